@@ -1,0 +1,283 @@
+use std::{
+    collections::BTreeSet,
+    fmt,
+    sync::{Mutex, PoisonError},
+};
+
+use super::{SaveIdentity, SaveKey, Scope, key::KeyText};
+
+/// The entity that an object is, or is a part of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Actor {
+    /// No entity: a resource or a subsystem.
+    #[default]
+    None,
+    /// A player.
+    Player {
+        /// Tells the players apart, the same in every session.
+        id: String,
+    },
+    /// An entity that comes from level data.
+    Placed {
+        /// Its authored name.
+        name: String,
+        /// The level instance that it was authored in, where names are only unique within one.
+        /// Never the region that it happens to be in now.
+        level: Option<String>,
+    },
+    /// An entity that was spawned while playing.
+    Spawned {
+        /// The name that it was given, which may depend on the order of spawning.
+        name: String,
+    },
+}
+
+impl Actor {
+    /// The player with this id.
+    pub fn player(id: impl Into<String>) -> Self {
+        Self::Player { id: id.into() }
+    }
+
+    /// A placed actor whose name is unique in the world.
+    pub fn placed(name: impl Into<String>) -> Self {
+        Self::Placed {
+            name: name.into(),
+            level: None,
+        }
+    }
+
+    /// A placed actor whose name is unique in this level instance.
+    pub fn placed_in(level: impl Into<String>, name: impl Into<String>) -> Self {
+        Self::Placed {
+            name: name.into(),
+            level: Some(level.into()),
+        }
+    }
+
+    /// An actor that was spawned while playing.
+    pub fn spawned(name: impl Into<String>) -> Self {
+        Self::Spawned { name: name.into() }
+    }
+
+    /// The start of the keys of this actor's objects, if it has a name.
+    fn key_start(&self) -> Option<KeyText> {
+        match self {
+            Self::None => None,
+            Self::Player { id } => filled(id).map(KeyText::player),
+            Self::Placed {
+                name,
+                level: Some(level),
+            } if !level.is_empty() => filled(name).map(|name| KeyText::named(level).name(name)),
+            Self::Placed { name, .. } | Self::Spawned { name } => filled(name).map(KeyText::named),
+        }
+    }
+}
+
+/// How far a derived key can be trusted to be the same in another session or build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IdTrust {
+    /// Made from an identity.
+    Stable,
+    /// Made from the object's name: a rename loses its saves.
+    NameBased,
+    /// Made from the name of a spawned actor, which another session may give to another actor.
+    SpawnOrder,
+    /// There is nothing to make a key from.
+    None,
+}
+
+/// All that an object's key is made from, as plain data that any engine can fill in.
+///
+/// | Object | With an identity | Without |
+/// |---|---|---|
+/// | Of a player | `Player.<id>.<tag>` | `Player.<id>.<name>` |
+/// | Of another actor | `<actor>.<tag>` | `<actor>.<name>` |
+/// | Of an actor in a level instance | `<level>.<actor>.<tag>` | `<level>.<actor>.<name>` |
+/// | Without an actor, or [`Scope::World`] | `World.<tag>` | `<name>` |
+///
+/// An identity's key follows its tag, after a dot. A backslash goes before each backslash, each
+/// dot outside the tag, and a first name that starts with `Player` or is `World`. The dots of a tag
+/// stay, so the tag `A.B` gives the same text as the tag `A` with the key `B`;
+/// [`check_save_ids`](crate::check_save_ids) finds such pairs.
+///
+/// ```
+/// use savestone_serial::{Actor, IdTrust, ObjectDescription};
+///
+/// let lock = ObjectDescription::new("Lock").with_actor(Actor::placed("Gate")).with_name("Bolt");
+/// assert_eq!(lock.key().unwrap().as_str(), "Gate.Bolt");
+/// assert_eq!(lock.trust(), IdTrust::NameBased);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ObjectDescription {
+    /// The entity that the object is, or is a part of.
+    pub actor: Actor,
+    /// The object's own name. Empty for the actor itself, or an object without a name.
+    pub name: String,
+    /// The name of its type, for messages only: never part of a key.
+    pub type_name: String,
+    /// What it says that it saves.
+    pub identity: Option<SaveIdentity>,
+}
+
+impl ObjectDescription {
+    /// An object of this type with no actor, name or identity.
+    pub fn new(type_name: impl Into<String>) -> Self {
+        Self {
+            type_name: type_name.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Sets [`Self::actor`].
+    #[must_use]
+    pub fn with_actor(self, actor: Actor) -> Self {
+        Self { actor, ..self }
+    }
+
+    /// Sets [`Self::name`].
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            ..self
+        }
+    }
+
+    /// Sets [`Self::identity`].
+    #[must_use]
+    pub fn with_identity(self, identity: impl Into<Option<SaveIdentity>>) -> Self {
+        Self {
+            identity: identity.into(),
+            ..self
+        }
+    }
+
+    /// The object's key, or `None` when its trust is [`IdTrust::None`].
+    ///
+    /// Logs once per type and process: a warning for [`Scope::World`] on a player, and an info
+    /// for a key that is made from a spawned actor's name.
+    pub fn key(&self) -> Option<SaveKey> {
+        static WORLD_ON_PLAYER: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        static SPAWNED_NAME: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+        let (key, trust) = self.derive()?;
+        let type_name = self.type_name.as_str();
+        if self.ignores_world_scope() && first_time(&WORLD_ON_PLAYER, type_name) {
+            tracing::warn!(
+                type_name, %key,
+                "the scope World is ignored on a player, since all players would write one record"
+            );
+        }
+        if trust == IdTrust::SpawnOrder && first_time(&SPAWNED_NAME, type_name) {
+            tracing::info!(
+                type_name, %key,
+                "the key is made from a spawned actor's name, which can differ between sessions"
+            );
+        }
+        Some(key)
+    }
+
+    /// How far [`Self::key`] can be trusted.
+    pub fn trust(&self) -> IdTrust {
+        self.derive().map_or(IdTrust::None, |(_, trust)| trust)
+    }
+
+    pub(super) fn ignores_world_scope(&self) -> bool {
+        matches!(self.actor, Actor::Player { .. })
+            && self
+                .usable_identity()
+                .is_some_and(|identity| identity.scope == Scope::World)
+    }
+
+    pub(super) fn derive(&self) -> Option<(SaveKey, IdTrust)> {
+        let (text, trust) = match self.usable_identity() {
+            Some(identity) => self.derive_from_identity(identity)?,
+            None => self.derive_from_names()?,
+        };
+        Some((text.finish(), trust))
+    }
+
+    fn usable_identity(&self) -> Option<&SaveIdentity> {
+        self.identity
+            .as_ref()
+            .filter(|identity| !identity.tag.is_empty())
+    }
+
+    fn derive_from_identity(&self, identity: &SaveIdentity) -> Option<(KeyText, IdTrust)> {
+        let (start, trust) = match (&self.actor, identity.scope) {
+            (Actor::Player { .. }, _) | (Actor::Placed { .. }, Scope::Owner) => {
+                (self.actor.key_start()?, IdTrust::Stable)
+            }
+            (Actor::None, _) | (_, Scope::World) => (KeyText::world(), IdTrust::Stable),
+            (Actor::Spawned { .. }, Scope::Owner) => (self.actor.key_start()?, IdTrust::SpawnOrder),
+        };
+        let text = start.tag(&identity.tag);
+        Some(match identity.key.as_deref().and_then(filled) {
+            Some(key) => (text.name(key), trust),
+            None => (text, trust),
+        })
+    }
+
+    fn derive_from_names(&self) -> Option<(KeyText, IdTrust)> {
+        let name = filled(&self.name);
+        let trust = match self.actor {
+            Actor::None => return Some((KeyText::named(name?), IdTrust::NameBased)),
+            Actor::Spawned { .. } => IdTrust::SpawnOrder,
+            // The key of a player as a whole has no name in it.
+            Actor::Player { .. } if name.is_none() => IdTrust::Stable,
+            Actor::Player { .. } | Actor::Placed { .. } => IdTrust::NameBased,
+        };
+        let start = self.actor.key_start()?;
+        Some(match name {
+            Some(name) => (start.name(name), trust),
+            None => (start, trust),
+        })
+    }
+}
+
+/// Names the object for a person: `Stash "Left" (tag "Save.Stash") of player "1"`.
+impl fmt::Display for ObjectDescription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}",
+            filled(&self.type_name).unwrap_or("object").escape_debug()
+        )?;
+        if let Some(name) = filled(&self.name) {
+            write!(f, " {name:?}")?;
+        }
+        match self.usable_identity() {
+            Some(SaveIdentity {
+                tag,
+                key: Some(key),
+                ..
+            }) => {
+                write!(f, " (tag {tag:?}, key {key:?})")?;
+            }
+            Some(SaveIdentity { tag, .. }) => write!(f, " (tag {tag:?})")?,
+            None => {}
+        }
+        match &self.actor {
+            Actor::None => Ok(()),
+            Actor::Player { id } => write!(f, " of player {id:?}"),
+            Actor::Placed { name, level: None } => write!(f, " of placed actor {name:?}"),
+            Actor::Placed {
+                name,
+                level: Some(level),
+            } => {
+                write!(f, " of placed actor {name:?} in {level:?}")
+            }
+            Actor::Spawned { name } => write!(f, " of spawned actor {name:?}"),
+        }
+    }
+}
+
+fn filled(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+fn first_time(seen: &Mutex<BTreeSet<String>>, type_name: &str) -> bool {
+    let mut seen = seen.lock().unwrap_or_else(PoisonError::into_inner);
+    !seen.contains(type_name) && seen.insert(type_name.to_owned())
+}

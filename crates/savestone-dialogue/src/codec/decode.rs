@@ -1,0 +1,219 @@
+//! Everything that can be checked about a snapshot without the graphs.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Debug,
+    sync::Arc,
+};
+
+use super::{DecodeError, FORMAT, FORMAT_VERSION};
+use crate::{
+    ActivationScope, ContextKey, DialogueId, Fault, Frame, NodeId, Problem, Snapshot,
+    id::excerpt,
+    json::{Cursor, Document, Json},
+    limits::{MAX_ORDINAL, MAX_STACK_DEPTH},
+    snapshot::{CheckState, Conversation, History},
+};
+
+impl Snapshot {
+    /// Reads and validates a snapshot. Spacing, line endings, key order, a byte-order mark and
+    /// UTF-16 make no difference.
+    ///
+    /// ```
+    /// use savestone_dialogue::{DecodeError, Snapshot};
+    ///
+    /// let newer = r#"{"format": "DialogueRuntimeSnapshot", "version": 4, "state": []}"#;
+    /// assert!(matches!(Snapshot::decode(newer), Err(DecodeError::UnsupportedVersion { .. })));
+    /// ```
+    pub fn decode(json: impl AsRef<[u8]>) -> Result<Self, DecodeError> {
+        let document = Document::new(json.as_ref())?;
+        envelope(&Cursor::root(&document.parse()?)).map_err(|error| match error {
+            DecodeError::Invalid(problem) => document.locate(problem).into(),
+            other => other,
+        })
+    }
+}
+
+fn envelope(at: &Cursor<'_>) -> Result<Snapshot, DecodeError> {
+    let format = at.field("format")?.text()?;
+    if format != FORMAT {
+        let found = excerpt(format);
+        return Err(DecodeError::WrongFormat { found });
+    }
+    let version = at.field("version")?;
+    if !matches!(version.json, Json::Whole(n) if *n == u64::from(FORMAT_VERSION)) {
+        let found = version.number_text()?;
+        return Err(DecodeError::UnsupportedVersion { found });
+    }
+    at.allow(&["format", "version", "snapshot"])?;
+    Ok(payload(&at.field("snapshot")?)?)
+}
+
+fn payload(at: &Cursor<'_>) -> Result<Snapshot, Problem> {
+    at.allow(&[
+        "definitions",
+        "history",
+        "checks",
+        "active",
+        "next_activation_ordinal",
+    ])?;
+    let definitions = Definitions(id_set(&at.field("definitions")?)?);
+    let next_ordinal = at
+        .field("next_activation_ordinal")?
+        .whole(1..=MAX_ORDINAL)?;
+    let mut history = History::default();
+    read_history(&at.field("history")?, &definitions, &mut history)?;
+    read_checks(&at.field("checks")?, &definitions, &mut history)?;
+    let active = at.field("active")?;
+    let active = match active.json {
+        Json::Null => None,
+        _ => Some(conversation(&active, &definitions, next_ordinal)?),
+    };
+    Ok(Snapshot {
+        history: Arc::new(history),
+        active,
+        next_ordinal,
+    })
+}
+
+struct Definitions(BTreeSet<DialogueId>);
+
+impl Definitions {
+    /// Reads an entry's `dialogue`, which must be one of these.
+    fn dialogue_of(&self, entry: &Cursor<'_>) -> Result<DialogueId, Problem> {
+        let at = entry.field("dialogue")?;
+        match self.0.get(at.text()?) {
+            Some(id) => Ok(id.clone()),
+            None => Err(at.problem(Fault::Dangling {
+                kind: "dialogue",
+                id: at.id()?,
+                within: "snapshot.definitions".to_owned(),
+            })),
+        }
+    }
+}
+
+fn read_history(
+    at: &Cursor<'_>,
+    definitions: &Definitions,
+    history: &mut History,
+) -> Result<(), Problem> {
+    // An empty entry is not stored, but still counts towards a duplicate.
+    let mut empty = BTreeSet::new();
+    for entry in at.items()? {
+        entry.allow(&["dialogue", "context", "visited", "chosen"])?;
+        let dialogue = definitions.dialogue_of(&entry)?;
+        let context: ContextKey = entry.field("context")?.id()?;
+        let visited = counts(&entry.field("visited")?)?;
+        let chosen = counts(&entry.field("chosen")?)?;
+        let key = (dialogue, context);
+        if history.get(key.0.as_str(), key.1.as_str()).is_some() || empty.contains(&key) {
+            let what = format!("dialogue {:?} in context {:?}", key.0, key.1);
+            return Err(entry.problem(Fault::Duplicate(what)));
+        }
+        if visited.is_empty() && chosen.is_empty() {
+            empty.insert(key);
+        } else {
+            let record = history.entry(key.0, key.1);
+            (record.visited, record.chosen) = (visited, chosen);
+        }
+    }
+    Ok(())
+}
+
+fn read_checks(
+    at: &Cursor<'_>,
+    definitions: &Definitions,
+    history: &mut History,
+) -> Result<(), Problem> {
+    for entry in at.items()? {
+        entry.allow(&["dialogue", "context", "node", "attempts", "passed"])?;
+        let dialogue = definitions.dialogue_of(&entry)?;
+        let context: ContextKey = entry.field("context")?.id()?;
+        let node: NodeId = entry.field("node")?.id()?;
+        let state = CheckState {
+            attempts: entry.field("attempts")?.count()?,
+            last: entry.field("passed")?.boolean()?.into(),
+        };
+        let record = history.entry(dialogue.clone(), context.clone());
+        if record.checks.insert(node.clone(), state).is_some() {
+            let what = format!("check {node:?} of dialogue {dialogue:?} in context {context:?}");
+            return Err(entry.problem(Fault::Duplicate(what)));
+        }
+    }
+    Ok(())
+}
+
+fn conversation(
+    at: &Cursor<'_>,
+    definitions: &Definitions,
+    next_ordinal: u64,
+) -> Result<Conversation, Problem> {
+    at.allow(&["context", "required_roles", "frames"])?;
+    let context = at.field("context")?.id()?;
+    let roles = id_set(&at.field("required_roles")?)?;
+    let stack = at.field("frames")?;
+    let entries = stack.items()?;
+    if !(1..=MAX_STACK_DEPTH).contains(&entries.len()) {
+        return Err(stack.problem(Fault::StackDepth(entries.len())));
+    }
+    let mut frames: Vec<Frame> = Vec::new();
+    for entry in entries {
+        entry.allow(&["dialogue", "node", "activation_scope", "activation_ordinal"])?;
+        let dialogue = definitions.dialogue_of(&entry)?;
+        let caller = frames.last();
+        let lowest = caller.map_or(1, |caller| caller.ordinal + 1);
+        let ordinal = entry.field("activation_ordinal")?;
+        let ordinal = ordinal.whole(lowest..=MAX_ORDINAL)?;
+        if ordinal >= next_ordinal {
+            let fault = Fault::OrdinalNotIssued {
+                ordinal,
+                next: next_ordinal,
+            };
+            return Err(entry.field("activation_ordinal")?.problem(fault));
+        }
+        let scope = ActivationScope::new(&context, caller.map(|c| &c.scope), &dialogue, ordinal);
+        let stored = entry.field("activation_scope")?;
+        if stored.text()? != scope.as_str() {
+            return Err(stored.problem(Fault::WrongScope(scope)));
+        }
+        frames.push(Frame {
+            dialogue,
+            node: entry.field("node")?.id()?,
+            scope,
+            ordinal,
+        });
+    }
+    Ok(Conversation {
+        context,
+        roles,
+        frames,
+    })
+}
+
+fn id_set<T>(at: &Cursor<'_>) -> Result<BTreeSet<T>, Problem>
+where
+    T: for<'t> From<&'t str> + Ord + Debug,
+{
+    let mut ids = BTreeSet::new();
+    for item in at.items()? {
+        if let Some(id) = ids.replace(item.id::<T>()?) {
+            return Err(item.problem(Fault::Duplicate(format!("{id:?}"))));
+        }
+    }
+    Ok(ids)
+}
+
+fn counts<T>(at: &Cursor<'_>) -> Result<BTreeMap<T, u32>, Problem>
+where
+    T: for<'t> From<&'t str> + Ord,
+{
+    let mut counts = BTreeMap::new();
+    for (id, count) in at.entries()? {
+        Fault::check_id(id).map_err(|fault| count.problem(fault))?;
+        if counts.insert(id.into(), count.count()?).is_some() {
+            return Err(count.problem(Fault::RepeatedKey));
+        }
+    }
+    Ok(counts)
+}

@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod codec;
+mod director;
+mod graph;
+mod id;
+mod json;
+pub mod limits;
+mod problem;
+mod provider;
+mod snapshot;
+
+pub use codec::{DecodeError, EncodeError, FORMAT, FORMAT_VERSION};
+pub use director::{
+    CaptureError, Director, Mismatch, OnMismatch, Prompt, RestoreError, RestoreReport,
+    RestoreWarning, Status, TraversalError,
+};
+pub use graph::{Choice, Condition, Dialogue, GraphError, Graphs, Line, Node, Retry};
+pub use id::{ActivationScope, ChoiceId, ContextKey, DialogueId, InvalidId, NodeId, RoleId};
+pub use problem::{Fault, Place, Problem};
+pub use provider::{ActionStatus, Attempt, Outcome, Participant, Provider, Scene, Ticket};
+pub use snapshot::{Frame, Snapshot};

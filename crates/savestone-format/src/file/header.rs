@@ -1,0 +1,81 @@
+//! The header's frame, with its optionally encrypted menu.
+
+use super::frame::{Frame, file_context};
+use crate::{
+    Compression, FormatError, Header, Limit, Part, ReadOptions, TooNew, WriteOptions,
+    encryption::{Envelope, Protection},
+    wire::{Menu, Packed, Reader, WireHeader},
+};
+
+/// A frame's context goes on with its kind, which is never zero.
+fn menu_context(file_id: u64) -> Vec<u8> {
+    let mut context = file_context(file_id);
+    context.push(0);
+    context
+}
+
+pub(super) fn pack(
+    header: &Header,
+    file_id: u64,
+    options: &WriteOptions,
+) -> Result<Packed, FormatError> {
+    let encode = |fault: crate::error::Fault| fault.writing(&Part::Header);
+    let menu = Packed::encode(&Menu(header.clone()), Compression::None, &options.limits)
+        .map_err(encode)?;
+    let sealer = options
+        .encryption
+        .as_ref()
+        .filter(|encryption| encryption.seals_header);
+    let wire = WireHeader {
+        needed_kinds: Vec::new(),
+        guard: header.clone(),
+        menu_is_encrypted: sealer.is_some(),
+        menu: match sealer {
+            Some(sealer) => {
+                sealer.wrap(Protection::Encrypted, &menu_context(file_id), &menu.pieces)?
+            }
+            None => menu.joined(),
+        },
+    };
+    Packed::encode(&wire, Compression::None, &options.limits).map_err(encode)
+}
+
+/// The header, and whether its menu stayed sealed for want of the key.
+pub(super) fn open(
+    frame: &Frame,
+    file_id: u64,
+    options: &ReadOptions,
+) -> Result<(Header, bool), FormatError> {
+    let part = &Part::Header;
+    let limits = &options.limits;
+    (limits.check(Limit::HeaderBytes, frame.descriptor.raw_len))
+        .map_err(|over| over.reading(part))?;
+    let WireHeader {
+        needed_kinds,
+        guard: mut header,
+        menu_is_encrypted,
+        mut menu,
+    } = frame.open(file_id, options)?;
+    if let Some(&kind) = needed_kinds
+        .iter()
+        .find(|&&kind| kind > Part::LAST_KNOWN_CODE)
+    {
+        return Err(TooNew::SectionKind { kind }.into());
+    }
+    if menu_is_encrypted {
+        let envelope = Envelope::parse(&menu, part)?;
+        let key = match (
+            envelope.key(options.encryption.as_ref()),
+            frame.check_key(options),
+        ) {
+            (Ok(key), _) => key,
+            (Err(_), Err(_)) => return Ok((header, true)),
+            (Err(_), Ok(())) => return Err(crate::Damage::Altered.at(part)),
+        };
+        menu = envelope.open(key, Protection::Encrypted, &menu_context(file_id), part)?;
+    }
+    Reader::whole::<Menu>(&menu, limits)
+        .map_err(|fault| fault.reading(part))?
+        .fill(&mut header);
+    Ok((header, false))
+}

@@ -1,0 +1,21 @@
+//! The file around the sections: preamble, frames and index.
+
+mod frame;
+mod header;
+mod index;
+mod mend;
+mod preamble;
+mod read;
+mod salvage;
+mod scan;
+mod summary;
+mod write;
+
+pub use index::{Index, SectionInfo};
+pub use mend::mend_checksums;
+pub use read::verify_checksums;
+pub use salvage::{Loss, Salvage, salvage};
+pub use summary::Summary;
+
+/// The version of the file format that this build writes, and the highest that it reads.
+pub const FORMAT_VERSION: u32 = 1;

@@ -1,0 +1,90 @@
+use std::{collections::BTreeMap, fmt};
+
+use bytes::Bytes;
+
+use crate::{
+    ContributorRecord, Damage, Directory, FormatError, Header, IdList, Limits, Objects, Part,
+    Record, Region, RegionName, Section, Thumbnail,
+};
+
+/// Everything that one save file holds. The default is an empty game.
+///
+/// Clones share their sections and payloads, so cloning costs by the number of sections and not by
+/// their size.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SaveGame {
+    /// What menus and guards read.
+    pub header: Header,
+    /// The picture for the load menu.
+    pub thumbnail: Option<Thumbnail>,
+    /// Static models, by name.
+    pub statics: BTreeMap<String, Section<Record>>,
+    /// Contributors' records, by id.
+    pub contributors: BTreeMap<String, ContributorRecord>,
+    /// The records of per-object models.
+    pub objects: Section<Objects>,
+    /// Which entities exist, and where.
+    pub directory: Section<Directory>,
+    /// Every region ever visited.
+    pub regions: BTreeMap<RegionName, Section<Region>>,
+    /// What a later build wrote and marked as safe to skip, kept for the next save.
+    pub unknown: Vec<UnknownSection>,
+}
+
+impl SaveGame {
+    /// Opens every section, one at a time, and checks that the regions agree with the directory.
+    ///
+    /// [`from_bytes`](Self::from_bytes) proves that the bytes are the ones that were written. This
+    /// also finds what a faulty writer or an editor got wrong. It does not decode the game's values.
+    pub fn verify(&self, limits: &Limits) -> Result<(), FormatError> {
+        for section in self.statics.values() {
+            section.open(limits)?;
+        }
+        self.objects.open(limits)?;
+        let directory = self.directory.open(limits)?;
+        for (name, members) in &directory.members {
+            if !members.is_empty() && !self.regions.contains_key(name) {
+                return Err(Damage::Missing.at(&Part::Region(name.clone())));
+            }
+        }
+        for (name, section) in &self.regions {
+            if section.open(limits)?.members.last() >= Some(directory.next_id) {
+                let damage = Damage::Malformed("it holds an id that was never given out");
+                return Err(damage.at(&Part::Region(name.clone())));
+            }
+        }
+        if directory.members.len() > 1 {
+            let lists = || directory.members.values();
+            let distinct = IdList::from_sorted(lists().flatten()).len();
+            if distinct != lists().map(IdList::len).sum::<usize>() {
+                return Err(Damage::Malformed("an entity is in two regions").at(&Part::Directory));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A section of a kind that this build does not know, exactly as the file held it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct UnknownSection {
+    /// The kind's number, which is above those of the known kinds.
+    pub kind: u32,
+    /// The section's name. No two sections share both kind and name.
+    pub name: String,
+    /// The compression method's number, which may be unknown too.
+    pub compression: u8,
+    /// The size once decompressed.
+    pub raw_len: u64,
+    /// The compressed bytes. `Debug` hides them, since they may be sensitive.
+    pub stored: Bytes,
+}
+
+impl fmt::Debug for UnknownSection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UnknownSection")
+            .field("kind", &self.kind)
+            .field("name", &self.name)
+            .field("raw_len", &self.raw_len)
+            .finish_non_exhaustive()
+    }
+}

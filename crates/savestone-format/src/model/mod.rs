@@ -1,0 +1,20 @@
+//! A save game as plain data.
+
+mod game;
+mod header;
+mod ids;
+mod lineage;
+mod records;
+mod section;
+mod stamps;
+mod world;
+
+pub use game::{SaveGame, UnknownSection};
+pub use header::{Content, Header, SaveKind, Thumbnail, Versions};
+pub use ids::{IdList, Ids};
+pub(crate) use lineage::Run;
+pub use lineage::{Lineage, Relation};
+pub use records::{ContributorRecord, Encoding, ObjectRecord, Objects, Record};
+pub use section::{Section, SectionContent};
+pub use stamps::{ParseError, PlaythroughId, Timestamp};
+pub use world::{Block, Directory, Placed, Region, RegionName};

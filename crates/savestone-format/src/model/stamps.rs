@@ -1,0 +1,107 @@
+//! When a save was made, and which playthrough it belongs to.
+
+use std::{
+    fmt,
+    hash::{BuildHasher, RandomState},
+    str::FromStr,
+};
+
+use serde::{Deserialize, Serialize};
+use web_time::{SystemTime, UNIX_EPOCH};
+
+/// A moment by the saving machine's clock, for menus. Use [`Lineage`](crate::Lineage) to tell which
+/// of two copies is newer.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct Timestamp(u64);
+
+impl Timestamp {
+    /// The present, in a browser too. A clock set before 1970 gives zero.
+    pub fn now() -> Self {
+        let elapsed = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        Self(u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX))
+    }
+
+    /// The moment this many milliseconds after the start of 1970, UTC.
+    pub const fn from_unix_millis(millis: u64) -> Self {
+        Self(millis)
+    }
+
+    /// Milliseconds since the start of 1970, UTC.
+    pub const fn unix_millis(self) -> u64 {
+        self.0
+    }
+}
+
+/// Tells the saves of one playthrough from those of another. As text it is 32 hex digits.
+///
+/// The default, zero, means that none was given.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(into = "String", try_from = "String")]
+pub struct PlaythroughId(u128);
+
+impl PlaythroughId {
+    /// An id for a new game.
+    pub fn random() -> Self {
+        Self(u128::from(random_u64()) << 64 | u128::from(random_u64()))
+    }
+
+    /// The id with this number.
+    pub const fn new(number: u128) -> Self {
+        Self(number)
+    }
+
+    /// The id's number.
+    pub const fn get(self) -> u128 {
+        self.0
+    }
+}
+
+impl fmt::Display for PlaythroughId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+impl FromStr for PlaythroughId {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let number = u128::from_str_radix(text, 16).ok();
+        number
+            .filter(|_| text.len() == 32 && !text.starts_with('+'))
+            .map(Self)
+            .ok_or(ParseError("a playthrough id: 32 hex digits"))
+    }
+}
+
+impl From<PlaythroughId> for String {
+    fn from(id: PlaythroughId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for PlaythroughId {
+    type Error = ParseError;
+
+    fn try_from(text: String) -> Result<Self, ParseError> {
+        text.parse()
+    }
+}
+
+/// The text is not a [`PlaythroughId`] or [`Lineage`](crate::Lineage).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected {0}")]
+pub struct ParseError(pub(super) &'static str);
+
+/// For ids, which must be distinct but need not be secret: a failing system source is no reason to
+/// fail a save.
+pub(super) fn random_u64() -> u64 {
+    getrandom::u64().unwrap_or_else(|_| RandomState::new().hash_one(SystemTime::now()))
+}

@@ -1,0 +1,125 @@
+use std::fmt;
+
+use crate::RegionName;
+
+/// A place in a save file: a section, or the bytes around the sections.
+///
+/// Sections sort in the order that a file holds them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Part {
+    /// The file as a whole.
+    File,
+    /// The first bytes: magic, format version and lengths.
+    Preamble,
+    /// The [`Header`](crate::Header).
+    Header,
+    /// The [`Thumbnail`](crate::Thumbnail).
+    Thumbnail,
+    /// The list of sections.
+    Index,
+    /// The static model with this name.
+    Static(String),
+    /// The record of the contributor with this id.
+    Contributor(String),
+    /// The records of per-object models.
+    Objects,
+    /// The world [`Directory`](crate::Directory).
+    Directory,
+    /// The region with this name.
+    Region(RegionName),
+    /// A section of a kind that this build does not know.
+    Unknown {
+        /// The kind's number.
+        kind: u32,
+        /// The section's name.
+        name: String,
+    },
+    /// The spare copies of the header and index that end the file.
+    Spares,
+}
+
+impl Part {
+    /// One lowercase word for the kind of part, such as `region`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Preamble => "preamble",
+            Self::Header => "header",
+            Self::Thumbnail => "thumbnail",
+            Self::Index => "index",
+            Self::Static(_) => "static",
+            Self::Contributor(_) => "contributor",
+            Self::Objects => "objects",
+            Self::Directory => "directory",
+            Self::Region(_) => "region",
+            Self::Unknown { .. } => "unknown",
+            Self::Spares => "spares",
+        }
+    }
+
+    /// The part's name, as stored and unescaped. It is empty for the kinds that occur once.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Static(name) | Self::Contributor(name) | Self::Unknown { name, .. } => name,
+            Self::Region(name) => name.as_str(),
+            _ => "",
+        }
+    }
+
+    /// The kind's number in a file. Zero stands for what is not a section.
+    pub(crate) fn code(&self) -> u32 {
+        match self {
+            Self::File | Self::Preamble | Self::Spares => 0,
+            Self::Header => 1,
+            Self::Thumbnail => 2,
+            Self::Index => 3,
+            Self::Static(_) => 4,
+            Self::Contributor(_) => 5,
+            Self::Objects => 6,
+            Self::Directory => 7,
+            Self::Region(_) => 8,
+            Self::Unknown { kind, .. } => *kind,
+        }
+    }
+
+    pub(crate) fn from_code(kind: u32, name: &str) -> Option<Self> {
+        Some(match (kind, name) {
+            (1, "") => Self::Header,
+            (2, "") => Self::Thumbnail,
+            (3, "") => Self::Index,
+            (4, _) => Self::Static(name.into()),
+            (5, _) => Self::Contributor(name.into()),
+            (6, "") => Self::Objects,
+            (7, "") => Self::Directory,
+            (8, _) => Self::Region(name.into()),
+            (..=Self::LAST_KNOWN_CODE, _) => return None,
+            _ => Self::Unknown {
+                kind,
+                name: name.into(),
+            },
+        })
+    }
+
+    pub(crate) const LAST_KNOWN_CODE: u32 = 8;
+}
+
+/// A phrase for messages. Names are quoted, with control characters escaped.
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File => f.write_str("the file as a whole"),
+            Self::Preamble => f.write_str("the file's first bytes"),
+            Self::Header => f.write_str("the header"),
+            Self::Thumbnail => f.write_str("the thumbnail"),
+            Self::Index => f.write_str("the list of sections"),
+            Self::Static(name) => write!(f, "static model {name:?}"),
+            Self::Contributor(name) => write!(f, "contributor {name:?}"),
+            Self::Objects => f.write_str("the table of object records"),
+            Self::Directory => f.write_str("the world directory"),
+            Self::Region(name) => write!(f, "region {:?}", name.as_str()),
+            Self::Unknown { kind, name } => write!(f, "section {name:?} of kind {kind}"),
+            Self::Spares => f.write_str("the file's last bytes"),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::{Layout, Reader, Writer};
+use crate::{
+    Content, Header, Lineage, PlaythroughId, SaveKind, Timestamp, Versions, error::Fault,
+    model::Run,
+};
+
+/// The header as stored. What guards need is always readable; the rest is nested as bytes, so that
+/// it can be encrypted.
+pub(crate) struct WireHeader {
+    /// Section kinds that a reader must know. They are repeated here from the index so that the
+    /// header alone tells whether a file is too new.
+    pub(crate) needed_kinds: Vec<u32>,
+    /// The fields of the menu are not written from here, and are read as their defaults.
+    pub(crate) guard: Header,
+    pub(crate) menu_is_encrypted: bool,
+    pub(crate) menu: Bytes,
+}
+
+/// The fields of a header that only menus need.
+pub(crate) struct Menu(pub(crate) Header);
+
+impl Menu {
+    pub(crate) fn fill(self, header: &mut Header) {
+        header.title = self.0.title;
+        header.play_time = self.0.play_time;
+        header.level = self.0.level;
+        header.game_version = self.0.game_version;
+        header.content = self.0.content;
+    }
+}
+
+impl Layout for WireHeader {
+    fn write(&self, out: &mut Writer<'_>) -> Result<(), Fault> {
+        let number = |out: &mut Writer<'_>, &number: &u32| {
+            out.number(number);
+            Ok(())
+        };
+        let Header {
+            saved_at,
+            kind,
+            playthrough,
+            lineage,
+            versions,
+            ..
+        } = &self.guard;
+        out.list(&self.needed_kinds, number)?;
+        out.number(versions.data);
+        out.map(&versions.types, String::as_str, number)?;
+        out.map(&versions.contributors, String::as_str, number)?;
+        out.number(saved_at.unix_millis());
+        out.byte(match kind {
+            SaveKind::Manual => 0,
+            SaveKind::Quick => 1,
+            SaveKind::Auto => 2,
+        });
+        out.raw(&playthrough.get().to_le_bytes());
+        out.number(lineage.generation());
+        out.list(lineage.runs(), |out, run| {
+            out.raw(&run.id.to_le_bytes());
+            out.number(run.saves);
+            Ok(())
+        })?;
+        out.byte(self.menu_is_encrypted);
+        out.slice(&self.menu);
+        Ok(())
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
+        let read_run = |input: &mut Reader<'_>| {
+            Ok(Run {
+                id: u64::from_le_bytes(input.array()?),
+                saves: input.number()?,
+            })
+        };
+        Ok(Self {
+            needed_kinds: input.list(Reader::number)?,
+            guard: Header {
+                versions: Versions {
+                    data: input.number()?,
+                    types: input.map(String::from, Reader::number)?,
+                    contributors: input.map(String::from, Reader::number)?,
+                },
+                saved_at: Timestamp::from_unix_millis(input.number()?),
+                kind: input.choice(&[SaveKind::Manual, SaveKind::Quick, SaveKind::Auto])?,
+                playthrough: PlaythroughId::new(u128::from_le_bytes(input.array()?)),
+                lineage: Lineage::from_runs(input.number()?, input.list(read_run)?)
+                    .ok_or(Fault::Broken("its lineage is not valid"))?,
+                ..Header::default()
+            },
+            menu_is_encrypted: input.flag()?,
+            menu: input.payload()?,
+        })
+    }
+}
+
+impl Layout for Menu {
+    fn write(&self, out: &mut Writer<'_>) -> Result<(), Fault> {
+        let Header {
+            title,
+            play_time,
+            level,
+            game_version,
+            content,
+            ..
+        } = &self.0;
+        out.slice(title.as_bytes());
+        out.number(play_time.as_secs());
+        out.number(play_time.subsec_nanos());
+        out.slice(level.as_bytes());
+        out.slice(game_version.as_bytes());
+        out.list(content, |out, content| {
+            out.name(&content.id)?;
+            out.slice(content.version.as_bytes());
+            Ok(())
+        })
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
+        let title = input.text()?.into();
+        let (seconds, nanos) = (input.number()?, input.number()?);
+        Fault::unless(nanos < 1_000_000_000, "its play time is not valid")?;
+        Ok(Self(Header {
+            title,
+            play_time: Duration::new(seconds, nanos),
+            level: input.text()?.into(),
+            game_version: input.text()?.into(),
+            content: input.list(|input| Ok(Content::new(input.name()?, input.text()?)))?,
+            ..Header::default()
+        }))
+    }
+}

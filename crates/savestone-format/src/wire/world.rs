@@ -1,0 +1,138 @@
+use std::{collections::BTreeSet, sync::Arc};
+
+use savestone_serial::{PersistentId, SaveKey};
+
+use super::{Layout, Reader, Writer};
+use crate::{
+    Block, Directory, Encoding, IdList, Limit, Limits, Placed, Record, Region, RegionName,
+    error::Fault,
+};
+
+fn total_len<'a>(lists: impl Iterator<Item = &'a IdList>) -> u64 {
+    lists.fold(0, |total, ids| total.saturating_add(ids.len() as u64))
+}
+
+impl Directory {
+    fn validate(&self, limits: &Limits) -> Result<(), Fault> {
+        limits.check(Limit::Entities, total_len(self.members.values()))?;
+        let mut ids = (self.members.values().filter_map(IdList::last))
+            .chain(self.tombstones.last().copied())
+            .chain(self.placed.values().map(|placed| placed.id));
+        Fault::unless(
+            ids.all(|id| id < self.next_id),
+            "it holds an id that was never given out",
+        )
+    }
+}
+
+impl Layout for Directory {
+    fn write(&self, out: &mut Writer<'_>) -> Result<(), Fault> {
+        self.validate(out.limits)?;
+        out.number(self.next_id.get());
+        out.map(&self.placed, SaveKey::as_str, |out, placed| {
+            out.number(placed.id.get());
+            out.name(placed.home.as_str())
+        })?;
+        // Not an id list: these are read into a set, so each must cost the file a byte.
+        let mut previous = 0;
+        out.list(&self.tombstones, |out, id| {
+            out.number(id.get() - previous);
+            previous = id.get();
+            Ok(())
+        })?;
+        out.map(&self.members, RegionName::as_str, Writer::ids)?;
+        out.list(&self.live, |out, name| out.name(name.as_str()))
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
+        let next_id = input.id()?;
+        let mut homes = BTreeSet::<RegionName>::new();
+        let placed = input.map(SaveKey::new, |input| {
+            let (id, name) = (input.id()?, input.name()?);
+            let home = homes.get(name).cloned().unwrap_or_else(|| {
+                let home = RegionName::from(name);
+                homes.insert(home.clone());
+                home
+            });
+            Ok(Placed { id, home })
+        })?;
+        let mut previous = 0u64;
+        let tombstones = input.list(|input| {
+            let id = previous
+                .checked_add(input.id()?.get())
+                .and_then(PersistentId::new);
+            id.inspect(|id| previous = id.get())
+                .ok_or(Fault::Broken("an id is out of range"))
+        })?;
+        let directory = Self {
+            next_id,
+            placed: Arc::new(placed),
+            tombstones: tombstones.into_iter().collect(),
+            members: input.map(RegionName::from, Reader::ids)?,
+            live: input
+                .map(RegionName::from, |_| Ok(()))?
+                .into_keys()
+                .collect(),
+        };
+        directory.validate(input.limits)?;
+        Ok(directory)
+    }
+
+    fn weight(&self) -> usize {
+        (self.placed.len() + self.members.len()) * 64 + self.tombstones.len()
+    }
+}
+
+impl Region {
+    fn validate(&self, limits: &Limits) -> Result<(), Fault> {
+        let mut lists = self.blocks.iter().map(|block| &block.ids);
+        limits.check(Limit::Components, total_len(lists.clone()))?;
+        Fault::unless(
+            lists.all(|ids| ids.is_subset(&self.members)),
+            "a block has a value for an entity that is not in the region",
+        )
+    }
+}
+
+impl Layout for Region {
+    fn write(&self, out: &mut Writer<'_>) -> Result<(), Fault> {
+        self.validate(out.limits)?;
+        out.ids(&self.members)?;
+        out.list(&self.registered, |out, name| out.name(name))?;
+        out.list(&self.data, |out, record| record.write(out))?;
+        out.list(&self.blocks, |out, block| {
+            out.name(&block.type_name)?;
+            out.number(block.version);
+            block.encoding.write(out)?;
+            out.ids(&block.ids)?;
+            out.payload(&block.bytes);
+            Ok(())
+        })
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
+        let region = Self {
+            members: input.ids()?,
+            registered: input.list(|input| input.name().map(String::from))?,
+            data: input.list(Record::read)?,
+            blocks: input.list(|input| {
+                Ok(Block {
+                    type_name: input.name()?.into(),
+                    version: input.number()?,
+                    encoding: Encoding::read(input)?,
+                    ids: input.ids()?,
+                    bytes: input.payload()?,
+                })
+            })?,
+        };
+        region.validate(input.limits)?;
+        Ok(region)
+    }
+
+    fn weight(&self) -> usize {
+        let blocks = self.blocks.iter().map(|block| block.bytes.len());
+        blocks
+            .chain(self.data.iter().map(Record::weight))
+            .fold(0, usize::saturating_add)
+    }
+}

@@ -29,10 +29,10 @@ fn play(file: Option<Vec<u8>>) -> Fallible<String> {
             }
             let prompt = director.prompt(&game)?;
             let role = prompt.role.map_or("narrator", |role| role.as_str());
-            transcript.push(format!("{role}: {:?}", prompt.text));
+            transcript.push(format!("{role}: {}", printable(prompt.text)));
             match prompt.choices.first() {
                 Some(choice) => {
-                    transcript.push(format!("> {:?}", choice.text()));
+                    transcript.push(format!("> {}", printable(choice.text())));
                     let id = choice.id().clone();
                     director.choose(id.as_str(), &mut game)?
                 }
@@ -44,4 +44,17 @@ fn play(file: Option<Vec<u8>>) -> Fallible<String> {
         }
     }
     Ok(transcript.join("\n"))
+}
+
+/// Keeps a file's control characters from acting on the terminal.
+fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }

@@ -114,8 +114,13 @@ pub enum Fault {
     #[error("the text is {0}; save it as UTF-8")]
     Encoding(&'static str),
     /// The text is not JSON.
-    #[error("not valid JSON: {0}")]
-    Syntax(#[source] Arc<serde_json::Error>),
+    #[error("not valid JSON: {reason}")]
+    Syntax {
+        /// What is wrong, in the words most likely to help.
+        reason: String,
+        /// The parser's own error.
+        source: Arc<serde_json::Error>,
+    },
     /// A value has the wrong JSON type.
     #[error("expected {expected}, found {found}")]
     WrongType {

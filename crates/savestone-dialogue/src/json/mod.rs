@@ -23,8 +23,10 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn parse(&self) -> Result<Json<'_>, Problem> {
-        tree::parse(&self.0)
-            .map_err(|error| on_line(Some(error.line()), Fault::Syntax(Arc::new(error))))
+        tree::parse(&self.0).map_err(|error| {
+            let (reason, source) = (explain(&self.0, &error), Arc::new(error));
+            on_line(Some(source.line()), Fault::Syntax { reason, source })
+        })
     }
 
     /// Adds the line to a problem. That takes another pass, which only bad input pays for.
@@ -42,4 +44,34 @@ impl<'a> Document<'a> {
 fn on_line(line: Option<usize>, fault: Fault) -> Problem {
     let segments = Vec::new();
     Problem::new(Place { segments, line }, fault)
+}
+
+/// serde_json says only "expected value" for most of what people paste or type into JSON.
+fn explain(text: &str, error: &serde_json::Error) -> String {
+    if text.trim().is_empty() {
+        return "the text is empty".to_owned();
+    }
+    let line = text.split('\n').nth(error.line().saturating_sub(1));
+    // The column counts bytes from 1, and points at the offending one.
+    let (before, rest) = line
+        .and_then(|line| line.split_at_checked(error.column().saturating_sub(1)))
+        .unwrap_or_default();
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| rest.starts_with(prefix));
+    let message = error.to_string();
+    let cause = if error.is_eof() {
+        return "the text is cut short, or a bracket or quote is never closed".to_owned();
+    } else if starts(&["//", "/*", "#"]) {
+        "comments are not allowed"
+    } else if starts(&["```"]) {
+        "remove the Markdown fence"
+    } else if starts(&["'", "‘", "’", "“", "”"]) {
+        "strings take straight double quotes"
+    } else if starts(&["NaN", "Infinity"]) {
+        "NaN and Infinity are not allowed"
+    } else if starts(&["\u{A0}"]) {
+        "a no-break space is not white space"
+    } else {
+        message.split(" at line ").next().unwrap_or(&message)
+    };
+    format!("{cause} (column {})", before.chars().count() + 1)
 }

@@ -1,0 +1,45 @@
+//! Runs cargo.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use crate::Result;
+
+/// The root of this workspace.
+pub(crate) fn root() -> PathBuf {
+    // The run-time value stays right when a checkout is moved with its target folder.
+    let xtask = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&xtask).join("..")
+}
+
+/// A cargo command in `workspace`, with arguments that are separated by spaces.
+pub(crate) fn command(workspace: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(workspace).args(arguments.split(' '));
+    command
+}
+
+/// Runs a command with its output on ours, and fails if it does.
+pub(crate) fn run(command: &mut Command) -> Result {
+    output(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// Runs a command and returns its standard output, and fails if it does.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let arguments: Vec<_> = command
+        .get_args()
+        .map(|word| word.to_string_lossy())
+        .collect();
+    let line = format!("`cargo {}`", arguments.join(" "));
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .map_err(|error| format!("{line} did not start: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{line} failed ({})", output.status).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}

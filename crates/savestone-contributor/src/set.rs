@@ -158,6 +158,7 @@ impl Contributors {
             stays
         });
 
+        let ran_a_factory = !newcomers.is_empty();
         let mut failure = None;
         for (id, factory) in newcomers {
             let Some(alive) = factory.upgrade() else {
@@ -175,10 +176,12 @@ impl Contributors {
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
-        if failure.is_none() {
-            self.revision = entries.revision;
+        if failure.is_some() {
+            return failure;
         }
-        failure
+        self.revision = entries.revision;
+        // A factory may have registered another, which this very save must not miss.
+        ran_a_factory.then(|| self.follow_registry()).flatten()
     }
 
     fn insert(&mut self, new: Instance) {

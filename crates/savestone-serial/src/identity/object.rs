@@ -252,7 +252,7 @@ impl fmt::Display for ObjectDescription {
                 tag,
                 key: Some(key),
                 ..
-            }) => {
+            }) if !key.is_empty() => {
                 write!(f, " (tag {tag:?}, key {key:?})")?;
             }
             Some(SaveIdentity { tag, .. }) => write!(f, " (tag {tag:?})")?,

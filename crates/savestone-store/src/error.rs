@@ -1,0 +1,181 @@
+//! Errors, shaped by what the player or the game does next.
+
+use savestone_format::{FormatError, TooNew};
+
+use crate::{Backup, Interrupted, MAX_NAME_BYTES};
+
+/// A back end's own error.
+pub type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why an operation failed. The message says what failed, where, and what to do.
+///
+/// A back end returns [`Conflict`](Self::Conflict), [`Full`](Self::Full),
+/// [`Unwritable`](Self::Unwritable), [`Busy`](Self::Busy), [`Offline`](Self::Offline) or
+/// [`Io`](Self::Io); the rest come from [`Slots`](crate::Slots).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// There is no such slot.
+    #[error("there is no save called {slot:?}; check the name against the list of saves")]
+    Missing {
+        /// The slot's name.
+        slot: String,
+    },
+    /// The backup has been rotated out or erased since it was listed.
+    #[error("that backup of {slot:?} is gone; list the backups again")]
+    MissingBackup {
+        /// The slot's name.
+        slot: String,
+    },
+    /// The slot exists, and [`Overwrite::Never`](crate::Overwrite::Never) was asked for.
+    #[error("there is already a save called {slot:?}; choose another name")]
+    Exists {
+        /// The slot's name.
+        slot: String,
+    },
+    /// The file is empty, cut short or damaged.
+    #[error("cannot load {slot:?}: {source}{}", offer(.backup))]
+    Damaged {
+        /// The slot's name.
+        slot: String,
+        /// Which of the three, and in what part.
+        source: FormatError,
+        /// The newest backup that verifies. Only a load looks for one.
+        backup: Option<Box<Backup>>,
+    },
+    /// The file was not written by Savestone.
+    #[error("cannot load {slot:?}: {}{}", FormatError::Foreign, offer(.backup))]
+    Foreign {
+        /// The slot's name.
+        slot: String,
+        /// The newest backup that verifies. Only a load looks for one.
+        backup: Option<Box<Backup>>,
+    },
+    /// A later build wrote the save, so this one neither loads nor replaces it.
+    #[error("the save {slot:?} is too new: {source}; update the game, or use another slot")]
+    TooNew {
+        /// The slot's name.
+        slot: String,
+        /// The number that is too high.
+        source: TooNew,
+    },
+    /// The file may be intact, but it needs another key or is over a limit.
+    #[error("cannot read {slot:?}: {source}")]
+    Refused {
+        /// The slot's name.
+        slot: String,
+        /// Which of those.
+        source: FormatError,
+    },
+    /// The game could not be made into a file. Nothing was written.
+    #[error("cannot save {slot:?}: {source}")]
+    Encode {
+        /// The slot's name.
+        slot: String,
+        /// The rule or limit that the game breaks.
+        source: FormatError,
+    },
+    /// Someone else changed the object first. Their change stands.
+    #[error("{location:?} was changed by another program or device; load it again, then retry")]
+    Conflict {
+        /// The file, object or slot.
+        location: String,
+    },
+    /// The disk or quota is full.
+    #[error("there is no room to write {location:?} ({source}); free some space and try again")]
+    Full {
+        /// The file or object.
+        location: String,
+        /// The back end's error.
+        source: Cause,
+    },
+    /// The place is read-only, is not a folder, or refuses us.
+    #[error(
+        "cannot write to {location:?} ({source}); check that it is a folder that you may write to"
+    )]
+    Unwritable {
+        /// The file, folder or object.
+        location: String,
+        /// The back end's error.
+        source: Cause,
+    },
+    /// Another program held the file for longer than we wait.
+    #[error(
+        "{location:?} is in use or read-only ({source}); close any other copy of the game, \
+         pause any virus scanner or sync program, and try again"
+    )]
+    Busy {
+        /// The file, folder or object.
+        location: String,
+        /// The back end's error.
+        source: Cause,
+    },
+    /// The server did not answer in time. A write may or may not have taken effect.
+    #[error("cannot reach {location:?} ({source}); check the connection and try again later")]
+    Offline {
+        /// The server or object.
+        location: String,
+        /// The back end's error.
+        source: Cause,
+    },
+    /// Any other failure of the storage.
+    #[error("cannot access {location:?} ({source}); check the drive and your access to it")]
+    Io {
+        /// The file, folder or object.
+        location: String,
+        /// The back end's error.
+        source: Cause,
+    },
+    /// The operation panicked, or the back end dropped it.
+    #[error(transparent)]
+    Interrupted(#[from] Interrupted),
+    /// The name of a slot, profile or game is empty.
+    #[error("the name is empty; type at least one character")]
+    EmptyName,
+    /// The name of a slot, profile or game is longer than [`MAX_NAME_BYTES`].
+    #[error("the name takes {bytes} bytes and at most {MAX_NAME_BYTES} fit; choose a shorter one")]
+    NameTooLong {
+        /// Its length.
+        bytes: usize,
+    },
+    /// The name cannot be part of a [`StorePath`](crate::StorePath).
+    #[error("{name:?} is not the name of a single file or folder")]
+    InvalidPath {
+        /// The name.
+        name: String,
+    },
+    /// The platform has no data folder for this user.
+    #[error("cannot find your home folder; set the HOME variable, or choose a folder for saves")]
+    NoDataFolder,
+}
+
+impl StoreError {
+    pub(crate) fn reading(slot: &str, source: FormatError) -> Self {
+        let (slot, backup) = (slot.to_owned(), None);
+        match source {
+            FormatError::Foreign => Self::Foreign { slot, backup },
+            FormatError::TooNew(source) => Self::TooNew { slot, source },
+            source if source.is_damage() => Self::Damaged {
+                slot,
+                source,
+                backup,
+            },
+            source => Self::Refused { slot, source },
+        }
+    }
+
+    pub(crate) fn missing(slot: &str) -> Self {
+        Self::Missing { slot: slot.into() }
+    }
+
+    pub(crate) fn conflict(location: &str) -> Self {
+        let location = location.into();
+        Self::Conflict { location }
+    }
+}
+
+fn offer(backup: &Option<Box<Backup>>) -> String {
+    (backup.as_ref()).map_or_else(String::new, |backup| {
+        format!("; the newest good backup is {backup}")
+    })
+}

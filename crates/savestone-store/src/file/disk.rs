@@ -1,0 +1,163 @@
+//! The few things that the file back end asks of an operating system.
+//!
+//! Everything that decides whether a save is safe sits above this seam, so that tests can put a
+//! disk that loses power below it.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use crate::Page;
+
+pub(super) trait Disk: Send + Sync {
+    fn is_windows(&self) -> bool;
+    fn list(&self, folder: &Path) -> io::Result<Page>;
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>>;
+    /// Fails if the file exists.
+    fn create(&self, path: &Path) -> io::Result<Box<dyn Writer>>;
+    /// Opens a file that exists, only to sync it.
+    fn reopen(&self, path: &Path) -> io::Result<Box<dyn Writer>>;
+    /// Replaces `to` in one step.
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn remove(&self, path: &Path) -> io::Result<()>;
+    fn create_folders(&self, folder: &Path) -> io::Result<()>;
+    fn sync_folder(&self, folder: &Path) -> io::Result<()>;
+    /// Makes the file if need be. The lock ends with the guard, or with the process.
+    fn try_lock(&self, path: &Path) -> io::Result<Lock>;
+    fn pause(&self, time: Duration);
+}
+
+pub(super) trait Reader {
+    fn size_and_time(&self) -> io::Result<(u64, Option<SystemTime>)>;
+    /// Up to `len` bytes. The caller keeps `len` within the file's size.
+    fn read(&mut self, start: u64, len: u64) -> io::Result<Vec<u8>>;
+}
+
+pub(super) trait Writer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
+    fn sync(&mut self) -> io::Result<()>;
+}
+
+pub(super) enum Lock {
+    Held { _guard: Box<dyn Send> },
+    Taken,
+    Unsupported,
+}
+
+pub(super) struct OsDisk;
+
+impl Disk for OsDisk {
+    fn is_windows(&self) -> bool {
+        cfg!(windows)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Page> {
+        let mut page = Page::default();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let kind = entry.file_type().and_then(|kind| match kind.is_symlink() {
+                true => Ok(fs::metadata(entry.path())?.file_type()),
+                false => Ok(kind),
+            });
+            match (entry.file_name().into_string(), kind) {
+                (Ok(name), Ok(kind)) if kind.is_file() => page.objects.push(name),
+                (Ok(name), Ok(kind)) if kind.is_dir() => page.folders.push(name),
+                // Broken links, pipes, and names that are not Unicode.
+                _ => {}
+            }
+        }
+        Ok(page)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>> {
+        require_plain_file(path)?;
+        Ok(Box::new(File::open(path)?))
+    }
+
+    fn create(&self, path: &Path) -> io::Result<Box<dyn Writer>> {
+        Ok(Box::new(File::create_new(path)?))
+    }
+
+    fn reopen(&self, path: &Path) -> io::Result<Box<dyn Writer>> {
+        Ok(Box::new(File::options().write(true).open(path)?))
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
+    fn create_folders(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)
+    }
+
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        File::open(folder)?.sync_all()
+    }
+
+    fn try_lock(&self, path: &Path) -> io::Result<Lock> {
+        let mut options = File::options();
+        let file = (options.write(true).create(true).truncate(false)).open(path)?;
+        Ok(match file.try_lock() {
+            Ok(()) => Lock::Held {
+                _guard: Box::new(Unlock(file)),
+            },
+            Err(TryLockError::WouldBlock) => Lock::Taken,
+            // Network shares refuse in several ways, and none is a reason not to save.
+            Err(TryLockError::Error(error)) => {
+                tracing::warn!(?path, %error, "cannot lock here; saving without a lock");
+                Lock::Unsupported
+            }
+        })
+    }
+
+    fn pause(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
+}
+
+/// Opening a pipe would block for ever, and replacing a device would destroy it.
+pub(super) fn require_plain_file(path: &Path) -> io::Result<()> {
+    match fs::metadata(path)?.is_file() {
+        true => Ok(()),
+        false => Err(io::Error::other("it is not a plain file")),
+    }
+}
+
+/// Closing is not enough: a child process that is just starting shares the open file.
+struct Unlock(File);
+
+impl Drop for Unlock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+impl Reader for File {
+    fn size_and_time(&self) -> io::Result<(u64, Option<SystemTime>)> {
+        let metadata = self.metadata()?;
+        Ok((metadata.len(), metadata.modified().ok()))
+    }
+
+    fn read(&mut self, start: u64, len: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(usize::try_from(len).unwrap_or(usize::MAX))?;
+        self.seek(SeekFrom::Start(start))?;
+        self.take(len).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+impl Writer for File {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.write_all(bytes)
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.sync_all()
+    }
+}

@@ -1,0 +1,174 @@
+//! The store's four operations as blocking calls on a disk.
+//!
+//! Readers take no lock, since files are only ever replaced whole. A writer holds its folder's lock
+//! for as long as its temp file exists, so a temp file found under the lock belongs to nobody.
+
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use super::disk::{Disk, Lock, Reader};
+use super::replace::{
+    cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
+};
+use crate::{Chunk, Condition, Durability, Page, StoreError, VersionToken, names};
+
+const LOCK_FILE: &str = ".savestone.lock";
+const TEMP_PREFIX: &str = ".savestone-";
+/// Long enough for another process to write a large save to a slow disk.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+/// How much of each end of a file goes into its version.
+const SAMPLE_LEN: u64 = 1024;
+
+pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
+    let mut page = if_present(disk, folder, || disk.list(folder))?.unwrap_or_default();
+    (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
+    Ok(page)
+}
+
+pub(super) fn read(
+    disk: &dyn Disk,
+    path: &Path,
+    range: Range<u64>,
+) -> Result<Option<Chunk>, StoreError> {
+    if_present(disk, path, || {
+        let mut file = disk.open(path)?;
+        let (size, version) = identify(&mut *file)?;
+        let start = range.start.min(size);
+        let bytes = file.read(start, range.end.clamp(start, size) - start)?;
+        Ok(Chunk {
+            bytes: bytes.into(),
+            size,
+            version,
+        })
+    })
+}
+
+pub(super) fn put(
+    disk: &dyn Disk,
+    path: &Path,
+    bytes: &[u8],
+    when: &Condition,
+) -> Result<Durability, StoreError> {
+    let folder = folder_of(path);
+    prepare(disk, &folder)?;
+    let _lock = lock(disk, &folder)?;
+    retry(disk, || check(disk, path, when))?;
+    replace(disk, path, TEMP_PREFIX, bytes, || check(disk, path, when))
+}
+
+pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Condition) -> Result<(), StoreError> {
+    let folder = folder_of(path);
+    if matches!(disk.open(path), Err(error) if is_absent(&error)) {
+        return check(disk, path, when);
+    }
+    let _lock = lock(disk, &folder)?;
+    retry(disk, || {
+        check(disk, path, when)?;
+        match disk.remove(path) {
+            Err(error) if !is_absent(&error) => Err(write_error(disk, path, error)),
+            _ => Ok(()),
+        }
+    })?;
+    if !disk.is_windows()
+        && let Err(error) = disk.sync_folder(&folder)
+    {
+        tracing::warn!(?path, %error, "the file is gone, but a power cut may bring it back");
+    }
+    Ok(())
+}
+
+/// File times alone are too coarse, and are set by whoever copies a file. A save's first bytes hold
+/// its random id, so they tell any two saves apart.
+fn identify(file: &mut dyn Reader) -> io::Result<(u64, VersionToken)> {
+    let (size, time) = file.size_and_time()?;
+    let time = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let len = size.min(SAMPLE_LEN);
+    let ends = [file.read(0, len)?, file.read(size - len, len)?].concat();
+    let (nanos, hash) = (time.unwrap_or_default().as_nanos(), names::hash(&ends));
+    Ok((size, VersionToken(format!("{size:x}-{nanos:x}-{hash:x}"))))
+}
+
+fn check(disk: &dyn Disk, path: &Path, when: &Condition) -> Result<(), StoreError> {
+    if *when == Condition::Always {
+        return Ok(());
+    }
+    let current = match disk.open(path).and_then(|mut file| identify(&mut *file)) {
+        Ok((_, version)) => Some(version),
+        Err(error) if is_absent(&error) => None,
+        Err(error) => return Err(read_error(disk, path, error)),
+    };
+    if when.holds(current.as_ref()) {
+        return Ok(());
+    }
+    let location = path.display().to_string();
+    Err(StoreError::Conflict { location })
+}
+
+/// Makes the folder, and the way to it, durable. The lock file is made only after this, so it is
+/// the proof that an earlier process did not die half-way.
+fn prepare(disk: &dyn Disk, folder: &Path) -> Result<(), StoreError> {
+    if disk.open(&folder.join(LOCK_FILE)).is_ok() {
+        return Ok(());
+    }
+    (disk.create_folders(folder)).map_err(|error| create_error(disk, folder, error))?;
+    if disk.is_windows() {
+        return Ok(());
+    }
+    for parent in folder.ancestors().skip(1) {
+        // A folder that we may not open or change is not one that we made anything in.
+        let not_ours = |error: &io::Error| {
+            use ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+            matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem)
+        };
+        match disk.sync_folder(parent) {
+            Err(error) if !cannot_sync(&error) && !not_ours(&error) => {
+                return Err(write_error(disk, parent, error));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Takes the folder's lock and clears away what crashed writers left.
+fn lock(disk: &dyn Disk, folder: &Path) -> Result<Lock, StoreError> {
+    let path = folder.join(LOCK_FILE);
+    let lock = retry_for(disk, LOCK_PATIENCE, || match disk.try_lock(&path) {
+        Ok(Lock::Taken) => Err(StoreError::Busy {
+            location: folder.display().to_string(),
+            source: "another process is writing there".into(),
+        }),
+        result => result.map_err(|error| create_error(disk, folder, error)),
+    })?;
+    if matches!(lock, Lock::Held { .. }) {
+        let files = disk.list(folder).unwrap_or_default().objects;
+        for name in files.iter().filter(|name| is_temp(name)) {
+            if let Err(error) = disk.remove(&folder.join(name)) {
+                tracing::debug!(?folder, name, %error, "a leftover stays until the next write");
+            }
+        }
+    }
+    Ok(lock)
+}
+
+fn is_temp(name: &str) -> bool {
+    name.starts_with(TEMP_PREFIX) && name.ends_with(".tmp")
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+fn if_present<T>(
+    disk: &dyn Disk,
+    path: &Path,
+    read: impl Fn() -> io::Result<T>,
+) -> Result<Option<T>, StoreError> {
+    retry(disk, || match read() {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if is_absent(&error) => Ok(None),
+        Err(error) => Err(read_error(disk, path, error)),
+    })
+}

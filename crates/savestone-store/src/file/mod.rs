@@ -1,0 +1,108 @@
+//! The back end for real files.
+
+mod disk;
+mod folder;
+mod replace;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use etcetera::BaseStrategy;
+
+use self::disk::{Disk, OsDisk};
+pub use self::replace::replace_file;
+use crate::queue::{Queue, worker};
+use crate::{
+    Chunk, Condition, Durability, Page, PageToken, Pending, Reply, Store, StoreError, StorePath,
+    VersionToken, names,
+};
+
+/// A [`Store`] in a folder, one file per object. Several processes may share the folder.
+#[derive(Clone)]
+pub struct FileStore {
+    root: PathBuf,
+    disk: Arc<dyn Disk>,
+    queue: Queue,
+}
+
+impl FileStore {
+    /// A store in `folder`, which is made by the first write.
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        // Fixed now, in case the game changes its working folder.
+        let folder = Path::new(".").join(folder);
+        let root = std::path::absolute(&folder).unwrap_or(folder);
+        Self::on_disk(root, Arc::new(OsDisk))
+    }
+
+    /// A store in `<game>/saves` under the platform's data folder: `%APPDATA%` on Windows,
+    /// `~/Library/Application Support` on macOS, and otherwise `$XDG_DATA_HOME` or `~/.local/share`.
+    ///
+    /// # Errors
+    /// If `game` is empty or too long, or the user has no home folder.
+    pub fn for_game(game: &str) -> Result<Self, StoreError> {
+        let game = names::checked_stem(game)?;
+        let platform = etcetera::base_strategy::choose_native_strategy()
+            .map_err(|_| StoreError::NoDataFolder)?;
+        Ok(Self::new(platform.data_dir().join(game).join("saves")))
+    }
+
+    /// The folder, for an "open save folder" button.
+    pub fn folder(&self) -> &Path {
+        &self.root
+    }
+
+    fn on_disk(root: PathBuf, disk: Arc<dyn Disk>) -> Self {
+        let queue = Queue::default();
+        Self { root, disk, queue }
+    }
+
+    fn run<T: Send + 'static>(
+        &self,
+        path: &StorePath,
+        work: impl FnOnce(&dyn Disk, &Path) -> Result<T, StoreError> + Send + 'static,
+    ) -> Reply<T> {
+        let mut full = self.root.clone();
+        full.extend(path.names());
+        // Already off the game's thread: a second hop would only add delay.
+        if worker::is_current() {
+            return Pending::ready(work(&*self.disk, &full));
+        }
+        let disk = Arc::clone(&self.disk);
+        self.queue.submit(async move { work(&*disk, &full) })
+    }
+}
+
+impl Store for FileStore {
+    fn list(&self, folder: &StorePath, _: Option<PageToken>) -> Reply<Page> {
+        self.run(folder, folder::list)
+    }
+
+    fn read(&self, path: &StorePath, range: Range<u64>) -> Reply<Option<Chunk>> {
+        self.run(path, move |disk, path| folder::read(disk, path, range))
+    }
+
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+        if path.as_str().is_empty() {
+            return Pending::ready(Err(StoreError::EmptyName));
+        }
+        self.run(path, move |disk, path| {
+            folder::put(disk, path, &bytes, &when)
+        })
+    }
+
+    fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
+        let when = version.map_or(Condition::Always, Condition::Version);
+        self.run(path, move |disk, path| folder::delete(disk, path, &when))
+    }
+}
+
+impl fmt::Debug for FileStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("FileStore").field(&self.root).finish()
+    }
+}

@@ -1,0 +1,299 @@
+//! A [`Disk`] that records its state after every operation, and fails on request.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, SystemTime};
+
+use super::platter::{FileData, Os, Platter};
+use crate::file::FileStore;
+use crate::file::disk::{Disk, Lock, Reader, Writer};
+use crate::{Page, Slots};
+
+pub(super) const FOLDER: &str = "/home/game/saves";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Op {
+    List,
+    Open,
+    Read,
+    Create,
+    Write,
+    SyncFile,
+    Rename,
+    Remove,
+    CreateFolder,
+    SyncFolder,
+    Lock,
+}
+
+/// Given an operation's number, kind and path, the error that it meets.
+type Fault = Box<dyn FnMut(usize, Op, &Path) -> Option<io::Error> + Send>;
+
+pub(super) struct State {
+    pub(super) platter: Platter,
+    pub(super) operations: usize,
+    /// When set, receives the platter as it was before each operation.
+    pub(super) history: Option<Vec<Platter>>,
+    pub(super) capacity: usize,
+    /// Operations that report success and do nothing, as if the call had been left out.
+    pub(super) ignored: Option<Op>,
+    pub(super) paused: Duration,
+    pub(super) can_lock: bool,
+    fault: Fault,
+    locks: BTreeSet<PathBuf>,
+    /// Files open for writing, which Windows will not rename.
+    writing: BTreeSet<usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct FakeDisk(Arc<Mutex<State>>);
+
+impl FakeDisk {
+    pub(super) fn new(os: Os) -> Self {
+        Self::holding(Platter::new(os))
+    }
+
+    pub(super) fn holding(platter: Platter) -> Self {
+        Self(Arc::new(Mutex::new(State {
+            platter,
+            operations: 0,
+            history: None,
+            capacity: usize::MAX,
+            ignored: None,
+            paused: Duration::ZERO,
+            can_lock: true,
+            fault: Box::new(|_, _, _| None),
+            locks: BTreeSet::new(),
+            writing: BTreeSet::new(),
+        })))
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap()
+    }
+
+    pub(super) fn store(&self) -> FileStore {
+        FileStore::on_disk(FOLDER.into(), Arc::new(self.clone()))
+    }
+
+    pub(super) fn slots(&self) -> Slots {
+        Slots::new(self.store()).with_backups(2)
+    }
+
+    pub(super) fn fail(
+        &self,
+        fault: impl FnMut(usize, Op, &Path) -> Option<io::Error> + Send + 'static,
+    ) {
+        self.state().fault = Box::new(fault);
+    }
+
+    pub(super) fn mend(&self) {
+        self.fail(|_, _, _| None);
+    }
+
+    /// Every file but the locks.
+    pub(super) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let platter = &self.state().platter;
+        (platter.names.iter())
+            .filter(|(_, entry)| !entry.name.ends_with(".lock"))
+            .filter_map(|(key, entry)| {
+                Some((key.clone(), platter.files[entry.file?].written.clone()))
+            })
+            .collect()
+    }
+
+    fn begin(&self, op: Op, path: &Path) -> io::Result<MutexGuard<'_, State>> {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        if let Some(history) = &mut state.history {
+            history.push(state.platter.clone());
+        }
+        state.operations += 1;
+        (state.fault)(state.operations - 1, op, path).map_or(Ok(guard), Err)
+    }
+
+    fn handle(&self, state: &State, path: &Path) -> io::Result<Box<Handle>> {
+        let file = (state.platter.find(path)?.file).ok_or(ErrorKind::IsADirectory)?;
+        let (disk, path) = (self.clone(), path.to_owned());
+        Ok(Box::new(Handle { disk, path, file }))
+    }
+}
+
+fn new_file(platter: &mut Platter, path: &Path) -> io::Result<()> {
+    platter.files.push(FileData::default());
+    platter.link(path, Some(platter.files.len() - 1), None)
+}
+
+impl Disk for FakeDisk {
+    fn is_windows(&self) -> bool {
+        self.state().platter.os == Os::Windows
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Page> {
+        let platter = &self.begin(Op::List, folder)?.platter;
+        platter.find(folder)?;
+        let (folder, mut page) = (platter.os.key(folder), Page::default());
+        for (key, entry) in &platter.names {
+            match entry.file {
+                _ if key.parent() != Some(&folder) => {}
+                Some(_) => page.objects.push(entry.name.clone()),
+                None => page.folders.push(entry.name.clone()),
+            }
+        }
+        Ok(page)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>> {
+        Ok(self.handle(&*self.begin(Op::Open, path)?, path)?)
+    }
+
+    fn create(&self, path: &Path) -> io::Result<Box<dyn Writer>> {
+        let mut state = self.begin(Op::Create, path)?;
+        if state.platter.find(path).is_ok() {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        new_file(&mut state.platter, path)?;
+        let handle = self.handle(&state, path)?;
+        state.writing.insert(handle.file);
+        Ok(handle)
+    }
+
+    fn reopen(&self, path: &Path) -> io::Result<Box<dyn Writer>> {
+        let mut state = self.begin(Op::Open, path)?;
+        if state.ignored == Some(Op::SyncFolder) {
+            return Ok(Box::new(Nothing));
+        }
+        let handle = self.handle(&state, path)?;
+        state.writing.insert(handle.file);
+        Ok(handle)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut state = self.begin(Op::Rename, to)?;
+        assert_eq!(from.parent(), to.parent());
+        let file = state.platter.find(from)?.file;
+        if state.platter.os == Os::Windows && state.writing.contains(&file.unwrap()) {
+            return Err(sharing_violation());
+        }
+        state.platter.link(to, file, Some(from))
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.begin(Op::Remove, path)?.platter.unlink(path)
+    }
+
+    fn create_folders(&self, folder: &Path) -> io::Result<()> {
+        if self.state().platter.find(folder).is_ok() {
+            return Ok(());
+        }
+        self.create_folders(folder.parent().unwrap())?;
+        (self.begin(Op::CreateFolder, folder)?.platter).link(folder, None, None)
+    }
+
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        let mut state = self.begin(Op::SyncFolder, folder)?;
+        assert_ne!(state.platter.os, Os::Windows, "Windows has no folder sync");
+        if state.ignored != Some(Op::SyncFolder) {
+            state.platter.sync_names(Some(folder));
+        }
+        Ok(())
+    }
+
+    fn try_lock(&self, path: &Path) -> io::Result<Lock> {
+        let mut state = self.begin(Op::Lock, path)?;
+        if state.platter.find(path).is_err() {
+            new_file(&mut state.platter, path)?;
+        }
+        if !state.can_lock {
+            return Ok(Lock::Unsupported);
+        }
+        Ok(match state.locks.insert(path.into()) {
+            true => Lock::Held {
+                _guard: Box::new(Held(self.clone(), path.into())),
+            },
+            false => Lock::Taken,
+        })
+    }
+
+    fn pause(&self, time: Duration) {
+        self.state().paused += time;
+    }
+}
+
+pub(super) fn sharing_violation() -> io::Error {
+    io::Error::from_raw_os_error(32)
+}
+
+struct Held(FakeDisk, PathBuf);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.0.state().locks.remove(&self.1);
+    }
+}
+
+struct Handle {
+    disk: FakeDisk,
+    path: PathBuf,
+    file: usize,
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.disk.state().writing.remove(&self.file);
+    }
+}
+
+impl Reader for Handle {
+    /// No file times at all: nothing may depend on them.
+    fn size_and_time(&self) -> io::Result<(u64, Option<SystemTime>)> {
+        let state = self.disk.state();
+        Ok((state.platter.files[self.file].written.len() as u64, None))
+    }
+
+    fn read(&mut self, start: u64, len: u64) -> io::Result<Vec<u8>> {
+        let state = self.disk.begin(Op::Read, &self.path)?;
+        Ok(state.platter.files[self.file].written[start as usize..][..len as usize].to_vec())
+    }
+}
+
+impl Writer for Handle {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let mut state = self.disk.begin(Op::Write, &self.path)?;
+        let room = state.capacity.saturating_sub(state.platter.used());
+        (state.platter.files[self.file].written).extend(bytes.iter().take(room));
+        match bytes.len() <= room {
+            true => Ok(()),
+            false => Err(ErrorKind::StorageFull.into()),
+        }
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        let mut state = self.disk.begin(Op::SyncFile, &self.path)?;
+        // On Windows the sync of a file under its final name stands in for the folder's.
+        let of_content = self.path.extension().is_some_and(|ext| ext == "tmp");
+        if of_content && state.ignored == Some(Op::SyncFile) {
+            return Ok(());
+        }
+        let file = &mut state.platter.files[self.file];
+        file.synced_len = file.written.len();
+        if state.platter.os == Os::Windows {
+            state.platter.sync_names(None);
+        }
+        Ok(())
+    }
+}
+
+struct Nothing;
+
+impl Writer for Nothing {
+    fn write(&mut self, _: &[u8]) -> io::Result<()> {
+        unreachable!("a reopened file is only synced")
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! A back end that lives as long as the process.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::{Bound, Range};
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+
+use crate::pending::lock;
+use crate::{
+    Chunk, Condition, Durability, Page, PageToken, Pending, Reply, Store, StoreError, StorePath,
+    VersionToken,
+};
+
+const PAGE_LEN: usize = 100;
+
+/// A [`Store`] in memory, for tests and throwaway games. Clones share their content.
+#[derive(Clone, Default)]
+pub struct MemoryStore(Arc<Mutex<Content>>);
+
+#[derive(Default)]
+struct Content {
+    objects: BTreeMap<String, (Bytes, VersionToken)>,
+    writes: u64,
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl Content {
+    fn check(&self, path: &StorePath, when: &Condition) -> Result<(), StoreError> {
+        let current = self.objects.get(path.as_str()).map(|(_, version)| version);
+        if when.holds(current) {
+            return Ok(());
+        }
+        Err(StoreError::conflict(path.as_str()))
+    }
+}
+
+impl Store for MemoryStore {
+    fn list(&self, folder: &StorePath, page: Option<PageToken>) -> Reply<Page> {
+        let prefix = folder.prefix();
+        let start = page.map_or_else(|| prefix.clone(), |token| token.0);
+        let content = lock(&self.0);
+        let paths = (content.objects).range((Bound::Included(start), Bound::Unbounded));
+        let mut inside = paths.map_while(|(path, _)| path.strip_prefix(&prefix));
+        let mut page = Page::default();
+        for rest in inside.by_ref().take(PAGE_LEN) {
+            match rest.split_once('/') {
+                Some((folder, _)) => page.folders.push(folder.to_owned()),
+                None => page.objects.push(rest.to_owned()),
+            }
+        }
+        page.folders.dedup();
+        page.next = (inside.next()).map(|rest| PageToken(format!("{prefix}{rest}")));
+        Pending::ready(Ok(page))
+    }
+
+    fn read(&self, path: &StorePath, range: Range<u64>) -> Reply<Option<Chunk>> {
+        let object = lock(&self.0).objects.get(path.as_str()).cloned();
+        let chunk = object.map(|(bytes, version)| Chunk::of(&bytes, range, version));
+        Pending::ready(Ok(chunk))
+    }
+
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+        let mut content = lock(&self.0);
+        Pending::ready(content.check(path, &when).map(|()| {
+            content.writes += 1;
+            let version = VersionToken(content.writes.to_string());
+            content.objects.insert(path.to_string(), (bytes, version));
+            Durability::Durable
+        }))
+    }
+
+    fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
+        let mut content = lock(&self.0);
+        let when = version.map_or(Condition::Always, Condition::Version);
+        Pending::ready(content.check(path, &when).map(|()| {
+            content.objects.remove(path.as_str());
+        }))
+    }
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_set().entries(lock(&self.0).objects.keys())).finish()
+    }
+}

@@ -1,0 +1,62 @@
+//! Which file holds which slot. Worked out from the folder each time, since players change it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Page, StoreError, names};
+
+const EXTENSION: &str = ".sav";
+
+pub(super) struct Index {
+    /// Slot name to file name.
+    pub(super) files: BTreeMap<String, String>,
+    folder: Page,
+}
+
+impl Index {
+    pub(super) fn new(folder: Page) -> Self {
+        let mut saves: Vec<_> = (folder.objects.iter())
+            .filter_map(|file| Some((names::name_of(stem_of(file)?), file)))
+            .collect();
+        // When files spell one name differently, the plainest spelling gets it.
+        saves.sort_by_key(|(_, file)| (!file.ends_with(EXTENSION), file.len()));
+        let (mut files, mut twins) = (BTreeMap::new(), Vec::new());
+        for (name, file) in saves {
+            if *files.entry(name).or_insert_with(|| file.clone()) != *file {
+                twins.push(file);
+            }
+        }
+        // The others go by their whole file name, so that no file is hidden.
+        for file in twins {
+            let mut name = file.clone();
+            while files.contains_key(&name) {
+                name.push('+');
+            }
+            files.insert(name, file.clone());
+        }
+        Self { files, folder }
+    }
+
+    /// A file name for a slot that has none, which no system confuses with one in the folder.
+    pub(super) fn new_file(&self, name: &str) -> Result<String, StoreError> {
+        let stem = names::checked_stem(name)?;
+        let present = self.folder.objects.iter().chain(&self.folder.folders);
+        let taken: BTreeSet<_> = present.map(|file| names::fold(file)).collect();
+        let (mut file, mut tag) = (format!("{stem}{EXTENSION}"), 1);
+        while taken.contains(&names::fold(&file)) {
+            tag += 1;
+            file = names::tagged(&stem, tag) + EXTENSION;
+        }
+        Ok(file)
+    }
+
+    /// Notes a file that was made after the folder was listed.
+    pub(super) fn add(&mut self, name: &str, file: String) {
+        self.folder.objects.push(file.clone());
+        self.files.insert(name.into(), file);
+    }
+}
+
+fn stem_of(file: &str) -> Option<&str> {
+    let (stem, extension) = file.split_at_checked(file.len().checked_sub(EXTENSION.len())?)?;
+    (!stem.is_empty() && extension.eq_ignore_ascii_case(EXTENSION)).then_some(stem)
+}

@@ -1,0 +1,152 @@
+//! What a load menu shows.
+
+use savestone_format::{FormatError, Header, Summary, TooNew};
+
+use super::space::{Peek, Space};
+use crate::{Reply, Slots, StoreError, StorePath};
+
+/// Reads that are in flight at once, which matters over a network.
+const BATCH: usize = 16;
+
+/// One slot in a listing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SlotInfo {
+    /// The name, exactly as it was typed.
+    pub name: String,
+    /// Its file's name in the save folder.
+    pub file_name: String,
+    /// Its file's size in bytes, or 0 if that is unreadable.
+    pub size: u64,
+    /// The menu data. A cut-short or too-new file often has it too.
+    pub header: Option<Header>,
+    /// Whether [`Slots::thumbnail`] has one to give.
+    pub has_thumbnail: bool,
+    /// What the header and size say of the file.
+    pub health: Health,
+}
+
+/// What a file's header and size say of it. Damage further in is found only by a load.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Health {
+    /// Nothing is wrong with either.
+    Good,
+    /// It has no bytes.
+    Empty,
+    /// It is shorter than it was written.
+    CutShort,
+    /// Its header is damaged, or it is longer than it was written.
+    Damaged,
+    /// It was not written by Savestone.
+    Foreign,
+    /// A later build wrote it.
+    TooNew(TooNew),
+    /// It needs another key, or is over a limit.
+    Refused(FormatError),
+    /// The storage failed to read it, with this message.
+    Unreadable(String),
+}
+
+impl Health {
+    /// Whether it is empty, cut short or damaged, so that a backup is the remedy.
+    pub fn is_damaged(&self) -> bool {
+        matches!(self, Self::Empty | Self::CutShort | Self::Damaged)
+    }
+}
+
+impl From<FormatError> for Health {
+    fn from(error: FormatError) -> Self {
+        match error {
+            FormatError::Empty => Self::Empty,
+            FormatError::CutShort { .. } => Self::CutShort,
+            FormatError::Damaged { .. } => Self::Damaged,
+            FormatError::Foreign => Self::Foreign,
+            FormatError::TooNew(reason) => Self::TooNew(reason),
+            error => Self::Refused(error),
+        }
+    }
+}
+
+impl Slots {
+    /// Every slot, sorted by name, from headers alone. A bad file is listed as such, and never
+    /// fails the listing.
+    pub fn list(&self) -> Reply<Vec<SlotInfo>> {
+        self.run(|space| async move {
+            let files = space.index().await?.files.into_iter();
+            let files: Vec<_> =
+                (files.map(|(name, file)| (name, space.folder.child(&file)))).collect();
+            let infos = space.describe(&files).await?;
+            Ok(infos.into_iter().flatten().collect())
+        })
+    }
+
+    /// Whether the slot has a file, whatever its health.
+    pub fn exists(&self, name: &str) -> Reply<bool> {
+        self.run_on(name, |space, name| async move {
+            Ok(space.index().await?.files.contains_key(&name))
+        })
+    }
+}
+
+impl Space {
+    /// One entry per file, which is `None` if the file has gone meanwhile.
+    pub(super) async fn describe(
+        &self,
+        files: &[(String, StorePath)],
+    ) -> Result<Vec<Option<SlotInfo>>, StoreError> {
+        let mut infos = Vec::with_capacity(files.len());
+        for batch in files.chunks(BATCH) {
+            let start = |(_, path): &(_, _)| self.store.read(path, 0..Summary::PREFIX_LEN);
+            let reads: Vec<_> = batch.iter().map(start).collect();
+            for ((name, path), read) in batch.iter().zip(reads) {
+                let peek = async { self.peek_on(path, read.await?).await };
+                infos.push(match peek.await {
+                    Ok(peek) => peek.map(|peek| self.info(name, path, peek)),
+                    Err(error @ (StoreError::Io { .. } | StoreError::Busy { .. })) => {
+                        Some(bare_info(name, path, Health::Unreadable(error.to_string())))
+                    }
+                    Err(error) => return Err(error),
+                });
+            }
+        }
+        Ok(infos)
+    }
+
+    fn info(&self, name: &str, path: &StorePath, peek: Peek) -> SlotInfo {
+        let health = (self.usable(&peek).err()).map_or(Health::Good, Health::from);
+        let summary = peek.summary.ok();
+        SlotInfo {
+            size: peek.chunk.size,
+            has_thumbnail: summary
+                .as_ref()
+                .and_then(Summary::thumbnail_range)
+                .is_some(),
+            header: summary.map(Summary::into_header),
+            ..bare_info(name, path, health)
+        }
+    }
+
+    /// The summary, if nothing in it stands in the way of a load.
+    pub(super) fn usable<'a>(&self, peek: &'a Peek) -> Result<&'a Summary, FormatError> {
+        let summary = peek.summary.as_ref().map_err(Clone::clone)?;
+        let stored = &summary.header().versions;
+        if let Some(reason) = self.versions().and_then(|ours| stored.newer_than(ours)) {
+            return Err(reason.into());
+        }
+        summary.check_len(peek.chunk.size)?;
+        summary.check_key()?;
+        Ok(summary)
+    }
+}
+
+fn bare_info(name: &str, path: &StorePath, health: Health) -> SlotInfo {
+    SlotInfo {
+        name: name.into(),
+        file_name: path.names().last().unwrap_or_default().into(),
+        size: 0,
+        header: None,
+        has_thumbnail: false,
+        health,
+    }
+}

@@ -1,0 +1,208 @@
+//! Named saves on top of a [`Store`].
+
+mod backups;
+mod index;
+mod listing;
+mod options;
+mod read;
+mod remove;
+mod shelf;
+mod space;
+mod sync;
+mod write;
+
+use std::fmt;
+use std::sync::Arc;
+
+use savestone_format::{ReadOptions, Versions, WriteOptions};
+
+pub use self::backups::{Backup, BackupKind};
+pub use self::listing::{Health, SlotInfo};
+pub use self::options::{Fallback, GetOptions, Loaded, Overwrite, PutOptions, Saved};
+use self::space::{Settings, Space};
+pub use self::sync::{Divergence, Side, SyncOutcome, SyncReport};
+use crate::queue::Queue;
+use crate::store::list_all;
+use crate::{MemoryStore, Pending, Reply, Store, StoreError, StorePath, names};
+
+const PROFILES: &str = "profiles";
+const DATA: &str = "data";
+
+/// A set of named saves, with their backups.
+///
+/// Every operation returns at once and runs to its end in the background, even if its [`Pending`]
+/// is dropped. Operations submitted through one `Slots`, its clones, its profiles and its
+/// [`data`](Self::data) take effect in the order submitted. [`flush`](Self::flush) before the
+/// process exits.
+///
+/// ```
+/// use savestone_format::SaveGame;
+/// use savestone_store::{GetOptions, PutOptions, Slots};
+///
+/// let slots = Slots::in_memory(); // or `Slots::open("my-game")?`
+/// let mut game = SaveGame::default();
+/// game.header.title = "The old mill".into();
+/// slots.save("quick", game, PutOptions::default()).wait()?;
+///
+/// let loaded = slots.load("quick", GetOptions::default()).wait()?;
+/// assert_eq!(loaded.game.header.title, "The old mill");
+/// # Ok::<(), savestone_store::StoreError>(())
+/// ```
+#[derive(Clone)]
+pub struct Slots {
+    space: Space,
+    queue: Queue,
+}
+
+impl Slots {
+    /// How many earlier versions a slot keeps unless [`with_backups`](Self::with_backups) is used.
+    pub const DEFAULT_BACKUPS: usize = 3;
+
+    /// Slots in the platform's data folder; see [`FileStore::for_game`](crate::FileStore::for_game).
+    ///
+    /// # Errors
+    /// If `game` is empty or too long, or the user has no home folder.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn open(game: &str) -> Result<Self, StoreError> {
+        crate::FileStore::for_game(game).map(Self::new)
+    }
+
+    /// Slots in `folder`, which is made by the first save.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn in_dir(folder: impl AsRef<std::path::Path>) -> Self {
+        Self::new(crate::FileStore::new(folder))
+    }
+
+    /// Slots that last as long as this value and its clones.
+    pub fn in_memory() -> Self {
+        Self::new(MemoryStore::new())
+    }
+
+    /// Slots in any back end.
+    pub fn new(store: impl Store + 'static) -> Self {
+        let settings = Settings {
+            backups: Self::DEFAULT_BACKUPS,
+            versions: None,
+            read: ReadOptions::default(),
+            write: WriteOptions::default(),
+        };
+        let space = Space {
+            store: Arc::new(store),
+            folder: StorePath::root(),
+            settings: Arc::new(settings),
+        };
+        let queue = Queue::default();
+        Self { space, queue }
+    }
+
+    /// Keeps each slot's last `count` good versions. With 0, what is replaced or deleted is gone,
+    /// though a damaged, foreign or too-new file is still set aside.
+    #[must_use]
+    pub fn with_backups(mut self, count: usize) -> Self {
+        Arc::make_mut(&mut self.space.settings).backups = count;
+        self
+    }
+
+    /// Gives this build's versions. A save with a higher one is too new: it is listed as such, does
+    /// not load, and is replaced only by force.
+    #[must_use]
+    pub fn with_versions(mut self, versions: Versions) -> Self {
+        Arc::make_mut(&mut self.space.settings).versions = Some(versions);
+        self
+    }
+
+    /// Sets how files are read.
+    #[must_use]
+    pub fn with_read_options(mut self, options: ReadOptions) -> Self {
+        Arc::make_mut(&mut self.space.settings).read = options;
+        self
+    }
+
+    /// Sets how files are written.
+    #[must_use]
+    pub fn with_write_options(mut self, options: WriteOptions) -> Self {
+        Arc::make_mut(&mut self.space.settings).write = options;
+        self
+    }
+
+    /// How files are read.
+    pub fn read_options(&self) -> &ReadOptions {
+        &self.space.settings.read
+    }
+
+    /// How files are written.
+    pub fn write_options(&self) -> &WriteOptions {
+        &self.space.settings.write
+    }
+
+    /// The slots of one user or profile, apart from all others, with the same settings.
+    ///
+    /// # Errors
+    /// If `name` is empty or too long.
+    pub fn profile(&self, name: &str) -> Result<Self, StoreError> {
+        let folder = names::folder_name(name)?;
+        Ok(self.inside(PROFILES).inside(&folder))
+    }
+
+    /// The names of the profiles that have been written to, sorted.
+    pub fn profiles(&self) -> Reply<Vec<String>> {
+        self.run(|space| async move {
+            let found = list_all(&*space.store, &space.folder.child(PROFILES)).await?;
+            let profile = |folder: &String| {
+                let name = names::name_of(folder);
+                let ours = names::folder_name(&name).ok()?;
+                (names::fold(&ours) == names::fold(folder)).then_some(name)
+            };
+            let mut profiles: Vec<_> = found.folders.iter().filter_map(profile).collect();
+            profiles.sort_unstable();
+            profiles.dedup();
+            Ok(profiles)
+        })
+    }
+
+    /// A separate set of names for what no load should reset: settings, unlocks, a file per
+    /// character. It is as safe as the slots, and their listing does not show it.
+    #[must_use]
+    pub fn data(&self) -> Self {
+        self.inside(DATA)
+    }
+
+    /// Completes once every operation submitted so far has finished.
+    pub fn flush(&self) -> Pending<()> {
+        self.queue.drained()
+    }
+
+    fn inside(&self, folder: &str) -> Self {
+        let mut inner = self.clone();
+        inner.space.folder = self.space.folder.child(folder);
+        inner
+    }
+
+    fn run<T, F>(&self, work: impl FnOnce(Space) -> F) -> Reply<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, StoreError>> + Send + 'static,
+    {
+        self.queue.submit(work(self.space.clone()))
+    }
+
+    fn run_on<T, F>(&self, name: &str, work: impl FnOnce(Space, String) -> F) -> Reply<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, StoreError>> + Send + 'static,
+    {
+        match names::check(name) {
+            Ok(()) => self.run(|space| work(space, name.to_owned())),
+            Err(error) => Pending::ready(Err(error)),
+        }
+    }
+}
+
+impl fmt::Debug for Slots {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Slots")
+            .field("folder", &self.space.folder)
+            .field("backups", &self.space.settings.backups)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,118 @@
+//! What a caller may ask of one operation, and what comes back.
+
+use savestone_format::{Lineage, SaveGame, Versions};
+
+use crate::{Backup, Durability, StoreError};
+
+/// How to write a slot. The default replaces what is there, unless that is too new.
+///
+/// ```
+/// use savestone_store::{Overwrite, PutOptions};
+///
+/// let new_game = PutOptions::default().with_overwrite(Overwrite::Never);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PutOptions {
+    /// Replace even a save that is too new, which is then set aside, or a file that cannot be read
+    /// at all, which is then lost.
+    pub force: bool,
+    /// This build's versions, in place of those given to
+    /// [`Slots::with_versions`](crate::Slots::with_versions).
+    pub versions: Option<Versions>,
+    /// What may be replaced.
+    pub overwrite: Overwrite,
+}
+
+impl PutOptions {
+    /// Sets [`force`](Self::force).
+    #[must_use]
+    pub fn with_force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Sets [`versions`](Self::versions).
+    #[must_use]
+    pub fn with_versions(self, versions: Versions) -> Self {
+        let versions = Some(versions);
+        Self { versions, ..self }
+    }
+
+    /// Sets [`overwrite`](Self::overwrite).
+    #[must_use]
+    pub fn with_overwrite(self, overwrite: Overwrite) -> Self {
+        Self { overwrite, ..self }
+    }
+}
+
+/// What a write may replace.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Overwrite {
+    /// Whatever is there. Of racing writers the last wins, and the others' saves become backups.
+    #[default]
+    Any,
+    /// Nothing: a slot that exists is [`StoreError::Exists`].
+    Never,
+    /// Only the save with this lineage, as last loaded or saved. Anything else is
+    /// [`StoreError::Conflict`], so that no update is lost.
+    Only(Lineage),
+}
+
+/// How to load a slot.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GetOptions {
+    /// If the slot is damaged, load its newest good backup and say so in [`Loaded::fallback`].
+    pub fall_back: bool,
+    /// This build's versions, in place of those given to
+    /// [`Slots::with_versions`](crate::Slots::with_versions).
+    pub versions: Option<Versions>,
+}
+
+impl GetOptions {
+    /// Sets [`fall_back`](Self::fall_back).
+    #[must_use]
+    pub fn with_fall_back(self, fall_back: bool) -> Self {
+        Self { fall_back, ..self }
+    }
+
+    /// Sets [`versions`](Self::versions).
+    #[must_use]
+    pub fn with_versions(self, versions: Versions) -> Self {
+        let versions = Some(versions);
+        Self { versions, ..self }
+    }
+}
+
+/// A write that took effect.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Saved {
+    /// The lineage that the slot now has.
+    pub lineage: Lineage,
+    /// The size of its file in bytes.
+    pub size: u64,
+    /// Whether it will outlast a power cut.
+    pub durability: Durability,
+}
+
+/// A save whose every checksum holds.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The save.
+    pub game: SaveGame,
+    /// Set when this is a backup and not the slot itself. Tell the player.
+    pub fallback: Option<Fallback>,
+}
+
+/// Which backup was loaded in place of a slot, and why.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Fallback {
+    /// The backup.
+    pub backup: Backup,
+    /// What is wrong with the slot.
+    pub cause: StoreError,
+}

@@ -1,0 +1,157 @@
+//! The `backups` folder: files named `<stem>.<number>.<role>`.
+//!
+//! Numbers rise through the whole folder, not per slot. That orders the files without file times,
+//! and keeps the backups of `Save` and `save` apart on systems that ignore case.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+
+use super::space::Space;
+use crate::store::list_all;
+use crate::{Condition, StoreError, StorePath, names};
+
+const FOLDER: &str = "backups";
+/// Each try is lost only to another writer's success.
+const TRIES: u64 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    /// An earlier good version, which rotation will remove.
+    Earlier,
+    /// Something that only the game may remove.
+    SetAside,
+    /// No save, only the lineage at which the slot was deleted, for sync.
+    Deleted,
+    /// Likewise, for a slot erased for good.
+    Erased,
+}
+
+impl Role {
+    const ALL: [Self; 4] = [Self::Earlier, Self::SetAside, Self::Deleted, Self::Erased];
+
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Earlier => "bak",
+            Self::SetAside => "kept",
+            Self::Deleted => "deleted",
+            Self::Erased => "erased",
+        }
+    }
+
+    pub(super) fn is_marker(self) -> bool {
+        matches!(self, Self::Deleted | Self::Erased)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Shelved {
+    pub(super) number: u64,
+    pub(super) role: Role,
+    pub(super) path: StorePath,
+}
+
+#[derive(Clone)]
+pub(super) struct Shelf {
+    /// By slot name, newest first.
+    pub(super) slots: BTreeMap<String, Vec<Shelved>>,
+    next: u64,
+}
+
+impl Shelf {
+    pub(super) fn of(&self, slot: &str) -> &[Shelved] {
+        self.slots.get(&key(slot)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn forget(&mut self, slot: &str) {
+        self.slots.remove(&key(slot));
+    }
+
+    pub(super) fn earlier(&self, slot: &str) -> impl Iterator<Item = &Shelved> + use<'_> {
+        (self.of(slot).iter()).filter(|file| file.role == Role::Earlier)
+    }
+
+    pub(super) fn markers(&self, slot: &str) -> impl Iterator<Item = &Shelved> + use<'_> {
+        self.of(slot).iter().filter(|file| file.role.is_marker())
+    }
+}
+
+/// The slot's name, unless a player gave its file a name too long to put a number after.
+fn key(slot: &str) -> String {
+    names::name_of(&names::short_stem(slot))
+}
+
+fn parse(file: &str) -> Option<(String, u64, Role)> {
+    let mut parts = file.rsplitn(3, '.');
+    let (extension, number, stem) = (parts.next()?, parts.next()?, parts.next()?);
+    let role = (Role::ALL.into_iter()).find(|role| role.extension() == extension)?;
+    // Ours never get this long, and counting on from a stranger's could overflow.
+    let number = number.parse().ok().filter(|_| number.len() <= 15)?;
+    (!stem.is_empty()).then(|| (names::name_of(stem), number, role))
+}
+
+impl Space {
+    pub(super) async fn shelf(&self) -> Result<Shelf, StoreError> {
+        let folder = self.folder.child(FOLDER);
+        let (mut slots, mut next) = (BTreeMap::<_, Vec<_>>::new(), 1);
+        for file in list_all(&*self.store, &folder).await?.objects {
+            if let Some((slot, number, role)) = parse(&file) {
+                let path = folder.child(&file);
+                (slots.entry(slot).or_default()).push(Shelved { number, role, path });
+                next = next.max(number + 1);
+            }
+        }
+        (slots.values_mut()).for_each(|files| files.sort_by(|a, b| b.cmp(a)));
+        Ok(Shelf { slots, next })
+    }
+
+    /// Adds a file as the newest, or under `number` if that is given and free.
+    pub(super) async fn shelve(
+        &self,
+        shelf: &mut Shelf,
+        slot: &str,
+        role: Role,
+        bytes: &Bytes,
+        number: Option<u64>,
+    ) -> Result<Shelved, StoreError> {
+        let (folder, stem) = (self.folder.child(FOLDER), names::short_stem(slot));
+        for number in number.into_iter().chain(shelf.next..shelf.next + TRIES) {
+            let path = folder.child(&format!("{stem}.{number}.{}", role.extension()));
+            match (self.store.put(&path, bytes.clone(), Condition::Absent)).await {
+                Err(StoreError::Conflict { .. }) => continue,
+                result => result?,
+            };
+            let shelved = Shelved { number, role, path };
+            let files = shelf.slots.entry(key(slot)).or_default();
+            files.insert(files.partition_point(|f| *f > shelved), shelved.clone());
+            shelf.next = shelf.next.max(number + 1);
+            return Ok(shelved);
+        }
+        Err(StoreError::conflict(folder.as_str()))
+    }
+
+    /// Removes what is older than the slot's newest good backups. Each of those is verified first,
+    /// so that one that has rotted never costs a good one.
+    pub(super) async fn rotate(&self, shelf: &Shelf, slot: &str) -> Result<(), StoreError> {
+        let mut good = BTreeMap::new();
+        for file in shelf.earlier(slot) {
+            if good.len() >= self.settings.backups {
+                self.store.delete(&file.path, None).await?;
+            } else if let Ok(Some(found)) = self.fetch(slot, &file.path).await
+                && found.game.is_ok()
+                // Twins come from a save that was cut off or lost a race.
+                && let Some(twin) = good.insert(names::hash(&found.bytes), file)
+            {
+                self.store.delete(&twin.path, None).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn clear_markers(&self, shelf: &Shelf, slot: &str) -> Result<(), StoreError> {
+        for marker in shelf.markers(slot) {
+            self.store.delete(&marker.path, None).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! One folder of slots, and the reads that every operation starts from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use savestone_format::{
+    FormatError, Header, Limit, Lineage, Part, ReadOptions, SaveGame, Summary, TooNew, Versions,
+    WriteOptions,
+};
+
+use super::index::Index;
+use crate::store::list_all;
+use crate::{Chunk, Store, StoreError, StorePath, VersionToken};
+
+/// How often an operation starts again because another writer got there first.
+const TRIES: usize = 32;
+
+#[derive(Clone)]
+pub(super) struct Settings {
+    pub(super) backups: usize,
+    pub(super) versions: Option<Versions>,
+    pub(super) read: ReadOptions,
+    pub(super) write: WriteOptions,
+}
+
+#[derive(Clone)]
+pub(super) struct Space {
+    pub(super) store: Arc<dyn Store>,
+    pub(super) folder: StorePath,
+    pub(super) settings: Arc<Settings>,
+}
+
+/// The start of a file.
+pub(super) struct Peek {
+    pub(super) chunk: Chunk,
+    pub(super) summary: Result<Summary, FormatError>,
+}
+
+/// A whole file, and what verifying it gave.
+pub(super) struct Found {
+    pub(super) path: StorePath,
+    pub(super) version: VersionToken,
+    pub(super) bytes: Bytes,
+    /// A damaged file may still have one.
+    pub(super) header: Option<Header>,
+    pub(super) game: Result<SaveGame, FormatError>,
+}
+
+impl Found {
+    pub(super) fn lineage(&self) -> Option<&Lineage> {
+        self.header.as_ref().map(|header| &header.lineage)
+    }
+
+    pub(super) fn too_new(&self, ours: Option<&Versions>) -> Option<TooNew> {
+        match &self.game {
+            Err(FormatError::TooNew(reason)) => Some(reason.clone()),
+            _ => self.header.as_ref()?.versions.newer_than(ours?),
+        }
+    }
+
+    pub(super) fn verified(&self, slot: &str) -> Result<SaveGame, StoreError> {
+        (self.game.clone()).map_err(|error| StoreError::reading(slot, error))
+    }
+}
+
+impl Space {
+    /// With an operation's own versions, where it has any, in place of the settings'.
+    pub(super) fn with_versions(mut self, versions: Option<Versions>) -> Self {
+        if versions.is_some() {
+            Arc::make_mut(&mut self.settings).versions = versions;
+        }
+        self
+    }
+
+    pub(super) fn versions(&self) -> Option<&Versions> {
+        self.settings.versions.as_ref()
+    }
+
+    pub(super) async fn index(&self) -> Result<Index, StoreError> {
+        list_all(&*self.store, &self.folder).await.map(Index::new)
+    }
+
+    pub(super) fn path_in(&self, index: &Index, slot: &str) -> Option<StorePath> {
+        index.files.get(slot).map(|file| self.folder.child(file))
+    }
+
+    pub(super) async fn locate(&self, slot: &str) -> Result<StorePath, StoreError> {
+        (self.path_in(&self.index().await?, slot)).ok_or_else(|| StoreError::missing(slot))
+    }
+
+    pub(super) async fn peek(&self, path: &StorePath) -> Result<Option<Peek>, StoreError> {
+        let first = self.store.read(path, 0..Summary::PREFIX_LEN).await?;
+        self.peek_on(path, first).await
+    }
+
+    /// Goes on from a first read, which holds all but the longest headers.
+    pub(super) async fn peek_on(
+        &self,
+        path: &StorePath,
+        mut chunk: Option<Chunk>,
+    ) -> Result<Option<Peek>, StoreError> {
+        let options = &self.settings.read;
+        // A loop, because the second read may meet a newer file with a longer header.
+        while let Some(Chunk { bytes, size, .. }) = &chunk
+            && let Ok(needed) = Summary::needed_len(bytes, &options.limits)
+            && needed.min(*size) > bytes.len() as u64
+        {
+            let longer = self.store.read(path, 0..needed).await?;
+            if longer == std::mem::replace(&mut chunk, longer.clone()) {
+                break;
+            }
+        }
+        Ok(chunk.map(|chunk| Peek {
+            summary: Summary::read(&chunk.bytes, options),
+            chunk,
+        }))
+    }
+
+    /// More of the file that was peeked at, or a conflict if it has changed since.
+    pub(super) async fn read_more(
+        &self,
+        path: &StorePath,
+        peek: &Chunk,
+        range: Range<u64>,
+    ) -> Result<Bytes, StoreError> {
+        let chunk = self.store.read(path, range).await?;
+        (chunk.filter(|chunk| chunk.version == peek.version))
+            .map(|chunk| chunk.bytes)
+            .ok_or_else(|| StoreError::conflict(path.as_str()))
+    }
+
+    pub(super) async fn fetch(
+        &self,
+        slot: &str,
+        path: &StorePath,
+    ) -> Result<Option<Found>, StoreError> {
+        let options = &self.settings.read;
+        let max = options.limits.max_file_bytes;
+        // The size comes first, so that a file over the limit is never held in memory.
+        let mut chunk = self.store.read(path, 0..Summary::PREFIX_LEN).await?;
+        if matches!(&chunk, Some(c) if c.size <= max && c.size > c.bytes.len() as u64) {
+            chunk = self.store.read(path, 0..max).await?;
+        }
+        let Some(chunk) = chunk else { return Ok(None) };
+        if chunk.size > max {
+            let (part, limit, found) = (Part::File, Limit::FileBytes, chunk.size);
+            let error = FormatError::OverLimit {
+                part,
+                limit,
+                found,
+                max,
+            };
+            return Err(StoreError::reading(slot, error));
+        }
+        Ok(Some(Found {
+            path: path.clone(),
+            version: chunk.version,
+            header: (Summary::read(&chunk.bytes, options).ok()).map(Summary::into_header),
+            game: SaveGame::from_bytes(chunk.bytes.clone(), options),
+            bytes: chunk.bytes,
+        }))
+    }
+
+    pub(super) async fn fetch_slot(&self, slot: &str) -> Result<Found, StoreError> {
+        let found = self.fetch(slot, &self.locate(slot).await?).await?;
+        found.ok_or_else(|| StoreError::missing(slot))
+    }
+
+    pub(super) fn encode(&self, slot: &str, game: &SaveGame) -> Result<Bytes, StoreError> {
+        let bytes = game.to_bytes(&self.settings.write);
+        bytes.map(Bytes::from).map_err(|source| StoreError::Encode {
+            slot: slot.into(),
+            source,
+        })
+    }
+}
+
+/// Starts `attempt` again each time that it loses a race, up to a bound.
+pub(super) async fn despite_races<T, F>(attempt: impl Fn() -> F) -> Result<T, StoreError>
+where
+    F: Future<Output = Result<T, StoreError>>,
+{
+    for _ in 1..TRIES {
+        match attempt().await {
+            Err(StoreError::Conflict { location }) => tracing::debug!(location, "lost a race"),
+            result => return result,
+        }
+    }
+    attempt().await
+}
+
+/// For tidying after an operation has taken effect, when an error would say that it had not.
+pub(super) fn tolerate(slot: &str, result: Result<(), StoreError>) {
+    if let Err(error) = result {
+        tracing::warn!(slot, %error, "the slot was changed, but its backups were not tidied");
+    }
+}

@@ -1,0 +1,100 @@
+//! Which way one slot goes.
+//!
+//! Deleting a slot is a step in its history like any other, recorded by a marker. So one rule
+//! covers all: the side that is ahead wins, and where neither is, no save is touched.
+
+use savestone_format::Relation;
+
+use super::peer::{Peer, State};
+use super::{Divergence, SyncOutcome};
+use crate::StoreError;
+use crate::slots::space::Found;
+
+/// `None` for a slot that neither side has any longer.
+pub(super) async fn sync_slot(
+    slot: &str,
+    local: &mut Peer,
+    remote: &mut Peer,
+) -> Result<Option<SyncOutcome>, StoreError> {
+    let ours = local.state(slot).await?;
+    if let State::File(found) = &ours
+        && found.game.is_ok()
+        && remote.seems_to_hold(slot, found).await?
+    {
+        return Ok(Some(SyncOutcome::InStep));
+    }
+    match (ours, remote.state(slot).await?) {
+        (State::File(ours), State::File(theirs)) => {
+            reconcile(slot, (local, *ours), (remote, *theirs))
+                .await
+                .map(Some)
+        }
+        (State::File(found), other) => spread(slot, (local, *found), (remote, other))
+            .await
+            .map(Some),
+        (other, State::File(found)) => spread(slot, (remote, *found), (local, other))
+            .await
+            .map(Some),
+        (State::Gone(our_role, ours), State::Gone(their_role, theirs)) => {
+            // Matters when a deleted slot was erased afterwards, on either side.
+            match ours.compare(&theirs) {
+                Relation::Ahead => remote.end(slot, None, our_role, ours).await?,
+                Relation::Behind => local.end(slot, None, their_role, theirs).await?,
+                _ => {}
+            }
+            Ok(None)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Both sides have a file.
+async fn reconcile(
+    slot: &str,
+    (local, ours): (&mut Peer, Found),
+    (remote, theirs): (&mut Peer, Found),
+) -> Result<SyncOutcome, StoreError> {
+    let (good, peer, bad) = match (&ours.game, &theirs.game) {
+        (Ok(_), Ok(_)) if ours.bytes == theirs.bytes => return Ok(SyncOutcome::InStep),
+        (Ok(a), Ok(b)) => {
+            return match a.header.lineage.compare(&b.header.lineage) {
+                Relation::Ahead => remote.receive(slot, &ours, Some(theirs)).await,
+                Relation::Behind => local.receive(slot, &theirs, Some(ours)).await,
+                // One save, packed or encrypted twice.
+                Relation::Same if a == b => Ok(SyncOutcome::InStep),
+                _ => Ok(SyncOutcome::Diverged(Box::new(Divergence {
+                    slot: slot.into(),
+                    local: a.header.clone(),
+                    remote: b.header.clone(),
+                }))),
+            };
+        }
+        (Ok(_), Err(_)) => (ours, remote, theirs),
+        (Err(_), _) => (theirs, local, ours),
+    };
+    // A damaged file that may hold later progress is for the player to salvage or give up.
+    let relation = bad.lineage().zip(good.lineage()).map(|(a, b)| a.compare(b));
+    let superseded = matches!(relation, None | Some(Relation::Same | Relation::Behind));
+    if let Err(error) = &bad.game
+        && !(error.is_damage() && superseded)
+    {
+        return Err(StoreError::reading(slot, error.clone()));
+    }
+    peer.receive(slot, &good, Some(bad)).await?;
+    Ok(SyncOutcome::Repaired(peer.side))
+}
+
+/// Only one side has a file.
+async fn spread(
+    slot: &str,
+    (holder, found): (&mut Peer, Found),
+    (other, state): (&mut Peer, State),
+) -> Result<SyncOutcome, StoreError> {
+    if let State::Gone(role, end) = state
+        && (found.lineage()).is_some_and(|lineage| lineage.compare(&end) == Relation::Behind)
+    {
+        holder.end(slot, Some(&found), role, end).await?;
+        return Ok(SyncOutcome::Removed(holder.side));
+    }
+    other.receive(slot, &found, None).await
+}

@@ -1,0 +1,257 @@
+//! Putting a save in a slot: guard, stamp, keep the old file, replace, tidy.
+
+use bytes::Bytes;
+use savestone_format::{Lineage, Relation, SaveGame};
+
+use super::shelf::{Role, Shelf, Shelved};
+use super::space::{Found, Space, despite_races, tolerate};
+use crate::{
+    Condition, Durability, Overwrite, PutOptions, Reply, Saved, Slots, StoreError, StorePath,
+};
+
+impl Slots {
+    /// Writes `game` to a slot, stamped with a lineage that follows the slot's. Encoding and
+    /// compression happen in the background too. On an error the slot and its backups are as they
+    /// were.
+    ///
+    /// If neither the settings nor `options` give this build's versions, the too-new guard uses
+    /// those in `game`'s header.
+    pub fn save(&self, name: &str, game: SaveGame, options: PutOptions) -> Reply<Saved> {
+        self.run_on(name, |space, name| async move {
+            let implied = (space.versions().is_none()).then(|| game.header.versions.clone());
+            let space = space.with_versions(implied);
+            (space.write(&name, Incoming { game, file: None }, options)).await
+        })
+    }
+
+    /// Verifies a file, such as one from [`export`](Self::export), and writes it to a slot.
+    pub fn import(&self, name: &str, file: impl Into<Bytes>, options: PutOptions) -> Reply<Saved> {
+        let file = file.into();
+        self.run_on(name, |space, name| async move {
+            let game = SaveGame::from_bytes(file.clone(), &space.settings.read)
+                .map_err(|error| StoreError::reading(&name, error))?;
+            let file = Some(file);
+            space.write(&name, Incoming { game, file }, options).await
+        })
+    }
+
+    /// Verifies the slot `from` and writes it to the slot `to`.
+    pub fn copy(&self, from: &str, to: &str, options: PutOptions) -> Reply<Saved> {
+        let from = from.to_owned();
+        self.run_on(to, |space, to| async move {
+            let source = space.fetch_slot(&from).await?;
+            (space.write(&to, Incoming::file(&from, &source)?, options)).await
+        })
+    }
+}
+
+/// A save on its way into a slot.
+pub(super) struct Incoming {
+    game: SaveGame,
+    /// Its bytes, if it has been a file before.
+    file: Option<Bytes>,
+}
+
+impl Incoming {
+    pub(super) fn file(slot: &str, found: &Found) -> Result<Self, StoreError> {
+        let (game, file) = (found.verified(slot)?, Some(found.bytes.clone()));
+        Ok(Self { game, file })
+    }
+}
+
+/// A slot as a writer found it.
+pub(super) struct Target {
+    pub(super) path: StorePath,
+    /// Holds while the slot stays as it was found.
+    pub(super) unchanged: Condition,
+    pub(super) current: Option<Found>,
+}
+
+impl Target {
+    pub(super) fn new(path: StorePath, current: Option<Found>) -> Self {
+        let version = current.as_ref().map(|found| found.version.clone());
+        Self {
+            path,
+            unchanged: version.map_or(Condition::Absent, Condition::Version),
+            current,
+        }
+    }
+}
+
+impl Space {
+    pub(super) async fn write(
+        &self,
+        slot: &str,
+        incoming: Incoming,
+        mut options: PutOptions,
+    ) -> Result<Saved, StoreError> {
+        let space = self.clone().with_versions(options.versions.take());
+        let attempt = || space.try_write(slot, &incoming, &options);
+        match options.overwrite {
+            Overwrite::Only(_) => attempt().await,
+            _ => despite_races(attempt).await,
+        }
+    }
+
+    async fn try_write(
+        &self,
+        slot: &str,
+        incoming: &Incoming,
+        options: &PutOptions,
+    ) -> Result<Saved, StoreError> {
+        let target = self.target(slot, options).await?;
+        let current = target.current.as_ref();
+        match &options.overwrite {
+            Overwrite::Never if current.is_some() => {
+                return Err(StoreError::Exists { slot: slot.into() });
+            }
+            Overwrite::Only(lineage) if current.and_then(Found::lineage) != Some(lineage) => {
+                return Err(StoreError::conflict(slot));
+            }
+            _ => {}
+        }
+        if let Some(current) = current.filter(|_| !options.force) {
+            self.refuse_too_new(slot, current)?;
+        }
+
+        let mut shelf = self.shelf().await?;
+        let parent = self.last_lineage(slot, current, &shelf).await?;
+        let (bytes, lineage) = self.stamp(slot, incoming, &parent)?;
+        let (size, role) = (bytes.len() as u64, self.role_for(current));
+        let durability = self.commit(slot, &target, &mut shelf, bytes, role).await?;
+        Ok(Saved {
+            lineage,
+            size,
+            durability,
+        })
+    }
+
+    async fn target(&self, slot: &str, options: &PutOptions) -> Result<Target, StoreError> {
+        let index = self.index().await?;
+        let Some(path) = self.path_in(&index, slot) else {
+            return Ok(Target::new(self.folder.child(&index.new_file(slot)?), None));
+        };
+        match self.fetch(slot, &path).await {
+            Ok(current) => Ok(Target::new(path, current)),
+            Err(StoreError::Io { .. } | StoreError::Refused { .. })
+                if options.force && matches!(options.overwrite, Overwrite::Any) =>
+            {
+                let mut target = Target::new(path, None);
+                target.unchanged = Condition::Always;
+                Ok(target)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) fn refuse_too_new(&self, slot: &str, found: &Found) -> Result<(), StoreError> {
+        let reason = found.too_new(self.versions());
+        reason.map_or(Ok(()), |reason| {
+            Err(StoreError::reading(slot, reason.into()))
+        })
+    }
+
+    /// The latest point of the slot's history that can still be read, even if the slot is gone.
+    pub(super) async fn last_lineage(
+        &self,
+        slot: &str,
+        current: Option<&Found>,
+        shelf: &Shelf,
+    ) -> Result<Lineage, StoreError> {
+        if let Some(lineage) = current.and_then(Found::lineage) {
+            return Ok(lineage.clone());
+        }
+        for file in shelf.of(slot) {
+            if file.role != Role::SetAside
+                && let Some(lineage) = self.lineage_at(&file.path).await?
+            {
+                return Ok(lineage);
+            }
+        }
+        Ok(Lineage::default())
+    }
+
+    /// `None` if the file is gone or its header cannot be read.
+    pub(super) async fn lineage_at(&self, path: &StorePath) -> Result<Option<Lineage>, StoreError> {
+        match self.peek(path).await {
+            Ok(peek) => Ok(peek.and_then(|peek| Some(peek.summary.ok()?.into_header().lineage))),
+            Err(StoreError::Io { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A file is written unchanged unless sync would then take it for older than what it replaces.
+    fn stamp(
+        &self,
+        slot: &str,
+        incoming: &Incoming,
+        parent: &Lineage,
+    ) -> Result<(Bytes, Lineage), StoreError> {
+        let own = &incoming.game.header.lineage;
+        let first = parent.generation() == 0 && own.generation() > 0;
+        if let Some(file) = &incoming.file
+            && (first || own.compare(parent) == Relation::Ahead)
+        {
+            return Ok((file.clone(), own.clone()));
+        }
+        let mut game = incoming.game.clone();
+        game.header.lineage = parent.successor();
+        Ok((self.encode(slot, &game)?, game.header.lineage))
+    }
+
+    /// How a file that is about to be replaced or deleted is kept, if at all.
+    pub(super) fn role_for(&self, current: Option<&Found>) -> Option<Role> {
+        let current = current?;
+        if current.game.is_err() || current.too_new(self.versions()).is_some() {
+            return Some(Role::SetAside);
+        }
+        (self.settings.backups > 0).then_some(Role::Earlier)
+    }
+
+    /// Replaces the target, keeping what it held in `role`.
+    pub(super) async fn commit(
+        &self,
+        slot: &str,
+        target: &Target,
+        shelf: &mut Shelf,
+        bytes: Bytes,
+        role: Option<Role>,
+    ) -> Result<Durability, StoreError> {
+        let replace = || (self.store).put(&target.path, bytes, target.unchanged.clone());
+        let keep = target.current.as_ref().zip(role);
+        let durability = self.keeping(slot, shelf, keep, replace).await?;
+        tolerate(slot, self.clear_markers(shelf, slot).await);
+        tolerate(slot, self.rotate(shelf, slot).await);
+        Ok(durability)
+    }
+
+    /// Shelves a copy of a file, and only then starts the `change` that does away with it.
+    pub(super) async fn keeping<T>(
+        &self,
+        slot: &str,
+        shelf: &mut Shelf,
+        keep: Option<(&Found, Role)>,
+        change: impl FnOnce() -> Reply<T>,
+    ) -> Result<T, StoreError> {
+        let Some((found, role)) = keep else {
+            return change().await;
+        };
+        let copy = self.shelve(shelf, slot, role, &found.bytes, None).await?;
+        let result = change().await;
+        if result.is_err() {
+            self.withdraw(&copy, found).await;
+        }
+        result
+    }
+
+    /// A write that timed out may have taken effect, so the copy goes only if the original is
+    /// seen to be there. Otherwise the next rotation removes it as a twin.
+    async fn withdraw(&self, copy: &Shelved, original: &Found) {
+        let now = self.store.read(&original.path, 0..0).await;
+        if matches!(now, Ok(Some(chunk)) if chunk.version == original.version)
+            && let Err(error) = self.store.delete(&copy.path, None).await
+        {
+            tracing::debug!(%error, "a spare backup stays until the next save");
+        }
+    }
+}

@@ -5,7 +5,8 @@ use crate::error::Fault;
 /// Bounds on what is read and written. The defaults are far above what real games need.
 ///
 /// Writing checks the same bounds as reading, so a file reads back under the limits that it was
-/// written with.
+/// written with. A section that is packed already is checked again for its size only; its counts
+/// were checked when it was packed.
 ///
 /// ```
 /// let mut limits = savestone_format::Limits::default();

@@ -104,21 +104,26 @@ impl Part {
     pub(crate) const LAST_KNOWN_CODE: u32 = 8;
 }
 
-/// A phrase for messages. Names are quoted, with control characters escaped.
+/// A phrase for messages. Names are quoted, with control characters escaped, and long ones are cut.
 impl fmt::Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 120;
+        let name = match self.name().char_indices().nth(SHOWN) {
+            Some((end, _)) => format!("{:?}...", &self.name()[..end]),
+            None => format!("{:?}", self.name()),
+        };
         match self {
             Self::File => f.write_str("the file as a whole"),
             Self::Preamble => f.write_str("the file's first bytes"),
             Self::Header => f.write_str("the header"),
             Self::Thumbnail => f.write_str("the thumbnail"),
             Self::Index => f.write_str("the list of sections"),
-            Self::Static(name) => write!(f, "static model {name:?}"),
-            Self::Contributor(name) => write!(f, "contributor {name:?}"),
+            Self::Static(_) => write!(f, "static model {name}"),
+            Self::Contributor(_) => write!(f, "contributor {name}"),
             Self::Objects => f.write_str("the table of object records"),
             Self::Directory => f.write_str("the world directory"),
-            Self::Region(name) => write!(f, "region {:?}", name.as_str()),
-            Self::Unknown { kind, name } => write!(f, "section {name:?} of kind {kind}"),
+            Self::Region(_) => write!(f, "region {name}"),
+            Self::Unknown { kind, .. } => write!(f, "section {name} of kind {kind}"),
             Self::Spares => f.write_str("the file's last bytes"),
         }
     }

@@ -298,7 +298,7 @@ impl Frame {
             .open(&self.descriptor.part, &options.limits)
     }
 
-    /// Whether this frame is protected as the file's `header` is. In a file that the key opens,
+    /// Whether this frame is protected as the file's header is. In a file that the key opens,
     /// a frame that it does not open was put there afterwards.
     pub(super) fn check_like_header(
         &self,

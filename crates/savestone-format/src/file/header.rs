@@ -2,8 +2,9 @@
 
 use super::frame::{Frame, file_context};
 use crate::{
-    Compression, FormatError, Header, Limit, Part, ReadOptions, TooNew, WriteOptions,
+    Compression, Damage, FormatError, Header, Limit, Part, ReadOptions, TooNew, WriteOptions,
     encryption::{Envelope, Protection},
+    error::Fault,
     wire::{Menu, Packed, Reader, WireHeader},
 };
 
@@ -19,7 +20,7 @@ pub(super) fn pack(
     file_id: u64,
     options: &WriteOptions,
 ) -> Result<Packed, FormatError> {
-    let encode = |fault: crate::error::Fault| fault.writing(&Part::Header);
+    let encode = |fault: Fault| fault.writing(&Part::Header);
     let menu = Packed::encode(&Menu(header.clone()), Compression::None, &options.limits)
         .map_err(encode)?;
     let sealer = options
@@ -70,7 +71,7 @@ pub(super) fn open(
         ) {
             (Ok(key), _) => key,
             (Err(_), Err(_)) => return Ok((header, true)),
-            (Err(_), Ok(())) => return Err(crate::Damage::Altered.at(part)),
+            (Err(_), Ok(())) => return Err(Damage::Altered.at(part)),
         };
         menu = envelope.open(key, Protection::Encrypted, &menu_context(file_id), part)?;
     }

@@ -304,8 +304,11 @@ impl Survey {
             Part::Directory => self.directory = Some(packed.open(part, limits)?),
             Part::Region(name) => {
                 let region: Region = packed.open(part, limits)?;
-                let next_id = self.directory.as_ref().map(|directory| directory.next_id);
-                if next_id.is_some_and(|next_id| region.members.last() >= Some(next_id)) {
+                let next_id = self
+                    .directory
+                    .as_ref()
+                    .map_or(u64::MAX, |it| it.next_id.get());
+                if region.members.last().is_some_and(|id| id.get() >= next_id) {
                     return Err(
                         Damage::Malformed("it holds an id that was never given out").at(part)
                     );

@@ -1,4 +1,8 @@
-use std::{collections::BTreeMap, fmt};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BinaryHeap},
+    fmt,
+};
 
 use bytes::Bytes;
 
@@ -53,15 +57,31 @@ impl SaveGame {
                 return Err(damage.at(&Part::Region(name.clone())));
             }
         }
-        if directory.members.len() > 1 {
-            let lists = || directory.members.values();
-            let distinct = IdList::from_sorted(lists().flatten()).len();
-            if distinct != lists().map(IdList::len).sum::<usize>() {
-                return Err(Damage::Malformed("an entity is in two regions").at(&Part::Directory));
-            }
+        if overlap(directory.members.values()) {
+            return Err(Damage::Malformed("an entity is in two regions").at(&Part::Directory));
         }
         Ok(())
     }
+}
+
+/// Merges the lists rather than collecting them, since a few bytes can stand for millions of ids.
+fn overlap<'a>(lists: impl Iterator<Item = &'a IdList>) -> bool {
+    let mut lists: Vec<_> = lists.map(IdList::iter).collect();
+    let firsts = lists.iter_mut().enumerate();
+    let mut heads: BinaryHeap<_> = firsts
+        .filter_map(|(list, ids)| Some(Reverse((ids.next()?, list))))
+        .collect();
+    while let (Some(Reverse((id, list))), Some(&Reverse((next, _)))) = (heads.pop(), heads.peek()) {
+        if id == next {
+            return true;
+        }
+        heads.extend(
+            lists[list]
+                .find(|&id| id >= next)
+                .map(|id| Reverse((id, list))),
+        );
+    }
+    false
 }
 
 /// A section of a kind that this build does not know, exactly as the file held it.

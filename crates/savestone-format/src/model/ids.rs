@@ -159,6 +159,12 @@ impl IdList {
     /// Moves forward to the stretch that spans `id`, and says whether it holds it.
     fn seek<'a>(&'a self, cursor: &mut Cursor<'a>, id: u64) -> bool {
         let Inner { bytes, marks, .. } = &*self.0;
+        // The next id is usually close by.
+        for _ in 0..8 {
+            if id <= cursor.stretch.last() || !cursor.advance() {
+                break;
+            }
+        }
         if id > cursor.stretch.last() {
             let passed = marks.partition_point(|mark| mark.previous < id);
             if let Some(mark) = marks[..passed].last()

@@ -59,23 +59,18 @@ impl Layout for WireHeader {
         });
         out.raw(&playthrough.get().to_le_bytes());
         out.number(lineage.generation());
-        out.list(lineage.runs(), |out, run| {
+        // Not under the limit on entries: a lineage grows by itself, and must never stop a save.
+        out.number(lineage.runs().len() as u64);
+        for run in lineage.runs() {
             out.raw(&run.id.to_le_bytes());
             out.number(run.saves);
-            Ok(())
-        })?;
+        }
         out.byte(self.menu_is_encrypted);
         out.slice(&self.menu);
         Ok(())
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
-        let read_run = |input: &mut Reader<'_>| {
-            Ok(Run {
-                id: u64::from_le_bytes(input.array()?),
-                saves: input.number()?,
-            })
-        };
         Ok(Self {
             needed_kinds: input.list(Reader::number)?,
             guard: Header {
@@ -87,14 +82,27 @@ impl Layout for WireHeader {
                 saved_at: Timestamp::from_unix_millis(input.number()?),
                 kind: input.choice(&[SaveKind::Manual, SaveKind::Quick, SaveKind::Auto])?,
                 playthrough: PlaythroughId::new(u128::from_le_bytes(input.array()?)),
-                lineage: Lineage::from_runs(input.number()?, input.list(read_run)?)
-                    .ok_or(Fault::Broken("its lineage is not valid"))?,
+                lineage: read_lineage(input)?,
                 ..Header::default()
             },
             menu_is_encrypted: input.flag()?,
             menu: input.payload()?,
         })
     }
+}
+
+fn read_lineage(input: &mut Reader<'_>) -> Result<Lineage, Fault> {
+    let generation = input.number()?;
+    let count = input.number::<usize>()?.min(Lineage::MAX_RUNS + 1);
+    let runs = (0..count)
+        .map(|_| {
+            Ok(Run {
+                id: u64::from_le_bytes(input.array()?),
+                saves: input.number()?,
+            })
+        })
+        .collect::<Result<_, Fault>>()?;
+    Lineage::from_runs(generation, runs).ok_or(Fault::Broken("its lineage is not valid"))
 }
 
 impl Layout for Menu {

@@ -1,0 +1,182 @@
+//! A small game with every kind of section, and shorthands.
+
+use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
+
+use proptest::test_runner::{Config, RngSeed};
+use savestone_format::*;
+
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+pub(crate) fn id(number: u64) -> PersistentId {
+    PersistentId::new(number).unwrap()
+}
+
+pub(crate) fn ids(numbers: impl IntoIterator<Item = u64>) -> IdList {
+    numbers.into_iter().map(id).collect()
+}
+
+/// Bytes that do not compress.
+pub(crate) fn noise(len: usize) -> Vec<u8> {
+    let mut state = 0x9e37_79b9_7f4a_7c15_u64;
+    let next = || {
+        state ^= state << 13;
+        state ^= state >> 7;
+        state ^= state << 17;
+        (state >> 32) as u8
+    };
+    std::iter::repeat_with(next).take(len).collect()
+}
+
+pub(crate) fn block(type_name: &str, ids: IdList, bytes: impl Into<Bytes>) -> Block {
+    Block {
+        type_name: type_name.into(),
+        version: 2,
+        encoding: Encoding::Opaque,
+        ids,
+        bytes: bytes.into(),
+    }
+}
+
+pub(crate) fn region_part(name: &str) -> Part {
+    Part::Region(name.into())
+}
+
+pub(crate) fn game() -> SaveGame {
+    let header = Header {
+        title: "Gate ✓".into(),
+        saved_at: Timestamp::from_unix_millis(1_700_000_000_000),
+        play_time: Duration::from_millis(61_500),
+        level: "keep".into(),
+        kind: SaveKind::Quick,
+        content: vec![Content::new("dlc", "1.1")],
+        playthrough: PlaythroughId::new(0xabcd),
+        lineage: "3 00000000000000aa:2 00000000000000bb:1".parse().unwrap(),
+        game_version: "0.9".into(),
+        versions: Versions {
+            data: 4,
+            types: [("hp".into(), 2)].into(),
+            contributors: [("quests".into(), 3)].into(),
+        },
+    };
+    let quests = ContributorRecord {
+        schema: 3,
+        required: true,
+        sensitive: true,
+        provider: "core".into(),
+        payload: "hunter2".into(),
+    };
+    let lamp = ObjectRecord {
+        record: Record::opaque("lamp", 1, "lit"),
+        load_priority: -2,
+        persistent: true,
+        owner: Some(id(1)),
+    };
+    let placed = |key: &str, number, home: &str| {
+        (
+            SaveKey::new(key),
+            Placed {
+                id: id(number),
+                home: home.into(),
+            },
+        )
+    };
+    let directory = Directory {
+        next_id: id(300),
+        placed: Arc::new([placed("chest", 1, "cave"), placed("coin", 4, "town")].into()),
+        tombstones: [id(4)].into(),
+        members: [
+            ("cave".into(), ids(1..=3)),
+            ("town".into(), ids([5, 7, 9, 200])),
+        ]
+        .into(),
+        live: ["town".into()].into(),
+    };
+    let cave = Region {
+        members: ids(1..=3),
+        registered: vec!["hp".into()],
+        data: vec![Record::opaque("tiles", 1, vec![7; 200])],
+        blocks: vec![block("hp", ids([1, 3]), vec![10, 30])],
+    };
+    let town = Region {
+        members: ids([5, 7, 9, 200]),
+        blocks: vec![block("hp", ids([7, 200]), vec![70, 20])],
+        ..Region::default()
+    };
+    SaveGame {
+        header,
+        thumbnail: Some(Thumbnail::new("image/png", "pixels")),
+        statics: BTreeMap::from([
+            (
+                "clock".into(),
+                Section::new(Record::values("time", 1, "noon")),
+            ),
+            (
+                "purse".into(),
+                Section::new(Record::opaque("gold", 5, "1234")),
+            ),
+        ]),
+        contributors: [("quests".into(), quests)].into(),
+        objects: Section::new(Objects {
+            records: [(SaveKey::new("lamp.1"), lamp)].into(),
+        }),
+        directory: Section::new(directory),
+        regions: [
+            ("cave".into(), Section::new(cave)),
+            ("town".into(), Section::new(town)),
+        ]
+        .into(),
+        unknown: vec![UnknownSection {
+            kind: 200,
+            name: "replay".into(),
+            compression: 9,
+            raw_len: 77,
+            stored: "future".into(),
+        }],
+    }
+}
+
+pub(crate) fn write(game: &SaveGame) -> Vec<u8> {
+    game.to_bytes(&WriteOptions::default()).unwrap()
+}
+
+pub(crate) fn file() -> Vec<u8> {
+    write(&game())
+}
+
+pub(crate) fn read(file: &[u8]) -> Result<SaveGame, FormatError> {
+    SaveGame::from_bytes(Bytes::copy_from_slice(file), &ReadOptions::default())
+}
+
+pub(crate) fn sections(file: &[u8]) -> Vec<(Part, Range<usize>)> {
+    let index = Index::read(file, &ReadOptions::default()).unwrap();
+    let place = |info: &SectionInfo| {
+        (
+            info.part().clone(),
+            info.range().start as usize..info.range().end as usize,
+        )
+    };
+    index.sections().iter().map(place).collect()
+}
+
+pub(crate) fn range_of(file: &[u8], part: &Part) -> Range<usize> {
+    sections(file)
+        .into_iter()
+        .find(|(found, _)| found == part)
+        .unwrap()
+        .1
+}
+
+pub(crate) fn fetch(file: &[u8], range: Range<u64>) -> Bytes {
+    Bytes::copy_from_slice(&file[range.start as usize..range.end as usize])
+}
+
+pub(crate) fn damaged(part: Part, damage: Damage) -> FormatError {
+    FormatError::Damaged { part, damage }
+}

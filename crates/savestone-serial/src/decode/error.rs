@@ -1,0 +1,158 @@
+//! Why a block could not be read.
+
+use std::fmt;
+
+use serde::de::{self, Expected, Unexpected};
+
+use crate::Limit;
+use crate::path::{Path, Segment, printable, shown};
+
+/// A block could not be read: it is damaged, exceeds a limit, or does not fit the type asked for.
+#[derive(Clone, Debug)]
+pub struct DecodeError(Box<Inner>);
+
+#[derive(Clone, Debug)]
+struct Inner {
+    cause: Cause,
+    path: Path,
+    index: Option<usize>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("there are no bytes")]
+    Empty,
+    #[error("the bytes are damaged or cut short: {0}")]
+    Damaged(&'static str),
+    #[error("{0}")]
+    Limit(Limit),
+    #[error("expected one value, but the block holds {0}")]
+    NotOneValue(usize),
+    #[error(
+        "the field `{0}` is not in the save; add `#[serde(default)]` to it, or redirect its old \
+         name with `rename_field`"
+    )]
+    MissingField(&'static str),
+    #[error(
+        "the type has no variant `{0}`; redirect it with `rename_variant`, or raise the type's \
+         version and add a migration step"
+    )]
+    UnknownVariant(String),
+    #[error("{0}; if the type has changed, raise its version and add a migration step")]
+    Mismatch(String),
+}
+
+impl From<Cause> for DecodeError {
+    #[cold]
+    fn from(cause: Cause) -> Self {
+        Self(Box::new(Inner {
+            cause,
+            path: Path::default(),
+            index: None,
+        }))
+    }
+}
+
+#[cold]
+pub(super) fn damaged(what: &'static str) -> DecodeError {
+    Cause::Damaged(what).into()
+}
+
+impl DecodeError {
+    #[cold]
+    pub(super) fn inside(mut self, segment: Segment) -> Self {
+        self.0.path.prepend(segment);
+        self
+    }
+
+    #[cold]
+    pub(super) fn in_element(self, index: usize) -> Self {
+        self.inside(Segment::Index(index))
+    }
+
+    #[cold]
+    pub(super) fn in_field(self, name: &str) -> Self {
+        self.inside(Segment::Field(name.to_owned()))
+    }
+
+    #[cold]
+    pub(super) fn in_value(mut self, index: usize) -> Self {
+        self.0.index = Some(index);
+        self
+    }
+
+    pub(crate) fn cause(&self) -> &Cause {
+        &self.0.cause
+    }
+
+    pub(super) fn segments(&self) -> impl Iterator<Item = &Segment> {
+        self.0.path.segments()
+    }
+
+    /// The place in its block of the value that failed, unless the block failed as a whole.
+    #[must_use]
+    pub fn index(&self) -> Option<usize> {
+        self.0.index
+    }
+
+    /// The part that failed, such as `items[2].count`. Empty for the value as a whole.
+    #[must_use]
+    pub fn path(&self) -> String {
+        self.0.path.to_string()
+    }
+
+    /// Whether the bytes are no well-formed block, as opposed to one that holds something else.
+    #[must_use]
+    pub fn is_damaged(&self) -> bool {
+        matches!(self.0.cause, Cause::Empty | Cause::Damaged(_))
+    }
+
+    /// The limit that was exceeded, if that is the cause.
+    #[must_use]
+    pub fn limit(&self) -> Option<Limit> {
+        match self.0.cause {
+            Cause::Limit(limit) => Some(limit),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.path.write_prefix(f)?;
+        self.0.cause.fmt(f)
+    }
+}
+
+impl std::error::Error for DecodeError {}
+
+impl de::Error for DecodeError {
+    #[cold]
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Cause::Mismatch(printable(&message.to_string(), 500)).into()
+    }
+
+    #[cold]
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let found = shown(&found.to_string());
+        Self::custom(format_args!(
+            "expected {expected}, but the save holds {found}"
+        ))
+    }
+
+    #[cold]
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let found = shown(&found.to_string());
+        Self::custom(format_args!("the saved {found} does not fit in {expected}"))
+    }
+
+    #[cold]
+    fn unknown_variant(variant: &str, _: &'static [&'static str]) -> Self {
+        Cause::UnknownVariant(shown(variant)).into()
+    }
+
+    #[cold]
+    fn missing_field(field: &'static str) -> Self {
+        Cause::MissingField(field).into()
+    }
+}

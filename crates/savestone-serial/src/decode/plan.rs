@@ -1,0 +1,120 @@
+//! Matches a stored shape with a Rust struct, once per block.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::decoder::{Decoder, Mode};
+
+/// A struct or enum as serde describes it. `names` includes aliases.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Target {
+    pub(crate) name: &'static str,
+    pub(crate) names: &'static [&'static str],
+}
+
+/// Equal ids mean equal descriptions, since these are addresses of static data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct TargetId(*const str, *const [&'static str]);
+
+impl Target {
+    /// A visitor that takes whatever is there.
+    pub(super) const ANY: Self = Self {
+        name: "",
+        names: &[],
+    };
+
+    #[inline]
+    pub(super) fn id(self) -> TargetId {
+        TargetId(self.name, self.names)
+    }
+}
+
+pub(super) struct Field<'de> {
+    /// After redirects.
+    pub(super) name: &'de str,
+    pub(super) dropped: Cell<u64>,
+}
+
+pub(super) struct Plan<'de> {
+    pub(super) target: Target,
+    /// In stored order.
+    pub(super) fields: Box<[Field<'de>]>,
+    /// For each of the target's fields, its place among the stored ones. Absent when the fields
+    /// were reordered or must be read by name.
+    pub(super) sources: Option<Box<[Option<usize>]>>,
+    /// Whether `sources` may be used. When fields were added or dropped, the first value goes by
+    /// name, to learn that the type accepts that and does ignore the fields that it does not list.
+    pub(super) is_proven: Cell<bool>,
+    pub(super) unknown_fields: usize,
+}
+
+impl<'de> Decoder<'de> {
+    #[inline]
+    pub(super) fn plan(
+        &mut self,
+        shape: usize,
+        stored: &'de [&'de str],
+        target: Target,
+    ) -> Rc<Plan<'de>> {
+        match &self.recent[shape].plan {
+            Some(plan) if plan.target.id() == target.id() => Rc::clone(plan),
+            _ => self.find_plan(shape, stored, target),
+        }
+    }
+
+    fn find_plan(
+        &mut self,
+        shape: usize,
+        stored: &'de [&'de str],
+        target: Target,
+    ) -> Rc<Plan<'de>> {
+        let plan = self.plans.entry((shape, target.id())).or_insert_with(|| {
+            let fields: Box<[_]> = stored
+                .iter()
+                .map(|name| Field {
+                    name: self.renames.field(target, name),
+                    dropped: Cell::new(0),
+                })
+                .collect();
+            let is_trusted =
+                matches!(self.mode, Mode::Optimistic { except } if !except.contains(&target.id()));
+            let sources = if is_trusted {
+                line_up(&fields, target)
+            } else {
+                None
+            };
+            let matched = sources.iter().flatten().flatten().count();
+            let is_same =
+                sources.is_some() && matched == stored.len() && matched == target.names.len();
+            let unknown_fields = stored.len() - matched;
+            Rc::new(Plan {
+                target,
+                fields,
+                sources,
+                is_proven: Cell::new(is_same),
+                unknown_fields,
+            })
+        });
+        let recent = &mut self.recent[shape];
+        if plan.is_proven.get() && plan.unknown_fields == 0 && stored.len() == target.names.len() {
+            recent.same_fields = Some(target.names);
+        }
+        recent.plan = Some(Rc::clone(plan));
+        Rc::clone(plan)
+    }
+}
+
+fn line_up(stored: &[Field<'_>], target: Target) -> Option<Box<[Option<usize>]>> {
+    let mut sources = vec![None; target.names.len()];
+    let mut next = 0;
+    for (source, field) in stored.iter().enumerate() {
+        if let Some(place) = target.names.iter().position(|name| *name == field.name) {
+            if place < next {
+                return None;
+            }
+            sources[place] = Some(source);
+            next = place + 1;
+        }
+    }
+    Some(sources.into())
+}

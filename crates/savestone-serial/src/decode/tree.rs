@@ -1,0 +1,104 @@
+//! Reads a block into [`Value`] trees.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::DecodeError;
+use super::cursor::{Cursor, Item};
+use crate::Value;
+
+/// Nested collections may each claim all the tags that are left, so a claim reserves only this.
+const MOST_RESERVED: usize = 1024;
+
+pub(super) struct TreeReader<'de> {
+    pub(super) cursor: Cursor<'de>,
+    /// By address in the block, so that a name is copied once however often it is used.
+    names: HashMap<usize, Arc<str>>,
+}
+
+impl<'de> TreeReader<'de> {
+    pub(super) fn new(cursor: Cursor<'de>) -> Self {
+        Self {
+            cursor,
+            names: HashMap::default(),
+        }
+    }
+
+    pub(super) fn value(&mut self) -> Result<Value, DecodeError> {
+        let item = self.cursor.item()?;
+        self.complete(item)
+    }
+
+    fn complete(&mut self, item: Item<'de>) -> Result<Value, DecodeError> {
+        Ok(match item {
+            Item::Unit => Value::Unit,
+            Item::Bool(value) => Value::Bool(value),
+            Item::U8(value) => Value::U8(value),
+            Item::U16(value) => Value::U16(value),
+            Item::U32(value) => Value::U32(value),
+            Item::U64(value) => Value::U64(value),
+            Item::U128(value) => Value::U128(value),
+            Item::I8(value) => Value::I8(value),
+            Item::I16(value) => Value::I16(value),
+            Item::I32(value) => Value::I32(value),
+            Item::I64(value) => Value::I64(value),
+            Item::I128(value) => Value::I128(value),
+            Item::F32(value) => Value::F32(value),
+            Item::F64(value) => Value::F64(value),
+            Item::Char(value) => Value::Char(value),
+            Item::Text(text) => Value::String(text.to_owned()),
+            Item::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
+            Item::None => Value::Option(None),
+            Item::Some => Value::Option(Some(self.content()?)),
+            Item::Seq(len) => Value::Seq(self.parts(len, |reader, _| reader.value())?),
+            Item::Run { tag, len } => Value::Seq(self.parts(len, |reader, _| {
+                let item = reader.cursor.run_item(tag)?;
+                reader.complete(item)
+            })?),
+            Item::Map(len) => {
+                Value::Map(self.parts(len, |reader, _| Ok((reader.value()?, reader.value()?)))?)
+            }
+            Item::Struct { fields, .. } => {
+                Value::Struct(self.parts(fields.len(), |reader, index| {
+                    Ok((reader.name(fields[index]), reader.value()?))
+                })?)
+            }
+            Item::Variant {
+                name, has_content, ..
+            } => Value::Variant(
+                self.name(name),
+                has_content.then(|| self.content()).transpose()?,
+            ),
+        })
+    }
+
+    fn name(&mut self, name: &str) -> Arc<str> {
+        Arc::clone(
+            self.names
+                .entry(name.as_ptr().addr())
+                .or_insert_with(|| name.into()),
+        )
+    }
+
+    fn content(&mut self) -> Result<Box<Value>, DecodeError> {
+        self.cursor.descend()?;
+        let content = self.value()?;
+        self.cursor.ascend();
+        Ok(Box::new(content))
+    }
+
+    fn parts<T>(
+        &mut self,
+        len: usize,
+        part: impl Fn(&mut Self, usize) -> Result<T, DecodeError>,
+    ) -> Result<Vec<T>, DecodeError> {
+        self.cursor.descend()?;
+        let mut parts = Vec::with_capacity(len.min(MOST_RESERVED));
+        for index in 0..len {
+            parts.push(part(self, index)?);
+        }
+        self.cursor.ascend();
+        Ok(parts)
+    }
+}

@@ -1,0 +1,161 @@
+//! Values to bytes.
+
+mod compound;
+mod error;
+mod serializer;
+mod shapes;
+mod text;
+mod tree;
+mod writer;
+
+use std::fmt;
+
+use serde::Serialize;
+use serde::ser::Error as _;
+
+pub use self::error::EncodeError;
+use self::writer::{Mark, Writer};
+use crate::{Limits, Value};
+
+/// Writes a block of one value.
+///
+/// ```
+/// let bytes = savestone_serial::to_bytes(&("gold", 250))?;
+/// let (name, amount): (String, u32) = savestone_serial::from_bytes(&bytes)?;
+/// assert_eq!((name.as_str(), amount), ("gold", 250));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// The value's `Serialize` failed, or the value exceeds the default [`Limits`].
+pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError> {
+    let mut encoder = Encoder::new();
+    encoder.push(value)?;
+    Ok(encoder.finish())
+}
+
+/// Writes blocks of many values, which share their field names and short strings.
+///
+/// ```
+/// use savestone_serial::{Encoder, Limits, Value, read_values};
+///
+/// let mut encoder = Encoder::new();
+/// encoder.push(&7_u32)?;
+/// encoder.push("seven")?;
+/// let values = read_values(&encoder.finish(), &Limits::default())?;
+/// assert_eq!(values, [Value::U32(7), Value::String("seven".into())]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Encoder {
+    writer: Writer,
+    len: usize,
+    /// The end of the last whole value.
+    whole: Mark,
+    /// Set for the length of a push, so that one which failed or panicked is undone by the next call.
+    has_partial_value: bool,
+}
+
+impl Encoder {
+    /// An empty encoder with the default [`Limits`].
+    #[must_use]
+    pub fn new() -> Self {
+        Self::with_limits(Limits::default())
+    }
+
+    /// An empty encoder that refuses whatever could not be read back under `limits`.
+    #[must_use]
+    pub fn with_limits(limits: Limits) -> Self {
+        Self {
+            writer: Writer::new(limits),
+            len: 0,
+            whole: Mark::default(),
+            has_partial_value: false,
+        }
+    }
+
+    /// Adds a value to the block.
+    ///
+    /// # Errors
+    /// The value's `Serialize` failed, or the block would exceed its limits. The block is then as
+    /// it was before the call, as it also is after a panic.
+    #[inline]
+    pub fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), EncodeError> {
+        self.begin();
+        value.serialize(&mut self.writer)?;
+        self.commit()
+    }
+
+    /// Adds a value tree, as the same bytes that the value it was read from had.
+    ///
+    /// # Errors
+    /// The block would exceed its limits. It is then as it was before the call.
+    pub fn push_value(&mut self, value: &Value) -> Result<(), EncodeError> {
+        self.begin();
+        self.writer.tree(value)?;
+        self.commit()
+    }
+
+    #[inline]
+    fn begin(&mut self) {
+        if std::mem::replace(&mut self.has_partial_value, true) {
+            self.writer.rewind(&self.whole);
+        }
+    }
+
+    #[inline]
+    fn commit(&mut self) -> Result<(), EncodeError> {
+        if self.writer.has_failed {
+            return Err(EncodeError::custom(
+                "`Serialize` went on after a part of the value failed",
+            ));
+        }
+        self.writer.check_totals()?;
+        self.whole = self.writer.mark();
+        self.has_partial_value = false;
+        self.len += 1;
+        Ok(())
+    }
+
+    /// How many values the block holds.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether the block holds no value.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// About how many bytes the block takes, for deciding when to start another. Field names are
+    /// left out, and floats may end up smaller.
+    #[must_use]
+    pub fn byte_len(&self) -> usize {
+        self.whole.stream_bytes()
+    }
+
+    /// Returns the block and starts an empty one, keeping the buffers.
+    pub fn finish(&mut self) -> Vec<u8> {
+        if std::mem::take(&mut self.has_partial_value) {
+            self.writer.rewind(&self.whole);
+        }
+        self.whole = Mark::default();
+        self.writer.finish(std::mem::take(&mut self.len))
+    }
+}
+
+impl Default for Encoder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Encoder")
+            .field("len", &self.len)
+            .field("byte_len", &self.byte_len())
+            .finish_non_exhaustive()
+    }
+}

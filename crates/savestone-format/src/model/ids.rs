@@ -58,6 +58,7 @@ impl Stretch {
 }
 
 /// Reads one step and its count.
+#[inline]
 fn take_stretch(bytes: &mut &[u8]) -> Option<(u64, u64)> {
     let step = take_varint(bytes)?;
     let Some(rest) = bytes.strip_prefix(&[0]) else {
@@ -69,16 +70,22 @@ fn take_stretch(bytes: &mut &[u8]) -> Option<(u64, u64)> {
 
 impl Inner {
     fn push(&mut self, step: u64, count: u64) {
-        if self.stretches > 0 && self.stretches.is_multiple_of(MARK_EVERY) {
-            self.marks.push(Mark {
-                offset: self.bytes.len(),
-                previous: self.last,
-            });
-        }
+        self.note(self.bytes.len(), step, count);
         put_varint(&mut self.bytes, step);
         if count > 1 {
             self.bytes.push(0);
             put_varint(&mut self.bytes, count - 1);
+        }
+    }
+
+    /// Counts in the stretch that starts at `offset`.
+    #[inline]
+    fn note(&mut self, offset: usize, step: u64, count: u64) {
+        if self.stretches > 0 && self.stretches.is_multiple_of(MARK_EVERY) {
+            self.marks.push(Mark {
+                offset,
+                previous: self.last,
+            });
         }
         self.stretches += 1;
         self.len += count as usize;
@@ -182,8 +189,30 @@ impl IdList {
         cursor.stretch.contains(id)
     }
 
+    /// Whether every id of `lists` is in this one.
+    pub(crate) fn includes_all<'a>(&self, mut lists: impl Iterator<Item = &'a Self>) -> bool {
+        // A world that has seen many spawns and deaths has about a stretch for each id, and then
+        // a bitmap is quicker than seeking, as long as it is not much larger than the list.
+        let first = self.iter().next().map_or(0, PersistentId::get);
+        let words = (self.0.last - first) / 64 + 1;
+        if self.0.stretches <= MARK_EVERY || words > self.0.bytes.len() as u64 {
+            return lists.all(|list| list.is_subset(self));
+        }
+        let mut bitmap = vec![0u64; words as usize];
+        for offset in self.iter().map(|id| id.get() - first) {
+            bitmap[(offset / 64) as usize] |= 1 << (offset % 64);
+        }
+        let is_set = |offset: u64| bitmap[(offset / 64) as usize] >> (offset % 64) & 1 == 1;
+        lists.all(|list| {
+            list.0.last <= self.0.last
+                && list
+                    .iter()
+                    .all(|id| id.get().checked_sub(first).is_some_and(is_set))
+        })
+    }
+
     /// Takes time by stretches rather than by ids.
-    pub(crate) fn is_subset(&self, of: &Self) -> bool {
+    fn is_subset(&self, of: &Self) -> bool {
         if self.0.last > of.0.last {
             return false;
         }
@@ -219,10 +248,11 @@ impl IdList {
 
     pub(crate) fn from_bytes(mut bytes: &[u8]) -> Result<Self, Fault> {
         let mut list = Inner {
-            bytes: Vec::with_capacity(bytes.len()),
+            bytes: bytes.to_vec(),
             ..Inner::default()
         };
         while !bytes.is_empty() {
+            let offset = list.bytes.len() - bytes.len();
             let (step, count) = take_stretch(&mut bytes)
                 .filter(|&(step, count)| {
                     let last = step
@@ -234,7 +264,7 @@ impl IdList {
                     step > 0 && last.is_some() && len.is_some()
                 })
                 .ok_or(Fault::Broken("a list of ids does not ascend"))?;
-            list.push(step, count);
+            list.note(offset, step, count);
         }
         Ok(Self(Arc::new(list)))
     }
@@ -248,6 +278,7 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
+    #[inline]
     fn advance(&mut self) -> bool {
         let Some((step, count)) = take_stretch(&mut self.rest) else {
             return false;

@@ -13,6 +13,10 @@ const BAD_NUMBER: Fault = Fault::Broken("a number is cut off or out of range");
 /// length.
 #[inline]
 pub(crate) fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
+    if let [byte @ ..0x80, rest @ ..] = *bytes {
+        *bytes = rest;
+        return Some((*byte).into());
+    }
     let mut number = 0;
     for (position, &byte) in bytes.iter().take(10).enumerate() {
         number |= u64::from(byte & 0x7f) << (7 * position);

@@ -85,10 +85,10 @@ impl Layout for Directory {
 
 impl Region {
     fn validate(&self, limits: &Limits) -> Result<(), Fault> {
-        let mut lists = self.blocks.iter().map(|block| &block.ids);
+        let lists = self.blocks.iter().map(|block| &block.ids);
         limits.check(Limit::Components, total_len(lists.clone()))?;
         Fault::unless(
-            lists.all(|ids| ids.is_subset(&self.members)),
+            self.members.includes_all(lists),
             "a block has a value for an entity that is not in the region",
         )
     }

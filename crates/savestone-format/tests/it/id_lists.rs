@@ -42,7 +42,9 @@ proptest! {
         members in id_sets(),
         others in id_sets(),
         victim in any::<prop::sample::Index>(),
+        spread in prop::sample::select(&[1u64, 1 << 40][..]),
     ) {
+        let [members, others] = [members, others].map(|set| set.iter().map(|id| id * spread).collect::<BTreeSet<_>>());
         let mut all: BTreeSet<_> = members.union(&others).copied().collect();
         prop_assert!(is_written(&all, &others));
         prop_assert_eq!(is_written(&members, &others), others.is_subset(&members));

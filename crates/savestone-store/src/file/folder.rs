@@ -24,6 +24,9 @@ const SAMPLE_LEN: u64 = 1024;
 pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
     let mut page = if_present(disk, folder, || disk.list(folder))?.unwrap_or_default();
     (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
+    // A file that is replaced during the listing may be seen twice.
+    page.objects.sort_unstable();
+    page.objects.dedup();
     Ok(page)
 }
 

@@ -84,6 +84,7 @@ impl Slots {
             backups: Self::DEFAULT_BACKUPS,
             versions: None,
             read: ReadOptions::default(),
+            read_was_given: false,
             write: WriteOptions::default(),
         };
         let space = Space {
@@ -111,17 +112,23 @@ impl Slots {
         self
     }
 
-    /// Sets how files are read.
+    /// Sets how files are read, where that is to differ from how they are written.
     #[must_use]
     pub fn with_read_options(mut self, options: ReadOptions) -> Self {
-        Arc::make_mut(&mut self.space.settings).read = options;
+        let settings = Arc::make_mut(&mut self.space.settings);
+        (settings.read, settings.read_was_given) = (options, true);
         self
     }
 
-    /// Sets how files are written.
+    /// Sets the compression, limits and keys for writing. Reading uses the same, unless
+    /// [`with_read_options`](Self::with_read_options) is used too.
     #[must_use]
     pub fn with_write_options(mut self, options: WriteOptions) -> Self {
-        Arc::make_mut(&mut self.space.settings).write = options;
+        let settings = Arc::make_mut(&mut self.space.settings);
+        if !settings.read_was_given {
+            settings.read = ReadOptions::from(&options);
+        }
+        settings.write = options;
         self
     }
 

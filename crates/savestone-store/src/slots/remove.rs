@@ -132,7 +132,7 @@ impl Space {
         let saved = (self.write(to, Incoming::file(from, &source)?, options)).await?;
         // If the new file may yet be lost, so may the only copy.
         let unsure = saved.durability == Durability::Unconfirmed;
-        (self.delete(from, &source, unsure.then_some(Role::Earlier))).await?;
+        (self.delete(from, &source, unsure.then_some(Role::SetAside))).await?;
         if !unsure {
             tolerate(from, self.move_backups(from, to).await);
         }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use savestone_format::FormatError;
 
 use super::space::Space;
 use crate::store::list_all;
@@ -136,7 +137,11 @@ impl Space {
         let mut good = BTreeMap::new();
         for file in shelf.earlier(slot) {
             if good.len() >= self.settings.backups {
-                self.store.delete(&file.path, None).await?;
+                // A game's earlier save system may have used the same names.
+                let peek = self.peek(&file.path).await.ok().flatten();
+                if !peek.is_some_and(|peek| matches!(peek.summary, Err(FormatError::Foreign))) {
+                    self.store.delete(&file.path, None).await?;
+                }
             } else if let Ok(Some(found)) = self.fetch(slot, &file.path).await
                 && found.game.is_ok()
                 // Twins come from a save that was cut off or lost a race.

@@ -11,7 +11,7 @@ use savestone_format::{
 
 use super::index::Index;
 use crate::store::list_all;
-use crate::{Chunk, Store, StoreError, StorePath, VersionToken};
+use crate::{Chunk, Store, StoreError, StorePath, VersionToken, names};
 
 /// How often an operation starts again because another writer got there first.
 const TRIES: usize = 32;
@@ -21,6 +21,8 @@ pub(super) struct Settings {
     pub(super) backups: usize,
     pub(super) versions: Option<Versions>,
     pub(super) read: ReadOptions,
+    /// Otherwise `read` follows `write`.
+    pub(super) read_was_given: bool,
     pub(super) write: WriteOptions,
 }
 
@@ -86,7 +88,14 @@ impl Space {
     }
 
     pub(super) async fn locate(&self, slot: &str) -> Result<StorePath, StoreError> {
-        (self.path_in(&self.index().await?, slot)).ok_or_else(|| StoreError::missing(slot))
+        names::check(slot)?;
+        // Some file systems leave a file out of a long listing while it is being replaced.
+        for _ in 0..2 {
+            if let Some(path) = self.path_in(&self.index().await?, slot) {
+                return Ok(path);
+            }
+        }
+        Err(StoreError::missing(slot))
     }
 
     pub(super) async fn peek(&self, path: &StorePath) -> Result<Option<Peek>, StoreError> {

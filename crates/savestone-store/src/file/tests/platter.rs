@@ -47,14 +47,14 @@ impl Os {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Entry {
     pub(super) name: String,
     /// None for a folder.
     pub(super) file: Option<usize>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct FileData {
     pub(super) written: Vec<u8>,
     pub(super) synced_len: usize,
@@ -64,7 +64,7 @@ pub(super) struct FileData {
 type Change = Vec<(PathBuf, Option<Entry>)>;
 type Names = BTreeMap<PathBuf, Entry>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Platter {
     pub(super) os: Os,
     pub(super) files: Vec<FileData>,
@@ -138,7 +138,8 @@ impl Platter {
     /// Commits the changes in one folder, or in all.
     pub(super) fn sync_names(&mut self, folder: Option<&Path>) {
         let folder = folder.map(|folder| self.os.key(folder));
-        let inside = |change: &mut Change| folder.is_none() || change[0].0.parent() == folder.as_deref();
+        let inside =
+            |change: &mut Change| folder.is_none() || change[0].0.parent() == folder.as_deref();
         for change in self.unsynced.extract_if(.., inside) {
             apply(&mut self.synced_names, &change);
         }
@@ -172,7 +173,8 @@ impl Platter {
             }
         }
         let all = after.synced_names.clone();
-        (after.synced_names).retain(|key, _| key.ancestors().all(|folder| all.contains_key(folder)));
+        (after.synced_names)
+            .retain(|key, _| key.ancestors().all(|folder| all.contains_key(folder)));
         after.names = after.synced_names.clone();
         for file in &mut after.files {
             let middle = file.synced_len.midpoint(file.written.len());

@@ -53,6 +53,14 @@ impl Peer {
         Ok(lineage.map_or(State::Nothing, |end| State::Gone(marker.role, end)))
     }
 
+    pub(super) async fn last_lineage(
+        &self,
+        slot: &str,
+        file: &Found,
+    ) -> Result<Lineage, StoreError> {
+        (self.space.last_lineage(slot, Some(file), &self.shelf)).await
+    }
+
     /// Judges by the size and first bytes, which spares a download. Those hold the file's own id.
     pub(super) async fn seems_to_hold(&self, slot: &str, save: &Found) -> Result<bool, StoreError> {
         let Some(path) = self.space.path_in(&self.index, slot) else {
@@ -124,13 +132,15 @@ impl Peer {
         lineage: Lineage,
     ) -> Result<(), StoreError> {
         let (space, shelf, erase) = (&self.space, &mut self.shelf, role == Role::Erased);
+        // Each step can be cut off: the next sync finds a file to remove, or a marker to update.
+        if erase {
+            space.clear_backups(shelf, slot).await?;
+        }
+        space.mark(slot, shelf, role, lineage).await?;
         if let Some(found) = current {
             let keep = space.role_for(current).filter(|_| !erase);
             space.remove(slot, shelf, found, keep).await?;
         }
-        if erase {
-            space.clear_backups(shelf, slot).await?;
-        }
-        space.mark(slot, shelf, role, lineage).await
+        Ok(())
     }
 }

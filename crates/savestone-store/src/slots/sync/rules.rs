@@ -70,11 +70,14 @@ async fn reconcile(
             };
         }
         (Ok(_), Err(_)) => (ours, remote, theirs),
-        (Err(_), _) => (theirs, local, ours),
+        (Err(_), Ok(_)) => (theirs, local, ours),
+        (Err(error), Err(_)) => return Err(StoreError::reading(slot, error.clone())),
     };
     // A damaged file that may hold later progress is for the player to salvage or give up.
-    let relation = bad.lineage().zip(good.lineage()).map(|(a, b)| a.compare(b));
-    let superseded = matches!(relation, None | Some(Relation::Same | Relation::Behind));
+    let last = peer.last_lineage(slot, &bad).await?;
+    let relation = last.compare(&good.verified(slot)?.header.lineage);
+    let superseded =
+        last.generation() == 0 || matches!(relation, Relation::Same | Relation::Behind);
     if let Err(error) = &bad.game
         && !(error.is_damage() && superseded)
     {

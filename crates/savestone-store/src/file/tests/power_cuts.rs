@@ -1,0 +1,92 @@
+use super::fake_disk::{FakeDisk, Op};
+use super::platter::{EVERY_OS, Os};
+use super::scenes::{SCENES, Scene, picture, save, title};
+use crate::Durability;
+
+#[derive(Default)]
+struct Tally {
+    cuts: usize,
+    states: usize,
+    losses: Vec<String>,
+}
+
+/// Cuts the power before each operation of the scene and after the last, in every way.
+fn cut_everywhere(scene: &Scene, os: Os, ignored: Option<Op>, tally: &mut Tally) {
+    let disk = scene.set_up(os);
+    disk.state().ignored = ignored;
+    disk.state().history = Some(Vec::new());
+    assert_eq!((scene.act)(&disk.slots()).unwrap(), Durability::Durable);
+    let mut history = disk.state().history.take().unwrap();
+    history.push(disk.state().platter.clone());
+
+    tally.cuts += history.len();
+    // A read changes nothing, so a cut after it needs no second look.
+    history.dedup();
+    for (step, platter) in history.iter().enumerate() {
+        let acknowledged = step == history.len() - 1;
+        for survivor in platter.after_power_cut() {
+            tally.states += 1;
+            let disk = FakeDisk::holding(survivor);
+            let seen = picture(&disk.slots());
+            // Windows may bring back a backup that was removed last, having no folder sync.
+            let slack = if os == Os::Windows { 2 } else { 1 };
+            let allowed = match acknowledged {
+                true => &scene.pictures[scene.pictures.len() - slack..],
+                false => scene.pictures,
+            };
+            let undone = acknowledged && seen[..1] != scene.after()[..1];
+            if undone || !allowed.contains(&&*seen) {
+                (tally.losses).push(format!("{os:?}, {}, step {step}: {seen}", scene.name));
+            } else if ignored.is_none() {
+                goes_on_cleanly(&disk);
+            }
+        }
+    }
+}
+
+fn goes_on_cleanly(disk: &FakeDisk) {
+    let slots = disk.slots();
+    for next in ["8", "9"] {
+        save(&slots, "a", next).unwrap();
+    }
+    assert_eq!(title(&slots, "a"), "9");
+    let is_temp =
+        |path: &std::path::PathBuf| path.to_string_lossy().to_lowercase().ends_with(".tmp");
+    assert!(!disk.files().keys().any(is_temp));
+}
+
+#[test]
+fn a_power_cut_after_any_operation_leaves_the_old_state_or_a_later_whole_one() {
+    let mut tally = Tally::default();
+    for os in EVERY_OS {
+        for scene in SCENES {
+            cut_everywhere(scene, os, None, &mut tally);
+        }
+    }
+    println!("{} cuts, {} disk states", tally.cuts, tally.states);
+    assert_eq!(tally.losses, [""; 0]);
+}
+
+fn losses_without(sync: Op, os: Os) -> Vec<String> {
+    let mut tally = Tally::default();
+    cut_everywhere(&SCENES[1], os, Some(sync), &mut tally);
+    let (lost, of) = (tally.losses.len(), tally.states);
+    println!("{os:?} without {sync:?}: {lost} of {of} disk states are wrong");
+    tally.losses
+}
+
+#[test]
+fn without_the_sync_of_the_content_the_cuts_find_a_torn_save() {
+    for os in EVERY_OS {
+        let losses = losses_without(Op::SyncFile, os);
+        assert!(losses.iter().any(|loss| loss.contains(": ![")), "{os:?}");
+    }
+}
+
+#[test]
+fn without_the_sync_of_the_name_the_cuts_find_an_acknowledged_save_undone() {
+    for os in EVERY_OS {
+        let losses = losses_without(Op::SyncFolder, os);
+        assert!(losses.iter().any(|loss| loss.contains(": 1[")), "{os:?}");
+    }
+}

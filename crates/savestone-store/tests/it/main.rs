@@ -1,0 +1,16 @@
+//! The public API on real files and real processes.
+#![cfg(not(target_arch = "wasm32"))]
+#![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout)]
+
+mod back_ends;
+mod backups;
+mod bad_files;
+mod folders;
+mod hand_made_files;
+mod ordering;
+mod processes;
+mod slots;
+mod support;
+mod sync;
+mod sync_faults;
+mod too_new;

@@ -11,6 +11,7 @@ mod migrate;
 mod packed_floats;
 mod path;
 mod report;
+mod typed;
 mod value;
 mod wire;
 
@@ -28,4 +29,5 @@ pub use key::Key;
 pub use limits::{Limit, Limits};
 pub use migrate::{Migrations, ReadError, ReadErrorKind};
 pub use report::{Code, ImportReport, Message, Severity};
+pub use typed::{DuplicateType, Registry, TypedValue, Versioned};
 pub use value::Value;

@@ -1,7 +1,13 @@
 //! The crate, through its public API.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod bad_values;
 mod byte_saveables;
 mod captured_log;
+mod changed_types;
 mod import_reports;
+mod migrations;
+mod pinned_bytes;
+mod round_trips;
 mod save_keys;
+mod value_support;

@@ -106,7 +106,7 @@ fn a_replace_whose_last_sync_fails_is_reported_as_unconfirmed() {
 
 #[test]
 fn a_share_that_can_neither_sync_nor_lock_still_saves() {
-    let disk = FakeDisk::new(Os::MacOs);
+    let disk = FakeDisk::new(Os::Mac);
     disk.state().can_lock = false;
     disk.fail(|_, op, _| {
         matches!(op, Op::SyncFile | Op::SyncFolder).then(|| ErrorKind::Unsupported.into())
@@ -166,7 +166,7 @@ fn a_lock_that_is_never_released_is_busy_after_a_bounded_wait() {
 fn a_folder_that_may_not_be_written_is_unwritable_at_once() {
     let refusals: [(Os, fn() -> io::Error); 3] = [
         (Os::Unix, || ErrorKind::PermissionDenied.into()),
-        (Os::MacOs, || ErrorKind::ReadOnlyFilesystem.into()),
+        (Os::Mac, || ErrorKind::ReadOnlyFilesystem.into()),
         (Os::Windows, || io::Error::from_raw_os_error(5)),
     ];
     for (os, refusal) in refusals {

@@ -14,10 +14,10 @@ pub(super) enum Os {
     /// survive in order, and syncing any file commits them.
     Windows,
     /// Like Unix, but case and normalisation are ignored, and names are stored decomposed.
-    MacOs,
+    Mac,
 }
 
-pub(super) const EVERY_OS: [Os; 3] = [Os::Unix, Os::Windows, Os::MacOs];
+pub(super) const EVERY_OS: [Os; 3] = [Os::Unix, Os::Windows, Os::Mac];
 
 impl Os {
     pub(super) fn key(self, path: &Path) -> PathBuf {
@@ -25,7 +25,7 @@ impl Os {
         match self {
             Os::Unix => text.into(),
             Os::Windows => text.to_uppercase().into(),
-            Os::MacOs => text.to_lowercase().nfd().collect::<String>().into(),
+            Os::Mac => text.to_lowercase().nfd().collect::<String>().into(),
         }
     }
 
@@ -41,7 +41,7 @@ impl Os {
         match self {
             _ if name.len() > 255 => Err(ErrorKind::InvalidFilename.into()),
             Os::Windows if windows_refuses => Err(ErrorKind::InvalidFilename.into()),
-            Os::MacOs => Ok(name.nfd().collect()),
+            Os::Mac => Ok(name.nfd().collect()),
             _ => Ok(name.into()),
         }
     }

@@ -1,4 +1,22 @@
 //! Game values to bytes and back, in a form that survives patches.
+//!
+//! Values are stored in a compact serde format that matches fields and variants by name.
+//! [`to_bytes`] and [`from_bytes`] handle one value, and an [`Encoder`] many. [`Migrations`] reads
+//! what older builds wrote, and tells an [`ImportReport`] what changed on the way. [`read_values`]
+//! needs no types at all.
+//!
+//! ```
+//! #[derive(serde::Serialize)]
+//! struct Released { gold: u16 }
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Patched { #[serde(default)] level: u32, gold: u64 }
+//!
+//! let bytes = savestone_serial::to_bytes(&Released { gold: 250 })?;
+//! let player: Patched = savestone_serial::from_bytes(&bytes)?;
+//! assert_eq!((player.level, player.gold), (0, 250));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod byte_saveable;
 mod decode;

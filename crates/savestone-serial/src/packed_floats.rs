@@ -10,6 +10,8 @@ use crate::wire::{read_length, write_varint};
 const PALETTE: usize = 15;
 const ESCAPE: u8 = 15;
 const FEWEST_FLOATS: usize = 64;
+const SAMPLE_SIZE: usize = 2048;
+const SAMPLE_STRETCH: usize = 64;
 
 /// Appends the packed form, unless the plain one is about as small. Returns whether it did.
 pub(crate) fn pack(floats: &[[u8; 4]], out: &mut Vec<u8>) -> bool {
@@ -17,21 +19,26 @@ pub(crate) fn pack(floats: &[[u8; 4]], out: &mut Vec<u8>) -> bool {
         return false;
     }
     let mut counts = [0_usize; 256];
-    for float in floats {
+    // Stretches and not a stride, which could fall in step with the fields of a struct.
+    let stretches = floats
+        .chunks(SAMPLE_STRETCH)
+        .step_by(floats.len().div_ceil(SAMPLE_SIZE));
+    for float in stretches.flatten() {
         counts[usize::from(float[3])] += 1;
     }
+    let sampled: usize = counts.iter().sum();
     let mut tops: Vec<u8> = (0..=u8::MAX)
         .filter(|&top| counts[usize::from(top)] > 0)
         .collect();
     tops.sort_by_key(|&top| Reverse(counts[usize::from(top)]));
     tops.truncate(PALETTE);
     let mut codes = [ESCAPE; 256];
-    let mut escapes = floats.len();
+    let mut escapes = sampled;
     for (code, &top) in (0..).zip(&tops) {
         codes[usize::from(top)] = code;
         escapes -= counts[usize::from(top)];
     }
-    if escapes > floats.len() / 4 {
+    if escapes > sampled / 4 {
         return false;
     }
     tops.resize(PALETTE, 0);
@@ -67,25 +74,26 @@ pub(crate) fn unpack(input: &mut &[u8]) -> Option<Vec<[u8; 4]>> {
     let count = read_length(input)?;
     let mut palette = [0; PALETTE + 1];
     palette[..PALETTE].copy_from_slice(input.split_off(..PALETTE)?);
-    let lows = input.split_off(..count.checked_mul(3)?)?.as_chunks::<3>().0;
+    let lows = input.split_off(..count.checked_mul(3)?)?;
     let nibbles = input.split_off(..count.div_ceil(2))?;
 
     let mut floats = vec![[0; 4]; count];
-    let mut join = |&[a, b, c]: &[u8; 3], code: u8| {
+    let mut join = |low: u32, code: u8| {
         let top = match code {
             ESCAPE => *input.split_off_first()?,
             _ => palette[usize::from(code)],
         };
-        Some([a, b, c, top])
+        Some((low | u32::from(top) << 24).to_le_bytes())
     };
     let (pairs, last) = floats.as_chunks_mut::<2>();
-    let (low_pairs, last_low) = lows.as_chunks::<2>();
-    for ((pair, [a, b]), both) in pairs.iter_mut().zip(low_pairs).zip(nibbles) {
-        pair[0] = join(a, both & 0xf)?;
-        pair[1] = join(b, both >> 4)?;
+    let (low_pairs, last_low) = lows.as_chunks::<6>();
+    for ((pair, &[a, b, c, d, e, f]), both) in pairs.iter_mut().zip(low_pairs).zip(nibbles) {
+        // Two overlapping loads of four bytes.
+        pair[0] = join(u32::from_le_bytes([a, b, c, d]) & 0xff_ffff, both & 0xf)?;
+        pair[1] = join(u32::from_le_bytes([c, d, e, f]) >> 8, both >> 4)?;
     }
-    if let ([float], [low], [.., nibble]) = (last, last_low, nibbles) {
-        *float = join(low, nibble & 0xf)?;
+    if let ([float], &[a, b, c], [.., nibble]) = (last, last_low, nibbles) {
+        *float = join(u32::from_le_bytes([a, b, c, 0]), nibble & 0xf)?;
     }
     Some(floats)
 }

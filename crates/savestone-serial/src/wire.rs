@@ -136,6 +136,17 @@ pub(crate) fn write_varint(out: &mut Vec<u8>, number: u64) {
     }
 }
 
+/// For a number that a slow lookup yields. A branch lets the processor run ahead on a guess of the
+/// length, where [`write_varint`] would make every later write wait for the lookup.
+#[inline]
+pub(crate) fn write_late_varint(out: &mut Vec<u8>, number: u64) {
+    if number < ONE_BYTE {
+        out.push(number as u8);
+    } else {
+        write_varint(out, number);
+    }
+}
+
 fn write_wide_varint(out: &mut Vec<u8>, number: u64) {
     let width = varint_width(number);
     let end = out.len() + width;

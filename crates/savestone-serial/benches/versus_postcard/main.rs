@@ -65,6 +65,13 @@ fn village(village: &Village) {
     race("read", ROUNDS, read, || {
         postcard::from_bytes::<Village>(&theirs).unwrap()
     });
+    println!("village, against postcard with LZ4");
+    race(
+        "write",
+        ROUNDS,
+        || write_village(village),
+        || compress(&postcard::to_stdvec(village).unwrap()),
+    );
     println!("village with a field added to and one removed from each type, against unchanged");
     let read_patched =
         || read_village::<PatchedPose, PatchedHealth, PatchedInventory, PatchedBrain>(&ours);

@@ -1,6 +1,8 @@
 //! Hands sequences, runs and maps to visitors.
 
-use serde::de::{DeserializeSeed, Error as _, MapAccess, SeqAccess, Visitor};
+use std::marker::PhantomData;
+
+use serde::de::{Deserialize, DeserializeSeed, Error as _, MapAccess, SeqAccess, Visitor};
 
 use super::DecodeError;
 use super::cursor::Item;
@@ -9,16 +11,17 @@ use super::numbers::Number;
 use crate::path::{Segment, shown};
 
 impl<'de> Decoder<'de> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn elements<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Outcome<'de, V> {
         self.nested(|decoder| {
-            let mut elements = Elements {
+            let mut taken = 0;
+            let elements = Elements {
                 decoder,
                 len,
-                taken: 0,
+                taken: &mut taken,
             };
-            let result = visitor.visit_seq(&mut elements);
-            let left = len - elements.taken;
+            let result = visitor.visit_seq(elements);
+            let left = len - taken;
             if left == 0 {
                 result
             } else {
@@ -35,16 +38,17 @@ impl<'de> Decoder<'de> {
     ) -> Outcome<'de, V> {
         self.nested(|decoder| {
             let after = decoder.cursor.tags;
-            let mut run = Run {
+            let mut taken = 0;
+            let run = Run {
                 elements: Elements {
                     decoder,
                     len,
-                    taken: 0,
+                    taken: &mut taken,
                 },
                 tag,
             };
-            let result = visitor.visit_seq(&mut run);
-            let left = len - run.elements.taken;
+            let result = visitor.visit_seq(run);
+            let left = len - taken;
             decoder.cursor.tags = after;
             // A position in the stand-in tag stream means nothing outside it.
             decoder.ignored_at = 0;
@@ -80,22 +84,27 @@ impl<'de> Decoder<'de> {
 struct Elements<'a, 'de> {
     decoder: &'a mut Decoder<'de>,
     len: usize,
-    taken: usize,
+    taken: &'a mut usize,
 }
 
 impl<'de> SeqAccess<'de> for Elements<'_, 'de> {
     type Error = DecodeError;
 
-    #[inline]
+    #[inline(always)]
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, DecodeError> {
+        self.next_element_seed(PhantomData)
+    }
+
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, DecodeError> {
-        let index = self.taken;
+        let index = *self.taken;
         if index == self.len {
             return Ok(None);
         }
-        self.taken += 1;
+        *self.taken += 1;
         seed.deserialize(&mut *self.decoder)
             .map(Some)
             .map_err(|error| error.in_element(index))
@@ -103,7 +112,7 @@ impl<'de> SeqAccess<'de> for Elements<'_, 'de> {
 
     #[inline]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.len - self.taken)
+        Some(self.len - *self.taken)
     }
 }
 
@@ -115,7 +124,7 @@ struct Run<'a, 'de> {
 impl<'de> SeqAccess<'de> for Run<'_, 'de> {
     type Error = DecodeError;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,

@@ -306,11 +306,54 @@ impl<'de> Cursor<'de> {
 
     /// Passes over `count` whole values.
     pub(super) fn skip(&mut self, count: usize) -> Result<(), DecodeError> {
-        for _ in 0..count {
-            let item = self.item()?;
-            self.skip_parts(item)?;
+        (0..count).try_for_each(|_| self.skip_one())
+    }
+
+    /// A dropped field is passed over in every value, so common tags go without an [`Item`].
+    #[inline(always)]
+    pub(super) fn skip_one(&mut self) -> Result<(), DecodeError> {
+        let Some((&tag, rest)) = self.tags.split_first() else {
+            return Err(too_short());
+        };
+        let whole = std::mem::replace(&mut self.tags, rest);
+        match tag {
+            tag::UNIT..=tag::NONE | tag::F32_ZERO | tag::F32_ONE | tag::F64_ZERO | tag::F64_ONE => {
+                Ok(())
+            }
+            tag::U8 | tag::I8 => self.u8().map(drop),
+            tag::U16 => self.unsigned::<u16>().map(drop),
+            tag::U32 | tag::I32 => self.unsigned::<u32>().map(drop),
+            tag::U64 | tag::I64 => self.unsigned::<u64>().map(drop),
+            tag::F32 => self.f32().map(drop),
+            tag::SOME => self.skip_nested(1),
+            _ => match SEQ.short(tag) {
+                Some(len) => self.skip_nested(len),
+                None => {
+                    self.tags = whole;
+                    self.skip_item()
+                }
+            },
         }
-        Ok(())
+    }
+
+    #[inline(never)]
+    fn skip_item(&mut self) -> Result<(), DecodeError> {
+        let item = self.item()?;
+        self.skip_parts(item)
+    }
+
+    #[inline(never)]
+    fn skip_nested(&mut self, parts: usize) -> Result<(), DecodeError> {
+        self.descend()?;
+        let mut skipped = Ok(());
+        for _ in 0..parts {
+            skipped = self.skip_one();
+            if skipped.is_err() {
+                break;
+            }
+        }
+        self.ascend();
+        skipped
     }
 
     /// Passes over whatever follows `item` as a part of it.
@@ -325,16 +368,12 @@ impl<'de> Cursor<'de> {
             Item::Map(len) => len * 2,
             Item::Struct { fields, .. } => fields.len(),
             Item::Run { tag, len } => {
-                self.descend()?;
-                self.ascend();
+                self.skip_nested(0)?;
                 return self.skip_run(tag, len);
             }
             _ => return Ok(()),
         };
-        self.descend()?;
-        let skipped = self.skip(parts);
-        self.ascend();
-        skipped
+        self.skip_nested(parts)
     }
 
     pub(super) fn skip_run(&mut self, tag: &'de [u8], len: usize) -> Result<(), DecodeError> {

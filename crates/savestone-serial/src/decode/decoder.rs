@@ -81,7 +81,7 @@ impl<'de> Decoder<'de> {
     }
 
     /// Runs `read` one level down.
-    #[inline]
+    #[inline(always)]
     pub(super) fn nested<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::decoder::{Decoder, Mode};
+use crate::migrate::Renames;
 
 /// A struct or enum as serde describes it. `names` includes aliases.
 #[derive(Clone, Copy, Debug)]
@@ -69,13 +70,7 @@ impl<'de> Decoder<'de> {
         target: Target,
     ) -> Rc<Plan<'de>> {
         let plan = self.plans.entry((shape, target.id())).or_insert_with(|| {
-            let fields: Box<[_]> = stored
-                .iter()
-                .map(|name| Field {
-                    name: self.renames.field(target, name),
-                    dropped: Cell::new(0),
-                })
-                .collect();
+            let fields = redirected(stored, target, self.renames);
             let is_trusted =
                 matches!(self.mode, Mode::Optimistic { except } if !except.contains(&target.id()));
             let sources = if is_trusted {
@@ -102,6 +97,27 @@ impl<'de> Decoder<'de> {
         recent.plan = Some(Rc::clone(plan));
         Rc::clone(plan)
     }
+}
+
+/// A redirect does not apply where the new name is stored too, since that is another field.
+fn redirected<'de>(
+    stored: &[&'de str],
+    target: Target,
+    renames: &Renames<'de>,
+) -> Box<[Field<'de>]> {
+    let taken: Vec<_> = target
+        .names
+        .iter()
+        .filter(|name| stored.contains(name))
+        .collect();
+    let field = |&old| {
+        let new = renames.field(target, old);
+        Field {
+            name: if taken.contains(&&new) { old } else { new },
+            dropped: Cell::new(0),
+        }
+    };
+    stored.iter().map(field).collect()
 }
 
 fn line_up(stored: &[Field<'_>], target: Target) -> Option<Box<[Option<usize>]>> {

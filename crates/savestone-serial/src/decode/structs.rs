@@ -3,12 +3,15 @@
 //! serde's list of fields includes aliases, so it can line up with a stored shape by accident. A
 //! visitor then takes fewer elements than the list has. That, or any error, spoils the pass.
 
-use serde::de::{DeserializeSeed, SeqAccess, Visitor};
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
 
 use super::DecodeError;
-use super::cursor::Item;
+use super::cursor::{Cursor, Item};
 use super::decoder::{Decoder, Outcome, left_over};
-use super::plan::{Plan, Target};
+use super::plan::{Field, Plan, Target};
 use crate::wire::SHAPE;
 
 impl<'de> Decoder<'de> {
@@ -43,6 +46,23 @@ impl<'de> Decoder<'de> {
         target: Target,
         visitor: V,
     ) -> Outcome<'de, V> {
+        let proven = self.cursor.take_tag(|tag| {
+            let plan = self.recent.get(SHAPE.short(tag)?)?.plan.as_ref()?;
+            (plan.target.id() == target.id() && plan.is_proven.get() && self.place.is_none())
+                .then(|| Rc::clone(plan))
+        });
+        match proven {
+            Some(plan) => self.lined_up(&plan, visitor),
+            None => self.unpredicted_structure(target, visitor),
+        }
+    }
+
+    #[inline(never)]
+    fn unpredicted_structure<V: Visitor<'de>>(
+        &mut self,
+        target: Target,
+        visitor: V,
+    ) -> Outcome<'de, V> {
         let plan = match self.cursor.item()? {
             Item::Struct { shape, fields } => self.plan(shape, fields, target),
             // A struct is stored as a map for as long as it has a flattened field.
@@ -50,66 +70,90 @@ impl<'de> Decoder<'de> {
             Item::Unit => return self.map_as_fields(0, target, visitor),
             item => return Err(self.refuse(item, &visitor)),
         };
-        let sources = plan.sources.as_deref();
-        let Some(sources) = sources.filter(|_| plan.is_proven.get() && self.place.is_none()) else {
-            return self.fields_by_name(&plan, visitor);
-        };
-        self.nested(|decoder| {
-            let mut fields = LinedUp {
-                decoder,
-                plan: &plan,
-                sources,
-                next: 0,
-            };
-            let result = visitor.visit_seq(&mut fields);
-            let left = fields.sources.len();
-            let error = match (result, fields.drop_until(plan.fields.len())) {
-                (Ok(value), Ok(())) if left == 0 => return Ok(value),
-                (Err(error), _) | (_, Err(error)) => error,
-                _ => left_over(left),
-            };
-            decoder.spoil(target);
-            Err(error)
-        })
+        if plan.is_proven.get() && self.place.is_none() {
+            self.lined_up(&plan, visitor)
+        } else {
+            self.fields_by_name(&plan, visitor)
+        }
+    }
+
+    #[inline(always)]
+    fn lined_up<V: Visitor<'de>>(&mut self, plan: &Plan<'de>, visitor: V) -> Outcome<'de, V> {
+        let sources = plan.sources.as_deref().unwrap_or_default();
+        self.cursor.descend()?;
+        let mut progress = Progress { sources, next: 0 };
+        let result = visitor.visit_seq(LinedUp {
+            decoder: self,
+            plan,
+            progress: &mut progress,
+        });
+        let Progress { sources, next } = progress;
+        let dropped = self.cursor.drop_fields(&plan.fields[next..]);
+        self.cursor.ascend();
+        if result.is_ok() && dropped.is_ok() && sources.is_empty() {
+            return result;
+        }
+        self.spoil(plan.target);
+        Err(result
+            .err()
+            .or(dropped.err())
+            .unwrap_or_else(|| left_over(sources.len())))
     }
 }
 
-/// Stored fields in the target's order, less those that were dropped.
-struct LinedUp<'a, 'de> {
-    decoder: &'a mut Decoder<'de>,
-    plan: &'a Plan<'de>,
-    sources: &'a [Option<usize>],
-    next: usize,
-}
-
-impl LinedUp<'_, '_> {
-    #[inline]
-    fn drop_until(&mut self, source: usize) -> Result<(), DecodeError> {
-        while self.next < source {
-            self.plan.fields[self.next]
-                .dropped
-                .update(|count| count + 1);
-            self.next += 1;
-            self.decoder.cursor.skip(1)?;
+impl Cursor<'_> {
+    #[inline(always)]
+    fn drop_fields(&mut self, fields: &[Field<'_>]) -> Result<(), DecodeError> {
+        for field in fields {
+            self.drop_field(field)?;
         }
         Ok(())
     }
+
+    #[inline(never)]
+    fn drop_field(&mut self, field: &Field<'_>) -> Result<(), DecodeError> {
+        field.dropped.update(|count| count + 1);
+        self.skip_one()
+    }
 }
 
-impl<'de> SeqAccess<'de> for LinedUp<'_, 'de> {
+struct Progress<'a> {
+    /// Those of the target's fields that the visitor has yet to ask for.
+    sources: &'a [Option<usize>],
+    /// The next stored field.
+    next: usize,
+}
+
+/// Stored fields in the target's order, less those that were dropped.
+struct LinedUp<'a, 'plan, 'de> {
+    decoder: &'a mut Decoder<'de>,
+    plan: &'a Plan<'de>,
+    progress: &'a mut Progress<'plan>,
+}
+
+impl<'de> SeqAccess<'de> for LinedUp<'_, '_, 'de> {
     type Error = DecodeError;
 
     /// A derived visitor answers `None` with the field's default, and goes on to the next.
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, DecodeError> {
-        let Some(&Some(source)) = self.sources.split_off_first() else {
+        let Some(&Some(source)) = self.progress.sources.split_off_first() else {
             return Ok(None);
         };
-        self.drop_until(source)?;
-        self.next += 1;
+        let next = std::mem::replace(&mut self.progress.next, source + 1);
+        if next < source {
+            self.decoder
+                .cursor
+                .drop_fields(&self.plan.fields[next..source])?;
+        }
         seed.deserialize(&mut *self.decoder).map(Some)
+    }
+
+    #[inline(always)]
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, DecodeError> {
+        self.next_element_seed(PhantomData)
     }
 }

@@ -1,11 +1,12 @@
 //! Writes the parts of collections and structs.
+//!
+//! Inlining is forced, so that lengths and names become constants in a derived `Serialize`.
 
 use serde::ser::{self, Error as _, Serialize};
 
 use super::EncodeError;
 use super::shapes::Names;
 use super::writer::Writer;
-use crate::path::Segment;
 use crate::wire::{Counted, MAP, SEQ, SHAPE};
 
 type Done = Result<(), EncodeError>;
@@ -20,7 +21,7 @@ pub(super) struct Collection<'a> {
 }
 
 impl<'a> Collection<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(
         writer: &'a mut Writer,
         family: Counted,
@@ -36,20 +37,20 @@ impl<'a> Collection<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         value
             .serialize(&mut *self.writer)
-            .map_err(|error| self.writer.failed_at(error, Segment::Index(self.len)))
+            .map_err(|error| self.writer.failed_in_element(error, self.len))
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect_value(&mut self, expected: bool) -> Done {
         if self.awaits_value == expected {
             return Ok(());
         }
         let error = EncodeError::custom("a map's keys and values must alternate");
-        Err(self.writer.failed_at(error, Segment::Index(self.len)))
+        Err(self.writer.failed_in_element(error, self.len))
     }
 }
 
@@ -59,14 +60,14 @@ macro_rules! sequences {
             type Ok = ();
             type Error = EncodeError;
 
-            #[inline]
+            #[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
                 self.part(value)?;
                 self.len += 1;
                 Ok(())
             }
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> Done {
                 self.writer.close(SEQ, self.start, self.guess, self.len);
                 if $in_variant {
@@ -89,14 +90,14 @@ impl ser::SerializeMap for Collection<'_> {
     type Ok = ();
     type Error = EncodeError;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
         self.expect_value(false)?;
         self.awaits_value = true;
         self.part(key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         self.expect_value(true)?;
         self.awaits_value = false;
@@ -105,7 +106,7 @@ impl ser::SerializeMap for Collection<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(mut self) -> Done {
         self.expect_value(false)?;
         self.writer.close(MAP, self.start, self.guess, self.len);
@@ -121,7 +122,7 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(writer: &'a mut Writer) -> Result<Self, EncodeError> {
         let start = writer.open(SHAPE, 0)?;
         Ok(Self {
@@ -138,7 +139,7 @@ macro_rules! structs {
             type Ok = ();
             type Error = EncodeError;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
                 self.names = self.writer.name(self.names, name)?;
                 value
@@ -146,7 +147,7 @@ macro_rules! structs {
                     .map_err(|error| self.writer.failed_in_field(error, name))
             }
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> Done {
                 self.writer.close_struct(self.start, self.names);
                 if $in_variant {

@@ -13,7 +13,7 @@ type Done = Result<(), EncodeError>;
 
 macro_rules! varints {
     ($($method:ident($type:ty) => $tag:ident by $widen:expr;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, value: $type) -> Done {
             self.integer(tag::$tag, $widen(value.into()));
             Ok(())
@@ -23,7 +23,7 @@ macro_rules! varints {
 
 macro_rules! fixed_width {
     ($($method:ident($type:ty) => $tag:ident;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, value: $type) -> Done {
             self.tags.push(tag::$tag);
             self.integers.extend_from_slice(&value.to_le_bytes());
@@ -34,7 +34,7 @@ macro_rules! fixed_width {
 
 macro_rules! floats {
     ($($method:ident($type:ty) => $stream:ident, $full:ident, $zero:ident, $one:ident;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, value: $type) -> Done {
             let tag = if value.to_bits() == 0 {
                 tag::$zero
@@ -52,7 +52,7 @@ macro_rules! floats {
 
 impl Writer {
     /// Starts a variant whose content follows.
-    #[inline]
+    #[inline(always)]
     fn open_variant(&mut self, variant: &'static str) -> Done {
         let names = self.name(Names::VARIANT, variant)?;
         self.variant(names);
@@ -93,31 +93,31 @@ impl<'a> ser::Serializer for &'a mut Writer {
         serialize_f64(f64) => f64s, F64, F64_ZERO, F64_ONE;
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_bool(self, value: bool) -> Done {
         self.tags.push(if value { tag::TRUE } else { tag::FALSE });
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_str(self, value: &str) -> Done {
         self.string(value);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_bytes(self, value: &[u8]) -> Done {
         self.bytes(value);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_none(self) -> Done {
         self.tags.push(tag::NONE);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
         self.tags.push(tag::SOME);
         self.descend()?;
@@ -126,30 +126,30 @@ impl<'a> ser::Serializer for &'a mut Writer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit(self) -> Done {
         self.tags.push(tag::UNIT);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit_struct(self, _: &'static str) -> Done {
         self.serialize_unit()
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Done {
         let names = self.name(Names::UNIT_VARIANT, variant)?;
         self.variant(names);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Done {
         value.serialize(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
         _: &'static str,
@@ -165,17 +165,17 @@ impl<'a> ser::Serializer for &'a mut Writer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_seq(self, len: Option<usize>) -> Result<Collection<'a>, EncodeError> {
         Collection::open(self, SEQ, len.unwrap_or(0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple(self, len: usize) -> Result<Collection<'a>, EncodeError> {
         Collection::open(self, SEQ, len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple_struct(
         self,
         _: &'static str,
@@ -184,7 +184,7 @@ impl<'a> ser::Serializer for &'a mut Writer {
         Collection::open(self, SEQ, len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple_variant(
         self,
         _: &'static str,
@@ -196,17 +196,17 @@ impl<'a> ser::Serializer for &'a mut Writer {
         Collection::open(self, SEQ, len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_map(self, len: Option<usize>) -> Result<Collection<'a>, EncodeError> {
         Collection::open(self, MAP, len.unwrap_or(0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Fields<'a>, EncodeError> {
         Fields::open(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_struct_variant(
         self,
         _: &'static str,

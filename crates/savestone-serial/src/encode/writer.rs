@@ -6,7 +6,7 @@ use super::EncodeError;
 use super::shapes::{Names, Shapes};
 use super::text::Text;
 use crate::path::Segment;
-use crate::wire::{Counted, SEQ, SHAPE, part, tag, write_varint};
+use crate::wire::{Counted, SEQ, SHAPE, part, tag, write_late_varint, write_varint};
 use crate::{Limit, Limits, packed_floats};
 
 #[derive(Debug)]
@@ -127,20 +127,29 @@ impl Writer {
     }
 
     #[cold]
+    pub(super) fn failed_in_element(&mut self, error: EncodeError, index: usize) -> EncodeError {
+        self.failed_at(error, Segment::Index(index))
+    }
+
+    #[cold]
     pub(super) fn failed_in_field(&mut self, error: EncodeError, name: &str) -> EncodeError {
         self.failed_at(error, Segment::Field(name.to_owned()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn integer(&mut self, tag: u8, number: u64) {
         self.tags.push(tag);
         write_varint(&mut self.integers, number);
     }
 
+    #[inline(never)]
     pub(super) fn string(&mut self, text: &str) {
         self.text_bytes += text.len() as u64;
         match self.text.find_or_add(text.as_bytes()) {
-            Some(earlier) => self.integer(tag::TEXT_AGAIN, earlier as u64),
+            Some(earlier) => {
+                self.tags.push(tag::TEXT_AGAIN);
+                write_late_varint(&mut self.integers, earlier as u64);
+            }
             None => self.integer(tag::TEXT, text.len() as u64),
         }
     }
@@ -151,7 +160,7 @@ impl Writer {
         self.integers.extend_from_slice(bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&mut self, from: Names, name: &'static str) -> Result<Names, EncodeError> {
         match self.shapes.predict(from, name) {
             Some(names) => Ok(names),
@@ -198,7 +207,7 @@ impl Writer {
     }
 
     /// Opens a struct or collection, whose number is expected to be `guess`. Returns its place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, family: Counted, guess: usize) -> Result<usize, EncodeError> {
         self.descend()?;
         let start = self.tags.len();
@@ -206,7 +215,7 @@ impl Writer {
         Ok(start)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn close_struct(&mut self, start: usize, names: Names) {
         self.ascend();
         let shape = self.use_shape(names);
@@ -216,7 +225,7 @@ impl Writer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn close(&mut self, family: Counted, start: usize, guess: usize, len: usize) {
         self.ascend();
         if len != guess {

@@ -301,3 +301,17 @@ fn a_registry_reads_trait_objects_and_leaves_unknown_types_to_be_kept() {
     );
     assert_eq!(report.count_code(Code::MIGRATED), 1);
 }
+
+#[test]
+fn a_redirect_leaves_a_struct_alone_that_was_saved_with_both_names() {
+    saved! {
+        struct Both { qty: u8, count: u8 }
+        struct Count { count: u8 }
+    }
+    let mut migrations = Migrations::new();
+    migrations.rename_field("thing", "qty", "count");
+    let (values, report) =
+        read_with::<Count>(&migrations, &block(&[Both { qty: 1, count: 2 }])).unwrap();
+    assert_eq!(values, [Count { count: 2 }]);
+    assert_eq!(report.count_code(Code::DROPPED_FIELD), 1);
+}

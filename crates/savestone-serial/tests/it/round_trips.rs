@@ -292,3 +292,26 @@ proptest! {
         round_trip(&values);
     }
 }
+
+#[test]
+fn strings_that_differ_in_one_byte_or_in_length_stay_apart() {
+    let mut strings = Vec::new();
+    for len in 0..70 {
+        strings.push("a".repeat(len));
+        strings
+            .extend((0..len).map(|at| format!("{}b{}", "a".repeat(at), "a".repeat(len - at - 1))));
+    }
+    round_trip(&(strings.clone(), strings));
+}
+
+#[test]
+fn floats_come_back_whatever_part_of_them_chose_the_palette() {
+    let float = |n: u32| {
+        if n % 1000 < 900 {
+            n as f32
+        } else {
+            f32::from_bits(n << 22 & 0xbfff_ffff)
+        }
+    };
+    round_trip(&(0..9001).map(float).collect::<Vec<_>>());
+}

@@ -1,0 +1,203 @@
+//! What the runtime needs from an entity system.
+
+use std::{
+    any::{Any, TypeId},
+    fmt::Debug,
+    hash::Hash,
+};
+
+use savestone_format::RegionName;
+use savestone_serial::{PersistentId, SaveKey};
+
+/// An entity system whose worlds can be saved.
+///
+/// It is implemented on a marker type, so an adapter need not own the world type. An *actor* is an
+/// entity that carries the adapter's `Saved` marker.
+pub trait Engine: Sized + Send + Sync + 'static {
+    /// What holds the entities. Several threads read it during a capture.
+    type World: Any + Send + Sync;
+    /// A handle that never refers to another entity once its own is gone.
+    type Entity: Copy + Eq + Hash + Debug + Send + Sync + 'static;
+
+    /// A handle that no entity ever has.
+    const NOWHERE: Self::Entity;
+
+    /// A small number that no two live entities share.
+    fn index(entity: Self::Entity) -> usize;
+
+    /// The handle that stands for `id` inside a stored value, or for no entity.
+    ///
+    /// Its serialized form is part of every save, so it must never change.
+    fn stored_reference(id: Option<PersistentId>) -> Self::Entity;
+
+    /// The reverse of [`Self::stored_reference`].
+    fn referenced_id(stored: Self::Entity) -> Option<PersistentId>;
+
+    /// Whether `entity` is alive.
+    fn contains(world: &Self::World, entity: Self::Entity) -> bool;
+
+    /// Visits every actor, including those that the engine hides from ordinary queries.
+    fn for_each_actor(world: &Self::World, visit: impl FnMut(Self::Entity, Marks<'_>));
+
+    /// Visits the placed actors. It runs on every tick, so it should skip the others cheaply.
+    fn for_each_placed(world: &Self::World, visit: impl FnMut(Self::Entity, Marks<'_>));
+
+    /// Creates `count` actors with no other components.
+    fn spawn(world: &mut Self::World, count: usize) -> Vec<Self::Entity>;
+
+    /// Gives an actor exactly these marks, removing those that are `None`.
+    fn mark(world: &mut Self::World, entity: Self::Entity, marks: Marks<'_>);
+
+    /// Removes an entity, if it is alive.
+    fn despawn(world: &mut Self::World, entity: Self::Entity);
+
+    /// A handle that is not alive, never will be, and equals no earlier handle.
+    fn dead_handle(world: &mut Self::World) -> Self::Entity;
+
+    /// Marks this moment, so that [`Stores::with_changes`] can tell what changed after it.
+    /// `None` means that the engine does not record changes.
+    fn change_tick(_world: &mut Self::World) -> Option<u64> {
+        None
+    }
+
+    /// Called before the runtime starts to create or fill actors from stored records.
+    fn begin_restore(_world: &mut Self::World) {}
+
+    /// Called once the actors and their models are all in place.
+    fn end_restore(_world: &mut Self::World, _restored: &[Self::Entity]) {}
+
+    /// Game state that the world holds by type, such as a resource.
+    fn state(_world: &Self::World, _id: TypeId) -> Option<&dyn Any> {
+        None
+    }
+
+    /// The same as [`Self::state`], to change it.
+    fn state_mut(_world: &mut Self::World, _id: TypeId) -> Option<&mut dyn Any> {
+        None
+    }
+}
+
+/// The optional markers of an actor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Marks<'a> {
+    /// The authored key of an actor that comes from level data.
+    pub placed: Option<&'a SaveKey>,
+    /// The region that the game has put it in.
+    pub region: Option<&'a RegionName>,
+    /// The name of the spawner that makes its unsaved parts.
+    pub class: Option<&'a str>,
+}
+
+impl<'a> Marks<'a> {
+    /// The marks with these values.
+    pub fn new(
+        placed: Option<&'a SaveKey>,
+        region: Option<&'a RegionName>,
+        class: Option<&'a str>,
+    ) -> Self {
+        Self {
+            placed,
+            region,
+            class,
+        }
+    }
+}
+
+/// An engine whose entities can hold a `C`.
+pub trait Stores<C: 'static>: Engine {
+    /// Lends every `C` in the world. Those of entities that are not actors are ignored.
+    fn with_all<R>(
+        world: &Self::World,
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Self::Entity, &'w C)>) -> R,
+    ) -> R;
+
+    /// Visits every `C`, and says whether it was added or changed after the tick `since`.
+    fn with_changes(
+        world: &Self::World,
+        _since: u64,
+        mut visit: impl FnMut(Self::Entity, &C, bool),
+    ) {
+        Self::with_all(world, |all| {
+            all.for_each(|(entity, value)| visit(entity, value, true));
+        });
+    }
+
+    /// Lends one entity's `C`.
+    fn with<R>(world: &Self::World, entity: Self::Entity, read: impl FnOnce(&C) -> R) -> Option<R>;
+
+    /// Adds or replaces components. Entities that are not alive are skipped.
+    fn insert(world: &mut Self::World, values: Vec<(Self::Entity, C)>);
+
+    /// Removes an entity's `C`, if it has one.
+    fn remove(world: &mut Self::World, entity: Self::Entity);
+}
+
+/// An engine that can change a `C` in place, as the model of an object needs.
+pub trait Mutates<C: 'static>: Stores<C> {
+    /// Lends one entity's `C`, to change it.
+    fn with_mut<R>(
+        world: &mut Self::World,
+        entity: Self::Entity,
+        change: impl FnOnce(&mut C) -> R,
+    ) -> Option<R>;
+}
+
+/// An ordered link from many sources to one target that the engine keeps on both ends, such as
+/// children and their parent.
+///
+/// A link is only made while both ends are alive. One that crosses into an unloaded region is
+/// kept, and made again when that region returns.
+pub trait Relation<E: Engine>: Send + Sync + 'static {
+    /// Visits every link as `(source, target)`, with the sources of one target in their order.
+    fn for_each(&self, world: &E::World, visit: &mut dyn FnMut(E::Entity, E::Entity));
+
+    /// Makes `source` the last source of `target`, in place of any link that it had.
+    fn link(&self, world: &mut E::World, source: E::Entity, target: E::Entity);
+
+    /// Removes the link of `source`, if it has one.
+    fn unlink(&self, world: &mut E::World, source: E::Entity);
+
+    /// Whether sources belong to their target, and so are always in its region.
+    fn target_owns_sources(&self) -> bool;
+}
+
+/// The engine of a game without entities.
+#[derive(Clone, Copy, Debug)]
+pub enum NoWorld {}
+
+impl Engine for NoWorld {
+    type World = ();
+    type Entity = ();
+
+    const NOWHERE: () = ();
+
+    fn index((): ()) -> usize {
+        0
+    }
+
+    fn stored_reference(_: Option<PersistentId>) {}
+
+    fn referenced_id((): ()) -> Option<PersistentId> {
+        None
+    }
+
+    fn contains((): &(), (): ()) -> bool {
+        false
+    }
+
+    fn for_each_actor((): &(), _: impl FnMut((), Marks<'_>)) {}
+
+    fn for_each_placed((): &(), _: impl FnMut((), Marks<'_>)) {}
+
+    /// Creates nothing, so the actors of a loaded save stay stored and are carried to the next.
+    fn spawn((): &mut (), _: usize) -> Vec<()> {
+        Vec::new()
+    }
+
+    fn mark((): &mut (), (): (), _: Marks<'_>) {}
+
+    fn despawn((): &mut (), (): ()) {}
+
+    fn dead_handle((): &mut ()) {}
+}

@@ -1,0 +1,164 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use savestone_format::{FormatError, RegionName};
+use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, SaveKey};
+
+use crate::ModelFailure;
+
+/// Why the runtime could not register, capture, read or restore something.
+///
+/// A `record` names the stored type, and the actor or object that holds it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum RuntimeError {
+    /// Two types were registered under one name.
+    #[error("the name {name:?} is registered twice; give each saved type a name of its own")]
+    DuplicateName { name: String },
+
+    /// The name is empty, or is kept for the runtime's own records.
+    #[error(
+        "{name:?} cannot name a saved type: a name is not empty and does not start with \"savestone.\""
+    )]
+    ReservedName { name: String },
+
+    /// Two objects would share one record.
+    #[error("{first} and {second} both have the key {:?}; give each a key of its own", key.as_str())]
+    DuplicateKey {
+        key: SaveKey,
+        first: String,
+        second: String,
+    },
+
+    /// Redirects lead two stored regions to one name.
+    #[error("two stored regions are both renamed to {:?}; give each a name of its own", region.as_str())]
+    DuplicateRegion { region: RegionName },
+
+    /// A value's `Serialize` failed.
+    #[error("{record} could not be saved: {source}")]
+    Encode { record: String, source: EncodeError },
+
+    /// The game's code panicked.
+    #[error("{record} panicked: {message}")]
+    Panicked { record: String, message: String },
+
+    /// A value holds an entity that its registration does not map. Only debug builds check this.
+    #[error(
+        "{record} holds an entity that is not mapped, and would point at the wrong entity after a \
+         load; register the type with a mapping that visits every entity in it"
+    )]
+    UnmappedEntity { record: String },
+
+    /// A stored value does not fit today's type.
+    #[error("{record} could not be read: {source}")]
+    Read { record: String, source: ReadError },
+
+    /// A byte-saveable's record is from a newer build.
+    #[error(
+        "the record {:?} has version {stored}, but this build reads up to {current}; update the game",
+        key.as_str()
+    )]
+    NewerBytes {
+        key: SaveKey,
+        stored: u32,
+        current: u32,
+    },
+
+    /// A block is not in the value format.
+    #[error("{record} could not be read: {source}")]
+    Decode { record: String, source: DecodeError },
+
+    /// A live object's record is of a model type that is not registered.
+    #[error(
+        "it is stored as {stored:?}, which is not a registered model; register it, or add \
+         `rename_type` to the migrations if it was renamed"
+    )]
+    UnknownModel { stored: String },
+
+    /// No factory accepts an object.
+    #[error("{object} has no model; add a `ModelFactory` for its type")]
+    NoModel { object: String },
+
+    /// An object has no key to store its record under.
+    #[error("{object} has no save key; give it an identity")]
+    NoKey { object: String },
+
+    /// A model did not become ready.
+    #[error("it was not ready after {waited:?}; make it signal readiness, or raise its timeout")]
+    TimedOut { waited: std::time::Duration },
+
+    /// A model was not ready in a call that cannot wait for it.
+    #[error("it needs another frame, which this call cannot give; use the ticked call")]
+    NeedsFrame,
+
+    /// A section of the save could not be opened.
+    #[error("{part} could not be opened: {source}")]
+    Section { part: String, source: FormatError },
+
+    /// The parts of a save contradict each other.
+    #[error("{part} is damaged: {problem}")]
+    Inconsistent { part: String, problem: &'static str },
+
+    /// Nothing is stored under this name.
+    #[error("nothing is stored under {name:?}")]
+    NoRecord { name: String },
+
+    /// The game holds the lock of a shared handle.
+    #[error("{record} is locked; drop its guard before saving or loading")]
+    Locked { record: String },
+
+    /// A model asked for an object that is gone, or of another type.
+    #[error("the model of {:?} has no live object of type `{wanted}`", key.as_str())]
+    NoObject { key: SaveKey, wanted: &'static str },
+
+    /// A model failed where the operation cannot go on without it.
+    #[error(transparent)]
+    Model(Box<ModelFailure>),
+
+    /// One of the game's callbacks failed.
+    #[error("{callback} failed: {source}")]
+    Callback { callback: String, source: BoxError },
+
+    /// The world is half restored.
+    #[error("a load is in progress; wait for it to finish")]
+    Restoring,
+
+    /// The global region holds what is in no other, so it is always loaded.
+    #[error("the global region cannot be unloaded")]
+    GlobalRegion,
+
+    /// The process was cancelled.
+    #[error("the operation was cancelled")]
+    Cancelled,
+}
+
+impl RuntimeError {
+    /// Whether the cause is data from a newer build of the game.
+    pub fn is_too_new(&self) -> bool {
+        match self {
+            Self::Read { source, .. } => source.is_too_new(),
+            Self::NewerBytes { .. } => true,
+            _ => false,
+        }
+    }
+}
+
+/// Runs the game's code, and turns a panic into an error that names `record`.
+pub(crate) fn guarded<T>(
+    record: impl FnOnce() -> String,
+    call: impl FnOnce() -> T,
+) -> Result<T, RuntimeError> {
+    catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
+        let message = match panic.downcast::<String>() {
+            Ok(message) => *message,
+            Err(panic) => panic
+                .downcast_ref::<&str>()
+                .map_or("no message", |text| text)
+                .to_owned(),
+        };
+        RuntimeError::Panicked {
+            record: record(),
+            message,
+        }
+    })
+}

@@ -1,0 +1,65 @@
+//! The part of Savestone that moves state between a running game and a save game in memory. It
+//! knows no files and no engine.
+//!
+//! Most games use it through the `savestone` crate. There are three ways to save something:
+//!
+//! - **Components** of the actors in a world, in bulk: [`Registry::component`].
+//! - **Objects** that need hooks, each through a [`Model`] that a [`Collector`] leads to.
+//! - **Game-wide values**: [`Manager::put`], or a [`StaticModel`] that loads refresh in place.
+//!
+//! ```
+//! use savestone_runtime::{Depth, Host, Manager, NoWorld, Tolerance};
+//! use savestone_serial::{ImportReport, Key};
+//!
+//! const GOLD: Key<u64> = Key::new("gold");
+//! let (mut manager, mut host) = (Manager::<NoWorld>::new(), Host::default());
+//!
+//! manager.put(GOLD, &250)?;
+//! let save = manager.start_save(None);
+//! let snapshot = manager.run(&mut host, save)?.snapshot.unwrap();
+//! let game = snapshot.finish(&mut ImportReport::new())?;
+//!
+//! manager.put(GOLD, &0)?;
+//! let prepared = manager.prepare(game, Tolerance::Strict, Depth::Live).finish()?;
+//! let load = manager.start_restore(prepared);
+//! manager.run(&mut host, load)?;
+//! assert_eq!(manager.get(GOLD, None)?, 250);
+//! # Ok::<(), savestone_runtime::RuntimeError>(())
+//! ```
+
+mod engine;
+mod error;
+mod host;
+mod manager;
+mod model;
+mod parallel;
+mod prepare;
+mod process;
+mod registry;
+mod rewrite;
+mod settings;
+mod shared;
+mod snapshot;
+mod world;
+
+pub use engine::{Engine, Marks, Mutates, NoWorld, Relation, Stores};
+pub use error::RuntimeError;
+pub use host::Host;
+pub use manager::{Manager, Retention};
+pub use model::{
+    ActorCollector, ActorOptions, ActorWorld, Collector, CollectorId, LoadTarget, LoadType, Model,
+    ModelContext, ModelFactory, Object, Purpose, ReadySignal, RecordType, RegisterOptions,
+    Saveable, Selection, SpawnRequest, StaticModel, Teleport, Transform, TransformFlags,
+    read_static,
+};
+pub use prepare::{Depth, Preparation, PreparedLoad, Tolerance};
+pub use process::{
+    Boundary, FailureKind, Finished, ModelFailure, ProcessId, ProcessReport, Progress, Step,
+};
+pub use registry::{Registry, Restoring, SavedType, Storing, Visit};
+pub use savestone_format::RegionName;
+pub use savestone_serial::{PersistentId, SaveKey};
+pub use settings::{Clock, Pace, Settings};
+pub use shared::Shared;
+pub use snapshot::Snapshot;
+pub use world::global_region;

@@ -1,0 +1,101 @@
+//! The one object that holds a game's records and runs its saves and loads.
+
+mod objects;
+mod queue;
+mod records;
+mod regions;
+
+use std::{collections::VecDeque, fmt, sync::Arc};
+
+use self::queue::Queued;
+pub use self::records::Retention;
+use crate::{
+    Engine, Host, ProcessReport, Registry, Settings, Step,
+    process::{Arrival, Game, Tick},
+    settings::Budget,
+};
+
+/// Holds the records of one running game, and moves state between them and the game.
+///
+/// It knows nothing of files: a save ends in a [`Snapshot`](crate::Snapshot), and a load starts from
+/// a [`SaveGame`](savestone_format::SaveGame). Saves and loads run one at a time, in the order in
+/// which they were started, as the game calls [`tick`](Self::tick).
+pub struct Manager<E: Engine> {
+    registry: Arc<Registry<E>>,
+    settings: Settings,
+    game: Game<E>,
+    queue: VecDeque<Queued<E>>,
+    next_process: u64,
+    /// Results that a blocking call came across on the way to its own.
+    unclaimed: VecDeque<Step>,
+    arrivals: Vec<Arrival<E>>,
+    arrived: ProcessReport,
+}
+
+impl<E: Engine> Manager<E> {
+    /// A manager with no records and nothing registered.
+    pub fn new() -> Self {
+        Self {
+            registry: Arc::new(Registry::new()),
+            settings: Settings::default(),
+            game: Game::new(),
+            queue: VecDeque::new(),
+            next_process: 0,
+            unclaimed: VecDeque::new(),
+            arrivals: Vec::new(),
+            arrived: ProcessReport::default(),
+        }
+    }
+
+    /// The saved types and callbacks.
+    pub fn registry(&self) -> &Registry<E> {
+        &self.registry
+    }
+
+    /// The saved types and callbacks, to add to them.
+    pub fn register(&mut self) -> &mut Registry<E> {
+        Arc::make_mut(&mut self.registry)
+    }
+
+    /// The time budget, the timeout, the clock and the limits.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The settings, to change them.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    /// Lends the game and the records to `work`, for one tick.
+    fn with_tick<R>(
+        &mut self,
+        host: &mut Host<'_, E>,
+        budget: Budget,
+        report: &mut ProcessReport,
+        work: impl FnOnce(&mut Tick<'_, E>) -> R,
+    ) -> R {
+        work(&mut Tick {
+            game: &mut self.game,
+            host: host.reborrow(),
+            registry: &self.registry,
+            budget,
+            report,
+        })
+    }
+}
+
+impl<E: Engine> Default for Manager<E> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<E: Engine> fmt::Debug for Manager<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Manager")
+            .field("registry", &self.registry)
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,218 @@
+//! Starting, ticking and cancelling saves and loads.
+
+use std::sync::Arc;
+
+use savestone_format::SaveGame;
+use savestone_serial::SaveKey;
+
+use super::Manager;
+use crate::{
+    Depth, Engine, Finished, Host, Pace, Preparation, PreparedLoad, ProcessId, ProcessReport,
+    Progress, RuntimeError, Selection, Step, Tolerance,
+    prepare::open_objects,
+    process::{Advance, PartLoad, Restore, Save, validate},
+    settings::Budget,
+};
+
+enum Process<E: Engine> {
+    Save(Save<E>),
+    Load(PartLoad<E>),
+    Restore(Restore<E>),
+}
+
+pub(super) struct Queued<E: Engine> {
+    id: ProcessId,
+    process: Process<E>,
+    report: ProcessReport,
+}
+
+impl<E: Engine> Manager<E> {
+    /// Starts a save of the whole game, or of only the models in `part`.
+    pub fn start_save(&mut self, part: Option<Selection<E>>) -> ProcessId {
+        self.start(Process::Save(Save::new(part)))
+    }
+
+    /// Starts to apply records to the selected models. Actors and their components are left alone.
+    ///
+    /// With a `source`, the selected records are first taken over from that save, which is refused
+    /// if one of them cannot be read.
+    pub fn start_load(
+        &mut self,
+        selection: Selection<E>,
+        source: Option<&SaveGame>,
+    ) -> Result<ProcessId, RuntimeError> {
+        let records = source
+            .map(|game| open_objects(game, &self.registry.migrations, &self.settings.file.limits));
+        Ok(self.start(Process::Load(PartLoad::new(
+            selection,
+            records.transpose()?,
+        ))))
+    }
+
+    /// The first half of loading a whole game, which needs neither the manager nor the game.
+    pub fn prepare(&self, game: SaveGame, tolerance: Tolerance, depth: Depth) -> Preparation<E> {
+        Preparation::new(
+            game,
+            Arc::clone(&self.registry),
+            self.settings.file.limits,
+            tolerance,
+            depth,
+        )
+    }
+
+    /// Runs the checks that a restore makes against the live game, and touches nothing.
+    pub fn validate(
+        &mut self,
+        host: &mut Host<'_, E>,
+        prepared: &PreparedLoad,
+    ) -> Result<(), RuntimeError> {
+        let budget = Budget::start(&self.settings, Pace::Blocking);
+        self.with_tick(host, budget, &mut ProcessReport::default(), |tick| {
+            validate(prepared, tick)
+        })
+    }
+
+    /// Starts to replace the running game with one that this manager has prepared.
+    pub fn start_restore(&mut self, prepared: PreparedLoad) -> ProcessId {
+        self.start(Process::Restore(Restore::new(prepared)))
+    }
+
+    fn start(&mut self, process: Process<E>) -> ProcessId {
+        self.next_process += 1;
+        let id = ProcessId(self.next_process);
+        self.queue.push_back(Queued {
+            id,
+            process,
+            report: ProcessReport::default(),
+        });
+        id
+    }
+
+    /// Does one frame's work. Call it every frame, also with no process running: it notices placed
+    /// actors and objects that appear, and applies the records that waited for them.
+    pub fn tick(&mut self, host: &mut Host<'_, E>, pace: Pace) -> Step {
+        self.unclaimed
+            .pop_front()
+            .unwrap_or_else(|| self.step(host, pace))
+    }
+
+    /// Ticks until the process `id` has ended, passing over its boundaries.
+    pub fn run(&mut self, host: &mut Host<'_, E>, id: ProcessId) -> Result<Finished, RuntimeError> {
+        let is_own = |step: &Step| matches!(step, Step::Finished(finished, _) if *finished == id);
+        let ended = self
+            .unclaimed
+            .iter()
+            .position(is_own)
+            .and_then(|index| self.unclaimed.remove(index));
+        let mut step = ended.unwrap_or_else(|| self.step(host, Pace::Blocking));
+        loop {
+            match step {
+                Step::Finished(finished, result) if finished == id => {
+                    return result.map(|finished| *finished);
+                }
+                Step::Finished(..) => self.unclaimed.push_back(step),
+                Step::Idle => return Err(RuntimeError::Cancelled),
+                Step::Working(..) | Step::Boundary(..) => {}
+            }
+            step = self.step(host, Pace::Blocking);
+        }
+    }
+
+    /// Ends a process early, and says whether it could. A later tick gives its result: an error, or
+    /// for a partial load that has begun, a report that lists the models that were left out.
+    ///
+    /// A restore cannot be cancelled once it has touched the game.
+    pub fn cancel(&mut self, host: &mut Host<'_, E>, id: ProcessId) -> bool {
+        let index = self
+            .queue
+            .iter()
+            .position(|queued| queued.id == id && !queued.is_restoring());
+        let Some(Queued {
+            mut process,
+            mut report,
+            ..
+        }) = index.and_then(|index| self.queue.remove(index))
+        else {
+            return false;
+        };
+        let budget = Budget::start(&self.settings, Pace::Blocking);
+        let touched = match &mut process {
+            Process::Load(load) => {
+                self.with_tick(host, budget, &mut report, |tick| load.cancel(tick))
+            }
+            Process::Save(_) | Process::Restore(_) => false,
+        };
+        let finished = touched.then(|| {
+            Box::new(Finished {
+                report,
+                snapshot: None,
+            })
+        });
+        self.unclaimed
+            .push_back(Step::Finished(id, finished.ok_or(RuntimeError::Cancelled)));
+        true
+    }
+
+    /// Whether the game is half restored, so that gameplay must not run.
+    pub fn is_restoring(&self) -> bool {
+        self.queue.front().is_some_and(Queued::is_restoring)
+    }
+
+    pub(super) fn is_loading(&self, key: &SaveKey) -> bool {
+        let by_process = |queued: &Queued<E>| matches!(&queued.process, Process::Load(load) if load.is_loading(key));
+        self.queue.front().is_some_and(by_process)
+            || self.arrivals.iter().any(|arrival| arrival.is_loading(key))
+    }
+
+    fn step(&mut self, host: &mut Host<'_, E>, pace: Pace) -> Step {
+        let mut duplicate = None;
+        if !self.is_restoring() {
+            let front = self.queue.front().map(|queued| &queued.process);
+            let save_begins = matches!(front, Some(Process::Save(save)) if !save.has_begun());
+            if !matches!(front, Some(Process::Restore(_))) {
+                duplicate = self.admit(host, save_begins);
+                self.advance_arrivals(host, pace);
+            }
+            if let Some(queued) = self
+                .queue
+                .front()
+                .filter(|_| save_begins && !self.arrivals.is_empty())
+            {
+                return Step::Working(queued.id, Progress::default());
+            }
+        }
+        let Some(mut queued) = self.queue.pop_front() else {
+            return Step::Idle;
+        };
+        let budget = Budget::start(&self.settings, pace);
+        let was_restoring = queued.is_restoring();
+        let advance = self.with_tick(host, budget, &mut queued.report, |tick| {
+            match &mut queued.process {
+                Process::Save(save) => duplicate.map_or_else(|| save.advance(tick), Err),
+                Process::Load(load) => load.advance(tick),
+                Process::Restore(restore) => restore.advance(tick),
+            }
+        });
+        if advance.is_ok() && queued.is_restoring() && !was_restoring {
+            self.cancel_arrivals(host);
+        }
+        let id = queued.id;
+        let finished =
+            |report, snapshot| Step::Finished(id, Ok(Box::new(Finished { report, snapshot })));
+        let step = match advance {
+            Err(error) => return Step::Finished(id, Err(error)),
+            Ok(Advance::Loaded) => return finished(queued.report, None),
+            Ok(Advance::Saved(snapshot)) => return finished(queued.report, Some(*snapshot)),
+            Ok(Advance::Working(progress)) => Step::Working(id, progress),
+            Ok(Advance::Boundary(boundary)) => Step::Boundary(id, boundary),
+        };
+        self.queue.push_front(queued);
+        step
+    }
+}
+
+impl<E: Engine> Queued<E> {
+    fn is_restoring(&self) -> bool {
+        matches!(&self.process, Process::Restore(restore) if restore.has_touched_the_game())
+    }
+}

@@ -1,0 +1,183 @@
+//! Static models, plain values, and the save game that the records come from.
+
+use std::collections::BTreeMap;
+
+use savestone_format::SaveGame;
+use savestone_serial::{ImportReport, Key};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::Manager;
+use crate::{
+    Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel,
+    model::{Statics, log, read_static},
+    prepare::open_objects,
+    registry::{Schema, encode_one},
+    rewrite,
+};
+
+/// What becomes of cached and static models when the manager gets other records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Retention {
+    /// Drop them all. Handles that the game holds stay valid, but are no longer saved or loaded.
+    #[default]
+    Reset,
+    /// Drop those that have no record of their own type.
+    RemoveMissing,
+    /// Keep them all.
+    KeepAll,
+}
+
+impl Retention {
+    fn keeps(self, has_record: bool) -> bool {
+        self == Self::KeepAll || (self == Self::RemoveMissing && has_record)
+    }
+}
+
+impl<E: Engine> Manager<E> {
+    /// The static model stored under `key`: the same one on every call, for as long as the game
+    /// keeps a handle. A record that cannot be read is an error.
+    pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, RuntimeError> {
+        self.register().declare_value(Schema::checking(&key))?;
+        self.game
+            .statics
+            .request(key, &self.registry.migrations, &self.settings.file.limits)
+    }
+
+    /// Writes a static model into its record now. Every save does this too.
+    pub fn save_static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<(), RuntimeError> {
+        let written = self
+            .game
+            .statics
+            .write(key.name(), &self.registry.migrations)?;
+        written.then_some(()).ok_or_else(|| no_record(&key))
+    }
+
+    /// Stores a value for the next save, under the name of `key`.
+    pub fn put<T: Serialize + DeserializeOwned + 'static>(
+        &mut self,
+        key: Key<T>,
+        value: &T,
+    ) -> Result<(), RuntimeError> {
+        let schema = Schema::checking(&key);
+        let record = schema.record(encode_one(value, &self.registry.migrations, &|| {
+            format!("{:?}", key.name())
+        })?);
+        self.register().declare_value(schema)?;
+        let (statics, migrations) = (&mut self.game.statics, &self.registry.migrations);
+        // A static model of this name would overwrite the record with its own value.
+        statics.refresh_from(
+            key.name(),
+            Some(&record),
+            migrations,
+            &mut ImportReport::new(),
+        )?;
+        statics.store(record);
+        Ok(())
+    }
+
+    /// The value that was put or loaded under `key`, migrated to today's type.
+    ///
+    /// What the reading changed or dropped goes into `report`, or without one into the log.
+    pub fn get<T: DeserializeOwned>(
+        &self,
+        key: Key<T>,
+        report: Option<&mut ImportReport>,
+    ) -> Result<T, RuntimeError> {
+        let record = self
+            .game
+            .statics
+            .open(key.name(), &self.settings.file.limits)?
+            .ok_or_else(|| no_record(&key))?;
+        let mut own = ImportReport::new();
+        let value = read_static(
+            &key,
+            &record,
+            &self.registry.migrations,
+            report.unwrap_or(&mut own),
+        );
+        log(&own, key.name());
+        value
+    }
+
+    /// Whether there is a record of this type under this name or key.
+    pub fn has_record(&self, record_type: RecordType, key: &str) -> bool {
+        match record_type {
+            RecordType::Collected => self.game.models.records.contains_key(key),
+            RecordType::Static => self.game.statics.records.contains_key(key),
+        }
+    }
+
+    /// The persistent records of models and static models as they are now, without the world and
+    /// without running a save.
+    pub fn save_game(&self) -> Result<SaveGame, RuntimeError> {
+        Snapshot::of_game(&self.game, &self.registry, None).finish(&mut ImportReport::new())
+    }
+
+    /// Replaces the records of models and static models with those of `game`. Nothing is applied
+    /// until [`start_load`](Self::start_load), and the world is left alone.
+    pub fn set_save_game(
+        &mut self,
+        game: &SaveGame,
+        retention: Retention,
+    ) -> Result<(), RuntimeError> {
+        self.require_whole()?;
+        let (models, statics) = (&mut self.game.models, &mut self.game.statics);
+        models.records = open_objects(game, &self.registry.migrations, &self.settings.file.limits)?;
+        // The ids in them are those of another world.
+        models
+            .records
+            .values_mut()
+            .for_each(|record| record.owner = None);
+        models.waiting.clear();
+        models.retain_cached(|has_record| retention.keeps(has_record));
+        statics.records = Statics::renamed(&game.statics, &self.registry.migrations);
+        statics.unapplied.clear();
+        statics.retain_models(|has_record| retention.keeps(has_record));
+        crate::snapshot::raise(
+            &mut self.game.stored_versions,
+            game.header
+                .versions
+                .types
+                .iter()
+                .map(|(name, &version)| (name.as_str(), version)),
+        );
+        Ok(())
+    }
+
+    /// Drops the records of models and static models.
+    pub fn clear_save_game(&mut self, retention: Retention) -> Result<(), RuntimeError> {
+        self.set_save_game(&SaveGame::default(), retention)
+    }
+
+    /// The version of every registered type, by its stored name.
+    pub fn type_versions(&self) -> BTreeMap<String, u32> {
+        self.registry
+            .names
+            .iter()
+            .map(|(name, (_, schema))| (name.to_string(), schema.version))
+            .collect()
+    }
+
+    /// A copy of `game` in which every registered type, in every region, is at today's version and
+    /// under today's name. Unknown data stays as it is.
+    pub fn upgrade(
+        &self,
+        game: &SaveGame,
+        report: &mut ImportReport,
+    ) -> Result<SaveGame, RuntimeError> {
+        rewrite::upgrade(game, &self.registry, &self.settings.file.limits, report)
+    }
+
+    /// Drops for good all that is stored under a type name, such as the data of a removed mod. What
+    /// the game still holds of a registered type is saved again.
+    pub fn purge(&mut self, type_name: &str) -> Result<(), RuntimeError> {
+        self.require_whole()?;
+        rewrite::purge(&mut self.game, type_name, &self.settings.file.limits)
+    }
+}
+
+fn no_record<T>(key: &Key<T>) -> RuntimeError {
+    RuntimeError::NoRecord {
+        name: key.name().to_owned(),
+    }
+}

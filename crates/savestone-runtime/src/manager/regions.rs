@@ -1,0 +1,125 @@
+//! Streaming regions in and out, and looking actors up.
+
+use savestone_format::RegionName;
+use savestone_serial::{ImportReport, PersistentId, SaveKey};
+
+use super::Manager;
+use crate::{
+    Engine, Host, Pace, ProcessReport, Purpose, RuntimeError, Selection,
+    process::{Saver, Tick},
+    settings::Budget,
+    world::is_global,
+};
+
+impl<E: Engine> Manager<E> {
+    /// Builds a region through the level callback, and applies what is stored for it. It does
+    /// nothing to a region that is loaded. What was applied is in [`Self::take_arrivals`].
+    ///
+    /// If the stored region cannot be read, the world is untouched and the region keeps its bytes.
+    pub fn enter_region(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+    ) -> Result<(), RuntimeError> {
+        self.require_whole()?;
+        if self.game.world.is_live(region) {
+            return Ok(());
+        }
+        let mut notes = ImportReport::new();
+        let created = self.game.world.enter(
+            host.world,
+            &self.registry,
+            region,
+            &self.settings.file.limits,
+            &mut notes,
+        )?;
+        self.arrived.notes.append(&notes, "");
+        self.arrive(host, Some(created), &Selection::all_models(), None);
+        Ok(())
+    }
+
+    /// Captures a region as it is now, then removes its actors. It does nothing to a region that is
+    /// not loaded. On an error, such as a model that is not ready, the region stays.
+    pub fn leave_region(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+    ) -> Result<ProcessReport, RuntimeError> {
+        self.require_whole()?;
+        if is_global(region) {
+            return Err(RuntimeError::GlobalRegion);
+        }
+        let mut report = ProcessReport::default();
+        if !self.game.world.is_live(region) {
+            return Ok(report);
+        }
+        self.admit(host, true).map_or(Ok(()), Err)?;
+        let budget = Budget::start(&self.settings, Pace::Blocking);
+        self.with_tick(host, budget, &mut report, |tick| leave(tick, region))?;
+        Ok(report)
+    }
+
+    /// The regions that are loaded, apart from the global one.
+    pub fn live_regions(&self) -> impl Iterator<Item = &RegionName> {
+        self.game
+            .world
+            .live_regions()
+            .filter(|region| !is_global(region))
+    }
+
+    /// The regions that are stored and not loaded.
+    pub fn unloaded_regions(&self) -> impl Iterator<Item = &RegionName> {
+        self.game.world.atlas.unloaded_regions()
+    }
+
+    /// The id of an actor. One that the game has spawned gets its id at the next capture.
+    pub fn persistent_id(&self, entity: E::Entity) -> Option<PersistentId> {
+        self.game.world.id(entity)
+    }
+
+    /// The entity that an actor had at the last capture or restore.
+    pub fn actor(&self, id: PersistentId) -> Option<E::Entity> {
+        self.game.world.entity(id)
+    }
+
+    /// Lifts the tombstone of a destroyed placed actor, so that it can be placed again as a new one.
+    /// Says whether there was one.
+    pub fn revive(&mut self, host: &mut Host<'_, E>, key: &SaveKey) -> Result<bool, RuntimeError> {
+        self.require_whole()?;
+        self.game.world.take_census(host.world, &self.registry);
+        Ok(self.game.world.atlas.revive(key))
+    }
+}
+
+fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), RuntimeError> {
+    let mut census = tick.game.world.take_census(tick.host.world, tick.registry);
+    let actors = tick.game.world.actors_in(region);
+
+    let (models, mut stage) = tick.stage();
+    let mut found = models.find(Purpose::Save, &Selection::all_models(), &stage);
+    found.keep_only(|entity| actors.contains(&entity));
+    let keys: Vec<_> = found.objects.keys().cloned().collect();
+    let mut saver = Saver::new();
+    saver.add(found, models, &mut stage);
+    saver.advance(models, &mut stage);
+    saver.capture(models, &mut stage);
+    if let Some(failure) = tick.report.failed.pop() {
+        return Err(RuntimeError::Model(Box::new(failure)));
+    }
+    if !keys.is_empty() {
+        // Hooks have had the world in their hands.
+        census = tick.game.world.take_census(tick.host.world, tick.registry);
+    }
+
+    let file = &tick.budget.settings.file;
+    tick.game.world.leave(
+        tick.host.world,
+        tick.registry,
+        (region, &census),
+        file,
+        &mut tick.report.notes,
+    )?;
+    tick.report.actors = actors.len();
+    tick.game.models.set_aside(keys, &tick.game.world);
+    Ok(())
+}

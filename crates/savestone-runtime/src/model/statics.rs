@@ -1,0 +1,291 @@
+//! Records that belong to no object, and the shared handles that mirror them.
+
+use std::{
+    any::Any,
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex, Weak},
+};
+
+use savestone_format::{Limits, Record, Section};
+use savestone_serial::{ImportReport, Key, Migrations};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    RuntimeError, Shared,
+    error::guarded,
+    registry::{Schema, encode_one, require_values},
+    shared::lock_now,
+};
+
+/// Game-wide state behind a [`Shared`] handle, which every save writes and every load refreshes in
+/// place. Every hook has a default, so `impl StaticModel for Meta {}` is enough.
+pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
+    /// There is no record. The value is the default.
+    fn init_new(&mut self) {}
+
+    /// The value has just been read from its record, and migrated.
+    fn init_from_record(&mut self) {}
+
+    /// Follows [`init_from_record`](Self::init_from_record).
+    fn pre_load(&mut self) {}
+
+    /// Ends a load.
+    fn post_load(&mut self) {}
+
+    /// The record is about to be written.
+    fn pre_save(&mut self) {}
+
+    /// The record is written.
+    fn post_save(&mut self) {}
+}
+
+/// Reads the value of a static record, migrating it as needed.
+pub fn read_static<T: DeserializeOwned>(
+    key: &Key<T>,
+    record: &Record,
+    migrations: &Migrations,
+    report: &mut ImportReport,
+) -> Result<T, RuntimeError> {
+    let name = || format!("{:?}", key.name());
+    require_values(record.encoding, name)?;
+    guarded(name, || {
+        migrations.read(key, record.version, &record.bytes, report)
+    })?
+    .map_err(|source| RuntimeError::Read {
+        record: name(),
+        source,
+    })
+}
+
+/// A requested static model, with its type erased.
+trait Handle: Any + Send {
+    fn is_alive(&self) -> bool;
+    fn check_unlocked(&self) -> Result<(), RuntimeError>;
+    fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
+    fn refresh(
+        &self,
+        record: Option<&Record>,
+        migrations: &Migrations,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError>;
+}
+
+struct Typed<T> {
+    key: Key<T>,
+    value: Weak<Mutex<T>>,
+}
+
+impl<T: StaticModel> Typed<T> {
+    fn name(&self) -> String {
+        format!("the static model {:?}", self.key.name())
+    }
+
+    fn locked<R>(
+        &self,
+        work: impl FnOnce(&mut T) -> Result<R, RuntimeError>,
+    ) -> Result<Option<R>, RuntimeError> {
+        let Some(value) = self.value.upgrade() else {
+            return Ok(None);
+        };
+        let mut value = lock_now(&value, || self.name())?;
+        guarded(|| self.name(), || work(&mut value))?.map(Some)
+    }
+}
+
+impl<T: StaticModel> Handle for Typed<T> {
+    fn is_alive(&self) -> bool {
+        self.value.strong_count() > 0
+    }
+
+    fn check_unlocked(&self) -> Result<(), RuntimeError> {
+        self.locked(|_| Ok(())).map(drop)
+    }
+
+    fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
+        self.locked(|value| {
+            value.pre_save();
+            let bytes = encode_one(value, migrations, &|| self.name())?;
+            value.post_save();
+            Ok(Schema::of(&self.key).record(bytes))
+        })
+    }
+
+    fn refresh(
+        &self,
+        record: Option<&Record>,
+        migrations: &Migrations,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError> {
+        let refreshed = self.locked(|value| {
+            if let Some(record) = record {
+                *value = read_static(&self.key, record, migrations, report)?;
+                value.init_from_record();
+                value.pre_load();
+                value.post_load();
+            } else {
+                *value = T::default();
+                value.init_new();
+            }
+            Ok(())
+        });
+        refreshed.map(drop)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Statics {
+    pub(crate) records: BTreeMap<String, Section<Record>>,
+    /// Resources whose record the game did not take, so that their absence deletes nothing.
+    pub(crate) unapplied: BTreeSet<String>,
+    handles: BTreeMap<String, Box<dyn Handle>>,
+}
+
+impl Statics {
+    pub(crate) fn open(
+        &self,
+        name: &str,
+        limits: &Limits,
+    ) -> Result<Option<Arc<Record>>, RuntimeError> {
+        self.records
+            .get(name)
+            .map(|section| open(name, section, limits))
+            .transpose()
+    }
+
+    pub(crate) fn store(&mut self, record: Record) {
+        self.unapplied.remove(&record.type_name);
+        self.records
+            .insert(record.type_name.clone(), Section::new(record));
+    }
+
+    /// The model's handle: the same one, for as long as the game keeps it.
+    pub(crate) fn request<T: StaticModel>(
+        &mut self,
+        key: Key<T>,
+        migrations: &Migrations,
+        limits: &Limits,
+    ) -> Result<Shared<T>, RuntimeError> {
+        let name = key.name().to_owned();
+        if let Some(handle) = self.handles.get(&name).filter(|handle| handle.is_alive()) {
+            let typed = (&**handle as &dyn Any).downcast_ref::<Typed<T>>();
+            return typed
+                .and_then(|typed| typed.value.upgrade())
+                .map(Shared)
+                .ok_or(RuntimeError::DuplicateName { name });
+        }
+        let shared = Shared::new(T::default());
+        let handle = Typed {
+            key,
+            value: shared.downgrade(),
+        };
+        let mut report = ImportReport::new();
+        handle.refresh(
+            self.open(&name, limits)?.as_deref(),
+            migrations,
+            &mut report,
+        )?;
+        log(&report, &name);
+        self.handles.insert(name, Box::new(handle));
+        Ok(shared)
+    }
+
+    /// The names of the models that the game still holds.
+    pub(crate) fn requested(&mut self) -> Vec<String> {
+        self.handles.retain(|_, handle| handle.is_alive());
+        self.handles.keys().cloned().collect()
+    }
+
+    pub(crate) fn check_unlocked(&self) -> Result<(), RuntimeError> {
+        self.handles
+            .values()
+            .try_for_each(|handle| handle.check_unlocked())
+    }
+
+    /// Writes a model into its record, and says whether there is such a model.
+    pub(crate) fn write(
+        &mut self,
+        name: &str,
+        migrations: &Migrations,
+    ) -> Result<bool, RuntimeError> {
+        let record = self
+            .handles
+            .get(name)
+            .map(|handle| handle.write(migrations))
+            .transpose()?;
+        Ok(record.flatten().map(|record| self.store(record)).is_some())
+    }
+
+    /// Sets a model from its record, or resets it.
+    pub(crate) fn refresh(
+        &self,
+        name: &str,
+        migrations: &Migrations,
+        limits: &Limits,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError> {
+        self.refresh_from(
+            name,
+            self.open(name, limits)?.as_deref(),
+            migrations,
+            report,
+        )
+    }
+
+    pub(crate) fn refresh_from(
+        &self,
+        name: &str,
+        record: Option<&Record>,
+        migrations: &Migrations,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError> {
+        self.handles
+            .get(name)
+            .map_or(Ok(()), |handle| handle.refresh(record, migrations, report))
+    }
+
+    pub(crate) fn retain_models(&mut self, keep: impl Fn(bool) -> bool) {
+        self.handles
+            .retain(|name, _| keep(self.records.contains_key(name)));
+    }
+
+    /// The records of a save under today's names. A record that has such a name already keeps it.
+    pub(crate) fn renamed(
+        stored: &BTreeMap<String, Section<Record>>,
+        migrations: &Migrations,
+    ) -> BTreeMap<String, Section<Record>> {
+        let mut records = BTreeMap::new();
+        for (name, section) in stored {
+            let today = migrations.type_name(name);
+            let taken = stored.contains_key(today) || records.contains_key(today);
+            records.insert(
+                if taken {
+                    name.clone()
+                } else {
+                    today.to_owned()
+                },
+                section.clone(),
+            );
+        }
+        records
+    }
+}
+
+pub(crate) fn open(
+    name: &str,
+    section: &Section<Record>,
+    limits: &Limits,
+) -> Result<Arc<Record>, RuntimeError> {
+    section
+        .open(limits)
+        .map_err(|source| RuntimeError::Section {
+            part: format!("the record {name:?}"),
+            source,
+        })
+}
+
+/// Reading outside a load has no report to go into, and must not lose data silently.
+pub(crate) fn log(report: &ImportReport, name: &str) {
+    if !report.messages().is_empty() {
+        report.log(name);
+    }
+}

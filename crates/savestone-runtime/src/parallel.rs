@@ -1,0 +1,30 @@
+use rayon::prelude::*;
+use savestone_format::{Region, Section, WriteOptions};
+
+/// Below this many values, waking other threads costs more than it saves.
+const WORTH_THREADS: usize = 2048;
+
+/// Maps `items` in order: on all cores if they stand for enough `values`, and where there are
+/// threads.
+pub(crate) fn map<T: Send, R: Send>(
+    items: impl IntoParallelIterator<Item = T> + IntoIterator<Item = T>,
+    values: usize,
+    work: impl Fn(T) -> R + Send + Sync,
+) -> Vec<R> {
+    if values < WORTH_THREADS {
+        items.into_iter().map(work).collect()
+    } else {
+        items.into_par_iter().map(work).collect()
+    }
+}
+
+/// Compresses an unloaded region on another thread. Without threads the next save does it.
+pub(crate) fn pack_later(section: Section<Region>, options: WriteOptions) {
+    if cfg!(not(target_family = "wasm")) {
+        rayon::spawn(move || {
+            if let Err(error) = section.pack(&options) {
+                tracing::warn!(%error, "an unloaded region cannot be packed, so saving will fail");
+            }
+        });
+    }
+}

@@ -1,0 +1,181 @@
+//! Saves and loads, as work that is done over several ticks.
+
+mod arrival;
+mod load;
+mod loader;
+mod readiness;
+mod report;
+mod restore;
+mod save;
+mod saver;
+
+use std::collections::BTreeMap;
+
+use savestone_format::UnknownSection;
+
+pub use self::report::{FailureKind, ModelFailure, ProcessReport, Progress};
+pub(crate) use self::{
+    arrival::Arrival,
+    load::PartLoad,
+    restore::{Restore, validate},
+    save::Save,
+    saver::Saver,
+};
+use crate::{
+    Engine, Host, RecordType, Registry, RuntimeError, Snapshot,
+    model::{Models, Stage, Statics},
+    settings::Budget,
+    world::{Atlas, WorldState},
+};
+
+/// Names a save or load that a manager has started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ProcessId(pub(crate) u64);
+
+/// A point in a restore at which the manager stops, so that other systems can restore their part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Boundary {
+    /// Everything is checked, and nothing is touched yet. There is no way back from here.
+    BeforeActorRestore,
+    /// Static models are loaded and actors exist, without their saved components.
+    AfterActorCreationBeforeProperties,
+    /// Components, links and object models are applied.
+    AfterActorPropertyRestore,
+    /// The models without an object are applied too.
+    FinalPostRestore,
+}
+
+/// What a tick came to.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Step {
+    /// No process is waiting.
+    Idle,
+    /// The process needs another frame.
+    Working(ProcessId, Progress),
+    /// A restore has reached a boundary. Tick again, in the same frame, to go on.
+    Boundary(ProcessId, Boundary),
+    /// The process has ended. After an error, the game is as it was.
+    Finished(ProcessId, Result<Box<Finished>, RuntimeError>),
+}
+
+/// The result of a process that ran to its end.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Finished {
+    /// What it did, and which models failed.
+    pub report: ProcessReport,
+    /// What a save has captured.
+    pub snapshot: Option<Snapshot>,
+}
+
+/// Where a process stands after a tick.
+pub(crate) enum Advance {
+    Working(Progress),
+    Boundary(Boundary),
+    Loaded,
+    Saved(Box<Snapshot>),
+}
+
+/// All that a manager knows of the running game.
+pub(crate) struct Game<E: Engine> {
+    pub(crate) world: WorldState<E>,
+    pub(crate) models: Models<E>,
+    pub(crate) statics: Statics,
+    pub(crate) unknown_sections: Vec<UnknownSection>,
+    /// The versions that the loaded save listed, some of which are of data that is carried.
+    pub(crate) stored_versions: BTreeMap<String, u32>,
+}
+
+impl<E: Engine> Game<E> {
+    pub(crate) fn new() -> Self {
+        Self {
+            world: WorldState::new(Atlas::default()),
+            models: Models::new(),
+            statics: Statics::default(),
+            unknown_sections: Vec::new(),
+            stored_versions: BTreeMap::new(),
+        }
+    }
+}
+
+/// What a process has to work with during one tick.
+pub(crate) struct Tick<'a, E: Engine> {
+    pub(crate) game: &'a mut Game<E>,
+    pub(crate) host: Host<'a, E>,
+    pub(crate) registry: &'a Registry<E>,
+    pub(crate) budget: Budget,
+    pub(crate) report: &'a mut ProcessReport,
+}
+
+impl<E: Engine> Tick<'_, E> {
+    pub(crate) fn stage(&mut self) -> (&mut Models<E>, Stage<'_, E>) {
+        let stage = Stage {
+            host: self.host.reborrow(),
+            world: &self.game.world,
+            registry: self.registry,
+            budget: &self.budget,
+            report: self.report,
+        };
+        (&mut self.game.models, stage)
+    }
+
+    fn write_statics(&mut self) {
+        self.for_each_static(FailureKind::Hook, |statics, name, registry, _| {
+            statics.write(name, &registry.migrations).map(drop)
+        });
+    }
+
+    fn refresh_statics(&mut self) {
+        let limits = self.budget.settings.file.limits;
+        self.for_each_static(FailureKind::Record, |statics, name, registry, notes| {
+            statics.refresh(name, &registry.migrations, &limits, notes)
+        });
+    }
+
+    fn for_each_static(
+        &mut self,
+        kind: FailureKind,
+        work: impl Fn(
+            &mut Statics,
+            &str,
+            &Registry<E>,
+            &mut savestone_serial::ImportReport,
+        ) -> Result<(), RuntimeError>,
+    ) {
+        self.report.static_models = 0;
+        self.report
+            .failed
+            .retain(|failure| failure.record_type != RecordType::Static);
+        for name in self.game.statics.requested() {
+            match work(
+                &mut self.game.statics,
+                &name,
+                self.registry,
+                &mut self.report.notes,
+            ) {
+                Ok(()) => self.report.static_models += 1,
+                Err(cause) => self.report.failed.push(ModelFailure::new(
+                    RecordType::Static,
+                    &name,
+                    kind,
+                    cause,
+                )),
+            }
+        }
+    }
+
+    /// Tells the engine and the game that these actors are in place.
+    fn announce(&mut self, restored: &[E::Entity]) {
+        self.report.actors += restored.len();
+        if let Some(listener) = self
+            .registry
+            .restored
+            .as_ref()
+            .filter(|_| !restored.is_empty())
+        {
+            listener(self.host.world, restored);
+        }
+        E::end_restore(self.host.world, restored);
+    }
+}

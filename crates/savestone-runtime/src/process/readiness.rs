@@ -1,0 +1,48 @@
+use std::time::Duration;
+
+use savestone_serial::SaveKey;
+
+use crate::{
+    Engine, FailureKind, Pace, Purpose, RuntimeError,
+    model::{Models, Stage},
+};
+
+pub(super) type Failure = (FailureKind, RuntimeError);
+
+pub(super) fn in_hook(cause: RuntimeError) -> Failure {
+    (FailureKind::Hook, cause)
+}
+
+/// Whether a model that has been waited for `since` then is ready.
+pub(super) fn poll<E: Engine>(
+    models: &mut Models<E>,
+    stage: &mut Stage<'_, E>,
+    (key, since): (&SaveKey, Duration),
+    purpose: Purpose,
+) -> Result<bool, Failure> {
+    if models.was_signalled(key) {
+        return Ok(true);
+    }
+    let unready = models.call(key, stage, |model, context| {
+        let ready = match purpose {
+            Purpose::Save => model.hooks().is_ready_to_save(context),
+            Purpose::Load => model.hooks().is_ready_to_load(context),
+        };
+        Ok((!ready).then(|| model.hooks().timeout(context)))
+    });
+    let Some(timeout) = unready
+        .map_err(in_hook)?
+        .filter(|_| !models.was_signalled(key))
+    else {
+        return Ok(true);
+    };
+    let settings = &stage.budget.settings;
+    let waited = settings.clock.now().saturating_sub(since);
+    if stage.budget.pace == Pace::Blocking {
+        Err((FailureKind::NeedsFrame, RuntimeError::NeedsFrame))
+    } else if waited >= timeout.unwrap_or(settings.timeout) {
+        Err((FailureKind::TimedOut, RuntimeError::TimedOut { waited }))
+    } else {
+        Ok(false)
+    }
+}

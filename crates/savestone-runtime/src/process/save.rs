@@ -1,0 +1,149 @@
+//! A save: wait for the models, encode ahead what can be, then capture one instant.
+
+use super::{Advance, Progress, Saver, Tick};
+use crate::{
+    Engine, Pace, Purpose, RuntimeError, Selection, Snapshot,
+    world::{CapturedWorld, Census, EncodedAhead},
+};
+
+/// A world that changes faster than it can be encoded is captured after this many frames anyway.
+const MOST_PASSES: u32 = 120;
+
+pub(crate) struct Save<E: Engine> {
+    /// `None` for the whole game.
+    part: Option<Selection<E>>,
+    saver: Saver<E>,
+    ticks: u32,
+    ahead: Option<EncodedAhead<E>>,
+    passes: u32,
+    caught_up: bool,
+}
+
+impl<E: Engine> Save<E> {
+    pub(crate) fn new(part: Option<Selection<E>>) -> Self {
+        Self {
+            part,
+            saver: Saver::new(),
+            ticks: 0,
+            ahead: None,
+            passes: 0,
+            caught_up: false,
+        }
+    }
+
+    pub(crate) fn has_begun(&self) -> bool {
+        self.ticks > 0
+    }
+
+    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
+        self.ticks += 1;
+        let mut census = None;
+        if self.ticks == 1 {
+            census = Some(self.collect(tick));
+            let has_ticks = self.part.is_none()
+                && tick.budget.pace == Pace::Frame
+                && E::change_tick(tick.host.world).is_some();
+            self.ahead = EncodedAhead::new(tick.registry).filter(|_| has_ticks);
+        }
+        let (models, mut stage) = tick.stage();
+        if !self.saver.advance(models, &mut stage) || !self.encode_ahead(tick)? {
+            let models = self.saver.progress();
+            return Ok(Advance::Working(Progress {
+                total: models.total + 1,
+                ..models
+            }));
+        }
+
+        if census.is_none() {
+            // The game has run since the save began.
+            census = Some(self.collect(tick));
+            tick.budget.lift();
+            let (models, mut stage) = tick.stage();
+            self.saver.advance(models, &mut stage);
+        }
+        let (models, mut stage) = tick.stage();
+        self.saver.capture(models, &mut stage);
+        let snapshot = match &self.part {
+            Some(part) if !part.is_all() => Snapshot::of_records(tick.game, |key| {
+                self.saver.keys.contains(key) || part.covers(key)
+            }),
+            Some(_) => Snapshot::of_game(tick.game, tick.registry, None),
+            None => {
+                // Hooks have had the world in their hands.
+                let census = census.filter(|_| self.saver.keys.is_empty());
+                let world = self.capture_world(tick, census)?;
+                Snapshot::of_game(tick.game, tick.registry, Some(world))
+            }
+        };
+        Ok(Advance::Saved(Box::new(snapshot)))
+    }
+
+    /// Gives every actor its id, writes the static models, and takes on the collected objects.
+    fn collect(&mut self, tick: &mut Tick<'_, E>) -> Census<E> {
+        let census = tick.game.world.take_census(tick.host.world, tick.registry);
+        let all = Selection::all_models();
+        let selection = self.part.as_ref().unwrap_or(&all);
+        if selection.is_all() {
+            tick.write_statics();
+        }
+        let (models, mut stage) = tick.stage();
+        let found = models.find(Purpose::Save, selection, &stage);
+        self.saver.add(found, models, &mut stage);
+        census
+    }
+
+    /// Says whether what is left can be done in this tick.
+    fn encode_ahead(&mut self, tick: &mut Tick<'_, E>) -> Result<bool, RuntimeError> {
+        let Some(ahead) = &mut self.ahead else {
+            return Ok(true);
+        };
+        if self.caught_up || self.passes == MOST_PASSES || tick.budget.pace == Pace::Blocking {
+            return Ok(true);
+        }
+        // The census has had this frame.
+        if self.ticks > 1 {
+            self.passes += 1;
+            let now = E::change_tick(tick.host.world).unwrap_or_default();
+            let is_spent = || tick.budget.is_spent();
+            self.caught_up = tick.game.world.encode_ahead(
+                tick.host.world,
+                tick.registry,
+                ahead,
+                now,
+                Some(&is_spent),
+            )?;
+        }
+        Ok(false)
+    }
+
+    fn capture_world(
+        &mut self,
+        tick: &mut Tick<'_, E>,
+        census: Option<Census<E>>,
+    ) -> Result<CapturedWorld, RuntimeError> {
+        let (game, registry, notes) = (&mut *tick.game, tick.registry, &mut tick.report.notes);
+        let census = census.unwrap_or_else(|| game.world.take_census(tick.host.world, registry));
+        game.models.sweep(&tick.host, &game.world);
+        if let Some(ahead) = &mut self.ahead {
+            let now = E::change_tick(tick.host.world).unwrap_or_default();
+            game.world
+                .encode_ahead(tick.host.world, registry, ahead, now, None)?;
+        }
+        let captured =
+            game.world
+                .capture_all(tick.host.world, registry, &census, self.ahead.take(), notes)?;
+        let resources = game
+            .world
+            .capture_resources(tick.host.world, registry, notes)?;
+        for (resource, record) in registry.resources.iter().zip(resources) {
+            let name = &*resource.schema().name;
+            match record {
+                Some(record) => game.statics.store(record),
+                None if game.statics.unapplied.contains(name) => {}
+                None => drop(game.statics.records.remove(name)),
+            }
+        }
+        tick.report.actors = captured.actors();
+        Ok(captured)
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds engine entities inside a value.
+//!
+//! Engines serialize an entity as a bare number, which no format can tell from any other. A
+//! serializer does see the Rust type of each field and element, though, and this one counts those
+//! that are entities.
+
+use std::{any::type_name, fmt::Error};
+
+use serde::{Serialize, Serializer, ser};
+
+/// How many values of type `T` are serialized inside `value`.
+pub(super) fn count<T>(value: &impl Serialize) -> usize {
+    if size_of::<T>() == 0 {
+        return 0;
+    }
+    let mut probe = Probe {
+        wanted: type_name::<T>(),
+        found: 0,
+    };
+    // A value that cannot be serialized is reported by the encoder, with the cause.
+    let _ = probe.visit(value);
+    probe.found
+}
+
+struct Probe {
+    wanted: &'static str,
+    found: usize,
+}
+
+impl Probe {
+    fn visit<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        if type_name::<T>().trim_start_matches('&') == self.wanted {
+            self.found += 1;
+            return Ok(());
+        }
+        value.serialize(self)
+    }
+}
+
+macro_rules! ignore {
+    ($($method:ident($($argument:ty),*))*) => {$(
+        fn $method(self, $(_: $argument),*) -> Result<(), Error> {
+            Ok(())
+        }
+    )*};
+}
+
+macro_rules! descend {
+    ($($method:ident($($argument:ty),*))*) => {$(
+        fn $method<T: Serialize + ?Sized>(self, $(_: $argument,)* value: &T) -> Result<(), Error> {
+            self.visit(value)
+        }
+    )*};
+}
+
+macro_rules! open {
+    ($($method:ident($($argument:ty),*) -> $compound:ident)*) => {$(
+        type $compound = Self;
+
+        fn $method(self, $(_: $argument),*) -> Result<Self, Error> {
+            Ok(self)
+        }
+    )*};
+}
+
+macro_rules! compound {
+    ($($compound:ident { $($method:ident($($argument:ty),*))* })*) => {$(
+        impl ser::$compound for &mut Probe {
+            type Ok = ();
+            type Error = Error;
+
+            $(fn $method<T: Serialize + ?Sized>(
+                &mut self,
+                $(_: $argument,)*
+                value: &T,
+            ) -> Result<(), Error> {
+                self.visit(value)
+            })*
+
+            fn end(self) -> Result<(), Error> {
+                Ok(())
+            }
+        }
+    )*};
+}
+
+type Name = &'static str;
+
+impl Serializer for &mut Probe {
+    type Ok = ();
+    type Error = Error;
+
+    ignore! {
+        serialize_bool(bool) serialize_char(char) serialize_str(&str) serialize_bytes(&[u8])
+        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64)
+        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64)
+        serialize_i128(i128) serialize_u128(u128) serialize_f32(f32) serialize_f64(f64)
+        serialize_none() serialize_unit() serialize_unit_struct(Name)
+        serialize_unit_variant(Name, u32, Name)
+    }
+
+    descend! {
+        serialize_some()
+        serialize_newtype_struct(Name)
+        serialize_newtype_variant(Name, u32, Name)
+    }
+
+    open! {
+        serialize_seq(Option<usize>) -> SerializeSeq
+        serialize_tuple(usize) -> SerializeTuple
+        serialize_tuple_struct(Name, usize) -> SerializeTupleStruct
+        serialize_tuple_variant(Name, u32, Name, usize) -> SerializeTupleVariant
+        serialize_map(Option<usize>) -> SerializeMap
+        serialize_struct(Name, usize) -> SerializeStruct
+        serialize_struct_variant(Name, u32, Name, usize) -> SerializeStructVariant
+    }
+}
+
+compound! {
+    SerializeSeq { serialize_element() }
+    SerializeTuple { serialize_element() }
+    SerializeTupleStruct { serialize_field() }
+    SerializeTupleVariant { serialize_field() }
+    SerializeMap { serialize_key() serialize_value() }
+    SerializeStruct { serialize_field(Name) }
+    SerializeStructVariant { serialize_field(Name) }
+}

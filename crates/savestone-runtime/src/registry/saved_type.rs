@@ -1,0 +1,261 @@
+use std::fmt;
+
+use savestone_serial::{EncodeError, Encoder, Key};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{
+    Restoring, Storing, probe,
+    schema::{Decoded, Schema, unpack},
+};
+use crate::{Engine, RuntimeError};
+
+/// How a component, a resource or a region's data of type `C` is stored.
+///
+/// A name or a [`Key`] converts into one, for a type that is stored as it is.
+pub struct SavedType<E: Engine, C> {
+    pub(crate) schema: Schema,
+    pub(crate) conversion: Box<dyn Conversion<E, C>>,
+    pub(crate) tracked: bool,
+}
+
+impl<E: Engine, C: 'static> SavedType<E, C> {
+    /// Stores `C` as it is.
+    pub fn new(key: impl Into<Key<C>>) -> Self
+    where
+        C: Serialize + DeserializeOwned + Send,
+    {
+        Self {
+            schema: Schema::of(&key.into()),
+            conversion: Box::new(AsIs),
+            tracked: false,
+        }
+    }
+
+    /// Stores a `C` that holds entities. `map` replaces each of them with what its second argument
+    /// returns for it. It runs on a copy when saving, and before the value is inserted when loading.
+    pub fn with_entities(
+        key: impl Into<Key<C>>,
+        map: fn(&mut C, &mut dyn FnMut(E::Entity) -> E::Entity),
+    ) -> Self
+    where
+        C: Clone + Serialize + DeserializeOwned + Send,
+    {
+        Self::stand_in(
+            key,
+            move |live: &C, context| {
+                let mut copy = live.clone();
+                map(&mut copy, &mut |entity| context.entity(entity));
+                copy
+            },
+            move |mut stored, context| {
+                map(&mut stored, &mut |entity| context.entity(entity));
+                Some(stored)
+            },
+        )
+    }
+
+    /// Stores an `S` in place of a `C`, which then needs no serde.
+    ///
+    /// If `restore` returns `None`, the value is left out and counted as skipped, and what was
+    /// stored is carried to the next save. It should say why in [`Restoring::report`].
+    pub fn stand_in<S: Serialize + DeserializeOwned + Send + 'static>(
+        key: impl Into<Key<S>>,
+        store: impl Fn(&C, &mut Storing<'_, E>) -> S + Send + Sync + 'static,
+        restore: impl Fn(S, &mut Restoring<'_, E>) -> Option<C> + Send + Sync + 'static,
+    ) -> Self {
+        let key = key.into();
+        Self {
+            schema: Schema::of(&key),
+            conversion: Box::new(StandIn {
+                store,
+                restore,
+                _stored: key,
+            }),
+            tracked: false,
+        }
+    }
+
+    /// Lets a background save encode this component ahead, over several frames.
+    ///
+    /// Every change to its stored form must leave a change tick, so this is not for a type with
+    /// interior mutability, or a stand-in that reads other data. An engine without change ticks
+    /// ignores it.
+    #[must_use]
+    pub fn tracked(self) -> Self {
+        Self {
+            tracked: true,
+            ..self
+        }
+    }
+}
+
+impl<E: Engine, C: Serialize + DeserializeOwned + Send + 'static> From<Key<C>> for SavedType<E, C> {
+    fn from(key: Key<C>) -> Self {
+        Self::new(key)
+    }
+}
+
+impl<E: Engine, C: Serialize + DeserializeOwned + Send + 'static> From<&'static str>
+    for SavedType<E, C>
+{
+    fn from(name: &'static str) -> Self {
+        Self::new(name)
+    }
+}
+
+impl<E: Engine, C> fmt::Debug for SavedType<E, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SavedType")
+            .field("name", &self.schema.name)
+            .field("version", &self.schema.version)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Why one value was not written. The caller knows which record it is.
+pub(crate) enum WriteFailure {
+    Encode(EncodeError),
+    UnmappedEntity,
+}
+
+impl WriteFailure {
+    pub(crate) fn at(self, record: String) -> RuntimeError {
+        match self {
+            Self::Encode(source) => RuntimeError::Encode { record, source },
+            Self::UnmappedEntity => RuntimeError::UnmappedEntity { record },
+        }
+    }
+}
+
+/// Goes between a live `C` and its stored type, which it hides.
+pub(crate) trait Conversion<E: Engine, C>: Send + Sync {
+    fn write(
+        &self,
+        live: &C,
+        context: &mut Storing<'_, E>,
+        encoder: &mut Encoder,
+    ) -> Result<(), WriteFailure>;
+
+    /// Restores each decoded value that has an entity into `live`, and returns the indexes of those
+    /// that the game refused.
+    fn restore(
+        &self,
+        decoded: Decoded,
+        entities: &mut dyn Iterator<Item = Option<E::Entity>>,
+        context: &mut Restoring<'_, E>,
+        live: &mut Vec<(E::Entity, C)>,
+    ) -> Vec<usize>;
+
+    /// Whether a value could hold an entity that is mapped.
+    fn maps_entities(&self) -> bool;
+
+    /// Converts a value to its stored type without encoding it, and returns that if `keep` then
+    /// says so.
+    fn convert(
+        &self,
+        _live: &C,
+        _context: &mut Storing<'_, E>,
+        _keep: &dyn Fn() -> bool,
+    ) -> Option<Decoded> {
+        None
+    }
+}
+
+/// Encodes `stored`, in which `mapped` entities were mapped.
+fn write_checked<E: Engine>(
+    stored: &impl Serialize,
+    mapped: usize,
+    encoder: &mut Encoder,
+) -> Result<(), WriteFailure> {
+    encoder.push(stored).map_err(WriteFailure::Encode)?;
+    if cfg!(debug_assertions) && probe::count::<E::Entity>(stored) > mapped {
+        return Err(WriteFailure::UnmappedEntity);
+    }
+    Ok(())
+}
+
+struct AsIs;
+
+impl<E: Engine, C: Serialize + 'static> Conversion<E, C> for AsIs {
+    fn write(
+        &self,
+        live: &C,
+        _: &mut Storing<'_, E>,
+        encoder: &mut Encoder,
+    ) -> Result<(), WriteFailure> {
+        write_checked::<E>(live, 0, encoder)
+    }
+
+    fn restore(
+        &self,
+        decoded: Decoded,
+        entities: &mut dyn Iterator<Item = Option<E::Entity>>,
+        _: &mut Restoring<'_, E>,
+        live: &mut Vec<(E::Entity, C)>,
+    ) -> Vec<usize> {
+        let values = entities.zip(unpack(decoded));
+        live.extend(values.filter_map(|(entity, value)| Some((entity?, value))));
+        Vec::new()
+    }
+
+    fn maps_entities(&self) -> bool {
+        false
+    }
+}
+
+struct StandIn<S, Store, Restore> {
+    store: Store,
+    restore: Restore,
+    _stored: Key<S>,
+}
+
+impl<E, C, S, Store, Restore> Conversion<E, C> for StandIn<S, Store, Restore>
+where
+    E: Engine,
+    S: Serialize + Send + 'static,
+    Store: Fn(&C, &mut Storing<'_, E>) -> S + Send + Sync,
+    Restore: Fn(S, &mut Restoring<'_, E>) -> Option<C> + Send + Sync,
+{
+    fn write(
+        &self,
+        live: &C,
+        context: &mut Storing<'_, E>,
+        encoder: &mut Encoder,
+    ) -> Result<(), WriteFailure> {
+        context.mapped = 0;
+        let stored = (self.store)(live, context);
+        write_checked::<E>(&stored, context.mapped, encoder)
+    }
+
+    fn restore(
+        &self,
+        decoded: Decoded,
+        entities: &mut dyn Iterator<Item = Option<E::Entity>>,
+        context: &mut Restoring<'_, E>,
+        live: &mut Vec<(E::Entity, C)>,
+    ) -> Vec<usize> {
+        let mut refused = Vec::new();
+        for (index, (entity, stored)) in entities.zip(unpack(decoded)).enumerate() {
+            let Some(entity) = entity else { continue };
+            match (self.restore)(stored, context) {
+                Some(value) => live.push((entity, value)),
+                None => refused.push(index),
+            }
+        }
+        refused
+    }
+
+    fn maps_entities(&self) -> bool {
+        true
+    }
+
+    fn convert(
+        &self,
+        live: &C,
+        context: &mut Storing<'_, E>,
+        keep: &dyn Fn() -> bool,
+    ) -> Option<Decoded> {
+        let stored = (self.store)(live, context);
+        keep().then(|| Box::new(vec![stored]) as Decoded)
+    }
+}

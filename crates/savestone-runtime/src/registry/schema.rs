@@ -1,0 +1,204 @@
+use std::{any::Any, sync::Arc};
+
+use savestone_format::{Encoding, Record};
+use savestone_serial::{BoxError, Encoder, ImportReport, Key, Migrations, ReadError};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{RuntimeError, error::guarded};
+
+/// The values of one block, as a `Vec` of their stored type.
+pub(crate) type Decoded = Box<dyn Any + Send>;
+
+/// A block of values of some version.
+#[derive(Clone, Copy)]
+pub(crate) struct Stored<'a> {
+    pub(crate) version: u32,
+    pub(crate) encoding: Encoding,
+    pub(crate) bytes: &'a [u8],
+}
+
+impl<'a> From<&'a Record> for Stored<'a> {
+    fn from(record: &'a Record) -> Self {
+        Self {
+            version: record.version,
+            encoding: record.encoding,
+            bytes: &record.bytes,
+        }
+    }
+}
+
+impl<'a> From<&'a savestone_format::Block> for Stored<'a> {
+    fn from(block: &'a savestone_format::Block) -> Self {
+        Self {
+            version: block.version,
+            encoding: block.encoding,
+            bytes: &block.bytes,
+        }
+    }
+}
+
+type Read<T> =
+    Arc<dyn Fn(&Migrations, Stored<'_>, &mut ImportReport) -> Result<T, ReadError> + Send + Sync>;
+
+/// A stored type with its Rust type erased: all that is needed to read it away from the game.
+#[derive(Clone)]
+pub(crate) struct Schema {
+    pub(crate) name: Arc<str>,
+    pub(crate) version: u32,
+    decode: Read<(usize, Decoded)>,
+    upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
+}
+
+impl Schema {
+    pub(crate) fn of<S: Serialize + DeserializeOwned + Send + 'static>(key: &Key<S>) -> Self {
+        Self::keeping(key, |values| Box::new(values))
+    }
+
+    /// For a type that cannot leave the thread that decodes it, and so is only checked there.
+    pub(crate) fn checking<S: Serialize + DeserializeOwned + 'static>(key: &Key<S>) -> Self {
+        Self::keeping(key, |_| Box::new(()))
+    }
+
+    fn keeping<S: Serialize + DeserializeOwned + 'static>(
+        key: &Key<S>,
+        keep: fn(Vec<S>) -> Decoded,
+    ) -> Self {
+        let (decode_key, upgrade_key) = (key.clone(), key.clone());
+        Self {
+            name: key.name().into(),
+            version: key.version(),
+            decode: Arc::new(move |migrations, stored, report| {
+                let values =
+                    migrations.read_all(&decode_key, stored.version, stored.bytes, report)?;
+                Ok((values.len(), keep(values)))
+            }),
+            upgrade: Arc::new(move |migrations, stored, report| {
+                let values =
+                    migrations.read_all(&upgrade_key, stored.version, stored.bytes, report)?;
+                let mut encoder = Encoder::with_limits(*migrations.limits());
+                let written = values.iter().try_for_each(|value| encoder.push(value));
+                Ok(written.map(|()| encoder.finish()))
+            }),
+        }
+    }
+
+    /// Reads a block that must hold `count` values. `record` names the value at an index.
+    pub(crate) fn decode(
+        &self,
+        migrations: &Migrations,
+        stored: Stored<'_>,
+        count: usize,
+        report: &mut ImportReport,
+        record: &dyn Fn(Option<usize>) -> String,
+    ) -> Result<Decoded, RuntimeError> {
+        let (found, values) = read(&self.decode, migrations, stored, report, record)?;
+        if found != count {
+            return Err(miscounted(record(None)));
+        }
+        Ok(values)
+    }
+
+    /// The same values, written as today's version.
+    pub(crate) fn upgrade(
+        &self,
+        migrations: &Migrations,
+        stored: Stored<'_>,
+        report: &mut ImportReport,
+        record: &dyn Fn(Option<usize>) -> String,
+    ) -> Result<Vec<u8>, RuntimeError> {
+        read(&self.upgrade, migrations, stored, report, record)?.map_err(|source| {
+            RuntimeError::Encode {
+                record: record(None),
+                source,
+            }
+        })
+    }
+
+    /// Checks, without reading a value, that a chain leads from `version` to today's.
+    pub(crate) fn check(
+        &self,
+        migrations: &Migrations,
+        version: u32,
+        record: impl FnOnce() -> String,
+    ) -> Result<(), RuntimeError> {
+        migrations
+            .check(&self.name, version, self.version)
+            .map_err(|source| RuntimeError::Read {
+                record: record(),
+                source,
+            })
+    }
+
+    pub(crate) fn record(&self, bytes: Vec<u8>) -> Record {
+        Record {
+            type_name: self.name.to_string(),
+            version: self.version,
+            encoding: Encoding::Values,
+            bytes: bytes.into(),
+        }
+    }
+}
+
+fn read<T>(
+    read: &Read<T>,
+    migrations: &Migrations,
+    stored: Stored<'_>,
+    report: &mut ImportReport,
+    record: &dyn Fn(Option<usize>) -> String,
+) -> Result<T, RuntimeError> {
+    require_values(stored.encoding, || record(None))?;
+    guarded(|| record(None), || read(migrations, stored, report))?.map_err(|source| {
+        RuntimeError::Read {
+            record: record(source.index()),
+            source,
+        }
+    })
+}
+
+pub(crate) fn require_values(
+    encoding: Encoding,
+    record: impl FnOnce() -> String,
+) -> Result<(), RuntimeError> {
+    if encoding == Encoding::Values {
+        return Ok(());
+    }
+    Err(RuntimeError::Inconsistent {
+        part: record(),
+        problem: "it holds raw bytes where values belong",
+    })
+}
+
+pub(crate) fn miscounted(part: String) -> RuntimeError {
+    RuntimeError::Inconsistent {
+        part,
+        problem: "it holds another number of values than it lists",
+    }
+}
+
+/// Takes the values out of what the schema of `S` decoded.
+pub(crate) fn unpack<S: 'static>(decoded: Decoded) -> Vec<S> {
+    decoded
+        .downcast()
+        .map_or_else(|_| Vec::new(), |values| *values)
+}
+
+/// Takes the one value of a record out of what the schema of `S` decoded.
+pub(crate) fn unpack_one<S: 'static>(decoded: Decoded) -> Result<S, BoxError> {
+    unpack(decoded)
+        .pop()
+        .ok_or_else(|| "the record was decoded as another type".into())
+}
+
+/// Encodes a lone value.
+pub(crate) fn encode_one<S: Serialize>(
+    value: &S,
+    migrations: &Migrations,
+    record: &dyn Fn() -> String,
+) -> Result<Vec<u8>, RuntimeError> {
+    let mut encoder = Encoder::with_limits(*migrations.limits());
+    guarded(record, || encoder.push(value))?.map_err(|source| RuntimeError::Encode {
+        record: record(),
+        source,
+    })?;
+    Ok(encoder.finish())
+}

@@ -1,0 +1,106 @@
+use std::{collections::BTreeMap, fmt};
+
+use savestone_format::{Directory, ObjectRecord, Objects, SaveGame, Section};
+use savestone_serial::{ImportReport, SaveKey};
+
+use crate::{Engine, Registry, RuntimeError, process::Game, world::CapturedWorld};
+
+/// One instant of a game, as a save captured it. It owns its data, so the game can run on while
+/// another thread finishes it.
+pub struct Snapshot {
+    game: SaveGame,
+    records: BTreeMap<SaveKey, ObjectRecord>,
+    world: Option<(Directory, CapturedWorld)>,
+}
+
+impl Snapshot {
+    /// Every record, and the world if it was captured.
+    pub(crate) fn of_game<E: Engine>(
+        game: &Game<E>,
+        registry: &Registry<E>,
+        world: Option<CapturedWorld>,
+    ) -> Self {
+        let mut snapshot = Self::of_records(game, |_| true);
+        let save = &mut snapshot.game;
+        save.statics.clone_from(&game.statics.records);
+        save.unknown.clone_from(&game.unknown_sections);
+        let stored = game
+            .stored_versions
+            .iter()
+            .map(|(name, &version)| (name.as_str(), version));
+        let registered = registry
+            .names
+            .iter()
+            .map(|(name, (_, schema))| (&**name, schema.version));
+        raise(&mut save.header.versions.types, stored.chain(registered));
+        snapshot.world = world.map(|world| {
+            let directory;
+            (directory, save.regions) = game.world.atlas.write();
+            (directory, world)
+        });
+        snapshot
+    }
+
+    /// Some of the records of models.
+    pub(crate) fn of_records<E: Engine>(game: &Game<E>, keep: impl Fn(&SaveKey) -> bool) -> Self {
+        let kept = game
+            .models
+            .records
+            .iter()
+            .filter(|(key, record)| record.persistent && keep(key));
+        Self {
+            game: SaveGame::default(),
+            records: kept
+                .map(|(key, record)| (key.clone(), record.clone()))
+                .collect(),
+            world: None,
+        }
+    }
+
+    /// Puts the save game together. Its header holds the versions of its types, and nothing else yet.
+    pub fn finish(self, report: &mut ImportReport) -> Result<SaveGame, RuntimeError> {
+        let Self {
+            mut game,
+            mut records,
+            world,
+        } = self;
+        match world {
+            Some((mut directory, world)) => {
+                for (name, region) in world.finish(report)? {
+                    directory
+                        .members
+                        .insert(name.clone(), region.members.clone());
+                    directory.live.insert(name.clone());
+                    game.regions.insert(name, Section::new(region));
+                }
+                game.directory = Section::new(directory);
+            }
+            None => records.values_mut().for_each(|record| record.owner = None),
+        }
+        let versions = records
+            .values()
+            .map(|stored| (stored.record.type_name.as_str(), stored.record.version));
+        raise(&mut game.header.versions.types, versions);
+        game.objects = Section::new(Objects { records });
+        Ok(game)
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").finish_non_exhaustive()
+    }
+}
+
+/// Lists each type with the highest of its versions.
+pub(crate) fn raise<'a>(
+    listed: &mut BTreeMap<String, u32>,
+    versions: impl Iterator<Item = (&'a str, u32)>,
+) {
+    for (name, version) in versions {
+        match listed.get_mut(name) {
+            Some(highest) => *highest = version.max(*highest),
+            None => drop(listed.insert(name.to_owned(), version)),
+        }
+    }
+}

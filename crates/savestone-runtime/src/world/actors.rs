@@ -1,0 +1,198 @@
+//! Which live entity has which persistent id.
+
+use foldhash::HashMap;
+use savestone_serial::{PersistentId, SaveKey};
+
+use crate::Engine;
+
+/// The place of a live region in the world state's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RegionSlot(pub(crate) u32);
+
+impl RegionSlot {
+    pub(crate) const GLOBAL: Self = Self(0);
+}
+
+/// Who created a placed actor, and so who can create it again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The level callback.
+    Level,
+    /// Other code of the game.
+    Game,
+    /// The runtime, from records alone, because the actor had left its home region.
+    Records,
+}
+
+pub(crate) struct Placement {
+    pub(crate) key: SaveKey,
+    pub(crate) origin: Origin,
+    /// It outlived its home region, so level data will place a copy of it again.
+    pub(crate) away: bool,
+}
+
+pub(crate) struct Actor<E: Engine> {
+    pub(crate) entity: E::Entity,
+    pub(crate) id: PersistentId,
+    pub(crate) region: RegionSlot,
+    /// The number of the last census that found it.
+    pub(crate) seen: u32,
+    pub(crate) placement: Option<Box<Placement>>,
+}
+
+impl<E: Engine> Actor<E> {
+    pub(crate) fn key(&self) -> Option<&SaveKey> {
+        self.placement.as_ref().map(|placement| &placement.key)
+    }
+}
+
+/// The known actors, and the dead handles that stand for actors which are stored but not alive.
+pub(crate) struct Actors<E: Engine> {
+    by_index: Vec<Option<Actor<E>>>,
+    by_id: HashMap<PersistentId, E::Entity>,
+    ghost_ids: HashMap<E::Entity, PersistentId>,
+    ghosts: HashMap<PersistentId, E::Entity>,
+}
+
+impl<E: Engine> Default for Actors<E> {
+    fn default() -> Self {
+        Self {
+            by_index: Vec::new(),
+            by_id: HashMap::default(),
+            ghost_ids: HashMap::default(),
+            ghosts: HashMap::default(),
+        }
+    }
+}
+
+impl<E: Engine> Actors<E> {
+    pub(crate) fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    /// One more than the highest entity index of an actor.
+    pub(crate) fn index_bound(&self) -> usize {
+        self.by_index.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Actor<E>> {
+        self.by_index.iter().flatten()
+    }
+
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Actor<E>> {
+        self.by_index.iter_mut().flatten()
+    }
+
+    pub(crate) fn get(&self, entity: E::Entity) -> Option<&Actor<E>> {
+        self.sharing_index_with(entity)
+            .filter(|actor| actor.entity == entity)
+    }
+
+    pub(crate) fn get_mut(&mut self, entity: E::Entity) -> Option<&mut Actor<E>> {
+        let actor = self.by_index.get_mut(E::index(entity))?.as_mut()?;
+        (actor.entity == entity).then_some(actor)
+    }
+
+    pub(crate) fn sharing_index_with(&self, entity: E::Entity) -> Option<&Actor<E>> {
+        self.by_index.get(E::index(entity))?.as_ref()
+    }
+
+    pub(crate) fn entity(&self, id: PersistentId) -> Option<E::Entity> {
+        self.by_id.get(&id).copied()
+    }
+
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.by_id.reserve(more);
+        self.by_index.reserve(more);
+    }
+
+    /// Adds an actor, and returns the dead one whose index it has taken.
+    pub(crate) fn insert(&mut self, actor: Actor<E>) -> Option<Actor<E>> {
+        let index = E::index(actor.entity);
+        if self.by_index.len() <= index {
+            self.by_index.resize_with(index + 1, || None);
+        }
+        let displaced = self.by_index[index].take();
+        if let Some(displaced) = &displaced {
+            self.by_id.remove(&displaced.id);
+        }
+        self.by_id.insert(actor.id, actor.entity);
+        self.by_index[index] = Some(actor);
+        displaced
+    }
+
+    pub(crate) fn remove(&mut self, entity: E::Entity) -> Option<Actor<E>> {
+        let slot = self.by_index.get_mut(E::index(entity))?;
+        let actor = slot.take_if(|actor| actor.entity == entity)?;
+        self.by_id.remove(&actor.id);
+        Some(actor)
+    }
+
+    /// The id that a reference to `entity` is stored as.
+    pub(crate) fn referenced_id(&self, entity: E::Entity) -> Option<PersistentId> {
+        match self.get(entity) {
+            Some(actor) => Some(actor.id),
+            None => self.ghost_ids.get(&entity).copied(),
+        }
+    }
+
+    pub(crate) fn ghost(&self, id: PersistentId) -> Option<E::Entity> {
+        self.ghosts.get(&id).copied()
+    }
+
+    pub(crate) fn add_ghost(&mut self, id: PersistentId, handle: E::Entity) {
+        self.ghosts.insert(id, handle);
+        self.ghost_ids.insert(handle, id);
+    }
+
+    pub(crate) fn take_ghost(&mut self, id: PersistentId) -> Option<E::Entity> {
+        if self.ghosts.is_empty() {
+            return None;
+        }
+        let handle = self.ghosts.remove(&id)?;
+        self.ghost_ids.remove(&handle);
+        Some(handle)
+    }
+
+    /// Names an actor in a message.
+    pub(crate) fn describe(&self, entity: E::Entity) -> String {
+        match self.get(entity) {
+            Some(actor) => describe(actor.id, actor.key()),
+            None => format!("entity {entity:?}"),
+        }
+    }
+}
+
+pub(crate) fn describe(id: PersistentId, key: Option<&SaveKey>) -> String {
+    match key {
+        Some(key) => format!("actor {:?}", key.as_str()),
+        None => format!("actor {id}"),
+    }
+}
+
+/// A set of ids that is small when they lie close together, as they do.
+#[derive(Default)]
+pub(crate) struct IdSet(HashMap<u64, u64>);
+
+impl IdSet {
+    fn locate(id: PersistentId) -> (u64, u64) {
+        (id.get() / 64, 1 << (id.get() % 64))
+    }
+
+    pub(crate) fn insert(&mut self, id: PersistentId) {
+        let (word, bit) = Self::locate(id);
+        *self.0.entry(word).or_default() |= bit;
+    }
+
+    pub(crate) fn remove(&mut self, id: PersistentId) {
+        let (word, bit) = Self::locate(id);
+        if let Some(bits) = self.0.get_mut(&word) {
+            *bits &= !bit;
+        }
+    }
+
+    pub(crate) fn contains(&self, id: PersistentId) -> bool {
+        let (word, bit) = Self::locate(id);
+        self.0.get(&word).is_some_and(|bits| bits & bit != 0)
+    }
+}

@@ -1,0 +1,406 @@
+//! Turning live actors into regions.
+
+use std::collections::BTreeMap;
+
+use savestone_format::{Block, IdList, Record, Region, RegionName};
+use savestone_serial::{Code, ImportReport, Limits, PersistentId};
+use serde::Serialize;
+
+use super::{
+    Census, WorldState,
+    actors::RegionSlot,
+    ahead::{Ahead, Pass, Pieces},
+    column::Scene,
+    global_region,
+    roster::{Blocks, Label, Rank, Roster},
+    rows::{self, CLASS, MARKER, REGISTERED},
+};
+use crate::{Engine, Registry, RuntimeError, parallel};
+
+/// Where one group of a roster goes.
+pub(super) enum Group {
+    /// A whole live region, with its data and its deferred members.
+    Region(RegionSlot, RegionName),
+    /// Actors that join an unloaded region.
+    Joining(RegionName),
+    Vacant,
+}
+
+impl Group {
+    fn name(&self) -> Option<&RegionName> {
+        match self {
+            Self::Region(_, name) | Self::Joining(name) => Some(name),
+            Self::Vacant => None,
+        }
+    }
+}
+
+/// The tracked components that a save has encoded so far, by their place in the registry.
+pub(crate) struct EncodedAhead<E: Engine>(BTreeMap<usize, Ahead<E>>);
+
+impl<E: Engine> EncodedAhead<E> {
+    /// `None` if no component is tracked.
+    pub(crate) fn new(registry: &Registry<E>) -> Option<Self> {
+        let tracked = registry
+            .components
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| column.is_tracked());
+        let columns: BTreeMap<_, _> = tracked
+            .map(|(index, _)| (index, Ahead::default()))
+            .collect();
+        (!columns.is_empty()).then_some(Self(columns))
+    }
+}
+
+/// One instant of the live regions. It no longer needs the world.
+pub(crate) struct CapturedWorld {
+    roster: Roster,
+    /// By group. Each lacks its actors and their blocks.
+    regions: Vec<Option<(RegionName, Region)>>,
+    blocks: Blocks,
+    /// In debug builds, each comes with a capture of the same instant that did not rely on ticks.
+    tracked: Vec<(Pieces, Option<Blocks>)>,
+    limits: Limits,
+}
+
+impl<E: Engine> WorldState<E> {
+    fn scene<'a>(&'a self, world: &'a E::World, registry: &Registry<E>) -> Scene<'a, E> {
+        Scene {
+            world,
+            actors: &self.actors,
+            limits: *registry.migrations.limits(),
+        }
+    }
+
+    /// Runs one pass over the tracked components, and says whether it encoded all that was left.
+    pub(crate) fn encode_ahead(
+        &self,
+        world: &E::World,
+        registry: &Registry<E>,
+        encoded: &mut EncodedAhead<E>,
+        tick: u64,
+        is_spent: Option<&(dyn Fn() -> bool + Sync)>,
+    ) -> Result<bool, RuntimeError> {
+        let (scene, pass) = (self.scene(world, registry), Pass { tick, is_spent });
+        let passes = parallel::map(&mut encoded.0, self.actors.len(), |(&index, ahead)| {
+            registry.components[index].encode_ahead(&scene, ahead, &pass)
+        });
+        passes
+            .into_iter()
+            .try_fold(true, |all, complete| Ok(complete? && all))
+    }
+
+    /// Captures every live region. `ahead` has had its last pass, after `census`.
+    pub(crate) fn capture_all(
+        &mut self,
+        world: &E::World,
+        registry: &Registry<E>,
+        census: &Census<E>,
+        ahead: Option<EncodedAhead<E>>,
+        report: &mut ImportReport,
+    ) -> Result<CapturedWorld, RuntimeError> {
+        let groups = self
+            .live
+            .iter()
+            .zip(0..)
+            .map(|(region, slot)| match region {
+                Some(region) => Group::Region(RegionSlot(slot), region.name.clone()),
+                None => Group::Vacant,
+            });
+        let groups: Vec<_> = groups.collect();
+        let roster = Roster::new(&self.actors, groups.len(), |actor| {
+            Some(actor.region.0 as usize)
+        });
+        self.capture(world, registry, census, (&groups, roster), ahead, report)
+    }
+
+    pub(super) fn capture(
+        &mut self,
+        world: &E::World,
+        registry: &Registry<E>,
+        census: &Census<E>,
+        (groups, roster): (&[Group], Roster),
+        ahead: Option<EncodedAhead<E>>,
+        report: &mut ImportReport,
+    ) -> Result<CapturedWorld, RuntimeError> {
+        self.drop_superseded_rows(world, registry);
+        let scene = self.scene(world, registry);
+        let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
+
+        let columns = registry.components.iter().enumerate();
+        let columns: Vec<_> = columns
+            .map(|(index, column)| (column, ahead.remove(&index)))
+            .collect();
+        let fresh = columns
+            .iter()
+            .filter(|(_, ahead)| ahead.is_none() || cfg!(debug_assertions));
+        let fresh: Vec<_> = fresh.map(|&(column, _)| column).collect();
+        let mut fresh = parallel::map(fresh, roster.len(), |column| {
+            column.capture(&scene, &roster)
+        })
+        .into_iter();
+
+        let (mut blocks, mut tracked) = (Vec::new(), Vec::new());
+        for (column, ahead) in columns {
+            let captured = if ahead.is_none() || cfg!(debug_assertions) {
+                fresh.next().transpose()?
+            } else {
+                None
+            };
+            match (ahead, captured) {
+                (Some(ahead), captured) => {
+                    let pieces = ahead.finish(&scene, column.schema(), report);
+                    tracked.push((pieces, captured.map(|(blocks, _)| blocks)));
+                }
+                (None, Some((column, warnings))) => {
+                    blocks.extend(column);
+                    report.append(&warnings, "");
+                }
+                (None, None) => {}
+            }
+        }
+        for (relation, (schema, _)) in registry.relations.iter().enumerate() {
+            let links = self.link_rows(world, registry, relation, &roster, report);
+            blocks.extend(write_plain(&roster, &schema.name, links, scene.limits)?);
+        }
+        blocks.extend(write_marks(&roster, groups, census, registry)?);
+
+        let regions = self.regions_without_actors(&scene, registry, groups, &roster, report)?;
+        Ok(CapturedWorld {
+            roster,
+            regions,
+            blocks,
+            tracked,
+            limits: scene.limits,
+        })
+    }
+
+    /// A carried value gives way to a live component of its type.
+    fn drop_superseded_rows(&mut self, world: &E::World, registry: &Registry<E>) {
+        self.carried.retain(|&id, rows| {
+            if let Some(entity) = self.actors.entity(id) {
+                rows.retain(|row| match registry.find(&row.type_name) {
+                    Some((crate::registry::Kind::Component(column), _)) => {
+                        !registry.components[column].is_on(world, entity)
+                    }
+                    _ => true,
+                });
+            }
+            !rows.is_empty()
+        });
+    }
+
+    /// Each group's region, holding only its data, its deferred members and its carried values.
+    fn regions_without_actors(
+        &self,
+        scene: &Scene<'_, E>,
+        registry: &Registry<E>,
+        groups: &[Group],
+        roster: &Roster,
+        report: &mut ImportReport,
+    ) -> Result<Vec<Option<(RegionName, Region)>>, RuntimeError> {
+        let group_of_slot = |slot| {
+            groups
+                .iter()
+                .position(|group| matches!(group, Group::Region(own, _) if *own == slot))
+        };
+        let mut carried = vec![Vec::new(); groups.len()];
+        for (&id, rows) in &self.carried {
+            let group = match self.actors.entity(id) {
+                Some(entity) => roster.rank(E::index(entity)).map(|rank| roster.group(rank)),
+                None => self.deferred.get(&id).and_then(|&slot| group_of_slot(slot)),
+            };
+            if let Some(group) = group {
+                carried[group].extend(rows.iter().map(|row| (id, row)));
+            }
+        }
+        let registered = registry.actor_types();
+        let mut regions = Vec::new();
+        for (group, carried) in groups.iter().zip(carried) {
+            let mut region = Region {
+                blocks: rows::join(carried, scene.limits)?,
+                ..Region::default()
+            };
+            if let Group::Region(slot, name) = group {
+                let deferred = self.deferred.iter().filter(|&(_, holder)| holder == slot);
+                region.members = IdList::from_sorted(deferred.map(|(&id, _)| id));
+                region.registered.clone_from(&registered);
+                region.data = self.capture_data(scene, registry, *slot, name, report)?;
+            }
+            regions.push(group.name().map(|name| (name.clone(), region)));
+        }
+        Ok(regions)
+    }
+
+    fn capture_data(
+        &self,
+        scene: &Scene<'_, E>,
+        registry: &Registry<E>,
+        slot: RegionSlot,
+        name: &RegionName,
+        report: &mut ImportReport,
+    ) -> Result<Vec<Record>, RuntimeError> {
+        let carried = self
+            .region(slot)
+            .into_iter()
+            .flat_map(|region| &region.carried);
+        let mut data: BTreeMap<_, _> = carried
+            .map(|record| {
+                (
+                    registry.migrations.type_name(&record.type_name),
+                    record.clone(),
+                )
+            })
+            .collect();
+        for kind in registry
+            .region_data
+            .iter()
+            .filter(|_| slot != RegionSlot::GLOBAL)
+        {
+            if let Some(record) = kind.capture(scene, name, report)? {
+                data.insert(&kind.schema().name, record);
+            }
+        }
+        Ok(data.into_values().collect())
+    }
+
+    /// The record of each resource, or `None` for one that the world does not hold.
+    pub(crate) fn capture_resources(
+        &self,
+        world: &E::World,
+        registry: &Registry<E>,
+        report: &mut ImportReport,
+    ) -> Result<Vec<Option<Record>>, RuntimeError> {
+        let (scene, global) = (self.scene(world, registry), global_region());
+        registry
+            .resources
+            .iter()
+            .map(|resource| resource.capture(&scene, &global, report))
+            .collect()
+    }
+}
+
+/// The runtime's own blocks: classes, region markers, and what joining actors could have held.
+fn write_marks<E: Engine>(
+    roster: &Roster,
+    groups: &[Group],
+    census: &Census<E>,
+    registry: &Registry<E>,
+) -> Result<Blocks, RuntimeError> {
+    let limits = *registry.migrations.limits();
+    let rank = |entity: &E::Entity| roster.rank(E::index(*entity));
+    let classes = census
+        .classes
+        .iter()
+        .filter_map(|(entity, class)| Some((rank(entity)?, &**class)));
+    let markers = census.markers.iter().filter_map(|(entity, region)| {
+        let rank = rank(entity)?;
+        Some((
+            rank,
+            (groups[roster.group(rank)].name() != Some(region)).then(|| region.as_str()),
+        ))
+    });
+    let registered = registry.actor_types();
+    let joining = census.strays.keys().filter_map(rank);
+    let joining = joining.filter(|&rank| matches!(groups[roster.group(rank)], Group::Joining(_)));
+
+    let mut blocks = write_plain(roster, CLASS, classes.collect(), limits)?;
+    blocks.extend(write_plain(roster, MARKER, markers.collect(), limits)?);
+    blocks.extend(write_plain(
+        roster,
+        REGISTERED,
+        joining.map(|rank| (rank, &registered)).collect(),
+        limits,
+    )?);
+    Ok(blocks)
+}
+
+fn write_plain<T: Serialize + Sync>(
+    roster: &Roster,
+    name: &str,
+    rows: Vec<(Rank, T)>,
+    limits: Limits,
+) -> Result<Blocks, RuntimeError> {
+    let (blocks, _) = roster.write(
+        Label { name, version: 1 },
+        rows,
+        limits,
+        |encoder, rank, value, (): &mut ()| {
+            encoder.push(value).map_err(|source| RuntimeError::Encode {
+                record: format!("{name:?} of actor {}", roster.id(rank)),
+                source,
+            })
+        },
+    )?;
+    Ok(blocks)
+}
+
+impl CapturedWorld {
+    pub(crate) fn actors(&self) -> usize {
+        self.roster.len()
+    }
+
+    /// The finished regions. With tracked types this is slow enough to belong on a worker.
+    pub(crate) fn finish(
+        mut self,
+        report: &mut ImportReport,
+    ) -> Result<Vec<(RegionName, Region)>, RuntimeError> {
+        for (pieces, fresh) in self.tracked {
+            let name = pieces.name().to_owned();
+            let blocks = pieces.into_blocks(&self.roster, self.limits)?;
+            if let Some(fresh) = &fresh
+                && !hold_the_same(&blocks, fresh, &self.limits)?
+            {
+                report.add_error(
+                    Code::new("UntrackedChange"),
+                    format!("{name:?}"),
+                    "changed without a change tick, so a release build would save an old value; do not mark it as tracked",
+                );
+            }
+            self.blocks.extend(fresh.unwrap_or(blocks));
+        }
+        for (group, block) in self.blocks {
+            if let Some((_, region)) = &mut self.regions[group] {
+                region.blocks.push(block);
+            }
+        }
+        let regions = self
+            .regions
+            .into_iter()
+            .enumerate()
+            .filter_map(|(group, region)| {
+                let (name, mut region) = region?;
+                region.members = IdList::from_sorted(
+                    self.roster
+                        .members(group)
+                        .iter()
+                        .copied()
+                        .chain(region.members.iter()),
+                );
+                sort_blocks(&mut region.blocks);
+                Some((name, region))
+            });
+        Ok(regions.collect())
+    }
+}
+
+/// Keeps the order of registration out of the file.
+pub(super) fn sort_blocks(blocks: &mut [Block]) {
+    blocks.sort_by(|a, b| a.type_name.cmp(&b.type_name));
+}
+
+fn hold_the_same(a: &Blocks, b: &Blocks, limits: &Limits) -> Result<bool, RuntimeError> {
+    let values = |blocks: &Blocks| -> Result<Vec<(PersistentId, _)>, RuntimeError> {
+        let mut values = Vec::new();
+        for (_, block) in blocks {
+            values.extend(
+                rows::split(block, limits)?
+                    .into_iter()
+                    .map(|(id, row)| (id, row.value)),
+            );
+        }
+        Ok(values)
+    };
+    Ok(values(a)? == values(b)?)
+}

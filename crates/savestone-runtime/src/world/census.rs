@@ -1,0 +1,145 @@
+//! Bringing the table of actors up to date with the world.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use savestone_format::RegionName;
+
+use super::{WorldState, actors::RegionSlot};
+use crate::{Engine, Registry};
+
+/// What a census saw, besides who is alive.
+pub(crate) struct Census<E: Engine> {
+    pub(super) classes: Vec<(E::Entity, Arc<str>)>,
+    pub(super) markers: Vec<(E::Entity, RegionName)>,
+    /// Actors that belong in a region which is not loaded. They stay with the last live region that
+    /// they were in, until that is unloaded.
+    pub(super) strays: HashMap<E::Entity, RegionName>,
+}
+
+impl<E: Engine> WorldState<E> {
+    /// Gives new spawned actors their ids, forgets destroyed actors, and finds each one's region.
+    pub(crate) fn take_census(&mut self, world: &E::World, registry: &Registry<E>) -> Census<E> {
+        self.census = self.census.wrapping_add(1);
+        let mut census = Census {
+            classes: Vec::new(),
+            markers: Vec::new(),
+            strays: HashMap::default(),
+        };
+        let mut class_names: HashSet<Arc<str>> = HashSet::default();
+        let mut newcomers = Vec::new();
+        let mut last_region: Option<(RegionName, Option<RegionSlot>)> = None;
+        let mut seen = 0;
+
+        E::for_each_actor(world, |entity, marks| {
+            let actor = self
+                .actors
+                .get_mut(entity)
+                .filter(|actor| actor.key() == marks.placed);
+            if actor.is_none() && marks.placed.is_some() {
+                // It waits for its region, or its key is taken.
+                return;
+            }
+            let located = match (marks.region, &registry.locate) {
+                (None, Some(locate)) => locate(world, entity),
+                _ => None,
+            };
+            let slot = marks.region.or(located.as_ref()).and_then(|region| {
+                // Neighbours in a query tend to be in one region.
+                if last_region.as_ref().is_none_or(|(last, _)| last != region) {
+                    last_region = Some((region.clone(), self.slots.get(region).copied()));
+                }
+                let slot = last_region.as_ref().and_then(|&(_, slot)| slot);
+                if slot.is_none() {
+                    census.strays.insert(entity, region.clone());
+                }
+                slot
+            });
+            match actor {
+                Some(actor) => {
+                    actor.seen = self.census;
+                    actor.region = slot.unwrap_or(actor.region);
+                    seen += 1;
+                }
+                None => newcomers.push((entity, slot.unwrap_or(RegionSlot::GLOBAL))),
+            }
+            if let Some(region) = marks.region {
+                census.markers.push((entity, region.clone()));
+            }
+            if let Some(class) = marks.class {
+                let name = class_names.get(class).cloned().unwrap_or_else(|| {
+                    let name = Arc::<str>::from(class);
+                    class_names.insert(Arc::clone(&name));
+                    name
+                });
+                census.classes.push((entity, name));
+            }
+        });
+
+        if seen != self.actors.len() {
+            self.bury_unseen();
+        }
+        self.actors.reserve(newcomers.len());
+        for (entity, region) in newcomers {
+            let id = self.atlas.new_id();
+            self.bind(entity, id, region, None);
+        }
+        self.follow_owners(world, registry, &mut census);
+        census
+    }
+
+    fn bury_unseen(&mut self) {
+        let unseen = self.actors.iter().filter(|actor| actor.seen != self.census);
+        let unseen: Vec<_> = unseen.map(|actor| actor.entity).collect();
+        for entity in unseen {
+            if let Some(actor) = self.actors.remove(entity) {
+                self.bury(&actor);
+            }
+        }
+    }
+
+    /// Puts every owned actor in the region of its outermost owner, so they unload together.
+    fn follow_owners(&mut self, world: &E::World, registry: &Registry<E>, census: &mut Census<E>) {
+        let mut owners = HashMap::default();
+        self.for_each_ownership(world, registry, &mut |owned, owner| {
+            if self.actors.get(owned).is_some() && self.actors.get(owner).is_some() {
+                owners.insert(owned, owner);
+            }
+        });
+        let owned: Vec<_> = owners.keys().copied().collect();
+        let mut chain = Vec::new();
+        for mut entity in owned {
+            // Each link is followed once, which also ends a cycle.
+            while let Some(owner) = owners.remove(&entity) {
+                chain.push(entity);
+                entity = owner;
+            }
+            let Some(region) = self.actors.get(entity).map(|actor| actor.region) else {
+                continue;
+            };
+            let stray = census.strays.get(&entity).cloned();
+            for entity in chain.drain(..) {
+                if let Some(actor) = self.actors.get_mut(entity) {
+                    actor.region = region;
+                }
+                match &stray {
+                    Some(destination) => census.strays.insert(entity, destination.clone()),
+                    None => census.strays.remove(&entity),
+                };
+            }
+        }
+    }
+
+    pub(super) fn for_each_ownership(
+        &self,
+        world: &E::World,
+        registry: &Registry<E>,
+        visit: &mut dyn FnMut(E::Entity, E::Entity),
+    ) {
+        for (_, relation) in &registry.relations {
+            if relation.target_owns_sources() {
+                relation.for_each(world, visit);
+            }
+        }
+    }
+}

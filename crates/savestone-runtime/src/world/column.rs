@@ -1,0 +1,287 @@
+//! The typed path of one component: whole blocks at a time, with nothing boxed for a value.
+
+use std::cell::Cell;
+
+use foldhash::HashMap;
+use savestone_serial::{Code, Encoder, ImportReport, Limits, Migrations};
+
+use super::{
+    actors::Actors,
+    ahead::{Ahead, Pass},
+    roster::{Blocks, Label, Roster},
+};
+use crate::{
+    Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
+    error::guarded,
+    registry::{Decoded, Schema},
+};
+
+/// What a capture reads.
+pub(crate) struct Scene<'a, E: Engine> {
+    pub(crate) world: &'a E::World,
+    pub(crate) actors: &'a Actors<E>,
+    pub(crate) limits: Limits,
+}
+
+impl<E: Engine> Scene<'_, E> {
+    /// Encodes one value. `noted` hears of each reference in it, and of the id that it is stored as.
+    #[inline]
+    pub(crate) fn write<C>(
+        &self,
+        saved: &SavedType<E, C>,
+        value: &C,
+        encoder: &mut Encoder,
+        record: &dyn Fn() -> String,
+        mut noted: impl FnMut(E::Entity, Option<savestone_serial::PersistentId>),
+    ) -> Result<(), RuntimeError> {
+        let mut map = |entity| {
+            let id = self.actors.referenced_id(entity);
+            if entity != E::NOWHERE {
+                noted(entity, id);
+            }
+            E::stored_reference(id)
+        };
+        let mut context = Storing::new(self.world, &mut map);
+        guarded(record, || {
+            saved.conversion.write(value, &mut context, encoder)
+        })?
+        .map_err(|failure| failure.at(record()))
+    }
+
+    /// Names one actor's value in a message.
+    pub(crate) fn record(&self, name: &str, entity: E::Entity) -> String {
+        format!("{name:?} of {}", self.actors.describe(entity))
+    }
+}
+
+pub(crate) fn warn_dangling(report: &mut ImportReport, record: String) {
+    report.add_warning(
+        Code::DANGLING_REFERENCE,
+        record,
+        "refers to an entity that is gone or not saved, and points at no entity once loaded",
+    );
+}
+
+/// Dead handles, and the live entities that take their place.
+pub(crate) type Revived<E> = HashMap<<E as Engine>::Entity, <E as Engine>::Entity>;
+
+/// A registered component, with its Rust type erased.
+pub(crate) trait Column<E: Engine>: Send + Sync {
+    fn schema(&self) -> &Schema;
+
+    fn is_tracked(&self) -> bool;
+
+    fn capture(
+        &self,
+        scene: &Scene<'_, E>,
+        roster: &Roster,
+    ) -> Result<(Blocks, ImportReport), RuntimeError>;
+
+    /// Encodes what `ahead` lacks, and says whether that was all.
+    fn encode_ahead(
+        &self,
+        scene: &Scene<'_, E>,
+        ahead: &mut Ahead<E>,
+        pass: &Pass<'_>,
+    ) -> Result<bool, RuntimeError>;
+
+    /// Inserts one decoded block, and returns the indexes of the values that the game refused.
+    fn restore(
+        &self,
+        decoded: Decoded,
+        entities: &mut dyn Iterator<Item = Option<E::Entity>>,
+        context: &mut Restoring<'_, E>,
+    ) -> Vec<usize>;
+
+    fn is_on(&self, world: &E::World, entity: E::Entity) -> bool;
+
+    fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool);
+
+    /// Points the references of actors at entities that have returned.
+    fn repoint(
+        &self,
+        world: &mut E::World,
+        actors: &Actors<E>,
+        revived: &Revived<E>,
+        migrations: &Migrations,
+    );
+}
+
+impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn is_tracked(&self) -> bool {
+        self.tracked
+    }
+
+    fn capture(
+        &self,
+        scene: &Scene<'_, E>,
+        roster: &Roster,
+    ) -> Result<(Blocks, ImportReport), RuntimeError> {
+        let name = &*self.schema.name;
+        let label = Label {
+            name,
+            version: self.schema.version,
+        };
+        let entity = |rank| scene.actors.entity(roster.id(rank)).unwrap_or(E::NOWHERE);
+        let (blocks, dangling) = E::with_all(scene.world, |all| {
+            let mut rows = Vec::with_capacity(all.size_hint().0.min(roster.len()));
+            rows.extend(
+                all.filter_map(|(entity, value)| Some((roster.rank(E::index(entity))?, value))),
+            );
+            roster.write(
+                label,
+                rows,
+                scene.limits,
+                |encoder, rank, value, dangling: &mut Vec<_>| {
+                    scene.write(
+                        self,
+                        value,
+                        encoder,
+                        &|| scene.record(name, entity(rank)),
+                        |_, id| {
+                            if id.is_none() {
+                                dangling.push(rank);
+                            }
+                        },
+                    )
+                },
+            )
+        })?;
+        let mut report = ImportReport::new();
+        for rank in dangling.into_iter().flatten() {
+            warn_dangling(&mut report, scene.record(name, entity(rank)));
+        }
+        Ok((blocks, report))
+    }
+
+    fn encode_ahead(
+        &self,
+        scene: &Scene<'_, E>,
+        ahead: &mut Ahead<E>,
+        pass: &Pass<'_>,
+    ) -> Result<bool, RuntimeError> {
+        let mut writer = ahead.begin(scene, pass);
+        E::with_changes(scene.world, writer.since(), |entity, value, changed| {
+            writer.visit(entity, changed, |encoder, noted| {
+                scene.write(
+                    self,
+                    value,
+                    encoder,
+                    &|| scene.record(&self.schema.name, entity),
+                    noted,
+                )
+            });
+        });
+        writer.end()
+    }
+
+    fn restore(
+        &self,
+        decoded: Decoded,
+        entities: &mut dyn Iterator<Item = Option<E::Entity>>,
+        context: &mut Restoring<'_, E>,
+    ) -> Vec<usize> {
+        let mut live = Vec::with_capacity(entities.size_hint().0);
+        let refused = self
+            .conversion
+            .restore(decoded, entities, context, &mut live);
+        E::insert(context.world, live);
+        refused
+    }
+
+    fn is_on(&self, world: &E::World, entity: E::Entity) -> bool {
+        E::with(world, entity, |_| ()).is_some()
+    }
+
+    fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool) {
+        let entities: Vec<_> = E::with_all(world, |all| {
+            all.map(|(entity, _)| entity)
+                .filter(|&entity| stale(entity))
+                .collect()
+        });
+        for entity in entities {
+            E::remove(world, entity);
+        }
+    }
+
+    fn repoint(
+        &self,
+        world: &mut E::World,
+        actors: &Actors<E>,
+        revived: &Revived<E>,
+        migrations: &Migrations,
+    ) {
+        if !self.conversion.maps_entities() {
+            return;
+        }
+        let repointed: Vec<_> = E::with_all(world, |all| {
+            all.filter(|&(entity, _)| actors.get(entity).is_some())
+                .filter_map(|(entity, value)| {
+                    Some((entity, repointed(self, value, world, revived)?))
+                })
+                .collect()
+        });
+        let mut live = Vec::new();
+        for (entity, stored) in repointed {
+            live.extend(
+                restore_unmapped(self, stored, world, migrations).map(|value| (entity, value)),
+            );
+        }
+        E::insert(world, live);
+    }
+}
+
+/// The stored form of `value` with live handles in it, if it refers to an entity that has returned.
+pub(crate) fn repointed<E: Engine, C>(
+    saved: &SavedType<E, C>,
+    value: &C,
+    world: &E::World,
+    revived: &Revived<E>,
+) -> Option<Decoded> {
+    let found = Cell::new(false);
+    let mut map = |entity| {
+        revived
+            .get(&entity)
+            .inspect(|_| found.set(true))
+            .copied()
+            .unwrap_or(entity)
+    };
+    saved
+        .conversion
+        .convert(value, &mut Storing::new(world, &mut map), &|| found.get())
+}
+
+/// The live value for what [`repointed`] gave.
+pub(crate) fn restore_unmapped<E: Engine, C>(
+    saved: &SavedType<E, C>,
+    stored: Decoded,
+    world: &mut E::World,
+    migrations: &Migrations,
+) -> Option<C> {
+    let mut context = Restoring {
+        world,
+        resolve: &mut |_, entity| entity,
+        migrations,
+        report: &mut ImportReport::new(),
+    };
+    restore_one(saved, stored, &mut context)
+}
+
+pub(crate) fn restore_one<E: Engine, C>(
+    saved: &SavedType<E, C>,
+    stored: Decoded,
+    context: &mut Restoring<'_, E>,
+) -> Option<C> {
+    let mut live = Vec::new();
+    saved.conversion.restore(
+        stored,
+        &mut [Some(E::NOWHERE)].into_iter(),
+        context,
+        &mut live,
+    );
+    live.pop().map(|(_, value)| value)
+}

@@ -1,0 +1,167 @@
+//! Regions that are entered and left while the game runs.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions};
+use savestone_serial::{ImportReport, PersistentId};
+
+use super::{
+    Census, Created, Decoder, WorldState,
+    actors::RegionSlot,
+    capture::{Group, sort_blocks},
+    create::Occasion,
+    roster::Roster,
+};
+use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
+
+impl<E: Engine> WorldState<E> {
+    /// Creates the actors of a region that is not live. On an error nothing has changed.
+    pub(crate) fn enter(
+        &mut self,
+        world: &mut E::World,
+        registry: &Registry<E>,
+        name: &RegionName,
+        limits: &Limits,
+        report: &mut ImportReport,
+    ) -> Result<Created<E>, RuntimeError> {
+        let decoder = Decoder {
+            registry,
+            atlas: &self.atlas,
+            tolerance: Tolerance::Strict,
+        };
+        let region = decoder.whole(name.clone(), self.atlas.open(name, limits)?, report)?;
+        self.take_census(world, registry);
+        let waiting = self.candidates(world, registry);
+        E::begin_restore(world);
+        Ok(self.create(
+            world,
+            registry,
+            vec![region],
+            waiting,
+            Occasion::Entry,
+            report,
+        ))
+    }
+
+    /// The actors that a live region holds.
+    pub(crate) fn actors_in(&self, name: &RegionName) -> HashSet<E::Entity> {
+        let slot = self.slots.get(name).copied();
+        self.actors
+            .iter()
+            .filter(|actor| Some(actor.region) == slot)
+            .map(|actor| actor.entity)
+            .collect()
+    }
+
+    /// Captures a live region, then removes its actors. On an error it is still live.
+    pub(crate) fn leave(
+        &mut self,
+        world: &mut E::World,
+        registry: &Registry<E>,
+        (name, census): (&RegionName, &Census<E>),
+        file: &WriteOptions,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError> {
+        let Some(&slot) = self.slots.get(name) else {
+            return Ok(());
+        };
+        let destinations = self.destinations(slot, census, &file.limits);
+        let mut groups = vec![Group::Region(slot, name.clone())];
+        groups.extend(
+            destinations
+                .iter()
+                .map(|(name, _)| Group::Joining(name.clone())),
+        );
+        let roster = Roster::new(&self.actors, groups.len(), |actor| {
+            let stray = census.strays.get(&actor.entity);
+            let joined =
+                stray.and_then(|stray| destinations.iter().position(|(name, _)| name == stray));
+            (actor.region == slot).then(|| joined.map_or(0, |index| index + 1))
+        });
+        let captured = self.capture(world, registry, census, (&groups, roster), None, report)?;
+        let mut regions = captured.finish(report)?.into_iter();
+
+        let mut leaving = HashSet::default();
+        let own = regions.next().map(|region| (region, None));
+        for ((name, mut region), stored) in own
+            .into_iter()
+            .chain(regions.zip(destinations.iter().map(|(_, stored)| Some(stored))))
+        {
+            leaving.extend(region.members.iter());
+            if let Some(stored) = stored {
+                region = joined(stored, region);
+            }
+            let (members, section) = (region.members.clone(), Section::new(region));
+            parallel::pack_later(section.clone(), file.clone());
+            self.atlas.store(name, members, section);
+        }
+        self.unload(world, registry, slot, name, &leaving);
+        Ok(())
+    }
+
+    /// The unloaded regions that actors of a live one have strayed into, with what they store. An
+    /// actor whose destination cannot be opened stays where it is.
+    fn destinations(
+        &self,
+        slot: RegionSlot,
+        census: &Census<E>,
+        limits: &Limits,
+    ) -> Vec<(RegionName, Arc<Region>)> {
+        let leaving = census.strays.iter().filter(|&(&entity, _)| {
+            self.actors
+                .get(entity)
+                .is_some_and(|actor| actor.region == slot)
+        });
+        let names: std::collections::BTreeSet<_> = leaving.map(|(_, name)| name).collect();
+        names
+            .into_iter()
+            .filter_map(|name| Some((name.clone(), self.atlas.open(name, limits).ok()?)))
+            .collect()
+    }
+
+    fn unload(
+        &mut self,
+        world: &mut E::World,
+        registry: &Registry<E>,
+        slot: RegionSlot,
+        name: &RegionName,
+        leaving: &HashSet<PersistentId>,
+    ) {
+        self.park_links_to(world, registry, leaving);
+        self.carried.retain(|id, _| !leaving.contains(id));
+        self.deferred.retain(|id, _| !leaving.contains(id));
+        let mut entities = Vec::new();
+        for actor in self.actors.iter_mut() {
+            if actor.region == slot {
+                entities.push(actor.entity);
+            } else if let Some(placement) = &mut actor.placement {
+                placement.away |= self
+                    .atlas
+                    .placed(&placement.key)
+                    .is_some_and(|placed| placed.home == *name);
+            }
+        }
+        for &entity in &entities {
+            if let Some(actor) = self.actors.remove(entity) {
+                self.actors.add_ghost(actor.id, entity);
+            }
+        }
+        self.slots.remove(name);
+        self.live[slot.0 as usize] = None;
+        self.despawn(world, registry, &entities, &|entity| {
+            self.id(entity).is_some()
+        });
+        if let Some(clear) = &registry.clear {
+            clear(world, name);
+        }
+    }
+}
+
+fn joined(stored: &Region, newcomers: Region) -> Region {
+    let mut region = stored.clone();
+    region.members = IdList::from_sorted(stored.members.iter().chain(newcomers.members.iter()));
+    region.blocks.extend(newcomers.blocks);
+    sort_blocks(&mut region.blocks);
+    region
+}

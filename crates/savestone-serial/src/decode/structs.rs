@@ -40,7 +40,7 @@ impl<'de> Decoder<'de> {
         self.misread.get_or_insert(target.id());
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn planned_structure<V: Visitor<'de>>(
         &mut self,
         target: Target,

@@ -7,6 +7,8 @@ mod regions;
 
 use std::{collections::VecDeque, fmt, sync::Arc};
 
+use savestone_serial::Migrations;
+
 use self::queue::Queued;
 pub use self::records::Retention;
 use crate::{
@@ -47,9 +49,9 @@ impl<E: Engine> Manager<E> {
         }
     }
 
-    /// The saved types and callbacks.
-    pub fn registry(&self) -> &Registry<E> {
-        &self.registry
+    /// The migration steps and redirects that are registered.
+    pub fn migrations(&self) -> &Migrations {
+        &self.registry.migrations
     }
 
     /// The saved types and callbacks, to add to them.

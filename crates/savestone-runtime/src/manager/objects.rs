@@ -171,7 +171,7 @@ impl<E: Engine> Manager<E> {
                 arrival.report = report;
                 self.arrivals.push(arrival);
             }
-            None => self.arrived.absorb(report),
+            None => self.arrived.append(report),
         }
     }
 }

@@ -90,9 +90,7 @@ fn write<E: Engine, R>(
     context: &mut ModelContext<'_, E>,
     write: impl FnOnce(&mut dyn ByteSaveable) -> R,
 ) -> Result<R, RuntimeError> {
-    context.with_object_mut(WANTED, |object| {
-        object.as_byte_saveable_mut().map(|object| write(object))
-    })
+    context.with_object_mut(WANTED, |object| object.as_byte_saveable_mut().map(write))
 }
 
 fn is_asynchronous(object: &dyn ByteSaveable) -> bool {

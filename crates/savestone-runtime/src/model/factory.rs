@@ -10,12 +10,13 @@ use crate::{
     registry::{Decoded, Schema, encode_one, unpack_one},
 };
 
+type Make<E> = dyn Fn(&Schema) -> Box<dyn Instance<E>> + Send + Sync;
 type Accepts<E> = dyn Fn(&Object<E>) -> bool + Send + Sync;
 
 /// Makes the models of one stored type, and says which objects they are for.
 pub struct ModelFactory<E: Engine> {
     pub(crate) schema: Schema,
-    make: Box<dyn Fn(&Schema) -> Box<dyn Instance<E>> + Send + Sync>,
+    make: Box<Make<E>>,
     accepts: Vec<Box<Accepts<E>>>,
     /// It takes the objects of entities that nothing else wants, unless it names its own.
     pub(super) for_any_actor: bool,

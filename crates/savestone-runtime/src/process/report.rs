@@ -30,7 +30,8 @@ impl ProcessReport {
         self.failed.is_empty() && !self.notes.has_errors()
     }
 
-    pub(crate) fn absorb(&mut self, other: Self) {
+    /// Adds the counts, failures and notes of another report.
+    pub fn append(&mut self, other: Self) {
         self.collected += other.collected;
         self.processed += other.processed;
         self.deferred += other.deferred;

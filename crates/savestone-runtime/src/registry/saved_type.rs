@@ -35,11 +35,12 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
     /// returns for it. It runs on a copy when saving, and before the value is inserted when loading.
     pub fn with_entities(
         key: impl Into<Key<C>>,
-        map: fn(&mut C, &mut dyn FnMut(E::Entity) -> E::Entity),
+        map: impl Fn(&mut C, &mut dyn FnMut(E::Entity) -> E::Entity) + Clone + Send + Sync + 'static,
     ) -> Self
     where
         C: Clone + Serialize + DeserializeOwned + Send,
     {
+        let map_back = map.clone();
         Self::stand_in(
             key,
             move |live: &C, context| {
@@ -48,7 +49,7 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
                 copy
             },
             move |mut stored, context| {
-                map(&mut stored, &mut |entity| context.entity(entity));
+                map_back(&mut stored, &mut |entity| context.entity(entity));
                 Some(stored)
             },
         )

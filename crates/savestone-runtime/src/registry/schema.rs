@@ -95,6 +95,7 @@ impl Schema {
         if found != count {
             return Err(miscounted(record(None)));
         }
+        report.count_imported(count as u64);
         Ok(values)
     }
 

@@ -1,0 +1,100 @@
+//! Parents and children, which hecs leaves to the game.
+
+use hecs::{Entity, World};
+use savestone_runtime::Relation;
+
+use crate::{Hecs, engine::set};
+
+/// The entity that this one is a child of. [`Hierarchy::attach`] sets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parent(Entity);
+
+impl Parent {
+    /// The parent.
+    pub fn entity(&self) -> Entity {
+        self.0
+    }
+}
+
+/// The children of an entity. [`Hierarchy::attach`] keeps it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Children(Vec<Entity>);
+
+impl Children {
+    /// The children, in the order in which they were attached.
+    pub fn entities(&self) -> &[Entity] {
+        &self.0
+    }
+}
+
+/// An optional hierarchy. Register it with `relation("parent", Hierarchy)`: children then keep
+/// their order, are always in their parent's region, and are removed with it.
+///
+/// A game that has a hierarchy of its own implements [`Relation`] for that.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hierarchy;
+
+impl Hierarchy {
+    /// Makes `child` the last child of `parent`. Nothing happens unless both are alive.
+    pub fn attach(world: &mut World, child: Entity, parent: Entity) {
+        if !world.contains(child) || !world.contains(parent) {
+            return;
+        }
+        Self::detach(world, child);
+        set(world, child, Some(Parent(parent)));
+        match world.query_one_mut::<&mut Children>(parent) {
+            Ok(children) => children.0.push(child),
+            Err(_) => set(world, parent, Some(Children(vec![child]))),
+        }
+    }
+
+    /// Takes `child` from its parent, if it has one.
+    pub fn detach(world: &mut World, child: Entity) {
+        if let Ok(Parent(parent)) = world.remove_one::<Parent>(child)
+            && let Ok(children) = world.query_one_mut::<&mut Children>(parent)
+        {
+            children.0.retain(|&other| other != child);
+        }
+    }
+
+    /// Despawns an entity and all its descendants.
+    pub fn despawn(world: &mut World, entity: Entity) {
+        if world.satisfies::<&Parent>(entity) {
+            Self::detach(world, entity);
+        }
+        let (mut next, mut descendants) = (Some(entity), Vec::new());
+        while let Some(entity) = next {
+            if let Ok(children) = world.query_one_mut::<&mut Children>(entity) {
+                descendants.append(&mut children.0);
+            }
+            // An entity that is gone already needs nothing.
+            world.despawn(entity).unwrap_or(());
+            next = descendants.pop();
+        }
+    }
+}
+
+impl Relation<Hecs> for Hierarchy {
+    fn for_each(&self, world: &World, visit: &mut dyn FnMut(Entity, Entity)) {
+        for (parent, children) in &mut world.query::<(Entity, &Children)>() {
+            // `World::despawn` leaves a child in its parent's list.
+            children
+                .0
+                .iter()
+                .filter(|&&child| world.contains(child))
+                .for_each(|&child| visit(child, parent));
+        }
+    }
+
+    fn link(&self, world: &mut World, source: Entity, target: Entity) {
+        Self::attach(world, source, target);
+    }
+
+    fn unlink(&self, world: &mut World, source: Entity) {
+        Self::detach(world, source);
+    }
+
+    fn target_owns_sources(&self) -> bool {
+        true
+    }
+}

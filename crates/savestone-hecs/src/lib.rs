@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+mod engine;
+mod hierarchy;
+mod markers;
+
+pub use engine::Hecs;
+pub use hierarchy::{Children, Hierarchy, Parent};
+pub use markers::{Class, InRegion, Placed, Saved};

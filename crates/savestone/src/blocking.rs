@@ -1,0 +1,102 @@
+//! The calls that wait: each is the ticked one, run to its end.
+
+use savestone_contributor::PreflightOptions;
+use savestone_runtime::{Engine, Pace};
+use savestone_serial::{BoxError, ImportReport};
+use savestone_store::{GetOptions, Health, Overwrite, PutOptions, StoreError};
+
+use crate::{
+    Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest, Session,
+    contributors,
+};
+
+impl<E: Engine> Session<'_, E> {
+    /// Saves, after any earlier requests. A save to a slot is durable when this returns.
+    ///
+    /// A model that needs another frame fails it at once.
+    pub fn save(&mut self, request: impl Into<SaveRequest<E>>) -> Result<SaveReport, Error> {
+        let id = self.saves.request_save(request);
+        match self.wait_for(id) {
+            Some(Event::Saved(_, result)) => result,
+            _ => Err(Error::Cancelled),
+        }
+    }
+
+    /// Loads, after any earlier requests. Whatever can be known beforehand refuses the load and
+    /// leaves the game untouched. What fails later is [`Error::Incomplete`].
+    pub fn load(&mut self, request: impl Into<LoadRequest<E>>) -> Result<LoadReport, Error> {
+        let id = self.saves.request_load(request);
+        match self.wait_for(id) {
+            Some(Event::Loaded(_, result)) => result,
+            _ => Err(Error::Cancelled),
+        }
+    }
+
+    /// Carries out every request and waits for storage. Call it before the game exits.
+    pub fn finish(&mut self) -> Vec<Event> {
+        self.saves.pump(&mut self.host, Pace::Blocking, None);
+        self.saves.slots.flush().wait();
+        self.saves.schedule.take_events()
+    }
+
+    fn wait_for(&mut self, id: RequestId) -> Option<Event> {
+        self.saves.pump(&mut self.host, Pace::Blocking, Some(id));
+        self.saves.schedule.take_result(id)
+    }
+
+    /// Moves one of the game's own old saves into `slot`.
+    ///
+    /// `old_loader` reads the old save into the running game, or `put`s its values. The game is then
+    /// saved, and the save checked by a dry run before and after it is written. The old files are
+    /// never changed: one that has the slot's own file name is set aside among its backups. A slot
+    /// that already holds a save is refused before `old_loader` runs.
+    pub fn import(
+        &mut self,
+        slot: &str,
+        old_loader: impl FnOnce(&mut Self) -> Result<(), BoxError>,
+    ) -> Result<LoadReport, Error> {
+        self.saves.pump(&mut self.host, Pace::Blocking, None);
+        let listed = self.saves.slots().list().wait()?;
+        if listed.iter().any(|found| {
+            found.name == slot && found.health != Health::Foreign && !found.health.is_damaged()
+        }) {
+            return Err(StoreError::Exists {
+                slot: slot.to_owned(),
+            }
+            .into());
+        }
+        old_loader(self).map_err(Error::Import)?;
+        let file = savestone_format::Bytes::from(self.save(SaveRequest::bytes())?.bytes);
+        self.load(LoadRequest::bytes(file.clone()).dry_run())?;
+        self.saves
+            .slots()
+            .import(slot, file, PutOptions::default())
+            .wait()?;
+        self.load(LoadRequest::slot(slot).dry_run())
+    }
+
+    /// Rewrites a slot with every registered type and contributor at today's version, in every region,
+    /// without loading it. What it held becomes a backup.
+    pub fn upgrade(&mut self, slot: &str) -> Result<ImportReport, Error> {
+        self.saves.pump(&mut self.host, Pace::Blocking, None);
+        let slots = self.saves.slots();
+        let stored = slots.load(slot, GetOptions::default()).wait()?.game;
+        let mut notes = ImportReport::new();
+        let mut game = self.saves.manager.upgrade(&stored, &mut notes)?;
+        let plan = self.saves.contributions.preflight(
+            &mut self.host,
+            &game.contributors,
+            PreflightOptions::default(),
+            &mut notes,
+        )?;
+        game.contributors
+            .extend(plan.records().map(contributors::stored));
+        game.header.versions.contributors = contributors::versions(&game.contributors);
+        game.header.versions.data = self.saves.info.data_version;
+        let unchanged = Overwrite::Only(stored.header.lineage);
+        slots
+            .save(slot, game, PutOptions::default().with_overwrite(unchanged))
+            .wait()?;
+        Ok(notes)
+    }
+}

@@ -1,0 +1,96 @@
+//! Dialogue graphs and their runner, and the contributor that saves a conversation.
+
+use savestone_contributor::{
+    BoxError, Context, Contributor, Descriptor, Phase, Readiness, Requirement,
+};
+pub use savestone_dialogue::*;
+
+/// Saves the game's [`Director`], which it finds by type among the state that the game lends.
+///
+/// A save fails while an action is pending, and an autosave waits for it. A load is refused before
+/// the game is touched if the conversation no longer fits today's graphs; a best-effort load ends
+/// that conversation instead. After a load, bind the participants again.
+///
+/// ```
+/// use savestone::{Saves, Slots, dialogue::{DialogueContributor, Director, Graphs}};
+///
+/// let mut director = Director::new(Graphs::new([])?);
+/// let mut saves = Saves::new(Slots::in_memory());
+/// saves.contributors().add(DialogueContributor::default())?;
+/// saves.session().lend(&mut director).save("quick")?;
+/// saves.session().lend(&mut director).load("quick")?;
+/// # Ok::<(), savestone::BoxError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DialogueContributor {
+    on_mismatch: OnMismatch,
+}
+
+impl DialogueContributor {
+    /// The id of its record.
+    pub const ID: &str = "Dialogue.SaveGame";
+    /// The schema of its record. The snapshot inside has a version of its own.
+    pub const SCHEMA: u32 = 1;
+
+    /// Sets what every load does about a conversation that a patch has broken.
+    #[must_use]
+    pub fn with_on_mismatch(self, on_mismatch: OnMismatch) -> Self {
+        Self { on_mismatch }
+    }
+
+    fn policy(&self, game: &Context<'_>) -> OnMismatch {
+        if game.is_best_effort() {
+            OnMismatch::EndConversation
+        } else {
+            self.on_mismatch
+        }
+    }
+}
+
+impl Contributor for DialogueContributor {
+    fn describe(&self) -> Descriptor {
+        // Optional, so that saves from before the game had dialogue still load.
+        Descriptor::new(Self::ID, Self::SCHEMA)
+            .with_provider("savestone-dialogue")
+            .with_requirement(Requirement::Optional)
+            .with_phase(Phase::FinalPostRestore)
+    }
+
+    fn readiness(&self, game: &Context<'_>) -> Readiness {
+        // A missing director is the capture's error, and no reason to wait.
+        let busy = game
+            .get::<Director>()
+            .ok()
+            .filter(|director| !director.can_capture());
+        let reason = busy.and_then(|director| director.capture().err());
+        reason.map_or(Readiness::Ready, |reason| {
+            Readiness::NotReady(reason.to_string())
+        })
+    }
+
+    fn capture(&mut self, game: &Context<'_>) -> Result<Vec<u8>, BoxError> {
+        Ok(game.get::<Director>()?.capture()?.encode()?)
+    }
+
+    fn validate(&self, payload: &[u8], game: &Context<'_>) -> Result<(), BoxError> {
+        let report = game
+            .get::<Director>()?
+            .check_restore(&Snapshot::decode(payload)?, self.policy(game))?;
+        report
+            .warnings
+            .iter()
+            .for_each(|warning| game.warn(warning.to_string()));
+        Ok(())
+    }
+
+    fn restore(&mut self, payload: &[u8], game: &mut Context<'_>) -> Result<(), BoxError> {
+        let (snapshot, policy) = (Snapshot::decode(payload)?, self.policy(game));
+        game.get_mut::<Director>()?.restore(&snapshot, policy)?;
+        Ok(())
+    }
+
+    fn reset(&mut self, game: &mut Context<'_>) -> Result<(), BoxError> {
+        game.get_mut::<Director>()?.reset();
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+use savestone_contributor::ContributorError;
+use savestone_format::FormatError;
+use savestone_runtime::{ModelFailure, RuntimeError};
+use savestone_serial::BoxError;
+use savestone_store::{Interrupted, StoreError};
+
+use crate::LoadReport;
+
+/// Why a save or load did not succeed.
+///
+/// After a failed save, every slot is as it was. After a failed load the game is as it was, unless
+/// [`touched_game`](Self::touched_game) says otherwise.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The slot is missing, damaged, foreign or too new, or its storage failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+
+    /// The bytes are not a save that this build can read, or the save could not be encoded.
+    #[error(transparent)]
+    Format(#[from] FormatError),
+
+    /// A value could not be captured, or does not fit today's types.
+    #[error(transparent)]
+    Runtime(#[from] RuntimeError),
+
+    /// A contributor refused, or is missing.
+    #[error(transparent)]
+    Contributor(#[from] ContributorError),
+
+    /// Models failed, so nothing was written. There is at least one.
+    #[error("nothing was saved: {}", summary(.0))]
+    Models(Vec<ModelFailure>),
+
+    /// The game was replaced, but a part of it could not be restored.
+    #[error("the game was loaded only in part: {}", .0.problems().collect::<Vec<_>>().join("; "))]
+    Incomplete(Box<LoadReport>),
+
+    /// The slot holds more than the running game got out of it.
+    #[error(
+        "the save {slot:?} was loaded only in part, and overwriting it would lose the rest; save to \
+         another slot, or force this save"
+    )]
+    Protected {
+        /// The slot that was loaded.
+        slot: String,
+    },
+
+    /// A partial load has paused autosaves.
+    #[error(
+        "autosave is paused, since the game was loaded only in part; save by hand, or accept the partial load"
+    )]
+    AutosavePaused,
+
+    /// An autosave was held off when it could wait no longer.
+    #[error("the game is holding autosaves off")]
+    AutosaveHeld,
+
+    /// There is no save to continue from.
+    #[error("there is no save that can be loaded; start a new game")]
+    NothingToContinue,
+
+    /// No checkpoint has this name.
+    #[error("there is no checkpoint called {name:?}")]
+    NoCheckpoint {
+        /// The name that was asked for.
+        name: String,
+    },
+
+    /// The level callback did not become ready. The game's saved state is untouched.
+    #[error(
+        "the level {level:?} was not ready in time; a level that takes frames needs the ticked load"
+    )]
+    LevelNotReady {
+        /// The level that the save names.
+        level: String,
+    },
+
+    /// The game's own loader of old saves failed.
+    #[error("the old save could not be read: {0}")]
+    Import(#[source] BoxError),
+
+    /// The request was cancelled, or was an autosave of a game that has since been replaced.
+    #[error("the request was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// Whether the running game was changed before the failure.
+    pub fn touched_game(&self) -> bool {
+        matches!(self, Self::Incomplete(_))
+    }
+
+    /// Whether the save is from a newer build, so that updating the game is the remedy.
+    pub fn is_too_new(&self) -> bool {
+        match self {
+            Self::Store(StoreError::TooNew { .. }) | Self::Format(FormatError::TooNew(_)) => true,
+            Self::Runtime(error) => error.is_too_new(),
+            Self::Contributor(error) => error.is_too_new(),
+            Self::Models(failures) => failures.iter().any(|failure| failure.cause.is_too_new()),
+            _ => false,
+        }
+    }
+
+    /// Whether there is nothing under the name that was asked for.
+    pub fn is_missing(&self) -> bool {
+        matches!(
+            self,
+            Self::Store(StoreError::Missing { .. })
+                | Self::Runtime(RuntimeError::NoRecord { .. })
+                | Self::NothingToContinue
+                | Self::NoCheckpoint { .. }
+        )
+    }
+}
+
+impl From<Interrupted> for Error {
+    fn from(interrupted: Interrupted) -> Self {
+        Self::Store(interrupted.into())
+    }
+}
+
+fn summary(failures: &[ModelFailure]) -> String {
+    match failures {
+        [] => String::new(),
+        [only] => only.to_string(),
+        [first, rest @ ..] => format!("{first} (and {} more)", rest.len()),
+    }
+}

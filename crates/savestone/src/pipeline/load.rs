@@ -1,0 +1,309 @@
+//! A load, from its turn to its report.
+
+use std::time::Duration;
+
+use savestone_contributor::{Plan, PreflightOptions};
+use savestone_format::{PlaythroughId, SaveGame};
+use savestone_runtime::{
+    Boundary, Depth, Engine, Host, Pace, PreparedLoad, ProcessId, RuntimeError, Step, Tolerance,
+};
+
+use super::{
+    read::{Decoding, Reading},
+    settle,
+};
+use crate::{
+    Error, Event, LoadReport, LoadRequest, RequestId, Saves,
+    contributors::StoredRecords,
+    playthrough::warn_of_absent_content,
+    request::{Aim, Source},
+};
+
+/// How long the level callback may take. Levels load far more slowly than models get ready.
+const LEVEL_TIMEOUT: Duration = Duration::from_secs(300);
+/// The progress of a load once its file is read, and once it is decoded.
+const READ: f32 = 0.1;
+const DECODED: f32 = 0.7;
+
+enum Stage<E: Engine> {
+    /// Earlier saves may be of the very slot that is to be read.
+    AwaitingWrites,
+    Reading(Reading),
+    Decoding(Decoding<E>),
+    AwaitingLevel(Box<PreparedLoad>, Duration),
+    Applying(ProcessId),
+}
+
+pub(super) struct Loading<E: Engine> {
+    request: LoadRequest<E>,
+    stage: Stage<E>,
+    is_part: bool,
+    contributors: StoredRecords,
+    /// `None` for a new game.
+    plan: Option<Plan>,
+    report: LoadReport,
+}
+
+/// Where one step has brought a load.
+enum Next<E: Engine> {
+    Now(Stage<E>),
+    Later(Stage<E>, f32),
+    Done,
+}
+
+impl<E: Engine> Loading<E> {
+    pub(super) fn new(request: LoadRequest<E>) -> Self {
+        Self {
+            is_part: matches!(request.aim, Aim::Part(_)),
+            request,
+            stage: Stage::AwaitingWrites,
+            contributors: StoredRecords::new(),
+            plan: None,
+            report: LoadReport::default(),
+        }
+    }
+
+    pub(super) fn process(&self) -> Option<ProcessId> {
+        match self.stage {
+            Stage::Applying(process) => Some(process),
+            _ => None,
+        }
+    }
+
+    fn is_new_game(&self) -> bool {
+        matches!(self.request.source, Source::NewGame)
+    }
+
+    fn is_dry_run(&self) -> bool {
+        matches!(self.request.aim, Aim::DryRun)
+    }
+}
+
+impl<E: Engine> Saves<E> {
+    /// Returns the load if it needs another frame.
+    pub(super) fn advance_load(
+        &mut self,
+        id: RequestId,
+        mut load: Box<Loading<E>>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+    ) -> Option<Box<Loading<E>>> {
+        let result = loop {
+            let stage = std::mem::replace(&mut load.stage, Stage::AwaitingWrites);
+            match self.step(id, &mut load, stage, host, pace) {
+                Ok(Next::Now(stage)) => load.stage = stage,
+                Ok(Next::Later(stage, fraction)) => {
+                    load.stage = stage;
+                    self.schedule.progress(id, fraction);
+                    return Some(load);
+                }
+                Ok(Next::Done) => break self.conclude(*load),
+                Err(error) => break Err(error),
+            }
+        };
+        self.schedule.events.push(Event::Loaded(id, result));
+        None
+    }
+
+    fn step(
+        &mut self,
+        id: RequestId,
+        load: &mut Loading<E>,
+        stage: Stage<E>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+    ) -> Result<Next<E>, Error> {
+        let LoadRequest {
+            source,
+            fall_back,
+            tolerance,
+            ..
+        } = &load.request;
+        Ok(match stage {
+            Stage::AwaitingWrites
+                if load.is_new_game() && matches!(load.request.aim, Aim::WholeGame) =>
+            {
+                Next::Now(Stage::Applying(
+                    self.manager.start_restore(PreparedLoad::new_game()),
+                ))
+            }
+            Stage::AwaitingWrites if self.collect_writes(pace) => Next::Now(Stage::Reading(
+                self.read(source.clone(), *fall_back, *tolerance),
+            )),
+            Stage::AwaitingWrites => Next::Later(stage, 0.0),
+            Stage::Reading(reading) => match settle(reading, pace) {
+                Ok(read) => Next::Now(self.begin_decoding(load, read?, pace)?),
+                Err(reading) => Next::Later(Stage::Reading(reading), 0.0),
+            },
+            Stage::Decoding(decoding) => match decoding.advance(pace, self.manager.settings()) {
+                Ok(prepared) => self.validate(load, prepared?, host)?,
+                Err(decoding) => {
+                    let fraction = READ + decoding.fraction() * (DECODED - READ);
+                    Next::Later(Stage::Decoding(decoding), fraction)
+                }
+            },
+            Stage::AwaitingLevel(prepared, deadline) => {
+                let level = &load.report.header.level;
+                if self
+                    .level
+                    .as_mut()
+                    .is_none_or(|is_ready| is_ready(host, level))
+                {
+                    Next::Now(Stage::Applying(self.manager.start_restore(*prepared)))
+                } else if pace == Pace::Frame && self.manager.settings().clock.now() < deadline {
+                    Next::Later(Stage::AwaitingLevel(prepared, deadline), DECODED)
+                } else {
+                    return Err(Error::LevelNotReady {
+                        level: level.clone(),
+                    });
+                }
+            }
+            Stage::Applying(process) => self.apply(id, load, process, host, pace)?,
+        })
+    }
+
+    fn begin_decoding(
+        &mut self,
+        load: &mut Loading<E>,
+        (game, report): (SaveGame, LoadReport),
+        pace: Pace,
+    ) -> Result<Stage<E>, Error> {
+        load.report = report;
+        if load.is_part
+            && let Aim::Part(selection) = std::mem::replace(&mut load.request.aim, Aim::WholeGame)
+        {
+            return Ok(Stage::Applying(
+                self.manager.start_load(selection, Some(&game))?,
+            ));
+        }
+        warn_of_absent_content(
+            &game.header,
+            &self.info,
+            self.manager.migrations(),
+            &mut load.report.process.notes,
+        );
+        load.contributors = game.contributors.clone();
+        let depth = if load.is_dry_run() {
+            Depth::Everything
+        } else {
+            Depth::Live
+        };
+        Ok(Stage::Decoding(Decoding::start(
+            self.manager.prepare(game, load.request.tolerance, depth),
+            pace,
+        )))
+    }
+
+    /// The checks that need the game. They are the last before it is touched.
+    fn validate(
+        &mut self,
+        load: &mut Loading<E>,
+        prepared: PreparedLoad,
+        host: &mut Host<'_, E>,
+    ) -> Result<Next<E>, Error> {
+        let options = PreflightOptions::default()
+            .with_best_effort(load.request.tolerance == Tolerance::BestEffort);
+        let mut plan = self.contributions.preflight(
+            host,
+            &load.contributors,
+            options,
+            &mut load.report.process.notes,
+        )?;
+        load.report.failed_contributors.append(&mut plan.skipped);
+        load.plan = Some(plan);
+        self.manager.validate(host, &prepared)?;
+        if load.is_dry_run() {
+            load.report.process.notes.append(prepared.notes(), "");
+            return Ok(Next::Done);
+        }
+        let deadline = self
+            .manager
+            .settings()
+            .clock
+            .now()
+            .saturating_add(LEVEL_TIMEOUT);
+        Ok(Next::Now(Stage::AwaitingLevel(
+            Box::new(prepared),
+            deadline,
+        )))
+    }
+
+    fn apply(
+        &mut self,
+        id: RequestId,
+        load: &mut Loading<E>,
+        own: ProcessId,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+    ) -> Result<Next<E>, Error> {
+        match self.manager.tick(host, pace) {
+            Step::Boundary(process, boundary) if process == own => {
+                if boundary == Boundary::BeforeActorRestore {
+                    self.take_over(id, load);
+                }
+                let failures = self.contributions.restore(
+                    host,
+                    load.plan.as_mut(),
+                    boundary,
+                    &mut load.report.process.notes,
+                );
+                load.report.failed_contributors.extend(failures);
+            }
+            Step::Finished(process, finished) if process == own => {
+                load.report.process.append(finished?.report);
+                return Ok(Next::Done);
+            }
+            Step::Working(_, progress) => {
+                return Ok(Next::Later(
+                    Stage::Applying(own),
+                    DECODED + progress.fraction() * (1.0 - DECODED),
+                ));
+            }
+            Step::Idle => return Err(RuntimeError::Cancelled.into()),
+            _ => {}
+        }
+        Ok(Next::Now(Stage::Applying(own)))
+    }
+
+    /// From here on the running game is the loaded one.
+    fn take_over(&mut self, id: RequestId, load: &mut Loading<E>) {
+        self.cancel_autosaves_before(id);
+        self.note_arrivals();
+        self.contributions
+            .adopt(std::mem::take(&mut load.contributors), load.plan.as_ref());
+        if load.is_new_game() {
+            load.report.header.playthrough = PlaythroughId::random();
+            // The game names the title and the level of a new game itself.
+            (load.report.header.title, load.report.header.level) =
+                (self.info.title.clone(), self.info.level.clone());
+        }
+        let clock = &self.manager.settings().clock;
+        self.playthrough.resume(
+            &load.report.header,
+            &mut self.info,
+            self.manager.migrations(),
+            clock,
+        );
+        // A checkpoint is as partial as the game that it was taken of.
+        if !matches!(load.request.source, Source::Checkpoint(_)) {
+            (self.source, self.partial) = (load.report.slot.clone(), None);
+        }
+    }
+
+    fn conclude(&mut self, load: Loading<E>) -> Result<LoadReport, Error> {
+        if load.is_dry_run() {
+            return Ok(load.report);
+        }
+        if !load.is_part {
+            self.timer.restart(self.manager.settings().clock.now());
+        }
+        if load.report.is_complete() {
+            return Ok(load.report);
+        }
+        self.mark_partial();
+        match load.request.tolerance {
+            Tolerance::Strict => Err(Error::Incomplete(Box::new(load.report))),
+            Tolerance::BestEffort => Ok(load.report),
+        }
+    }
+}

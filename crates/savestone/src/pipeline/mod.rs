@@ -1,0 +1,264 @@
+//! The order of requests, and the two pipelines that carry them out.
+
+mod load;
+mod read;
+mod save;
+mod write;
+
+use std::collections::VecDeque;
+
+use savestone_format::SaveKind;
+use savestone_runtime::{Engine, Host, Pace, ProcessReport, Step};
+use savestone_store::Pending;
+
+use self::{load::Loading, save::Capturing, write::Writes};
+use crate::{
+    Error, Event, LoadRequest, RequestId, SaveRequest, Saves, request::Aim, saves::Partial,
+};
+
+pub(crate) enum Request<E: Engine> {
+    Save(SaveRequest<E>),
+    Load(LoadRequest<E>),
+}
+
+impl<E: Engine> Request<E> {
+    fn is_autosave(&self) -> bool {
+        matches!(self, Self::Save(save) if save.kind == SaveKind::Auto)
+    }
+
+    fn failed(&self, id: RequestId, error: Error) -> Event {
+        match self {
+            Self::Save(_) => Event::Saved(id, Err(error)),
+            Self::Load(_) => Event::Loaded(id, Err(error)),
+        }
+    }
+}
+
+/// The request whose turn it is.
+enum Active<E: Engine> {
+    Save(Capturing<E>),
+    Load(Box<Loading<E>>),
+}
+
+pub(crate) struct Schedule<E: Engine> {
+    last_id: u64,
+    waiting: VecDeque<(RequestId, Request<E>)>,
+    active: Option<(RequestId, Active<E>)>,
+    writes: Writes,
+    events: Vec<Event>,
+}
+
+impl<E: Engine> Schedule<E> {
+    pub(crate) fn new() -> Self {
+        Self {
+            last_id: 0,
+            waiting: VecDeque::new(),
+            active: None,
+            writes: Writes::default(),
+            events: Vec::new(),
+        }
+    }
+
+    pub(crate) fn push(&mut self, request: Request<E>) -> RequestId {
+        self.last_id += 1;
+        self.waiting.push_back((RequestId(self.last_id), request));
+        RequestId(self.last_id)
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        !self.waiting.is_empty() || self.active.is_some() || !self.writes.is_empty()
+    }
+
+    pub(crate) fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    fn result_index(&self, id: RequestId) -> Option<usize> {
+        self.events.iter().position(
+            |event| matches!(event, Event::Saved(own, _) | Event::Loaded(own, _) if *own == id),
+        )
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn take_result(&mut self, id: RequestId) -> Option<Event> {
+        self.result_index(id).map(|index| self.events.remove(index))
+    }
+
+    fn progress(&mut self, id: RequestId, fraction: f32) {
+        self.events.push(Event::Progress(id, fraction));
+    }
+}
+
+/// The result of background work, if it has come or `pace` allows waiting for it. Otherwise the work.
+fn settle<T>(mut pending: Pending<T>, pace: Pace) -> Result<T, Pending<T>> {
+    match pace {
+        #[cfg(not(target_arch = "wasm32"))]
+        Pace::Blocking => Ok(pending.wait()),
+        _ => pending.poll().ok_or(pending),
+    }
+}
+
+impl<E: Engine> Saves<E> {
+    /// Works on the requests until it would have to wait, or until `goal` has its result. A blocking
+    /// pace never has to wait.
+    pub(crate) fn pump(&mut self, host: &mut Host<'_, E>, pace: Pace, goal: Option<RequestId>) {
+        let is_reached =
+            |saves: &Self| goal.is_some_and(|goal| saves.schedule.result_index(goal).is_some());
+        self.collect_writes(Pace::Frame);
+        while !is_reached(self) {
+            if goal.is_some_and(|goal| self.schedule.writes.contains(goal)) {
+                self.collect_writes(pace);
+                break;
+            }
+            if self.schedule.active.is_none() && !self.begin_next(host, pace) {
+                self.idle(host);
+                self.collect_writes(pace);
+                break;
+            }
+            let Some((id, active)) = self.schedule.active.take() else {
+                continue;
+            };
+            let is_save = matches!(active, Active::Save(_));
+            let unfinished = match active {
+                Active::Save(capturing) => self
+                    .advance_save(id, capturing, host, pace)
+                    .map(Active::Save),
+                Active::Load(loading) => {
+                    self.advance_load(id, loading, host, pace).map(Active::Load)
+                }
+            };
+            let must_wait = unfinished.is_some();
+            self.schedule.active = unfinished.map(|active| (id, active));
+            if pace == Pace::Frame && (must_wait || is_save) {
+                // One capture is enough for a frame.
+                break;
+            }
+        }
+        self.note_arrivals();
+    }
+
+    /// Gives the first request that can run its turn, and says whether there was one.
+    fn begin_next(&mut self, host: &mut Host<'_, E>, pace: Pace) -> bool {
+        let has_autosave = self
+            .schedule
+            .waiting
+            .iter()
+            .any(|(_, request)| request.is_autosave());
+        let autosaves_wait = has_autosave
+            && pace == Pace::Frame
+            && self.partial.is_none()
+            && self.must_autosaves_wait(host);
+        let next = self
+            .schedule
+            .waiting
+            .iter()
+            .position(|(_, request)| !(autosaves_wait && request.is_autosave()));
+        let Some((id, request)) = next.and_then(|index| self.schedule.waiting.remove(index)) else {
+            return false;
+        };
+        match request {
+            Request::Save(request) => match self.begin_save(request, host) {
+                Ok(capturing) => self.schedule.active = Some((id, Active::Save(capturing))),
+                Err(error) => self.schedule.events.push(Event::Saved(id, Err(error))),
+            },
+            Request::Load(request) => {
+                self.schedule.active = Some((id, Active::Load(Box::new(Loading::new(request)))))
+            }
+        }
+        true
+    }
+
+    /// The game that the waiting autosaves were meant for is being replaced.
+    fn cancel_autosaves_before(&mut self, load: RequestId) {
+        let Schedule {
+            waiting, events, ..
+        } = &mut self.schedule;
+        waiting.retain(|(id, request)| {
+            let is_stale = *id < load && request.is_autosave();
+            if is_stale {
+                events.push(request.failed(*id, Error::Cancelled));
+            }
+            !is_stale
+        });
+    }
+
+    pub(crate) fn request_due_autosave(&mut self, world: &E::World) {
+        let now = self.manager.settings().clock.now();
+        if self.timer.awaits_game() {
+            E::for_each_actor(world, |_, _| self.timer.start(now));
+        }
+        let replaces_game = |request: &Request<E>| matches!(request, Request::Load(load) if matches!(load.aim, Aim::WholeGame));
+        let is_covered = self.schedule.active.is_some()
+            || self
+                .schedule
+                .waiting
+                .iter()
+                .any(|(_, request)| request.is_autosave() || replaces_game(request));
+        if self.timer.is_due(now) && self.partial.is_none() && !is_covered {
+            self.timer.restart(now);
+            self.request_save(SaveRequest::autosave());
+        }
+    }
+
+    pub(crate) fn cancel(&mut self, host: &mut Host<'_, E>, id: RequestId) -> bool {
+        let schedule = &mut self.schedule;
+        let waiting = schedule.waiting.iter().position(|(own, _)| *own == id);
+        if let Some((_, request)) = waiting.and_then(|index| schedule.waiting.remove(index)) {
+            schedule.events.push(request.failed(id, Error::Cancelled));
+            return true;
+        }
+        let process = match &schedule.active {
+            Some((own, Active::Save(capturing))) if *own == id => Some(capturing.process),
+            Some((own, Active::Load(loading))) if *own == id => loading.process(),
+            _ => return false,
+        };
+        match process {
+            // The manager reports the end of its own process.
+            Some(process) => self.manager.cancel(host, process),
+            None => {
+                schedule.active = None;
+                schedule
+                    .events
+                    .push(Event::Loaded(id, Err(Error::Cancelled)));
+                true
+            }
+        }
+    }
+
+    /// Lets the manager and the contributors notice what has appeared.
+    fn idle(&mut self, host: &mut Host<'_, E>) {
+        while let Step::Finished(..) | Step::Boundary(..) = self.manager.tick(host, Pace::Frame) {}
+        self.welcome_contributors(host);
+    }
+
+    fn welcome_contributors(&mut self, host: &mut Host<'_, E>) {
+        if let Some(notes) = self.contributions.welcome(host) {
+            let mut report = ProcessReport::default();
+            report.notes = notes;
+            self.note_arrival(report);
+        }
+    }
+
+    pub(crate) fn note_arrivals(&mut self) {
+        if let Some(report) = self.manager.take_arrivals() {
+            self.note_arrival(report);
+        }
+    }
+
+    fn note_arrival(&mut self, report: ProcessReport) {
+        if !report.is_complete() {
+            self.mark_partial();
+        }
+        // A game that only makes blocking calls never collects these, so they must not pile up.
+        match self.schedule.events.last_mut() {
+            Some(Event::Arrived(earlier)) => earlier.append(report),
+            _ => self.schedule.events.push(Event::Arrived(report)),
+        }
+    }
+
+    fn mark_partial(&mut self) {
+        self.partial.get_or_insert_with(|| Partial {
+            slot: self.source.clone(),
+        });
+    }
+}

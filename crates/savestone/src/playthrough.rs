@@ -1,0 +1,125 @@
+//! What the header of a save says about the running game.
+
+use std::time::Duration;
+
+use savestone_format::{Content, Header, PlaythroughId, Timestamp};
+use savestone_runtime::Clock;
+use savestone_serial::{Code, ImportReport, Migrations};
+
+/// What the game tells menus and guards about itself. It goes into the header of every save.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GameInfo {
+    /// The build's version, as text for people.
+    pub version: String,
+    /// A number to raise whenever older builds must not load or overwrite this build's saves.
+    pub data_version: u32,
+    /// The mods and DLC that are active. A load warns about those of the save that are not.
+    pub content: Vec<Content>,
+    /// The title of a save that is given none. A load sets it.
+    pub title: String,
+    /// The level that the player is in. A load sets it.
+    pub level: String,
+}
+
+pub(crate) struct Playthrough {
+    pub(crate) id: PlaythroughId,
+    /// The play time at the moment `since` of the clock.
+    play_time: Duration,
+    since: Option<Duration>,
+    /// The time of the newest save that this game has written or loaded.
+    last_saved_at: Timestamp,
+    /// Content whose data is carried, although it is not active.
+    pub(crate) absent_content: Vec<Content>,
+}
+
+impl Playthrough {
+    pub(crate) fn new() -> Self {
+        Self {
+            id: PlaythroughId::random(),
+            play_time: Duration::ZERO,
+            since: None,
+            last_saved_at: Timestamp::default(),
+            absent_content: Vec::new(),
+        }
+    }
+
+    pub(crate) fn play_time(&self, clock: &Clock) -> Duration {
+        // With no mark, the game has run since the clock started.
+        self.play_time
+            .saturating_add(clock.now().saturating_sub(self.since.unwrap_or_default()))
+    }
+
+    pub(crate) fn set_play_time(&mut self, play_time: Duration, clock: &Clock) {
+        (self.play_time, self.since) = (play_time, Some(clock.now()));
+    }
+
+    /// Fills in the header of a save that is captured now.
+    pub(crate) fn stamp(&mut self, info: &GameInfo, clock: &Clock) -> Header {
+        // "Continue" goes by this time, so it rises even if the system's clock is set back.
+        let next = Timestamp::from_unix_millis(self.last_saved_at.unix_millis().saturating_add(1));
+        self.last_saved_at = Timestamp::now().max(next);
+        let absent = self
+            .absent_content
+            .iter()
+            .filter(|absent| !is_active(&absent.id, info));
+        let mut header = Header {
+            title: info.title.clone(),
+            saved_at: self.last_saved_at,
+            play_time: self.play_time(clock),
+            level: info.level.clone(),
+            content: info.content.iter().chain(absent).cloned().collect(),
+            playthrough: self.id,
+            game_version: info.version.clone(),
+            ..Header::default()
+        };
+        header.versions.data = info.data_version;
+        header
+    }
+
+    /// Goes on from a save that has been loaded.
+    pub(crate) fn resume(
+        &mut self,
+        header: &Header,
+        info: &mut GameInfo,
+        migrations: &Migrations,
+        clock: &Clock,
+    ) {
+        self.id = header.playthrough;
+        self.set_play_time(header.play_time, clock);
+        self.last_saved_at = self.last_saved_at.max(header.saved_at);
+        self.absent_content = absent_content(header, info, migrations).collect();
+        info.title.clone_from(&header.title);
+        info.level.clone_from(&header.level);
+    }
+}
+
+fn is_active(id: &str, info: &GameInfo) -> bool {
+    info.content.iter().any(|active| active.id == id)
+}
+
+fn absent_content(
+    header: &Header,
+    info: &GameInfo,
+    migrations: &Migrations,
+) -> impl Iterator<Item = Content> {
+    let renamed = header
+        .content
+        .iter()
+        .map(|stored| Content::new(migrations.content(&stored.id), &stored.version));
+    renamed.filter(|content| !is_active(&content.id, info))
+}
+
+pub(crate) fn warn_of_absent_content(
+    header: &Header,
+    info: &GameInfo,
+    migrations: &Migrations,
+    notes: &mut ImportReport,
+) {
+    for Content { id, version, .. } in absent_content(header, info, migrations) {
+        let text = format!(
+            "was active when the game was saved (version {version:?}), and is not now; its data is kept"
+        );
+        notes.add_warning(Code::MISSING_CONTENT, id, text);
+    }
+}

@@ -1,0 +1,106 @@
+use std::fmt;
+
+use savestone_contributor::ContributorError;
+use savestone_format::{Header, SaveKind};
+use savestone_runtime::ProcessReport;
+use savestone_serial::{ImportReport, Severity};
+use savestone_store::{Durability, Fallback};
+
+use crate::Error;
+
+/// Names a request. Each one ends in exactly one [`Event::Saved`] or [`Event::Loaded`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(pub(crate) u64);
+
+/// What a tick has to tell.
+#[derive(Debug)]
+#[non_exhaustive]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "a frame has a few events at most, and boxes would get in the way of matching"
+)]
+pub enum Event {
+    /// A request is this far, from 0 to 1.
+    Progress(RequestId, f32),
+    /// A save has ended. One that the autosave timer started has an id of its own.
+    Saved(RequestId, Result<SaveReport, Error>),
+    /// A load, a dry run or a new game has ended.
+    Loaded(RequestId, Result<LoadReport, Error>),
+    /// Stored state was applied outside a load: to a region that was entered, or to an actor, an
+    /// object or a contributor that appeared.
+    Arrived(ProcessReport),
+}
+
+/// What a save wrote.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SaveReport {
+    /// The slot, if it went to one.
+    pub slot: Option<String>,
+    /// Whether it was a manual, quick or automatic save.
+    pub kind: SaveKind,
+    /// The size of the file. A checkpoint has none.
+    pub size: u64,
+    /// Whether storage confirmed that it survives a power cut, if it went to storage.
+    pub durability: Option<Durability>,
+    /// The file, for a save to bytes. Otherwise it is empty.
+    pub bytes: Vec<u8>,
+    /// The counts, and warnings such as references to unsaved entities.
+    pub process: ProcessReport,
+}
+
+/// What a load did, or what a dry run found that it would do.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct LoadReport {
+    /// The slot, if it came from one.
+    pub slot: Option<String>,
+    /// The save's header.
+    pub header: Header,
+    /// The backup that was loaded in place of a damaged slot, and why.
+    pub fallback: Option<Fallback>,
+    /// The contributors that failed to restore, or that best effort left out.
+    pub failed_contributors: Vec<ContributorError>,
+    /// The counts, the failed models, and the notes.
+    pub process: ProcessReport,
+}
+
+impl LoadReport {
+    /// Migrations, warnings about what was dropped or is missing, and errors.
+    pub fn notes(&self) -> &ImportReport {
+        &self.process.notes
+    }
+
+    /// Whether nothing failed or was left out. There may still be warnings.
+    pub fn is_complete(&self) -> bool {
+        self.process.is_complete() && self.failed_contributors.is_empty()
+    }
+
+    /// One line for each thing that makes it incomplete.
+    pub fn problems(&self) -> impl Iterator<Item = String> {
+        let errors = self
+            .notes()
+            .messages()
+            .iter()
+            .filter(|message| message.severity == Severity::Error);
+        self.failures().chain(errors.map(ToString::to_string))
+    }
+
+    fn failures(&self) -> impl Iterator<Item = String> {
+        let contributors = self.failed_contributors.iter().map(ToString::to_string);
+        contributors.chain(self.process.failed.iter().map(ToString::to_string))
+    }
+}
+
+/// The summary line, then each note and failure on a line of its own.
+impl fmt::Display for LoadReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.notes().summary())?;
+        self.notes()
+            .messages()
+            .iter()
+            .try_for_each(|message| write!(f, "\n  {message}"))?;
+        self.failures()
+            .try_for_each(|failure| write!(f, "\n  failed: {failure}"))
+    }
+}

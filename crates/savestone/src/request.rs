@@ -1,0 +1,244 @@
+//! What to save or load, where, and how.
+
+use savestone_format::{Bytes, SaveKind};
+use savestone_runtime::{Engine, NoWorld, Selection, Tolerance};
+
+use crate::ThumbnailSource;
+
+/// The slot of [`SaveRequest::quick`] and [`LoadRequest::quick`].
+pub const QUICK_SLOT: &str = "quick";
+
+#[derive(Clone, Debug)]
+pub(crate) enum Destination {
+    Slot(String),
+    Rotation,
+    Data(String),
+    Bytes,
+    Checkpoint(String),
+}
+
+/// A save with its options. A slot's name converts into one.
+#[derive(Debug)]
+#[must_use]
+pub struct SaveRequest<E: Engine = NoWorld> {
+    pub(crate) destination: Destination,
+    pub(crate) kind: SaveKind,
+    pub(crate) part: Option<Selection<E>>,
+    pub(crate) title: Option<String>,
+    pub(crate) thumbnail: Option<ThumbnailSource>,
+    pub(crate) force: bool,
+    pub(crate) tolerance: Tolerance,
+}
+
+impl<E: Engine> SaveRequest<E> {
+    /// To the slot with this name.
+    pub fn slot(name: impl Into<String>) -> Self {
+        Self::to(Destination::Slot(name.into()))
+    }
+
+    /// To the quick slot.
+    pub fn quick() -> Self {
+        Self::slot(QUICK_SLOT).with_kind(SaveKind::Quick)
+    }
+
+    /// To the oldest of this playthrough's autosave slots.
+    pub fn autosave() -> Self {
+        Self::to(Destination::Rotation).with_kind(SaveKind::Auto)
+    }
+
+    /// To [`SaveReport::bytes`](crate::SaveReport::bytes), for a console's storage or a database.
+    pub fn bytes() -> Self {
+        Self::to(Destination::Bytes)
+    }
+
+    /// To memory, for [`LoadRequest::checkpoint`] to roll back to.
+    pub fn checkpoint(name: impl Into<String>) -> Self {
+        Self::to(Destination::Checkpoint(name.into()))
+    }
+
+    /// Only some models, such as one character's, to a data file outside the slots. It never goes
+    /// to a slot, where it would replace a whole game.
+    pub fn part(file: impl Into<String>, models: Selection<E>) -> Self {
+        Self {
+            part: Some(models),
+            ..Self::to(Destination::Data(file.into()))
+        }
+    }
+
+    fn to(destination: Destination) -> Self {
+        Self {
+            destination,
+            kind: SaveKind::Manual,
+            part: None,
+            title: None,
+            thumbnail: None,
+            force: false,
+            tolerance: Tolerance::Strict,
+        }
+    }
+
+    /// Sets the kind that menus show. A save of the kind `Auto` waits while autosaves are held off or
+    /// a contributor is not ready, where any other fails.
+    pub fn with_kind(self, kind: SaveKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Gives it a title in place of [`GameInfo::title`](crate::GameInfo::title).
+    pub fn with_title(self, title: impl Into<String>) -> Self {
+        Self {
+            title: Some(title.into()),
+            ..self
+        }
+    }
+
+    /// Gives it a picture for menus. If that fails, the save is written without it.
+    pub fn with_thumbnail(self, thumbnail: impl Into<ThumbnailSource>) -> Self {
+        Self {
+            thumbnail: Some(thumbnail.into()),
+            ..self
+        }
+    }
+
+    /// Replaces the slot even if it is too new, or was loaded only in part.
+    pub fn force(self) -> Self {
+        Self {
+            force: true,
+            ..self
+        }
+    }
+
+    /// Writes the save even if models fail. Each of them keeps its previous record.
+    pub fn best_effort(self) -> Self {
+        Self {
+            tolerance: Tolerance::BestEffort,
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Slot(String),
+    Latest,
+    Data(String),
+    Bytes(Bytes),
+    Checkpoint(String),
+    NewGame,
+}
+
+/// What a load does with the save that it has read.
+#[derive(Debug)]
+pub(crate) enum Aim<E: Engine> {
+    WholeGame,
+    DryRun,
+    Part(Selection<E>),
+}
+
+/// A load with its options. A slot's name converts into one.
+#[derive(Debug)]
+#[must_use]
+pub struct LoadRequest<E: Engine = NoWorld> {
+    pub(crate) source: Source,
+    pub(crate) aim: Aim<E>,
+    pub(crate) fall_back: bool,
+    pub(crate) tolerance: Tolerance,
+}
+
+impl<E: Engine> LoadRequest<E> {
+    /// From the slot with this name.
+    pub fn slot(name: impl Into<String>) -> Self {
+        Self::of(Source::Slot(name.into()))
+    }
+
+    /// From the quick slot.
+    pub fn quick() -> Self {
+        Self::slot(QUICK_SLOT)
+    }
+
+    /// "Continue": from the newest save that verifies, by the time inside it. Each newer one that is
+    /// passed over is a warning in the report.
+    pub fn latest() -> Self {
+        Self::of(Source::Latest)
+    }
+
+    /// From the bytes of a save file.
+    pub fn bytes(file: impl Into<Bytes>) -> Self {
+        Self::of(Source::Bytes(file.into()))
+    }
+
+    /// Back to a checkpoint, which stays.
+    pub fn checkpoint(name: impl Into<String>) -> Self {
+        Self::of(Source::Checkpoint(name.into()))
+    }
+
+    /// From a data file that [`SaveRequest::part`] wrote.
+    pub fn part(file: impl Into<String>, models: Selection<E>) -> Self {
+        Self::of(Source::Data(file.into())).only(models)
+    }
+
+    /// A new playthrough: every actor is removed, every record dropped, every model and contributor
+    /// reset, and the global region built.
+    pub fn new_game() -> Self {
+        Self::of(Source::NewGame)
+    }
+
+    fn of(source: Source) -> Self {
+        Self {
+            source,
+            aim: Aim::WholeGame,
+            fall_back: false,
+            tolerance: Tolerance::Strict,
+        }
+    }
+
+    /// Applies only the records of these models, and leaves the rest of the game alone.
+    pub fn only(self, models: Selection<E>) -> Self {
+        Self {
+            aim: Aim::Part(models),
+            ..self
+        }
+    }
+
+    /// Decodes everything, unloaded regions too, and touches nothing. It fails as the load would,
+    /// and its report says what the load would lose.
+    pub fn dry_run(self) -> Self {
+        Self {
+            aim: Aim::DryRun,
+            ..self
+        }
+    }
+
+    /// Loads the newest good backup if the slot is damaged. The report says so.
+    pub fn fall_back(self) -> Self {
+        Self {
+            fall_back: true,
+            ..self
+        }
+    }
+
+    /// Loads what can be loaded of a save that would be refused, and lists the rest in the report.
+    pub fn best_effort(self) -> Self {
+        Self {
+            tolerance: Tolerance::BestEffort,
+            ..self
+        }
+    }
+}
+
+macro_rules! from_slot_name {
+    ($($name:ty),*) => {$(
+        impl<E: Engine> From<$name> for SaveRequest<E> {
+            fn from(slot: $name) -> Self {
+                Self::slot(slot)
+            }
+        }
+
+        impl<E: Engine> From<$name> for LoadRequest<E> {
+            fn from(slot: $name) -> Self {
+                Self::slot(slot)
+            }
+        }
+    )*};
+}
+
+from_slot_name!(&str, &String, String);

@@ -1,0 +1,322 @@
+use std::{any::Any, collections::BTreeMap, fmt, time::Duration};
+
+use savestone_contributor::Contributors;
+use savestone_format::{PlaythroughId, SaveGame, Versions};
+use savestone_runtime::{
+    Engine, Host, Manager, NoWorld, RecordType, Registry, Shared, StaticModel,
+};
+use savestone_serial::Key;
+use savestone_store::{Pending, Slots};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Autosave, AutosaveHold, DataFile, Error, Event, GameInfo, LoadRequest, RequestId, SaveRequest,
+    Session, Stored,
+    autosave::Timer,
+    contributors::Contributions,
+    pipeline::{Request, Schedule},
+    playthrough::Playthrough,
+    read_from_slot,
+};
+#[cfg(not(target_arch = "wasm32"))]
+use crate::{LoadReport, SaveReport};
+
+pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool + Send>;
+
+/// What a partial load has left behind.
+pub(crate) struct Partial {
+    /// The slot that holds what was not loaded.
+    pub(crate) slot: Option<String>,
+}
+
+/// The one object that a game holds to save and load.
+///
+/// `E` is the engine of the game's world, if it has one. Whatever needs the game goes through
+/// [`with`](Self::with), which borrows it for one call.
+///
+/// ```
+/// use savestone::{Key, Saves};
+/// const GOLD: Key<u64> = Key::new("gold");
+///
+/// # let folder = tempfile::tempdir()?;
+/// let mut saves = Saves::in_dir(&folder);
+/// saves.put(GOLD, &250)?;
+/// saves.save("quick")?;
+///
+/// saves.load("quick")?;
+/// assert_eq!(saves.get(GOLD)?, 250);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// Dropping it waits for the files that are being written. Only [`Session::finish`] can also carry
+/// out requests that have not captured the game yet.
+pub struct Saves<E: Engine = NoWorld> {
+    pub(crate) manager: Manager<E>,
+    pub(crate) slots: Slots,
+    pub(crate) contributions: Contributions,
+    pub(crate) info: GameInfo,
+    pub(crate) playthrough: Playthrough,
+    pub(crate) timer: Timer,
+    pub(crate) schedule: Schedule<E>,
+    pub(crate) checkpoints: BTreeMap<String, SaveGame>,
+    pub(crate) level: Option<LevelCallback<E>>,
+    /// The slot that the running game was loaded from.
+    pub(crate) source: Option<String>,
+    pub(crate) partial: Option<Partial>,
+    /// The manager only holds weak references to static models.
+    kept_models: BTreeMap<String, Box<dyn Any + Send>>,
+}
+
+impl<E: Engine> Saves<E> {
+    /// Saves in the platform's data folder, under the name of the `game`.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn open(game: &str) -> Result<Self, Error> {
+        Ok(Self::new(Slots::open(game)?))
+    }
+
+    /// Saves in `folder`, which the first save makes.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn in_dir(folder: impl AsRef<std::path::Path>) -> Self {
+        Self::new(Slots::in_dir(folder))
+    }
+
+    /// Saves in any slots: those of a profile, in memory, in the cloud, or encrypted.
+    pub fn new(slots: Slots) -> Self {
+        let mut saves = Self {
+            manager: Manager::new(),
+            slots: slots.clone(),
+            contributions: Contributions::default(),
+            info: GameInfo::default(),
+            playthrough: Playthrough::new(),
+            timer: Timer::default(),
+            schedule: Schedule::new(),
+            checkpoints: BTreeMap::new(),
+            level: None,
+            source: None,
+            partial: None,
+            kept_models: BTreeMap::new(),
+        };
+        saves.set_slots(slots);
+        saves
+    }
+
+    /// Uses other slots from now on, as when the player picks a profile. Their limits become those of
+    /// the manager and the migrations.
+    pub fn set_slots(&mut self, slots: Slots) {
+        let file = slots.write_options().clone();
+        self.register().migrations().set_limits(file.limits.values);
+        self.manager.settings_mut().file = file;
+        self.slots = slots;
+    }
+
+    /// The slots, to list, copy, delete, restore or sync them. They know this build's versions, so
+    /// they tell which saves are too new.
+    pub fn slots(&mut self) -> Slots {
+        self.slots.clone().with_versions(self.versions())
+    }
+
+    pub(crate) fn versions(&mut self) -> Versions {
+        Versions {
+            data: self.info.data_version,
+            types: self.manager.type_versions(),
+            // A set that cannot be listed fails the save or load itself, with the cause.
+            contributors: self.contributions.versions().unwrap_or_default(),
+        }
+    }
+
+    /// Borrows the game's world, to save, load or tick.
+    pub fn with<'a>(&'a mut self, world: &'a mut E::World) -> Session<'a, E> {
+        Session::new(self, Host::new(world))
+    }
+
+    /// The saved types, their migrations and the world's callbacks, to add to them.
+    pub fn register(&mut self) -> &mut Registry<E> {
+        self.manager.register()
+    }
+
+    /// The contributors, to add one or to reach their registry of factories.
+    pub fn contributors(&mut self) -> &mut Contributors {
+        &mut self.contributions.set
+    }
+
+    /// The manager, to look up actors, regions and records.
+    pub fn manager(&self) -> &Manager<E> {
+        &self.manager
+    }
+
+    /// The manager, for collectors and settings. Start saves and loads here, not there.
+    pub fn manager_mut(&mut self) -> &mut Manager<E> {
+        &mut self.manager
+    }
+
+    /// What goes into the header of each save.
+    pub fn info(&self) -> &GameInfo {
+        &self.info
+    }
+
+    /// What goes into the header of each save, to change it.
+    pub fn info_mut(&mut self) -> &mut GameInfo {
+        &mut self.info
+    }
+
+    /// The id that all saves of this playthrough share.
+    pub fn playthrough(&self) -> PlaythroughId {
+        self.playthrough.id
+    }
+
+    /// The time since the new game, over all sessions.
+    pub fn play_time(&self) -> Duration {
+        self.playthrough.play_time(&self.manager.settings().clock)
+    }
+
+    /// Corrects the play time, as a game does that leaves out its pauses.
+    pub fn set_play_time(&mut self, play_time: Duration) {
+        self.playthrough
+            .set_play_time(play_time, &self.manager.settings().clock);
+    }
+
+    /// Sets what brings the game to a save's level. It is called on every tick of a load, once the
+    /// save has been checked, until it returns `true`. The restore waits for that.
+    pub fn on_level(
+        &mut self,
+        is_ready: impl FnMut(&mut Host<'_, E>, &str) -> bool + Send + 'static,
+    ) {
+        self.level = Some(Box::new(is_ready));
+    }
+
+    /// Stores a value for the next save, under the name of `key`.
+    pub fn put<T: Serialize + DeserializeOwned + 'static>(
+        &mut self,
+        key: Key<T>,
+        value: &T,
+    ) -> Result<(), Error> {
+        self.timer.start(self.manager.settings().clock.now());
+        Ok(self.manager.put(key, value)?)
+    }
+
+    /// The value that was put or loaded under `key`, migrated to today's type.
+    ///
+    /// What the migration changed is logged. It is in the load's report too, and a value that cannot
+    /// be read refuses the load, if the key was [declared](Registry::value) or put before.
+    pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<T, Error> {
+        Ok(self.manager.get(key, None)?)
+    }
+
+    /// Whether there is a value under `key`.
+    pub fn contains<T>(&self, key: Key<T>) -> bool {
+        self.manager.has_record(RecordType::Static, key.name())
+    }
+
+    /// The static model under `key`. It is the same one on every call, every save writes it, and every
+    /// load refreshes it in place.
+    pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, Error> {
+        let name = key.name().to_owned();
+        let model = self.manager.static_model(key)?;
+        self.kept_models.insert(name, Box::new(model.clone()));
+        Ok(model)
+    }
+
+    /// Reads one value from a slot without loading it, as a menu does. See [`read_from_slot`].
+    pub fn peek<T: DeserializeOwned + Send + 'static>(
+        &self,
+        slot: &str,
+        key: Key<T>,
+    ) -> Pending<Result<Option<Stored<T>>, Error>> {
+        read_from_slot(&self.slots, slot, key, self.manager.migrations())
+    }
+
+    /// A file outside the slots, for what no load or new game should reset.
+    pub fn data_file(&self, name: impl Into<String>) -> DataFile {
+        DataFile::new(&self.slots, name, self.manager.migrations())
+    }
+
+    /// Asks for a save, which later ticks carry out. The game is captured when its turn comes.
+    pub fn request_save(&mut self, request: impl Into<SaveRequest<E>>) -> RequestId {
+        self.schedule.push(Request::Save(request.into()))
+    }
+
+    /// Asks for a load or a new game, which later ticks carry out.
+    pub fn request_load(&mut self, request: impl Into<LoadRequest<E>>) -> RequestId {
+        self.schedule.push(Request::Load(request.into()))
+    }
+
+    /// Whether a request has yet to end.
+    pub fn is_busy(&self) -> bool {
+        self.schedule.is_busy()
+    }
+
+    /// Whether the game is half restored, so that gameplay must not run.
+    pub fn is_restoring(&self) -> bool {
+        self.manager.is_restoring()
+    }
+
+    /// The autosave interval and the number of slots, to change them.
+    pub fn autosave_mut(&mut self) -> &mut Autosave {
+        &mut self.timer.settings
+    }
+
+    /// Keeps autosaves waiting until the result is dropped.
+    pub fn hold_autosave(&self) -> AutosaveHold {
+        self.timer.hold()
+    }
+
+    /// Whether a part of the running game failed to load. Autosave is then paused, and the slot that
+    /// it came from is only overwritten by force.
+    pub fn is_partly_loaded(&self) -> bool {
+        self.partial.is_some()
+    }
+
+    /// Goes on with a partly loaded game as if it were whole.
+    pub fn accept_partial_load(&mut self) {
+        self.partial = None;
+    }
+
+    /// Frees a checkpoint, and says whether there was one.
+    pub fn drop_checkpoint(&mut self, name: &str) -> bool {
+        self.checkpoints.remove(name).is_some()
+    }
+
+    /// Stops carrying what is stored under a name: a type, a contributor's id or a content id.
+    pub fn purge(&mut self, name: &str) -> Result<(), Error> {
+        self.manager.purge(name)?;
+        self.contributions.purge(name);
+        self.playthrough
+            .absent_content
+            .retain(|content| content.id != name);
+        Ok(())
+    }
+}
+
+/// A game without a world has nothing to pass to [`Saves::with`].
+impl Saves<NoWorld> {
+    /// Starts a call, to lend state to it or for the rarer jobs of a [`Session`].
+    pub fn session(&mut self) -> Session<'_, NoWorld> {
+        Session::new(self, Host::default())
+    }
+
+    /// [`Session::save`]: the save is durable when this returns.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn save(&mut self, request: impl Into<SaveRequest>) -> Result<SaveReport, Error> {
+        self.session().save(request)
+    }
+
+    /// [`Session::load`]: the game is replaced when this returns.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn load(&mut self, request: impl Into<LoadRequest>) -> Result<LoadReport, Error> {
+        self.session().load(request)
+    }
+
+    /// [`Session::tick`]: one frame's work on the requests.
+    pub fn tick(&mut self) -> Vec<Event> {
+        self.session().tick()
+    }
+}
+
+impl<E: Engine> fmt::Debug for Saves<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Saves")
+            .field("info", &self.info)
+            .field("manager", &self.manager)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,106 @@
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use savestone_format::Thumbnail;
+use savestone_serial::BoxError;
+use savestone_store::{Completer, Pending};
+
+type Outcome = Result<Thumbnail, BoxError>;
+
+/// Where a save's picture comes from. A [`Thumbnail`] converts into one.
+pub struct ThumbnailSource(Picture);
+
+enum Picture {
+    Make(Box<dyn FnOnce() -> Outcome + Send>),
+    Later(Pending<Outcome>, Mailbox),
+}
+
+/// Holds the one right to deliver a picture, which the game and the timeout race for.
+#[derive(Clone)]
+pub(crate) struct Mailbox(Arc<Mutex<Option<Completer<Outcome>>>>);
+
+impl Mailbox {
+    fn take(&self) -> Option<Completer<Outcome>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// Lets the save go on without its picture, unless that has come.
+    pub(crate) fn close(&self) {
+        drop(self.take());
+    }
+}
+
+impl ThumbnailSource {
+    /// Calls `make` off the game thread, after the capture: the place to scale and encode pixels.
+    pub fn encode_with(
+        make: impl FnOnce() -> Result<Thumbnail, BoxError> + Send + 'static,
+    ) -> Self {
+        Self(Picture::Make(Box::new(make)))
+    }
+
+    /// A picture that comes some frames later, as a screenshot does. The file waits for it until the
+    /// [timeout](savestone_runtime::Settings::timeout), a blocking call, or the drop of the sender.
+    pub fn later() -> (ThumbnailSender, Self) {
+        let (completer, pending) = Pending::channel_or(|| Err("it did not come in time".into()));
+        let mailbox = Mailbox(Arc::new(Mutex::new(Some(completer))));
+        (
+            ThumbnailSender(mailbox.clone()),
+            Self(Picture::Later(pending, mailbox)),
+        )
+    }
+
+    pub(crate) fn mailbox(&self) -> Option<Mailbox> {
+        match &self.0 {
+            Picture::Make(_) => None,
+            Picture::Later(_, mailbox) => Some(mailbox.clone()),
+        }
+    }
+
+    pub(crate) async fn get(self) -> Outcome {
+        match self.0 {
+            Picture::Make(make) => {
+                catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(|_| Err("it panicked".into()))
+            }
+            Picture::Later(pending, _) => pending.await,
+        }
+    }
+}
+
+impl From<Thumbnail> for ThumbnailSource {
+    fn from(thumbnail: Thumbnail) -> Self {
+        Self::encode_with(|| Ok(thumbnail))
+    }
+}
+
+/// Delivers the picture of [`ThumbnailSource::later`], from any thread.
+pub struct ThumbnailSender(Mailbox);
+
+impl ThumbnailSender {
+    /// Delivers the picture, or why there is none. It is ignored if the save has gone on without it.
+    pub fn send(self, thumbnail: Result<Thumbnail, BoxError>) {
+        if let Some(completer) = self.0.take() {
+            completer.complete(thumbnail);
+        }
+    }
+}
+
+impl Drop for ThumbnailSender {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl fmt::Debug for ThumbnailSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ThumbnailSource").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for ThumbnailSender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ThumbnailSender").finish_non_exhaustive()
+    }
+}

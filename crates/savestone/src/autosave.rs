@@ -5,6 +5,8 @@ use std::{sync::Arc, time::Duration};
 use savestone_format::{Header, PlaythroughId};
 use savestone_store::{Health, SlotInfo};
 
+use crate::origin::SourceSave;
+
 /// How the game autosaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,9 +77,14 @@ impl Timer {
 
 /// The slot for the next autosave: an unused one, else a damaged one, else the oldest.
 ///
-/// A slot that must not be replaced is only chosen if all are such, so that the store refuses it.
+/// A slot that must not be replaced is only chosen if all are such, so that the save is refused.
 /// `header` is made newer than the others, since the rotation goes by the times inside the saves.
-pub(crate) fn next_slot(listed: &[SlotInfo], slots: usize, header: &mut Header) -> String {
+pub(crate) fn next_slot(
+    listed: &[SlotInfo],
+    slots: usize,
+    protected: Option<&SourceSave>,
+    header: &mut Header,
+) -> String {
     let names = (1..=slots.max(1)).map(|number| slot_name(header.playthrough, number));
     let candidates = names.map(|name| (listed.iter().find(|slot| slot.name == name), name));
     let mut newest = None;
@@ -88,6 +95,13 @@ pub(crate) fn next_slot(listed: &[SlotInfo], slots: usize, header: &mut Header) 
         newest = newest.max(saved_at);
         let keep = match slot.map(|slot| &slot.health) {
             None => 0,
+            Some(_)
+                if slot
+                    .zip(protected)
+                    .is_some_and(|(slot, source)| source.is_in(slot)) =>
+            {
+                3
+            }
             Some(health) if health.is_damaged() => 1,
             Some(Health::Good) => 2,
             Some(_) => 3,

@@ -3,7 +3,7 @@
 use savestone_contributor::PreflightOptions;
 use savestone_runtime::{Engine, Pace};
 use savestone_serial::{BoxError, ImportReport};
-use savestone_store::{GetOptions, Health, Overwrite, PutOptions, StoreError};
+use savestone_store::{BackupKind, GetOptions, Health, Overwrite, PutOptions, Slots, StoreError};
 
 use crate::{
     Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest, Session,
@@ -46,26 +46,29 @@ impl<E: Engine> Session<'_, E> {
 
     /// Moves one of the game's own old saves into `slot`.
     ///
-    /// `old_loader` reads the old save into the running game, or `put`s its values. The game is then
-    /// saved, and the save checked by a dry run before and after it is written. The old files are
-    /// never changed: one that has the slot's own file name is set aside among its backups. A slot
-    /// that already holds a save is refused before `old_loader` runs.
+    /// It starts a new game, into which `old_loader` reads the old save, or `put`s its values. The
+    /// game is then saved, and the save checked by a dry run before and after it is written. The old
+    /// files are never changed: one that has the slot's own file name is set aside among its backups.
+    ///
+    /// A slot that already holds a save, even a damaged one, is refused with
+    /// [`StoreError::Exists`] before anything is touched.
     pub fn import(
         &mut self,
         slot: &str,
         old_loader: impl FnOnce(&mut Self) -> Result<(), BoxError>,
     ) -> Result<LoadReport, Error> {
         self.saves.pump(&mut self.host, Pace::Blocking, None);
-        let listed = self.saves.slots().list().wait()?;
-        if listed.iter().any(|found| {
-            found.name == slot && found.health != Health::Foreign && !found.health.is_damaged()
-        }) {
-            return Err(StoreError::Exists {
-                slot: slot.to_owned(),
-            }
-            .into());
-        }
-        old_loader(self).map_err(Error::Import)?;
+        refuse_taken(&self.saves.slots(), slot)?;
+        // Nothing of the last import, or of the game before, may leak into this one.
+        self.load(LoadRequest::new_game())?;
+        let imported = old_loader(self).and_then(|()| Ok(self.write_verified(slot)?));
+        // Half an old save must not be autosaved, where "continue" would find it.
+        imported
+            .map_err(Error::Import)
+            .inspect_err(|_| self.saves.origin.set_partial(true))
+    }
+
+    fn write_verified(&mut self, slot: &str) -> Result<LoadReport, Error> {
         let file = savestone_format::Bytes::from(self.save(SaveRequest::bytes())?.bytes);
         self.load(LoadRequest::bytes(file.clone()).dry_run())?;
         self.saves
@@ -99,4 +102,27 @@ impl<E: Engine> Session<'_, E> {
             .wait()?;
         Ok(notes)
     }
+}
+
+/// The old files stay, so a game may well try to import them again after its slot has been played on.
+fn refuse_taken(slots: &Slots, name: &str) -> Result<(), StoreError> {
+    // This refuses a bad name, too.
+    if !slots.exists(name).wait()? {
+        return Ok(());
+    }
+    let looks_foreign =
+        slots.list().wait()?.iter().any(|slot| {
+            slot.name == name && matches!(slot.health, Health::Foreign | Health::Empty)
+        });
+    let was_ours = slots
+        .backups(name)
+        .wait()?
+        .iter()
+        .any(|backup| backup.kind == BackupKind::Earlier);
+    if looks_foreign && !was_ours {
+        return Ok(());
+    }
+    Err(StoreError::Exists {
+        slot: name.to_owned(),
+    })
 }

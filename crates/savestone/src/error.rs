@@ -23,7 +23,7 @@ pub enum Error {
 
     /// A value could not be captured, or does not fit today's types.
     #[error(transparent)]
-    Runtime(#[from] RuntimeError),
+    Runtime(RuntimeError),
 
     /// A contributor refused, or is missing.
     #[error(transparent)]
@@ -49,7 +49,8 @@ pub enum Error {
 
     /// A partial load has paused autosaves.
     #[error(
-        "autosave is paused, since the game was loaded only in part; save by hand, or accept the partial load"
+        "autosave is paused, since the game was loaded only in part; save by hand, or accept the \
+         partial load to go on with autosaves"
     )]
     AutosavePaused,
 
@@ -77,11 +78,12 @@ pub enum Error {
         level: String,
     },
 
-    /// The game's own loader of old saves failed.
-    #[error("the old save could not be read: {0}")]
+    /// The game's own loader of old saves failed, or what it left could not be saved and read back.
+    #[error("the old save could not be imported: {0}")]
     Import(#[source] BoxError),
 
-    /// The request was cancelled, or was an autosave of a game that has since been replaced.
+    /// The request was cancelled, or was a waiting autosave that a load or a later autosave
+    /// made pointless.
     #[error("the request was cancelled")]
     Cancelled,
 }
@@ -89,7 +91,7 @@ pub enum Error {
 impl Error {
     /// Whether the running game was changed before the failure.
     pub fn touched_game(&self) -> bool {
-        matches!(self, Self::Incomplete(_))
+        matches!(self, Self::Incomplete(_) | Self::Import(_))
     }
 
     /// Whether the save is from a newer build, so that updating the game is the remedy.
@@ -103,6 +105,21 @@ impl Error {
         }
     }
 
+    /// Whether the file is empty, cut short or damaged, so that a backup or a salvage is the remedy.
+    pub fn is_damaged(&self) -> bool {
+        match self {
+            // A file that has taken the place of a save of ours may be what is left of it.
+            Self::Store(
+                StoreError::Damaged { .. }
+                | StoreError::Foreign {
+                    backup: Some(_), ..
+                },
+            ) => true,
+            Self::Format(error) => error.is_damage(),
+            _ => false,
+        }
+    }
+
     /// Whether there is nothing under the name that was asked for.
     pub fn is_missing(&self) -> bool {
         matches!(
@@ -112,6 +129,15 @@ impl Error {
                 | Self::NothingToContinue
                 | Self::NoCheckpoint { .. }
         )
+    }
+}
+
+impl From<RuntimeError> for Error {
+    fn from(error: RuntimeError) -> Self {
+        match error {
+            RuntimeError::Cancelled => Self::Cancelled,
+            error => Self::Runtime(error),
+        }
     }
 }
 

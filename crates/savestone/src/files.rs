@@ -1,5 +1,10 @@
 //! Single values in files, read and written with no manager and no game.
 
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
 use savestone_format::{Record, SaveGame, Section, Timestamp, Versions};
 use savestone_runtime::{RuntimeError, read_static};
 use savestone_serial::{Code, Encoder, ImportReport, Key, Migrations};
@@ -89,26 +94,32 @@ fn decode<T: DeserializeOwned>(
 /// const VOLUME: Key<f32> = Key::new("volume");
 ///
 /// let saves: Saves = Saves::new(Slots::in_memory());
-/// let file = saves.data_file("settings");
-/// assert!(file.read(VOLUME).wait()?.is_none());
-/// file.write(VOLUME, &0.5).wait()?;
-/// assert_eq!(file.read(VOLUME).wait()?.unwrap().value, 0.5);
+/// let file = saves.data_file("volume", VOLUME);
+/// assert!(file.read().wait()?.is_none());
+/// file.write(&0.5).wait()?;
+/// assert_eq!(file.read().wait()?.unwrap().value, 0.5);
 /// # Ok::<(), savestone::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct DataFile {
+pub struct DataFile<T> {
     files: Slots,
     name: String,
+    key: Key<T>,
     migrations: Migrations,
     fall_back: bool,
 }
 
-impl DataFile {
+impl<T> DataFile<T> {
     /// The file `name` beside these slots. [`Slots::data`] lists, copies and deletes such files.
-    pub fn new(slots: &Slots, name: impl Into<String>, migrations: &Migrations) -> Self {
+    pub fn new(
+        slots: &Slots,
+        name: impl Into<String>,
+        key: Key<T>,
+        migrations: &Migrations,
+    ) -> Self {
         Self {
             files: slots.data(),
             name: name.into(),
+            key,
             migrations: migrations.clone(),
             fall_back: false,
         }
@@ -124,28 +135,35 @@ impl DataFile {
     }
 
     /// Replaces the file, in the background. It is durable once the result has come.
-    pub fn write<T: Serialize>(&self, key: Key<T>, value: &T) -> Pending<Result<(), Error>> {
-        let mut encoder = Encoder::with_limits(*self.migrations.limits());
-        if let Err(source) = encoder.push(value) {
-            let record = format!("{:?}", key.name());
-            return Pending::ready(Err(RuntimeError::Encode { record, source }.into()));
-        }
+    pub fn write(&self, value: &T) -> Pending<Result<(), Error>>
+    where
+        T: Serialize,
+    {
+        let key = &self.key;
+        let bytes = match encode(key, value, &self.migrations) {
+            Ok(bytes) => bytes,
+            Err(error) => return Pending::ready(Err(error.into())),
+        };
         let mut game = SaveGame::default();
         game.header.saved_at = Timestamp::now();
-        game.header.versions = versions(&key);
-        let record = Record::values(key.name(), key.version(), encoder.finish());
+        game.header.versions = versions(key);
+        let record = Record::values(key.name(), key.version(), bytes);
         game.statics
             .insert(key.name().to_owned(), Section::new(record));
         let saved = self.files.save(
             &self.name,
             game,
-            PutOptions::default().with_versions(versions(&key)),
+            PutOptions::default().with_versions(versions(key)),
         );
         Pending::spawn(async move { Ok(saved.await.map(drop)?) })
     }
 
     /// The value, or `None` if the file has never been written.
-    pub fn read<T: DeserializeOwned + Send + 'static>(&self, key: Key<T>) -> Reading<T> {
+    pub fn read(&self) -> Reading<T>
+    where
+        T: DeserializeOwned + Send + 'static,
+    {
+        let key = self.key.clone();
         let options = GetOptions::default()
             .with_versions(versions(&key))
             .with_fall_back(self.fall_back);
@@ -168,6 +186,46 @@ impl DataFile {
                 })?;
             decode(&key, &*section.open(&limits)?, &migrations, notes).map(Some)
         })
+    }
+}
+
+impl<T> Clone for DataFile<T> {
+    fn clone(&self) -> Self {
+        Self {
+            files: self.files.clone(),
+            name: self.name.clone(),
+            key: self.key.clone(),
+            migrations: self.migrations.clone(),
+            fall_back: self.fall_back,
+        }
+    }
+}
+
+impl<T> fmt::Debug for DataFile<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DataFile")
+            .field("name", &self.name)
+            .field("key", &self.key)
+            .finish_non_exhaustive()
+    }
+}
+
+fn encode<T: Serialize>(
+    key: &Key<T>,
+    value: &T,
+    migrations: &Migrations,
+) -> Result<Vec<u8>, RuntimeError> {
+    let record = format!("{:?}", key.name());
+    let mut encoder = Encoder::with_limits(*migrations.limits());
+    match catch_unwind(AssertUnwindSafe(|| encoder.push(value))) {
+        Ok(Ok(())) => Ok(encoder.finish()),
+        Ok(Err(source)) => Err(RuntimeError::Encode { record, source }),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or_else(|| panic.downcast_ref().copied());
+            let message = text.unwrap_or("no message").to_owned();
+            Err(RuntimeError::Panicked { record, message })
+        }
     }
 }
 

@@ -39,6 +39,7 @@ mod contributors;
 pub mod dialogue;
 mod error;
 mod files;
+mod origin;
 mod pipeline;
 mod playthrough;
 mod report;

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use savestone_contributor::ContributorError;
-use savestone_format::{Header, SaveKind};
+use savestone_format::{Header, Loss, SaveKind};
 use savestone_runtime::ProcessReport;
 use savestone_serial::{ImportReport, Severity};
 use savestone_store::{Durability, Fallback};
@@ -59,6 +59,8 @@ pub struct LoadReport {
     pub header: Header,
     /// The backup that was loaded in place of a damaged slot, and why.
     pub fallback: Option<Fallback>,
+    /// The sections that a [salvage](crate::LoadRequest::salvage) could not rescue.
+    pub lost: Vec<Loss>,
     /// The contributors that failed to restore, or that best effort left out.
     pub failed_contributors: Vec<ContributorError>,
     /// The counts, the failed models, and the notes.

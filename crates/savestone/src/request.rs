@@ -126,12 +126,11 @@ pub(crate) enum Source {
     NewGame,
 }
 
-/// What a load does with the save that it has read.
-#[derive(Debug)]
-pub(crate) enum Aim<E: Engine> {
-    WholeGame,
-    DryRun,
-    Part(Selection<E>),
+/// What a load may use in place of a damaged file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rescue {
+    pub(crate) fall_back: bool,
+    pub(crate) salvage: bool,
 }
 
 /// A load with its options. A slot's name converts into one.
@@ -139,8 +138,9 @@ pub(crate) enum Aim<E: Engine> {
 #[must_use]
 pub struct LoadRequest<E: Engine = NoWorld> {
     pub(crate) source: Source,
-    pub(crate) aim: Aim<E>,
-    pub(crate) fall_back: bool,
+    pub(crate) part: Option<Selection<E>>,
+    pub(crate) dry_run: bool,
+    pub(crate) rescue: Rescue,
     pub(crate) tolerance: Tolerance,
 }
 
@@ -182,11 +182,16 @@ impl<E: Engine> LoadRequest<E> {
         Self::of(Source::NewGame)
     }
 
+    pub(crate) fn replaces_game(&self) -> bool {
+        self.part.is_none() && !self.dry_run
+    }
+
     fn of(source: Source) -> Self {
         Self {
             source,
-            aim: Aim::WholeGame,
-            fall_back: false,
+            part: None,
+            dry_run: false,
+            rescue: Rescue::default(),
             tolerance: Tolerance::Strict,
         }
     }
@@ -194,26 +199,33 @@ impl<E: Engine> LoadRequest<E> {
     /// Applies only the records of these models, and leaves the rest of the game alone.
     pub fn only(self, models: Selection<E>) -> Self {
         Self {
-            aim: Aim::Part(models),
+            part: Some(models),
             ..self
         }
     }
 
     /// Decodes everything, unloaded regions too, and touches nothing. It fails as the load would,
-    /// and its report says what the load would lose.
+    /// and its report says what the load would lose. It always covers the whole save, even with
+    /// [`only`](Self::only).
     pub fn dry_run(self) -> Self {
         Self {
-            aim: Aim::DryRun,
+            dry_run: true,
             ..self
         }
     }
 
     /// Loads the newest good backup if the slot is damaged. The report says so.
-    pub fn fall_back(self) -> Self {
-        Self {
-            fall_back: true,
-            ..self
-        }
+    pub fn fall_back(mut self) -> Self {
+        self.rescue.fall_back = true;
+        self
+    }
+
+    /// Loads the sections that still verify if the file is damaged, and lists the others in
+    /// [`LoadReport::lost`](crate::LoadReport::lost). It implies [`best_effort`](Self::best_effort).
+    /// With [`fall_back`](Self::fall_back) too, a good backup is preferred.
+    pub fn salvage(mut self) -> Self {
+        self.rescue.salvage = true;
+        self.best_effort()
     }
 
     /// Loads what can be loaded of a save that would be refused, and lists the rest in the report.

@@ -14,6 +14,7 @@ use crate::{
     Session, Stored,
     autosave::Timer,
     contributors::Contributions,
+    origin::Origin,
     pipeline::{Request, Schedule},
     playthrough::Playthrough,
     read_from_slot,
@@ -23,10 +24,9 @@ use crate::{LoadReport, SaveReport};
 
 pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool + Send>;
 
-/// What a partial load has left behind.
-pub(crate) struct Partial {
-    /// The slot that holds what was not loaded.
-    pub(crate) slot: Option<String>,
+pub(crate) struct Checkpoint {
+    pub(crate) game: SaveGame,
+    pub(crate) origin: Origin,
 }
 
 /// The one object that a game holds to save and load.
@@ -58,11 +58,9 @@ pub struct Saves<E: Engine = NoWorld> {
     pub(crate) playthrough: Playthrough,
     pub(crate) timer: Timer,
     pub(crate) schedule: Schedule<E>,
-    pub(crate) checkpoints: BTreeMap<String, SaveGame>,
+    pub(crate) checkpoints: BTreeMap<String, Checkpoint>,
     pub(crate) level: Option<LevelCallback<E>>,
-    /// The slot that the running game was loaded from.
-    pub(crate) source: Option<String>,
-    pub(crate) partial: Option<Partial>,
+    pub(crate) origin: Origin,
     /// The manager only holds weak references to static models.
     kept_models: BTreeMap<String, Box<dyn Any + Send>>,
 }
@@ -92,8 +90,7 @@ impl<E: Engine> Saves<E> {
             schedule: Schedule::new(),
             checkpoints: BTreeMap::new(),
             level: None,
-            source: None,
-            partial: None,
+            origin: Origin::default(),
             kept_models: BTreeMap::new(),
         };
         saves.set_slots(slots);
@@ -197,9 +194,11 @@ impl<E: Engine> Saves<E> {
     /// The value that was put or loaded under `key`, migrated to today's type.
     ///
     /// What the migration changed is logged. It is in the load's report too, and a value that cannot
-    /// be read refuses the load, if the key was [declared](Registry::value) or put before.
+    /// be read refuses the load, if the key was [declared](Registry::value) or put before. Otherwise
+    /// it fails here, and the game counts as [partly loaded](Self::is_partly_loaded).
     pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<T, Error> {
-        Ok(self.manager.get(key, None)?)
+        let value = self.manager.get(key, None);
+        Ok(value.inspect_err(|error| self.origin.note_late_failure(error))?)
     }
 
     /// Whether there is a value under `key`.
@@ -211,7 +210,8 @@ impl<E: Engine> Saves<E> {
     /// load refreshes it in place.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, Error> {
         let name = key.name().to_owned();
-        let model = self.manager.static_model(key)?;
+        let model = (self.manager.static_model(key))
+            .inspect_err(|error| self.origin.note_late_failure(error))?;
         self.kept_models.insert(name, Box::new(model.clone()));
         Ok(model)
     }
@@ -226,8 +226,8 @@ impl<E: Engine> Saves<E> {
     }
 
     /// A file outside the slots, for what no load or new game should reset.
-    pub fn data_file(&self, name: impl Into<String>) -> DataFile {
-        DataFile::new(&self.slots, name, self.manager.migrations())
+    pub fn data_file<T>(&self, name: impl Into<String>, key: Key<T>) -> DataFile<T> {
+        DataFile::new(&self.slots, name, key, self.manager.migrations())
     }
 
     /// Asks for a save, which later ticks carry out. The game is captured when its turn comes.
@@ -263,12 +263,12 @@ impl<E: Engine> Saves<E> {
     /// Whether a part of the running game failed to load. Autosave is then paused, and the slot that
     /// it came from is only overwritten by force.
     pub fn is_partly_loaded(&self) -> bool {
-        self.partial.is_some()
+        self.origin.is_partial()
     }
 
     /// Goes on with a partly loaded game as if it were whole.
     pub fn accept_partial_load(&mut self) {
-        self.partial = None;
+        self.origin.set_partial(false);
     }
 
     /// Frees a checkpoint, and says whether there was one.
@@ -309,6 +309,21 @@ impl Saves<NoWorld> {
     /// [`Session::tick`]: one frame's work on the requests.
     pub fn tick(&mut self) -> Vec<Event> {
         self.session().tick()
+    }
+
+    /// [`Session::finish`]: every request has ended when this returns.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn finish(&mut self) -> Vec<Event> {
+        self.session().finish()
+    }
+}
+
+/// A game that quits must not lose a save that it has captured, or a data file that it has written.
+impl<E: Engine> Drop for Saves<E> {
+    fn drop(&mut self) {
+        self.schedule.close();
+        #[cfg(not(target_arch = "wasm32"))]
+        self.slots.flush().wait();
     }
 }
 

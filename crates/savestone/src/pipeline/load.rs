@@ -3,20 +3,16 @@
 use std::time::Duration;
 
 use savestone_contributor::{Plan, PreflightOptions};
-use savestone_format::{PlaythroughId, SaveGame};
+use savestone_format::PlaythroughId;
 use savestone_runtime::{
     Boundary, Depth, Engine, Host, Pace, PreparedLoad, ProcessId, RuntimeError, Step, Tolerance,
 };
+use savestone_store::Pending;
 
-use super::{
-    read::{Decoding, Reading},
-    settle,
-};
+use super::{decode::Decoding, fetch::Fetched, settle};
 use crate::{
-    Error, Event, LoadReport, LoadRequest, RequestId, Saves,
-    contributors::StoredRecords,
-    playthrough::warn_of_absent_content,
-    request::{Aim, Source},
+    Error, Event, LoadReport, LoadRequest, RequestId, Saves, contributors::StoredRecords,
+    origin::Origin, playthrough::warn_of_absent_content, request::Source,
 };
 
 /// How long the level callback may take. Levels load far more slowly than models get ready.
@@ -28,7 +24,7 @@ const DECODED: f32 = 0.7;
 enum Stage<E: Engine> {
     /// Earlier saves may be of the very slot that is to be read.
     AwaitingWrites,
-    Reading(Reading),
+    Reading(Pending<Result<Fetched, Error>>),
     Decoding(Decoding<E>),
     AwaitingLevel(Box<PreparedLoad>, Duration),
     Applying(ProcessId),
@@ -37,7 +33,9 @@ enum Stage<E: Engine> {
 pub(super) struct Loading<E: Engine> {
     request: LoadRequest<E>,
     stage: Stage<E>,
-    is_part: bool,
+    replaces_game: bool,
+    /// That of the checkpoint, if the load is of one.
+    origin: Option<Origin>,
     contributors: StoredRecords,
     /// `None` for a new game.
     plan: Option<Plan>,
@@ -54,7 +52,8 @@ enum Next<E: Engine> {
 impl<E: Engine> Loading<E> {
     pub(super) fn new(request: LoadRequest<E>) -> Self {
         Self {
-            is_part: matches!(request.aim, Aim::Part(_)),
+            replaces_game: request.replaces_game(),
+            origin: None,
             request,
             stage: Stage::AwaitingWrites,
             contributors: StoredRecords::new(),
@@ -75,7 +74,15 @@ impl<E: Engine> Loading<E> {
     }
 
     fn is_dry_run(&self) -> bool {
-        matches!(self.request.aim, Aim::DryRun)
+        self.request.dry_run
+    }
+
+    /// Whether the game before it is still the one being played.
+    pub(super) fn is_in_background(&self) -> bool {
+        matches!(
+            self.stage,
+            Stage::AwaitingWrites | Stage::Reading(_) | Stage::Decoding(_)
+        )
     }
 }
 
@@ -101,6 +108,9 @@ impl<E: Engine> Saves<E> {
                 Err(error) => break Err(error),
             }
         };
+        if let Err(error) = &result {
+            tracing::warn!(%error, "a load failed");
+        }
         self.schedule.events.push(Event::Loaded(id, result));
         None
     }
@@ -113,23 +123,16 @@ impl<E: Engine> Saves<E> {
         host: &mut Host<'_, E>,
         pace: Pace,
     ) -> Result<Next<E>, Error> {
-        let LoadRequest {
-            source,
-            fall_back,
-            tolerance,
-            ..
-        } = &load.request;
         Ok(match stage {
-            Stage::AwaitingWrites
-                if load.is_new_game() && matches!(load.request.aim, Aim::WholeGame) =>
-            {
-                Next::Now(Stage::Applying(
-                    self.manager.start_restore(PreparedLoad::new_game()),
-                ))
+            Stage::AwaitingWrites if load.is_new_game() && load.replaces_game => Next::Now(
+                Stage::Applying(self.manager.start_restore(PreparedLoad::new_game())),
+            ),
+            Stage::AwaitingWrites if self.collect_writes(pace) => {
+                if let Source::Checkpoint(name) = &load.request.source {
+                    load.origin = self.checkpoints.get(name).map(|kept| kept.origin.clone());
+                }
+                Next::Now(Stage::Reading(self.fetch(&load.request)))
             }
-            Stage::AwaitingWrites if self.collect_writes(pace) => Next::Now(Stage::Reading(
-                self.read(source.clone(), *fall_back, *tolerance),
-            )),
             Stage::AwaitingWrites => Next::Later(stage, 0.0),
             Stage::Reading(reading) => match settle(reading, pace) {
                 Ok(read) => Next::Now(self.begin_decoding(load, read?, pace)?),
@@ -165,12 +168,12 @@ impl<E: Engine> Saves<E> {
     fn begin_decoding(
         &mut self,
         load: &mut Loading<E>,
-        (game, report): (SaveGame, LoadReport),
+        (game, report): Fetched,
         pace: Pace,
     ) -> Result<Stage<E>, Error> {
         load.report = report;
-        if load.is_part
-            && let Aim::Part(selection) = std::mem::replace(&mut load.request.aim, Aim::WholeGame)
+        if !load.is_dry_run()
+            && let Some(selection) = load.request.part.take()
         {
             return Ok(Stage::Applying(
                 self.manager.start_load(selection, Some(&game))?,
@@ -284,23 +287,24 @@ impl<E: Engine> Saves<E> {
             self.manager.migrations(),
             clock,
         );
-        // A checkpoint is as partial as the game that it was taken of.
-        if !matches!(load.request.source, Source::Checkpoint(_)) {
-            (self.source, self.partial) = (load.report.slot.clone(), None);
-        }
+        self.origin = match load.origin.take() {
+            Some(origin) => origin,
+            None if load.is_new_game() => Origin::default(),
+            None => Origin::loaded(load.report.slot.clone(), &load.report.header),
+        };
     }
 
     fn conclude(&mut self, load: Loading<E>) -> Result<LoadReport, Error> {
         if load.is_dry_run() {
             return Ok(load.report);
         }
-        if !load.is_part {
+        if load.replaces_game {
             self.timer.restart(self.manager.settings().clock.now());
         }
         if load.report.is_complete() {
             return Ok(load.report);
         }
-        self.mark_partial();
+        self.origin.set_partial(true);
         match load.request.tolerance {
             Tolerance::Strict => Err(Error::Incomplete(Box::new(load.report))),
             Tolerance::BestEffort => Ok(load.report),

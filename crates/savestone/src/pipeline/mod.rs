@@ -1,7 +1,8 @@
 //! The order of requests, and the two pipelines that carry them out.
 
+mod decode;
+mod fetch;
 mod load;
-mod read;
 mod save;
 mod write;
 
@@ -13,7 +14,7 @@ use savestone_store::Pending;
 
 use self::{load::Loading, save::Capturing, write::Writes};
 use crate::{
-    Error, Event, LoadRequest, RequestId, SaveRequest, Saves, request::Aim, saves::Partial,
+    Error, Event, LoadRequest, RequestId, SaveReport, SaveRequest, Saves, request::Destination,
 };
 
 pub(crate) enum Request<E: Engine> {
@@ -26,12 +27,25 @@ impl<E: Engine> Request<E> {
         matches!(self, Self::Save(save) if save.kind == SaveKind::Auto)
     }
 
+    fn is_rotating_autosave(&self) -> bool {
+        self.is_autosave()
+            && matches!(self, Self::Save(save) if matches!(save.destination, Destination::Rotation))
+    }
+
     fn failed(&self, id: RequestId, error: Error) -> Event {
         match self {
             Self::Save(_) => Event::Saved(id, Err(error)),
             Self::Load(_) => Event::Loaded(id, Err(error)),
         }
     }
+}
+
+/// The end of a save. A failure is logged too, since a game may ignore its events.
+fn saved(id: RequestId, result: Result<SaveReport, Error>) -> Event {
+    if let Err(error) = &result {
+        tracing::warn!(%error, "a save failed");
+    }
+    Event::Saved(id, result)
 }
 
 /// The request whose turn it is.
@@ -87,6 +101,38 @@ impl<E: Engine> Schedule<E> {
     fn progress(&mut self, id: RequestId, fraction: f32) {
         self.events.push(Event::Progress(id, fraction));
     }
+
+    /// Ends the waiting requests that `is_unwanted` picks, and says whether there were any.
+    fn withdraw(&mut self, is_unwanted: impl Fn(RequestId, &Request<E>) -> bool) -> bool {
+        let before = self.waiting.len();
+        self.waiting.retain(|(id, request)| {
+            let goes = is_unwanted(*id, request);
+            if goes {
+                self.events.push(request.failed(*id, Error::Cancelled));
+            }
+            !goes
+        });
+        self.waiting.len() < before
+    }
+
+    /// Autosaves that pile up behind a hold would all capture one moment, and rotate every earlier
+    /// moment out.
+    fn keep_last_autosave(&mut self) {
+        let mut newest_first = self.waiting.iter().rev();
+        if let Some(&(last, _)) = newest_first.find(|(_, request)| request.is_rotating_autosave()) {
+            self.withdraw(|id, request| id < last && request.is_rotating_autosave());
+        }
+    }
+
+    pub(crate) fn close(&mut self) {
+        let is_save = |(_, request): &(_, Request<E>)| matches!(request, Request::Save(_));
+        if self.waiting.iter().any(is_save) || matches!(self.active, Some((_, Active::Save(_)))) {
+            tracing::error!(
+                "a requested save never captured the game; tick every frame, and call `finish` before exiting"
+            );
+        }
+        self.writes.close();
+    }
 }
 
 /// The result of background work, if it has come or `pace` allows waiting for it. Otherwise the work.
@@ -110,7 +156,7 @@ impl<E: Engine> Saves<E> {
                 self.collect_writes(pace);
                 break;
             }
-            if self.schedule.active.is_none() && !self.begin_next(host, pace) {
+            if self.schedule.active.is_none() && !self.begin_next(host, pace, goal) {
                 self.idle(host);
                 self.collect_writes(pace);
                 break;
@@ -128,6 +174,10 @@ impl<E: Engine> Saves<E> {
                 }
             };
             let must_wait = unfinished.is_some();
+            if matches!(&unfinished, Some(Active::Load(loading)) if loading.is_in_background()) {
+                // Storage may take long, and the game is being played meanwhile.
+                self.idle(host);
+            }
             self.schedule.active = unfinished.map(|active| (id, active));
             if pace == Pace::Frame && (must_wait || is_save) {
                 // One capture is enough for a frame.
@@ -138,28 +188,26 @@ impl<E: Engine> Saves<E> {
     }
 
     /// Gives the first request that can run its turn, and says whether there was one.
-    fn begin_next(&mut self, host: &mut Host<'_, E>, pace: Pace) -> bool {
-        let has_autosave = self
-            .schedule
-            .waiting
-            .iter()
-            .any(|(_, request)| request.is_autosave());
-        let autosaves_wait = has_autosave
-            && pace == Pace::Frame
-            && self.partial.is_none()
+    fn begin_next(&mut self, host: &mut Host<'_, E>, pace: Pace, goal: Option<RequestId>) -> bool {
+        // A blocking call leaves other autosaves for later frames, unless it is the game's last.
+        let can_wait = |(id, request): &(RequestId, Request<E>)| {
+            request.is_autosave() && (pace == Pace::Frame || goal.is_some_and(|goal| goal != *id))
+        };
+        let autosaves_wait = self.schedule.waiting.iter().any(can_wait)
+            && !self.origin.is_partial()
             && self.must_autosaves_wait(host);
-        let next = self
-            .schedule
-            .waiting
-            .iter()
-            .position(|(_, request)| !(autosaves_wait && request.is_autosave()));
+        if autosaves_wait && pace == Pace::Frame {
+            self.schedule.keep_last_autosave();
+        }
+        let next =
+            (self.schedule.waiting.iter()).position(|entry| !(autosaves_wait && can_wait(entry)));
         let Some((id, request)) = next.and_then(|index| self.schedule.waiting.remove(index)) else {
             return false;
         };
         match request {
             Request::Save(request) => match self.begin_save(request, host) {
                 Ok(capturing) => self.schedule.active = Some((id, Active::Save(capturing))),
-                Err(error) => self.schedule.events.push(Event::Saved(id, Err(error))),
+                Err(error) => self.schedule.events.push(saved(id, Err(error))),
             },
             Request::Load(request) => {
                 self.schedule.active = Some((id, Active::Load(Box::new(Loading::new(request)))))
@@ -170,16 +218,8 @@ impl<E: Engine> Saves<E> {
 
     /// The game that the waiting autosaves were meant for is being replaced.
     fn cancel_autosaves_before(&mut self, load: RequestId) {
-        let Schedule {
-            waiting, events, ..
-        } = &mut self.schedule;
-        waiting.retain(|(id, request)| {
-            let is_stale = *id < load && request.is_autosave();
-            if is_stale {
-                events.push(request.failed(*id, Error::Cancelled));
-            }
-            !is_stale
-        });
+        self.schedule
+            .withdraw(|id, request| id < load && request.is_autosave());
     }
 
     pub(crate) fn request_due_autosave(&mut self, world: &E::World) {
@@ -187,14 +227,15 @@ impl<E: Engine> Saves<E> {
         if self.timer.awaits_game() {
             E::for_each_actor(world, |_, _| self.timer.start(now));
         }
-        let replaces_game = |request: &Request<E>| matches!(request, Request::Load(load) if matches!(load.aim, Aim::WholeGame));
+        let replaces_game =
+            |request: &Request<E>| matches!(request, Request::Load(load) if load.replaces_game());
         let is_covered = self.schedule.active.is_some()
             || self
                 .schedule
                 .waiting
                 .iter()
                 .any(|(_, request)| request.is_autosave() || replaces_game(request));
-        if self.timer.is_due(now) && self.partial.is_none() && !is_covered {
+        if self.timer.is_due(now) && !self.origin.is_partial() && !is_covered {
             self.timer.restart(now);
             self.request_save(SaveRequest::autosave());
         }
@@ -202,9 +243,7 @@ impl<E: Engine> Saves<E> {
 
     pub(crate) fn cancel(&mut self, host: &mut Host<'_, E>, id: RequestId) -> bool {
         let schedule = &mut self.schedule;
-        let waiting = schedule.waiting.iter().position(|(own, _)| *own == id);
-        if let Some((_, request)) = waiting.and_then(|index| schedule.waiting.remove(index)) {
-            schedule.events.push(request.failed(id, Error::Cancelled));
+        if schedule.withdraw(|own, _| own == id) {
             return true;
         }
         let process = match &schedule.active {
@@ -247,18 +286,12 @@ impl<E: Engine> Saves<E> {
 
     fn note_arrival(&mut self, report: ProcessReport) {
         if !report.is_complete() {
-            self.mark_partial();
+            self.origin.set_partial(true);
         }
         // A game that only makes blocking calls never collects these, so they must not pile up.
         match self.schedule.events.last_mut() {
             Some(Event::Arrived(earlier)) => earlier.append(report),
             _ => self.schedule.events.push(Event::Arrived(report)),
         }
-    }
-
-    fn mark_partial(&mut self) {
-        self.partial.get_or_insert_with(|| Partial {
-            slot: self.source.clone(),
-        });
     }
 }

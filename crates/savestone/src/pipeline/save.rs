@@ -3,8 +3,8 @@
 use savestone_format::SaveKind;
 use savestone_runtime::{Engine, Finished, Host, Pace, ProcessId, RuntimeError, Step, Tolerance};
 
-use super::{Request, write::Job};
-use crate::{Error, Event, RequestId, SaveRequest, Saves, contributors, request::Destination};
+use super::{Request, saved, write::Job};
+use crate::{Error, RequestId, SaveRequest, Saves, contributors, request::Destination};
 
 /// The share of a save's progress that passes before the capture.
 const CAPTURE_SHARE: f32 = 0.5;
@@ -39,16 +39,13 @@ impl<E: Engine> Saves<E> {
         if request.force {
             return Ok(());
         }
-        let protected = self
-            .partial
-            .as_ref()
-            .and_then(|partial| partial.slot.as_ref());
+        let protected = self.origin.protected();
         match &request.destination {
-            _ if request.kind == SaveKind::Auto && self.partial.is_some() => {
+            _ if request.kind == SaveKind::Auto && self.origin.is_partial() => {
                 Err(Error::AutosavePaused)
             }
             _ if request.kind == SaveKind::Auto && self.timer.is_held() => Err(Error::AutosaveHeld),
-            Destination::Slot(slot) if protected == Some(slot) => {
+            Destination::Slot(slot) if protected.is_some_and(|source| source.is_named(slot)) => {
                 Err(Error::Protected { slot: slot.clone() })
             }
             _ => Ok(()),
@@ -85,7 +82,7 @@ impl<E: Engine> Saves<E> {
         let is_patient = request.kind == SaveKind::Auto
             && pace == Pace::Frame
             && is_whole
-            && self.partial.is_none();
+            && !self.origin.is_partial();
         if is_patient && finished.is_ok() && self.must_autosaves_wait(host) {
             // The game has changed its mind while the models got ready.
             self.schedule
@@ -95,7 +92,7 @@ impl<E: Engine> Saves<E> {
             .map_err(Error::from)
             .and_then(|finished| self.hand_over(id, request, is_whole, *finished, host))
         {
-            self.schedule.events.push(Event::Saved(id, Err(error)));
+            self.schedule.events.push(saved(id, Err(error)));
         }
         None
     }
@@ -135,6 +132,9 @@ impl<E: Engine> Saves<E> {
         if let Destination::Slot(_) | Destination::Rotation = request.destination {
             self.timer.restart(clock.now());
         }
+        if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
+            self.origin.release(slot);
+        }
         let mut header = self.playthrough.stamp(&self.info, &clock);
         header.kind = request.kind;
         header.title = request.title.unwrap_or(header.title);
@@ -147,6 +147,8 @@ impl<E: Engine> Saves<E> {
             thumbnail: request.thumbnail,
             destination: request.destination,
             force: request.force,
+            origin: self.origin.clone(),
+            protected: self.origin.protected().cloned(),
             versions: self.versions(),
             slots: self.slots.clone(),
             rotation: self.timer.settings.slots,

@@ -2,15 +2,19 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use savestone_format::{Header, SaveGame, Versions};
+use savestone_format::{Header, Versions};
 use savestone_runtime::{Engine, Pace, ProcessReport, Snapshot};
 use savestone_serial::Code;
-use savestone_store::{Pending, PutOptions, Slots};
+use savestone_store::{Pending, PutOptions, SlotInfo, Slots};
 
-use super::settle;
+use super::{saved, settle};
 use crate::{
-    Error, Event, RequestId, SaveReport, Saves, ThumbnailSource, autosave,
-    contributors::StoredRecords, request::Destination, thumbnail::Mailbox,
+    Error, RequestId, SaveReport, Saves, ThumbnailSource, autosave,
+    contributors::StoredRecords,
+    origin::{Origin, SourceSave},
+    request::Destination,
+    saves::Checkpoint,
+    thumbnail::Mailbox,
 };
 
 /// All that a captured save needs to become a file. It shares nothing with the running game.
@@ -21,6 +25,9 @@ pub(super) struct Job {
     pub(super) thumbnail: Option<ThumbnailSource>,
     pub(super) destination: Destination,
     pub(super) force: bool,
+    pub(super) origin: Origin,
+    /// What was protected at the capture.
+    pub(super) protected: Option<SourceSave>,
     /// This build's, for the too-new guard.
     pub(super) versions: Versions,
     pub(super) slots: Slots,
@@ -30,7 +37,7 @@ pub(super) struct Job {
 
 struct Written {
     report: SaveReport,
-    checkpoint: Option<(String, SaveGame)>,
+    checkpoint: Option<(String, Checkpoint)>,
 }
 
 impl Job {
@@ -68,11 +75,18 @@ impl Job {
         let mut versions = game.header.versions.clone();
         versions.types.extend(self.versions.types);
         let slots = self.slots.with_versions(versions);
+        let guarded = self.protected.as_ref().filter(|_| !self.force);
         let (slots, name) = match self.destination {
             Destination::Checkpoint(name) => {
                 return Ok(Written {
                     report,
-                    checkpoint: Some((name, game)),
+                    checkpoint: Some((
+                        name,
+                        Checkpoint {
+                            game,
+                            origin: self.origin,
+                        },
+                    )),
                 });
             }
             Destination::Bytes => {
@@ -85,10 +99,23 @@ impl Job {
                 });
             }
             Destination::Data(name) => (slots.data(), name),
-            Destination::Slot(name) => (slots, report.slot.insert(name).clone()),
+            Destination::Slot(name) => {
+                if let Some(source) = guarded {
+                    refuse_source(source, &slots.list().await?, &name)?;
+                }
+                (slots, report.slot.insert(name).clone())
+            }
             Destination::Rotation => {
-                let name =
-                    autosave::next_slot(&slots.list().await?, self.rotation, &mut game.header);
+                let listed = slots.list().await?;
+                let name = autosave::next_slot(
+                    &listed,
+                    self.rotation,
+                    self.protected.as_ref(),
+                    &mut game.header,
+                );
+                if let Some(source) = guarded {
+                    refuse_source(source, &listed, &name)?;
+                }
                 (slots, report.slot.insert(name).clone())
             }
         };
@@ -101,6 +128,19 @@ impl Job {
             checkpoint: None,
         })
     }
+}
+
+/// The source of a partly loaded game may have been renamed since, so its name is not enough.
+fn refuse_source(source: &SourceSave, listed: &[SlotInfo], name: &str) -> Result<(), Error> {
+    if listed
+        .iter()
+        .any(|slot| slot.name == name && source.is_in(slot))
+    {
+        return Err(Error::Protected {
+            slot: name.to_owned(),
+        });
+    }
+    Ok(())
 }
 
 struct Write {
@@ -150,11 +190,9 @@ impl Writes {
             .filter(|(_, deadline)| now >= *deadline);
         overdue.for_each(|(mailbox, _)| mailbox.close());
     }
-}
 
-/// A game that quits must not lose a save that it has captured.
-impl Drop for Writes {
-    fn drop(&mut self) {
+    /// Waits for every write, where the platform can wait.
+    pub(super) fn close(&mut self) {
         self.give_up_on_thumbnails(Duration::MAX);
         for write in self.running.drain(..) {
             if let Ok(Err(error)) = settle(write.result, Pace::Blocking) {
@@ -184,7 +222,7 @@ impl<E: Engine> Saves<E> {
                 self.checkpoints.extend(checkpoint);
                 report
             });
-            self.schedule.events.push(Event::Saved(write.id, report));
+            self.schedule.events.push(saved(write.id, report));
         }
         true
     }

@@ -1,0 +1,157 @@
+//! Getting the save that a load asks for, or what can stand in for it.
+
+use std::cmp::Reverse;
+
+use savestone_format::{Bytes, FormatError, Salvage, SaveGame, Versions};
+use savestone_runtime::{Engine, Tolerance};
+use savestone_serial::{Code, ImportReport};
+use savestone_store::{GetOptions, Pending, Slots, StoreError};
+
+use crate::{
+    Error, LoadReport, LoadRequest, Saves,
+    files::warn_of_fallback,
+    request::{Rescue, Source},
+};
+
+/// A save, and the beginnings of its load's report.
+pub(super) type Fetched = (SaveGame, LoadReport);
+
+impl<E: Engine> Saves<E> {
+    /// Starts to fetch and verify a save.
+    pub(super) fn fetch(&mut self, request: &LoadRequest<E>) -> Pending<Result<Fetched, Error>> {
+        let (source, rescue, tolerance) =
+            (request.source.clone(), request.rescue, request.tolerance);
+        let ours = self.versions();
+        let slots = self.slots.clone().with_versions(match tolerance {
+            Tolerance::Strict => ours.clone(),
+            Tolerance::BestEffort => Versions {
+                data: u32::MAX,
+                ..Versions::default()
+            },
+        });
+        let checkpoint = match &source {
+            Source::Checkpoint(name) => self.checkpoints.get(name).map(|kept| kept.game.clone()),
+            _ => None,
+        };
+        Pending::spawn(async move {
+            let (game, mut report) = match source {
+                Source::NewGame => Fetched::default(),
+                Source::Checkpoint(name) => whole(checkpoint.ok_or(Error::NoCheckpoint { name })?),
+                Source::Bytes(file) => from_bytes(file, &slots, rescue)?,
+                Source::Data(name) => from_file(&slots.data(), &name, rescue).await?,
+                Source::Slot(name) => from_slot(&slots, name, rescue).await?,
+                Source::Latest => latest(&slots, rescue).await?,
+            };
+            if let Some(too_new) = game.header.versions.newer_than(&ours) {
+                if tolerance == Tolerance::Strict {
+                    return Err(FormatError::TooNew(too_new).into());
+                }
+                let notes = &mut report.process.notes;
+                notes.add_error(Code::new("TooNew"), "header", too_new.to_string());
+            }
+            report.header = game.header.clone();
+            Ok((game, report))
+        })
+    }
+}
+
+fn whole(game: SaveGame) -> Fetched {
+    (game, LoadReport::default())
+}
+
+fn from_bytes(file: Bytes, slots: &Slots, rescue: Rescue) -> Result<Fetched, FormatError> {
+    match SaveGame::from_bytes(file.clone(), slots.read_options()) {
+        Err(error) if rescue.salvage && (error.is_damage() || error == FormatError::Foreign) => {
+            let salvage = savestone_format::salvage(file, slots.read_options());
+            salvage.map(salvaged).map_err(|_| error)
+        }
+        game => game.map(whole),
+    }
+}
+
+async fn from_file(slots: &Slots, name: &str, rescue: Rescue) -> Result<Fetched, StoreError> {
+    let options = GetOptions::default().with_fall_back(rescue.fall_back);
+    match slots.load(name, options).await {
+        Ok(loaded) => {
+            let (game, mut report) = whole(loaded.game);
+            if let Some(fallback) = loaded.fallback {
+                warn_of_fallback(report.fallback.insert(fallback), &mut report.process.notes);
+            }
+            Ok((game, report))
+        }
+        // A save whose first bytes are lost looks foreign.
+        Err(error @ (StoreError::Damaged { .. } | StoreError::Foreign { .. }))
+            if rescue.salvage =>
+        {
+            slots.salvage(name).await.map(salvaged).map_err(|_| error)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+async fn from_slot(slots: &Slots, name: String, rescue: Rescue) -> Result<Fetched, StoreError> {
+    let (game, mut report) = from_file(slots, &name, rescue).await?;
+    report.slot = Some(name);
+    Ok((game, report))
+}
+
+fn salvaged(salvage: Salvage) -> Fetched {
+    let (game, mut report) = whole(salvage.game);
+    let notes = &mut report.process.notes;
+    notes.add_warning(Code::CORRUPT, "file", "is damaged, and was salvaged");
+    for loss in &salvage.lost {
+        let text = format!("is lost: {}", loss.damage);
+        notes.add_error(Code::CORRUPT, loss.part.to_string(), text);
+    }
+    if !salvage.all_losses_known {
+        let text = "has lost its list of sections, so more of it may be missing";
+        notes.add_error(Code::CORRUPT, "file", text);
+    }
+    report.lost = salvage.lost;
+    (game, report)
+}
+
+/// The newest save that verifies.
+async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
+    let mut listed = slots.list().await?;
+    // A file without a readable header may have been the newest, so it comes first and is reported.
+    listed.sort_by_key(|slot| slot.header.as_ref().map(|header| Reverse(header.saved_at)));
+    let mut best: Option<Fetched> = None;
+    let (mut passed_over, mut first_error) = (ImportReport::new(), None);
+    for slot in listed {
+        // A backup that stood in for a damaged slot can be older than the next slot.
+        let to_beat = best.as_ref().map(|(game, _)| game.header.saved_at);
+        if (slot.header).is_some_and(|header| Some(header.saved_at) <= to_beat) {
+            break;
+        }
+        match from_slot(slots, slot.name.clone(), rescue).await {
+            Ok(found) if Some(found.0.header.saved_at) > to_beat => best = Some(found),
+            Ok((_, older)) => {
+                if let Some(fallback) = older.fallback {
+                    let cause = fallback.cause.to_string();
+                    passed_over.add_warning(PASSED_OVER, slot.name, cause);
+                }
+            }
+            // With no backup, nothing says that it was ever a save of ours.
+            Err(StoreError::Foreign { backup: None, .. }) => {}
+            Err(
+                error @ (StoreError::Damaged { .. }
+                | StoreError::Foreign { .. }
+                | StoreError::TooNew { .. }
+                | StoreError::Refused { .. }
+                | StoreError::Io { .. }
+                | StoreError::Missing { .. }),
+            ) => {
+                passed_over.add_warning(PASSED_OVER, slot.name, error.to_string());
+                first_error.get_or_insert(error);
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    let (game, mut report) =
+        best.ok_or_else(|| first_error.map_or(Error::NothingToContinue, Error::from))?;
+    report.process.notes.append(&passed_over, "");
+    Ok((game, report))
+}
+
+const PASSED_OVER: Code = Code::new("PassedOver");

@@ -129,6 +129,15 @@ pub trait Stores<C: 'static>: Engine {
     /// Adds or replaces components. Entities that are not alive are skipped.
     fn insert(world: &mut Self::World, values: Vec<(Self::Entity, C)>);
 
+    /// Changes one entity's `C` in place, and says whether it did. If not, a new value is inserted.
+    fn modify(
+        _world: &mut Self::World,
+        _entity: Self::Entity,
+        _change: impl FnOnce(&mut C),
+    ) -> bool {
+        false
+    }
+
     /// Removes an entity's `C`, if it has one.
     fn remove(world: &mut Self::World, entity: Self::Entity);
 }

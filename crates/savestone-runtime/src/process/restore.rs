@@ -11,13 +11,13 @@ use super::{
 };
 use crate::{
     Engine, PreparedLoad, Purpose, RuntimeError, Selection, model::check_byte_version,
-    prepare::Resources, world::Created,
+    prepare::Resources, registry::Decoded, world::Created,
 };
 
 enum Next<E: Engine> {
     Validate(Box<PreparedLoad>),
     Create(Box<PreparedLoad>),
-    Fill(Created<E>, Resources),
+    Fill(Created<E>, Vec<DueResource>),
     ObjectModels,
     LastModels,
     Announce,
@@ -105,8 +105,8 @@ impl<E: Engine> Restore<E> {
         tick.refresh_statics();
         tick.report.notes = notes;
         // The level callback may need resources, and those that hold no entities can come first.
-        let mut resources = prepared.resources;
-        restore_resources(&mut resources, tick, |maps_entities| !maps_entities);
+        let (early, resources) = order_resources(prepared.resources, tick);
+        restore_resources(early, tick);
 
         let (world, notes) = (&mut tick.game.world, &mut tick.report.notes);
         let created = world.replace(
@@ -133,8 +133,8 @@ impl<E: Engine> Restore<E> {
         Next::Fill(created, resources)
     }
 
-    fn fill(&mut self, created: Created<E>, mut resources: Resources, tick: &mut Tick<'_, E>) {
-        restore_resources(&mut resources, tick, |maps_entities| maps_entities);
+    fn fill(&mut self, created: Created<E>, resources: Vec<DueResource>, tick: &mut Tick<'_, E>) {
+        restore_resources(resources, tick);
         self.restored = tick.game.world.fill(
             tick.host.world,
             tick.registry,
@@ -181,27 +181,36 @@ pub(crate) fn validate<E: Engine>(
     Ok(())
 }
 
-fn restore_resources<E: Engine>(
-    resources: &mut Resources,
-    tick: &mut Tick<'_, E>,
-    is_due: impl Fn(bool) -> bool,
-) {
+/// A resource's place in the registry, and its stored value.
+type DueResource = (usize, Option<Decoded>);
+
+/// Every registered resource: those that can come before the actors, and those that need them.
+fn order_resources<E: Engine>(
+    mut stored: Resources,
+    tick: &Tick<'_, E>,
+) -> (Vec<DueResource>, Vec<DueResource>) {
+    let mut resources: Vec<_> = tick.registry.resources.iter().enumerate().collect();
+    resources.sort_by_key(|(_, resource)| !resource.is_restored_first());
+    let (mut early, mut late) = (Vec::new(), Vec::new());
+    for (index, resource) in resources {
+        let mut value = stored.remove(&index);
+        if resource.needs_actors(value.as_mut()) {
+            late.push((index, value));
+        } else {
+            early.push((index, value));
+        }
+    }
+    (early, late)
+}
+
+fn restore_resources<E: Engine>(resources: Vec<DueResource>, tick: &mut Tick<'_, E>) {
     let (game, notes) = (&mut *tick.game, &mut tick.report.notes);
-    for (index, resource) in tick
-        .registry
-        .resources
-        .iter()
-        .enumerate()
-        .filter(|(_, resource)| is_due(resource.maps_entities()))
-    {
-        if !game.world.restore_resource(
-            tick.host.world,
-            tick.registry,
-            index,
-            resources.remove(&index),
-            notes,
-        ) {
-            let name = &*resource.schema().name;
+    for (index, value) in resources {
+        if !game
+            .world
+            .restore_resource(tick.host.world, tick.registry, index, value, notes)
+        {
+            let name = &*tick.registry.resources[index].schema().name;
             notes.add_skipped(
                 Code::NOT_ALLOWED,
                 name,

@@ -4,7 +4,10 @@
 //! serializer does see the Rust type of each field and element, though, and this one counts those
 //! that are entities.
 
-use std::{any::type_name, fmt::Error};
+use std::{
+    any::type_name,
+    fmt::{Display, Error},
+};
 
 use serde::{Serialize, Serializer, ser};
 
@@ -13,23 +16,38 @@ pub(super) fn count<T>(value: &impl Serialize) -> usize {
     if size_of::<T>() == 0 {
         return 0;
     }
-    let mut probe = Probe {
+    let mut probe = Probe::<_, true> {
         wanted: type_name::<T>(),
         found: 0,
+        number: |_| (),
     };
     // A value that cannot be serialized is reported by the encoder, with the cause.
     let _ = probe.visit(value);
     probe.found
 }
 
-struct Probe {
-    wanted: &'static str,
-    found: usize,
+/// Passes on every `u64` that is serialized inside `value`.
+#[inline]
+pub(super) fn numbers(value: &impl Serialize, number: impl FnMut(u64)) {
+    let mut probe = Probe::<_, false> {
+        wanted: "",
+        found: 0,
+        number,
+    };
+    let _ = value.serialize(&mut probe);
 }
 
-impl Probe {
+/// Without `COUNTS` it looks at no type names, so that it can be optimized away.
+struct Probe<F, const COUNTS: bool> {
+    wanted: &'static str,
+    found: usize,
+    number: F,
+}
+
+impl<F: FnMut(u64), const COUNTS: bool> Probe<F, COUNTS> {
+    #[inline]
     fn visit<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        if type_name::<T>().trim_start_matches('&') == self.wanted {
+        if COUNTS && type_name::<T>().trim_start_matches('&') == self.wanted {
             self.found += 1;
             return Ok(());
         }
@@ -65,7 +83,7 @@ macro_rules! open {
 
 macro_rules! compound {
     ($($compound:ident { $($method:ident($($argument:ty),*))* })*) => {$(
-        impl ser::$compound for &mut Probe {
+        impl<F: FnMut(u64), const COUNTS: bool> ser::$compound for &mut Probe<F, COUNTS> {
             type Ok = ();
             type Error = Error;
 
@@ -86,14 +104,23 @@ macro_rules! compound {
 
 type Name = &'static str;
 
-impl Serializer for &mut Probe {
+impl<F: FnMut(u64), const COUNTS: bool> Serializer for &mut Probe<F, COUNTS> {
     type Ok = ();
     type Error = Error;
+
+    fn serialize_u64(self, number: u64) -> Result<(), Error> {
+        (self.number)(number);
+        Ok(())
+    }
+
+    fn collect_str<T: Display + ?Sized>(self, _: &T) -> Result<(), Error> {
+        Ok(())
+    }
 
     ignore! {
         serialize_bool(bool) serialize_char(char) serialize_str(&str) serialize_bytes(&[u8])
         serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64)
-        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64)
+        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32)
         serialize_i128(i128) serialize_u128(u128) serialize_f32(f32) serialize_f64(f64)
         serialize_none() serialize_unit() serialize_unit_struct(Name)
         serialize_unit_variant(Name, u32, Name)

@@ -16,6 +16,7 @@ pub struct SavedType<E: Engine, C> {
     pub(crate) schema: Schema,
     pub(crate) conversion: Box<dyn Conversion<E, C>>,
     pub(crate) tracked: bool,
+    pub(crate) restored_first: bool,
 }
 
 impl<E: Engine, C: 'static> SavedType<E, C> {
@@ -24,10 +25,15 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
     where
         C: Serialize + DeserializeOwned + Send,
     {
+        Self::converting(Schema::of(&key.into()), AsIs)
+    }
+
+    pub(super) fn converting(schema: Schema, conversion: impl Conversion<E, C> + 'static) -> Self {
         Self {
-            schema: Schema::of(&key.into()),
-            conversion: Box::new(AsIs),
+            schema,
+            conversion: Box::new(conversion),
             tracked: false,
+            restored_first: false,
         }
     }
 
@@ -65,15 +71,14 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
         restore: impl Fn(S, &mut Restoring<'_, E>) -> Option<C> + Send + Sync + 'static,
     ) -> Self {
         let key = key.into();
-        Self {
-            schema: Schema::of(&key),
-            conversion: Box::new(StandIn {
+        Self::converting(
+            Schema::of(&key),
+            StandIn {
                 store,
                 restore,
                 _stored: key,
-            }),
-            tracked: false,
-        }
+            },
+        )
     }
 
     /// Lets a background save encode this component ahead, over several frames.
@@ -85,6 +90,15 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
     pub fn tracked(self) -> Self {
         Self {
             tracked: true,
+            ..self
+        }
+    }
+
+    /// Restores this resource ahead of the others, as one whose change sets others up must be.
+    #[must_use]
+    pub fn restored_first(self) -> Self {
+        Self {
+            restored_first: true,
             ..self
         }
     }
@@ -128,6 +142,9 @@ impl WriteFailure {
     }
 }
 
+pub(crate) type MapInPlace<'a, E, C> =
+    &'a dyn Fn(&mut C, &mut dyn FnMut(<E as Engine>::Entity) -> <E as Engine>::Entity);
+
 /// Goes between a live `C` and its stored type, which it hides.
 pub(crate) trait Conversion<E: Engine, C>: Send + Sync {
     fn write(
@@ -149,6 +166,16 @@ pub(crate) trait Conversion<E: Engine, C>: Send + Sync {
 
     /// Whether a value could hold an entity that is mapped.
     fn maps_entities(&self) -> bool;
+
+    /// Whether this value can only be restored once the actors exist.
+    fn needs_actors(&self, _decoded: Option<&mut Decoded>) -> bool {
+        self.maps_entities()
+    }
+
+    /// What maps a live value, if [`Self::convert`] would lose its unsaved fields.
+    fn map_in_place(&self) -> Option<MapInPlace<'_, E, C>> {
+        None
+    }
 
     /// Converts a value to its stored type without encoding it, and returns that if `keep` then
     /// says so.

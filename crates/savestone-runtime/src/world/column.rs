@@ -226,7 +226,13 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
                 .collect()
         });
         let mut live = Vec::new();
+        let mut revive = |entity| revived.get(&entity).copied().unwrap_or(entity);
         for (entity, stored) in repointed {
+            if let Some(map) = self.conversion.map_in_place()
+                && E::modify(world, entity, |value| map(value, &mut revive))
+            {
+                continue;
+            }
             live.extend(
                 restore_unmapped(self, stored, world, migrations).map(|value| (entity, value)),
             );

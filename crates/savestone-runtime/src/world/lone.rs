@@ -15,7 +15,10 @@ use crate::{
 pub(crate) trait Lone<E: Engine>: Send + Sync {
     fn schema(&self) -> &Schema;
 
-    fn maps_entities(&self) -> bool;
+    /// Whether this value can only be restored once the actors exist.
+    fn needs_actors(&self, decoded: Option<&mut Decoded>) -> bool;
+
+    fn is_restored_first(&self) -> bool;
 
     fn capture(
         &self,
@@ -58,8 +61,12 @@ where
         &self.saved.schema
     }
 
-    fn maps_entities(&self) -> bool {
-        self.saved.conversion.maps_entities()
+    fn needs_actors(&self, decoded: Option<&mut Decoded>) -> bool {
+        self.saved.conversion.needs_actors(decoded)
+    }
+
+    fn is_restored_first(&self) -> bool {
+        self.saved.restored_first
     }
 
     fn capture(
@@ -104,7 +111,7 @@ where
         revived: &Revived<E>,
         migrations: &Migrations,
     ) {
-        if !self.maps_entities() {
+        if !self.saved.conversion.maps_entities() {
             return;
         }
         let mut stored = None;

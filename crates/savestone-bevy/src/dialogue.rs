@@ -1,0 +1,38 @@
+use std::{
+    any::Any,
+    ops::{Deref, DerefMut},
+};
+
+use bevy_ecs::prelude::*;
+use savestone::dialogue::Director;
+
+use crate::lent::Lent;
+
+/// The game's dialogue [`Director`], as the resource that
+/// [`save_dialogue`](crate::SaveAppExt::save_dialogue) saves.
+#[derive(Resource, Debug)]
+pub struct Dialogue(pub Director);
+
+impl Dialogue {
+    pub(crate) fn lend(world: &mut World) {
+        Lent::add::<Director>(
+            world,
+            |world| Some(&world.get_resource::<Self>()?.0 as &dyn Any),
+            |world| Some(&mut world.get_resource_mut::<Self>()?.into_inner().0 as &mut dyn Any),
+        );
+    }
+}
+
+impl Deref for Dialogue {
+    type Target = Director;
+
+    fn deref(&self) -> &Director {
+        &self.0
+    }
+}
+
+impl DerefMut for Dialogue {
+    fn deref_mut(&mut self) -> &mut Director {
+        &mut self.0
+    }
+}

@@ -1,0 +1,261 @@
+//! The runtime's view of a Bevy world.
+
+use std::any::{Any, TypeId};
+
+use bevy_ecs::{
+    change_detection::{MAX_CHANGE_AGE, Tick},
+    component::{ComponentId, Mutable},
+    prelude::*,
+    query::QueryFilter,
+};
+use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores};
+
+use crate::{
+    Class, InRegion, Placed, Restores, Saved,
+    lent::Lent,
+    scan::{self, Scan},
+};
+
+/// How many bits of an id go into the low half of a stored reference.
+///
+/// That half of an entity's bits counts down from `u32::MAX` as its index rises, and is 1 for
+/// the placeholder. So a stored reference is a small number, and never a handle that is in use.
+const LOW_BITS: u32 = 30;
+const LOW_MASK: u64 = (1 << LOW_BITS) - 1;
+
+/// The engine type for Bevy, as in `Saves<Bevy>`.
+#[derive(Clone, Copy, Debug)]
+pub enum Bevy {}
+
+impl Engine for Bevy {
+    type World = World;
+    type Entity = Entity;
+
+    const NOWHERE: Entity = Entity::PLACEHOLDER;
+
+    #[inline]
+    fn index(entity: Entity) -> usize {
+        entity.index_u32() as usize
+    }
+
+    #[inline]
+    fn stored_reference(id: Option<PersistentId>) -> Entity {
+        let id = id.map_or(0, PersistentId::get);
+        u32::try_from(id >> LOW_BITS)
+            .ok()
+            .and_then(|high| Entity::try_from_bits((u64::from(high) << 32) + (id & LOW_MASK) + 1))
+            .unwrap_or(Entity::PLACEHOLDER)
+    }
+
+    #[inline]
+    fn referenced_id(stored: Entity) -> Option<PersistentId> {
+        let bits = stored.to_bits();
+        let low = (bits & u64::from(u32::MAX)).checked_sub(1)?;
+        PersistentId::new((bits >> 32 << LOW_BITS) | low).filter(|_| low <= LOW_MASK)
+    }
+
+    #[inline]
+    fn contains(world: &World, entity: Entity) -> bool {
+        world.entities().contains_spawned(entity)
+    }
+
+    fn for_each_actor(world: &World, visit: impl FnMut(Entity, Marks<'_>)) {
+        for_each_marked::<With<Saved>>(world, &[world.component_id::<Saved>()], visit);
+    }
+
+    fn for_each_placed(world: &World, visit: impl FnMut(Entity, Marks<'_>)) {
+        for_each_marked::<(With<Saved>, With<Placed>)>(world, &actors_with::<Placed>(world), visit);
+    }
+
+    fn spawn(world: &mut World, count: usize) -> Vec<Entity> {
+        let ledger = Restores::ledger(world);
+        ledger.lock().is_spawning = true;
+        let mut batch = world.spawn_batch((0..count).map(|_| Saved));
+        let entities: Vec<_> = batch.by_ref().collect();
+        ledger.lock().is_spawning = false;
+        ledger.lock().note(entities.iter().copied());
+        // This applies the commands of hooks, which may spawn entities that are new.
+        drop(batch);
+        entities
+    }
+
+    fn mark(world: &mut World, entity: Entity, marks: Marks<'_>) {
+        Restores::ledger(world).lock().note([entity]);
+        set(world, entity, marks.placed.cloned().map(Placed));
+        set(world, entity, marks.region.cloned().map(InRegion));
+        set(
+            world,
+            entity,
+            marks.class.map(|class| Class::new(class.to_owned())),
+        );
+    }
+
+    fn despawn(world: &mut World, entity: Entity) {
+        if Self::contains(world, entity) {
+            let ledger = Restores::ledger(world);
+            ledger.lock().is_unloading = true;
+            world.despawn(entity);
+            ledger.lock().is_unloading = false;
+        }
+    }
+
+    fn dead_handle(world: &mut World) -> Entity {
+        let entity = world.spawn_empty().id();
+        world.despawn(entity);
+        entity
+    }
+
+    fn change_tick(world: &mut World) -> Option<u64> {
+        // Whatever changes from now on gets a later tick, even outside a system.
+        Some(world.increment_change_tick().get().into())
+    }
+
+    fn begin_restore(world: &mut World) {
+        Restores::ledger(world).lock().begin();
+    }
+
+    fn end_restore(world: &mut World, restored: &[Entity]) {
+        world.flush();
+        Restores::ledger(world).lock().end(restored);
+        crate::driver::announce(world, restored);
+    }
+
+    fn state(world: &World, id: TypeId) -> Option<&dyn Any> {
+        Lent::get(world, id)
+    }
+
+    fn state_mut(world: &mut World, id: TypeId) -> Option<&mut dyn Any> {
+        Lent::get_mut(world, id)
+    }
+}
+
+fn actors_with<C: Component>(world: &World) -> [Option<ComponentId>; 2] {
+    [world.component_id::<C>(), world.component_id::<Saved>()]
+}
+
+fn for_each_marked<F: QueryFilter>(
+    world: &World,
+    required: &[Option<ComponentId>],
+    mut visit: impl FnMut(Entity, Marks<'_>),
+) {
+    type Marked<'a> = (
+        Entity,
+        Option<&'a Placed>,
+        Option<&'a InRegion>,
+        Option<&'a Class>,
+    );
+    let mut visit = |(entity, placed, region, class): Marked<'_>| {
+        let marks = Marks::new(
+            placed.map(|placed| &placed.0),
+            region.map(|region| &region.0),
+            class.map(|class| &*class.0),
+        );
+        visit(entity, marks);
+    };
+    let scan = Scan::<Marked<'_>, F>::new(world, required);
+    if let Some(query) = &scan.query {
+        query.iter_manual(world).for_each(&mut visit);
+    }
+    for entity in scan.hidden() {
+        visit((entity.id(), entity.get(), entity.get(), entity.get()));
+    }
+}
+
+/// Inserts or removes a marker, and runs no hooks if it is as wanted already.
+fn set<C: Component + PartialEq>(world: &mut World, entity: Entity, marker: Option<C>) {
+    if let Ok(mut entity) = world.get_entity_mut(entity)
+        && entity.get::<C>() != marker.as_ref()
+    {
+        match marker {
+            Some(marker) => entity.insert(marker),
+            None => entity.remove::<C>(),
+        };
+    }
+}
+
+/// Whether `changed` is after `since`, on a counter that wraps around and is at `now`.
+#[inline]
+fn is_after(changed: Tick, since: Tick, now: Tick) -> bool {
+    // Bevy rounds ticks up to this age, so beyond it their order is unknown.
+    now.get().wrapping_sub(since.get()) >= MAX_CHANGE_AGE || changed.is_newer_than(since, now)
+}
+
+impl<C: Component> Stores<C> for Bevy {
+    fn with_all<R>(
+        world: &World,
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
+    ) -> R {
+        scan::with_all::<C, With<Saved>, R>(world, &actors_with::<C>(world), read)
+    }
+
+    fn with_changes(world: &World, since: u64, mut visit: impl FnMut(Entity, &C, bool)) {
+        let (since, now) = (Tick::new(since as u32), world.read_change_tick());
+        let mut visit = |(entity, value): (Entity, Ref<'_, C>)| {
+            visit(entity, &value, is_after(value.last_changed(), since, now));
+        };
+        let scan = Scan::<(Entity, Ref<'_, C>), With<Saved>>::new(world, &actors_with::<C>(world));
+        if let Some(query) = &scan.query {
+            query.iter_manual(world).for_each(&mut visit);
+        }
+        scan.hidden()
+            .filter_map(|entity| Some((entity.id(), entity.get_ref()?)))
+            .for_each(visit);
+    }
+
+    fn with<R>(world: &World, entity: Entity, read: impl FnOnce(&C) -> R) -> Option<R> {
+        world.get::<C>(entity).map(read)
+    }
+
+    fn insert(world: &mut World, values: Vec<(Entity, C)>) {
+        Restores::ledger(world)
+            .lock()
+            .note(values.iter().map(|&(entity, _)| entity));
+        // The only error lists the entities that are gone.
+        world.try_insert_batch(values).unwrap_or(());
+        // What hooks insert must not land on top of a saved component that comes later.
+        world.flush();
+    }
+
+    fn modify(world: &mut World, entity: Entity, change: impl FnOnce(&mut C)) -> bool {
+        Restores::ledger(world).lock().note([entity]);
+        matches!(world.modify_component(entity, change), Ok(Some(())))
+    }
+
+    fn remove(world: &mut World, entity: Entity) {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.remove::<C>();
+        }
+    }
+}
+
+impl<C: Component<Mutability = Mutable>> Mutates<C> for Bevy {
+    fn with_mut<R>(
+        world: &mut World,
+        entity: Entity,
+        change: impl FnOnce(&mut C) -> R,
+    ) -> Option<R> {
+        world
+            .get_mut::<C>(entity)
+            .map(|component| change(component.into_inner()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // No public call sets a world's tick, and counting up to the wrap takes too long.
+    #[test]
+    fn changes_are_ordered_across_the_wrap_of_the_tick_counter() {
+        let after =
+            |changed, since, now| is_after(Tick::new(changed), Tick::new(since), Tick::new(now));
+        for since in [5, u32::MAX - 1, u32::MAX, 0] {
+            let now = since.wrapping_add(3);
+            assert!(!after(since.wrapping_sub(1), since, now));
+            assert!(!after(since, since, now));
+            assert!(after(since.wrapping_add(1), since, now));
+            assert!(after(now, since, now));
+        }
+        assert!(after(8, 7, 9 + MAX_CHANGE_AGE));
+    }
+}

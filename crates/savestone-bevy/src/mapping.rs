@@ -1,0 +1,86 @@
+//! Storing a type with Bevy's own entity mapping.
+
+use bevy_ecs::{entity::EntityMapper, prelude::*};
+use savestone::{Key, SavedType};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::Bevy;
+
+/// Entities that are reserved and not yet spawned lie a little past those that the world knows.
+const RESERVED_INDEXES: u32 = 1 << 20;
+
+/// How a `C` is stored: a name, a [`Key`] with a version, or a [`SavedType`]. The first two stand
+/// for [`saved`].
+pub trait IntoSaved<C> {
+    /// The conversion.
+    fn into_saved(self) -> SavedType<Bevy, C>;
+}
+
+impl<C> IntoSaved<C> for SavedType<Bevy, C> {
+    fn into_saved(self) -> Self {
+        self
+    }
+}
+
+impl<C: Component + Serialize + DeserializeOwned> IntoSaved<C> for Key<C> {
+    fn into_saved(self) -> SavedType<Bevy, C> {
+        saved(self)
+    }
+}
+
+impl<C: Component + Serialize + DeserializeOwned> IntoSaved<C> for &'static str {
+    fn into_saved(self) -> SavedType<Bevy, C> {
+        saved(self)
+    }
+}
+
+/// Stores a component or a resource as it is, and maps its `#[entities]`.
+///
+/// A value that holds entities is mapped on a copy, which serde makes. An `Entity` that the mapping
+/// does not visit fails the save.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use savestone_bevy::{prelude::*, saved};
+/// #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// struct Health(u32);
+///
+/// bevy_app::App::new().save_component::<Health>(saved("health").tracked());
+/// ```
+pub fn saved<C: Component + Serialize + DeserializeOwned>(
+    key: impl Into<Key<C>>,
+) -> SavedType<Bevy, C> {
+    SavedType::finding_entities(key, map_entities, entity_with_bits)
+}
+
+/// [`saved`], with the copy made by `Clone`. That is much faster for a type whose values mostly hold
+/// entities, and stores the same.
+pub fn cloned<C: Component + Clone + Serialize + DeserializeOwned>(
+    key: impl Into<Key<C>>,
+) -> SavedType<Bevy, C> {
+    SavedType::with_entities(key, map_entities)
+}
+
+/// The entity that serializes as `bits`, if this world could have handed it out.
+#[inline]
+fn entity_with_bits(world: &World, bits: u64) -> Option<Entity> {
+    Entity::try_from_bits(bits).filter(|entity| {
+        entity.index_u32().saturating_sub(RESERVED_INDEXES) < world.entities().len()
+    })
+}
+
+#[inline]
+pub(crate) fn map_entities<C: Component>(value: &mut C, map: &mut dyn FnMut(Entity) -> Entity) {
+    C::map_entities(value, &mut Mapper(map));
+}
+
+struct Mapper<'a>(&'a mut dyn FnMut(Entity) -> Entity);
+
+impl EntityMapper for Mapper<'_> {
+    fn get_mapped(&mut self, source: Entity) -> Entity {
+        (self.0)(source)
+    }
+
+    /// The save decides what an entity maps to.
+    fn set_mapped(&mut self, _: Entity, _: Entity) {}
+}

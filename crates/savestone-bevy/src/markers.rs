@@ -1,0 +1,44 @@
+use std::borrow::Cow;
+
+use bevy_ecs::component::Component;
+use savestone::{RegionName, runtime::SaveKey};
+
+/// Marks an entity as an actor: its registered components are saved, and a load replaces it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Saved;
+
+/// The authored key of an actor that comes from level data. No two actors may have the same one.
+#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[require(Saved)]
+pub struct Placed(pub SaveKey);
+
+impl Placed {
+    /// The marker for this key.
+    pub fn new(key: impl Into<SaveKey>) -> Self {
+        Self(key.into())
+    }
+}
+
+/// Puts an actor in a region. Change it to move the actor to another.
+#[derive(Component, Clone, Debug, PartialEq, Eq)]
+pub struct InRegion(pub RegionName);
+
+impl InRegion {
+    /// The marker for this region.
+    pub fn new(region: impl Into<RegionName>) -> Self {
+        Self(region.into())
+    }
+}
+
+/// Names the [spawner](crate::SaveAppExt::add_spawner) that adds an actor's unsaved parts when it
+/// is restored.
+#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[require(Saved)]
+pub struct Class(pub Cow<'static, str>);
+
+impl Class {
+    /// The marker for this class.
+    pub fn new(class: impl Into<Cow<'static, str>>) -> Self {
+        Self(class.into())
+    }
+}

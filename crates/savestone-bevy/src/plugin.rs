@@ -1,0 +1,106 @@
+use bevy_app::{
+    App, AppExit, FixedPostUpdate, FixedPreUpdate, FixedUpdate, Last, MainScheduleOrder, Plugin,
+    PostUpdate, PreUpdate, Update,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
+use savestone::{SavedType, Slots};
+
+use crate::{
+    Class, InRegion, LoadFinished, Placed, RecordsArrived, RegionEntered, RegionLeft, Restored,
+    Restores, SaveAppExt, SaveFinished, SaveProgress, Savestone, driver, world_is_whole,
+};
+
+/// Saves and loads the entities that are [`Saved`](crate::Saved), with their hierarchy and whether
+/// they are disabled. [`SaveAppExt`] adds the game's own types.
+///
+/// ```no_run
+/// # use savestone_bevy::prelude::*;
+/// bevy_app::App::new().add_plugins(SavestonePlugin::new("my-game"));
+/// ```
+#[derive(Debug)]
+pub struct SavestonePlugin {
+    slots: Slots,
+}
+
+impl SavestonePlugin {
+    /// Saves in the platform's data folder, under the name of the `game`. If there is no such
+    /// folder, each save and load fails with that cause.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn new(game: &str) -> Self {
+        Self::with_slots(crate::unavailable::open_or_fail_later(game))
+    }
+
+    /// Saves in `folder`, which the first save makes.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn in_dir(folder: impl AsRef<std::path::Path>) -> Self {
+        Self::with_slots(Slots::in_dir(folder))
+    }
+
+    /// Saves in any slots: those of a profile, in memory, in a browser, in the cloud, or encrypted.
+    pub fn with_slots(slots: Slots) -> Self {
+        Self { slots }
+    }
+}
+
+/// The plugin's system sets.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SavestoneSystems {
+    /// In `PreUpdate`: carries out the commands, captures or restores the world, and sends the events.
+    Work,
+    /// For the game's systems. It is paused while the world is half restored, in `PreUpdate` (after
+    /// [`Work`](Self::Work)), `Update`, `PostUpdate` and their fixed counterparts.
+    Gameplay,
+}
+
+/// It follows `Last`, where the game may still ask for a save or for the exit.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct FinishOnExit;
+
+impl Plugin for SavestonePlugin {
+    fn build(&self, app: &mut App) {
+        let world = app.world_mut();
+        Savestone::desk_in(world).has_plugin = true;
+        // A query that names an unknown component cannot be made from a shared world.
+        world.register_bundle::<(Placed, InRegion, Class)>();
+
+        app.configure_saves(|saves| {
+            saves.set_slots(self.slots.clone());
+            Ok(())
+        })
+        .save_relationship::<ChildOf>("bevy.child_of")
+        .save_component(SavedType::stand_in(
+            "bevy.disabled",
+            |_: &Disabled, _| (),
+            |(), _| Some(Disabled),
+        ))
+        .init_resource::<Restores>()
+        .add_message::<SaveProgress>()
+        .add_message::<SaveFinished>()
+        .add_message::<LoadFinished>()
+        .add_message::<RegionEntered>()
+        .add_message::<RegionLeft>()
+        .add_message::<Restored>()
+        .add_message::<RecordsArrived>()
+        .add_systems(PreUpdate, driver::tick.in_set(SavestoneSystems::Work))
+        .configure_sets(
+            PreUpdate,
+            SavestoneSystems::Gameplay.after(SavestoneSystems::Work),
+        );
+        for schedule in [
+            PreUpdate.intern(),
+            Update.intern(),
+            PostUpdate.intern(),
+            FixedPreUpdate.intern(),
+            FixedUpdate.intern(),
+            FixedPostUpdate.intern(),
+        ] {
+            app.configure_sets(schedule, SavestoneSystems::Gameplay.run_if(world_is_whole));
+        }
+
+        app.add_systems(FinishOnExit, driver::finish.run_if(on_message::<AppExit>));
+        if let Some(mut order) = app.world_mut().get_resource_mut::<MainScheduleOrder>() {
+            order.insert_after(Last, FinishOnExit);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+use std::{any::type_name, fmt, marker::PhantomData};
+
+use bevy_ecs::{prelude::*, relationship::Relationship};
+use savestone::runtime::Relation;
+
+use crate::{Bevy, scan};
+
+/// A Bevy relationship, as the runtime's [`Relation`].
+/// [`save_relationship`](crate::SaveAppExt::save_relationship) registers one.
+pub struct Related<R>(PhantomData<R>);
+
+impl<R> Default for Related<R> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<R> fmt::Debug for Related<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(type_name::<Self>())
+    }
+}
+
+impl<R: Relationship> Relation<Bevy> for Related<R> {
+    fn for_each(&self, world: &World, visit: &mut dyn FnMut(Entity, Entity)) {
+        let required = [world.component_id::<R::RelationshipTarget>()];
+        scan::with_all::<R::RelationshipTarget, (), _>(world, &required, |targets| {
+            for (target, sources) in targets {
+                sources.iter().for_each(|source| visit(source, target));
+            }
+        });
+    }
+
+    fn link(&self, world: &mut World, source: Entity, target: Entity) {
+        if let Ok(mut source) = world.get_entity_mut(source) {
+            source.insert(R::from(target));
+        }
+    }
+
+    fn unlink(&self, world: &mut World, source: Entity) {
+        if let Ok(mut source) = world.get_entity_mut(source)
+            && source.contains::<R>()
+        {
+            source.remove::<R>();
+        }
+    }
+
+    fn target_owns_sources(&self) -> bool {
+        R::RelationshipTarget::LINKED_SPAWN
+    }
+}

@@ -1,0 +1,114 @@
+//! The resource that holds the saves, and the requests that wait for them.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    fmt,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use bevy_ecs::prelude::*;
+use savestone::{LoadRequest, RegionName, RequestId, SaveRequest, Saves, Session, Slots};
+
+use crate::{Bevy, Ticket};
+
+pub(crate) type Call = Box<dyn FnOnce(&mut Session<'_, Bevy>) + Send>;
+pub(crate) type Delivery = Box<dyn FnOnce(&mut World) + Send>;
+
+/// What a command asks for.
+pub(crate) enum Order {
+    Save(Ticket, SaveRequest<Bevy>),
+    Load(Ticket, LoadRequest<Bevy>),
+    Cancel(Ticket),
+    Enter(RegionName),
+    Leave(RegionName),
+    Call(Call),
+}
+
+/// A save or load that the saves have taken on.
+#[derive(Clone, Copy)]
+pub(crate) struct Underway {
+    pub(crate) ticket: Ticket,
+    pub(crate) is_load: bool,
+}
+
+pub(crate) struct Desk {
+    /// `None` while they work on the world.
+    pub(crate) saves: Option<Box<Saves<Bevy>>>,
+    pub(crate) orders: VecDeque<Order>,
+    pub(crate) underway: HashMap<RequestId, Underway>,
+    /// Events wait until the saves are back, so that observers can use them.
+    pub(crate) outbox: VecDeque<Delivery>,
+    /// Types may be registered before the plugin is added.
+    pub(crate) has_plugin: bool,
+}
+
+/// The game's [`Saves`], for menus, settings, static models and contributors.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use savestone_bevy::prelude::*;
+/// fn name_the_saves(mut savestone: ResMut<Savestone>) {
+///     if let Some(saves) = savestone.saves() {
+///         saves.info_mut().title = "The old mill".to_owned();
+///     }
+/// }
+/// # bevy_ecs::system::assert_is_system(name_the_saves);
+/// ```
+#[derive(Resource)]
+pub struct Savestone(
+    // The game's callbacks need not be `Sync`.
+    Mutex<Desk>,
+);
+
+impl Savestone {
+    /// The saves. It is `None` only for code that a save or a load itself runs, such as a hook on a
+    /// restored component, which can use [commands](crate::SaveCommandsExt) instead.
+    pub fn saves(&mut self) -> Option<&mut Saves<Bevy>> {
+        self.desk().saves.as_deref_mut()
+    }
+
+    /// Whether a command or an autosave has yet to end.
+    pub fn is_busy(&self) -> bool {
+        let desk = self.lock();
+        !desk.orders.is_empty() || desk.saves.as_ref().is_none_or(|saves| saves.is_busy())
+    }
+
+    /// The regions that are loaded, apart from the global one. It is empty where [`Self::saves`] is
+    /// `None`.
+    pub fn live_regions(&self) -> Vec<RegionName> {
+        let desk = self.lock();
+        let saves = desk.saves.iter();
+        saves
+            .flat_map(|saves| saves.manager().live_regions().cloned())
+            .collect()
+    }
+
+    pub(crate) fn desk_in(world: &mut World) -> &mut Desk {
+        let savestone = world.get_resource_or_insert_with(|| {
+            Self(Mutex::new(Desk {
+                saves: Some(Box::new(Saves::new(Slots::in_memory()))),
+                orders: VecDeque::new(),
+                underway: HashMap::new(),
+                outbox: VecDeque::new(),
+                has_plugin: false,
+            }))
+        });
+        savestone.into_inner().desk()
+    }
+
+    fn desk(&mut self) -> &mut Desk {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Desk> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Savestone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Savestone")
+            .field(&self.lock().saves)
+            .finish()
+    }
+}

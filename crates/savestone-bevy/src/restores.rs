@@ -1,0 +1,112 @@
+//! Telling what a load or a region's streaming does from what the game does.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bevy_ecs::prelude::*;
+
+/// Tells hooks and observers whether Savestone is the cause of what they see.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use savestone_bevy::prelude::*;
+/// # #[derive(Component)] struct Enemy;
+/// # #[derive(Component)] struct SpawnAnimation;
+/// # let mut app = bevy_app::App::new();
+/// app.add_observer(|add: On<Add<Enemy>>, restores: Res<Restores>, mut commands: Commands| {
+///     if !restores.is_restoring(add.entity) {
+///         commands.entity(add.entity).insert(SpawnAnimation);
+///     }
+/// });
+/// ```
+#[derive(Resource, Debug, Default)]
+pub struct Restores(SharedLedger);
+
+impl Restores {
+    /// Whether `entity` is being given its stored state. That ends with [`Restored`](crate::Restored).
+    ///
+    /// An actor from the level callback is new until its first stored component arrives.
+    pub fn is_restoring(&self, entity: Entity) -> bool {
+        let ledger = self.0.lock();
+        ledger.is_spawning || ledger.restoring.get(entity.index_u32() as usize) == Some(&entity)
+    }
+
+    /// Whether what is being despawned is only put away, by a load or with its region. It has not
+    /// died, and should drop no loot.
+    pub fn is_unloading(&self) -> bool {
+        self.0.lock().is_unloading
+    }
+
+    /// Whether a load or an entered region is half restored. This spans frames while models wait.
+    pub fn in_progress(&self) -> bool {
+        self.0.lock().depth > 0
+    }
+
+    pub(crate) fn ledger(world: &mut World) -> SharedLedger {
+        match world.get_resource::<Self>() {
+            Some(restores) => restores.0.clone(),
+            None => world.get_resource_or_init::<Self>().0.clone(),
+        }
+    }
+}
+
+/// The run condition of [`SavestoneSystems::Gameplay`](crate::SavestoneSystems::Gameplay), for a
+/// schedule of the game's own: nothing is half restored.
+pub fn world_is_whole(restores: Res<'_, Restores>) -> bool {
+    !restores.in_progress()
+}
+
+/// It is shared so that it can be written while a batch borrows the world.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SharedLedger(Arc<Mutex<Ledger>>);
+
+impl SharedLedger {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Ledger> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    depth: usize,
+    /// By entity index.
+    restoring: Vec<Entity>,
+    /// Hooks run before a batch gives out its entities.
+    pub(crate) is_spawning: bool,
+    pub(crate) is_unloading: bool,
+}
+
+impl Ledger {
+    pub(crate) fn begin(&mut self) {
+        self.depth += 1;
+    }
+
+    pub(crate) fn note(&mut self, entities: impl IntoIterator<Item = Entity>) {
+        if self.depth == 0 {
+            return;
+        }
+        for entity in entities {
+            let index = entity.index_u32() as usize;
+            if index >= self.restoring.len() {
+                if entity == Entity::PLACEHOLDER {
+                    continue;
+                }
+                let grown = (index + 1).next_power_of_two();
+                self.restoring.resize(grown, Entity::PLACEHOLDER);
+            }
+            self.restoring[index] = entity;
+        }
+    }
+
+    pub(crate) fn end(&mut self, restored: &[Entity]) {
+        self.depth = self.depth.saturating_sub(1);
+        if self.depth == 0 {
+            self.restoring = Vec::new();
+            return;
+        }
+        for entity in restored {
+            if let Some(noted) = self.restoring.get_mut(entity.index_u32() as usize) {
+                *noted = Entity::PLACEHOLDER;
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Queries that also see disabled entities.
+
+use bevy_ecs::{
+    archetype::{Archetype, ArchetypeEntity},
+    component::ComponentId,
+    prelude::*,
+    query::{QueryFilter, ReadOnlyQueryData},
+};
+
+/// The entities that have every one of some components.
+///
+/// A query leaves out those with a disabling component, and a game may define its own, which no
+/// static filter can name. So the archetypes that the query passes over are walked by hand.
+pub(crate) struct Scan<'w, D: ReadOnlyQueryData, F: QueryFilter> {
+    world: &'w World,
+    /// `None` if it names a component that the world has never seen.
+    pub(crate) query: Option<QueryState<D, F>>,
+    hidden: Vec<&'w Archetype>,
+}
+
+impl<'w, D: ReadOnlyQueryData, F: QueryFilter> Scan<'w, D, F> {
+    /// `required` lists the components without which the query does not match.
+    pub(crate) fn new(world: &'w World, required: &[Option<ComponentId>]) -> Self {
+        let query = world.try_query_filtered::<D, F>();
+        let mut matched: Vec<_> = query
+            .iter()
+            .flat_map(QueryState::matched_archetypes)
+            .collect();
+        matched.sort_unstable();
+        let hidden = world.archetypes().iter().filter(|archetype| {
+            !archetype.is_empty()
+                && required
+                    .iter()
+                    .all(|id| id.is_some_and(|id| archetype.contains(id)))
+                && matched.binary_search(&archetype.id()).is_err()
+        });
+        Self {
+            world,
+            hidden: hidden.collect(),
+            query,
+        }
+    }
+
+    /// The entities that the query does not give.
+    pub(crate) fn hidden(&self) -> impl Iterator<Item = EntityRef<'w>> {
+        self.hidden
+            .iter()
+            .flat_map(|archetype| archetype.entities())
+            .map(ArchetypeEntity::id)
+            .filter_map(|entity| self.world.get_entity(entity).ok())
+    }
+}
+
+/// Lends every `C` on an entity that passes the filter `F`, which asks for `required`.
+pub(crate) fn with_all<C: Component, F: QueryFilter, R>(
+    world: &World,
+    required: &[Option<ComponentId>],
+    read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
+) -> R {
+    let scan = Scan::<(Entity, &C), F>::new(world, required);
+    let mut hidden = scan
+        .hidden()
+        .filter_map(|entity| Some((entity.id(), entity.get::<C>()?)));
+    match &scan.query {
+        Some(query) if scan.hidden.is_empty() => read(&mut query.iter_manual(world)),
+        Some(query) => read(&mut query.iter_manual(world).chain(hidden)),
+        None => read(&mut hidden),
+    }
+}

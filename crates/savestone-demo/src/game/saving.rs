@@ -1,0 +1,140 @@
+//! What is saved, how old saves are brought up to date, and the calls that save, load and stream.
+
+use hecs::World;
+use savestone::{
+    Event, Key, LoadReport, LoadRequest, SaveReport, SaveRequest, SavedType, Saves, Session, Slots,
+    dialogue::DialogueContributor, hecs::Hecs, runtime::ProcessReport, store::SlotInfo,
+};
+
+use super::{
+    Game,
+    components::{Chest, Ferryman, Health, Monster, Name, Player},
+    conversation,
+    first_release::PlayerV1,
+    level::{self, Place},
+    weather::{SaveSky, Sky},
+};
+use crate::Error;
+
+/// This build's data version. It neither loads nor overwrites a save with a higher one.
+pub const DATA_VERSION: u32 = 2;
+
+/// How often this world has been saved: a value that belongs to no entity.
+pub(super) const SAVE_COUNT: Key<u64> = Key::new("save_count");
+
+fn register(saves: &mut Saves<Hecs>) -> Result<(), savestone::Error> {
+    saves.info_mut().version = env!("CARGO_PKG_VERSION").into();
+    saves.info_mut().data_version = DATA_VERSION;
+
+    // An entity handle means nothing to another process, so a type says where it keeps them.
+    let monster = SavedType::with_entities("monster", |monster: &mut Monster, map| {
+        monster.target = monster.target.map(map);
+    });
+    saves
+        .register()
+        .component::<Name>("name")?
+        .component::<Health>("health")?
+        .component::<Chest>("chest")?
+        .component::<Ferryman>("ferryman")?
+        .component::<Player>(Key::new("player").with_version(2))?
+        .component(monster)?
+        .value(SAVE_COUNT)?
+        .on_build_region(level::build);
+
+    // What has changed since the first release.
+    saves
+        .register()
+        .migrations()
+        .rename_field("health", "hp", "current")
+        .step("player", 1, |old: PlayerV1| Player {
+            gold: old.coppers.div_ceil(10),
+            place: old.place,
+            has_passage: false,
+        });
+
+    saves.contributors().add(SaveSky)?;
+    saves.contributors().add(DialogueContributor::default())?;
+    Ok(())
+}
+
+impl Game {
+    /// An empty world that saves to `slots`. [`start`](Self::start) or [`load`](Self::load) fills it.
+    pub fn new(slots: Slots) -> Result<Self, Error> {
+        let mut saves = Saves::new(slots);
+        register(&mut saves)?;
+        Ok(Self {
+            world: World::new(),
+            sky: Sky::default(),
+            director: conversation::director()?,
+            saves,
+        })
+    }
+
+    /// Lends the whole game to Savestone for one call.
+    pub fn session(&mut self) -> Session<'_, Hecs> {
+        self.saves
+            .with(&mut self.world)
+            .lend(&mut self.sky)
+            .lend(&mut self.director)
+    }
+
+    /// Starts a new playthrough in the village.
+    pub fn start(&mut self) -> Result<(), Error> {
+        self.session().load(LoadRequest::new_game())?;
+        Ok(self.session().enter_region(Place::Village.name())?)
+    }
+
+    /// Saves. The file is durable when this returns.
+    pub fn save(&mut self, request: impl Into<SaveRequest<Hecs>>) -> Result<SaveReport, Error> {
+        let (_, player, _) = self.player()?;
+        self.saves.info_mut().level = player.place.name().into();
+        let request = request
+            .into()
+            .with_title(format!("The {}, turn {}", player.place, self.sky.turn));
+
+        let count = self.save_count()?;
+        self.saves.put(SAVE_COUNT, &count.saturating_add(1))?;
+        let saved = self.session().save(request);
+        if saved.is_err() {
+            self.saves.put(SAVE_COUNT, &count)?;
+        }
+        Ok(saved?)
+    }
+
+    /// Replaces the game with a saved one. A save that is refused leaves the game as it was.
+    pub fn load(&mut self, request: impl Into<LoadRequest<Hecs>>) -> Result<LoadReport, Error> {
+        let loaded = self.session().load(request);
+        // Even a load that fails part-way has replaced the entities.
+        self.rebind_conversation()?;
+        Ok(loaded?)
+    }
+
+    /// How often this world has been saved, autosaves included.
+    pub fn save_count(&self) -> Result<u64, Error> {
+        match self.saves.get(SAVE_COUNT) {
+            Err(error) if error.is_missing() => Ok(0),
+            count => Ok(count?),
+        }
+    }
+
+    /// What a load menu shows, read from the files' headers alone.
+    pub(crate) fn list_saves(&mut self) -> Result<Vec<SlotInfo>, Error> {
+        Ok(self.saves.slots().list().wait()?)
+    }
+
+    /// Swaps one region for another, and reports on what came back with the new one.
+    pub(super) fn stream(&mut self, from: Place, to: Place) -> Result<Vec<ProcessReport>, Error> {
+        let mut session = self.session();
+        // Entering goes first: if that region cannot be read, the player still has this one.
+        session.enter_region(to.name())?;
+        if let Err(error) = session.leave_region(from.name()) {
+            session.leave_region(to.name())?;
+            return Err(error.into());
+        }
+        let arrivals = session.tick().into_iter().filter_map(|event| match event {
+            Event::Arrived(report) => Some(report),
+            _ => None,
+        });
+        Ok(arrivals.collect())
+    }
+}

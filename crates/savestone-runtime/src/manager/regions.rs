@@ -15,7 +15,8 @@ impl<E: Engine> Manager<E> {
     /// Builds a region through the level callback, and applies what is stored for it. It does
     /// nothing to a region that is loaded. What was applied is in [`Self::take_arrivals`].
     ///
-    /// If the stored region cannot be read, the world is untouched and the region keeps its bytes.
+    /// If the stored region cannot be read or the level callback fails, the region stays unloaded
+    /// and keeps its bytes.
     pub fn enter_region(
         &mut self,
         host: &mut Host<'_, E>,

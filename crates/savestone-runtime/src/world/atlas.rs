@@ -149,6 +149,12 @@ impl Atlas {
         Arc::make_mut(&mut self.placed).insert(key, Placed { id, home });
     }
 
+    pub(crate) fn rehome(&mut self, key: &SaveKey, home: &RegionName) {
+        if let Some(placed) = self.placed(key).filter(|placed| placed.home != *home) {
+            self.place(key.clone(), placed.id, home.clone());
+        }
+    }
+
     /// Forgets that the actor with this key was destroyed, and says whether it was.
     pub(crate) fn revive(&mut self, key: &SaveKey) -> bool {
         let Some(id) = self.placed(key).map(|placed| placed.id) else {

@@ -97,49 +97,4 @@ impl<E: Engine> WorldState<E> {
             }
         }
     }
-
-    /// Puts every owned actor in the region of its outermost owner, so they unload together.
-    fn follow_owners(&mut self, world: &E::World, registry: &Registry<E>, census: &mut Census<E>) {
-        let mut owners = HashMap::default();
-        self.for_each_ownership(world, registry, &mut |owned, owner| {
-            if self.actors.get(owned).is_some() && self.actors.get(owner).is_some() {
-                owners.insert(owned, owner);
-            }
-        });
-        let owned: Vec<_> = owners.keys().copied().collect();
-        let mut chain = Vec::new();
-        for mut entity in owned {
-            // Each link is followed once, which also ends a cycle.
-            while let Some(owner) = owners.remove(&entity) {
-                chain.push(entity);
-                entity = owner;
-            }
-            let Some(region) = self.actors.get(entity).map(|actor| actor.region) else {
-                continue;
-            };
-            let stray = census.strays.get(&entity).cloned();
-            for entity in chain.drain(..) {
-                if let Some(actor) = self.actors.get_mut(entity) {
-                    actor.region = region;
-                }
-                match &stray {
-                    Some(destination) => census.strays.insert(entity, destination.clone()),
-                    None => census.strays.remove(&entity),
-                };
-            }
-        }
-    }
-
-    pub(super) fn for_each_ownership(
-        &self,
-        world: &E::World,
-        registry: &Registry<E>,
-        visit: &mut dyn FnMut(E::Entity, E::Entity),
-    ) {
-        for (_, relation) in &registry.relations {
-            if relation.target_owns_sources() {
-                relation.for_each(world, visit);
-            }
-        }
-    }
 }

@@ -97,14 +97,8 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
 
     fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool);
 
-    /// Points the references of actors at entities that have returned.
-    fn repoint(
-        &self,
-        world: &mut E::World,
-        actors: &Actors<E>,
-        revived: &Revived<E>,
-        migrations: &Migrations,
-    );
+    /// Points references at entities that have returned.
+    fn repoint(&self, world: &mut E::World, revived: &Revived<E>, migrations: &Migrations);
 }
 
 impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
@@ -208,22 +202,15 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         }
     }
 
-    fn repoint(
-        &self,
-        world: &mut E::World,
-        actors: &Actors<E>,
-        revived: &Revived<E>,
-        migrations: &Migrations,
-    ) {
+    fn repoint(&self, world: &mut E::World, revived: &Revived<E>, migrations: &Migrations) {
         if !self.conversion.maps_entities() {
             return;
         }
         let repointed: Vec<_> = E::with_all(world, |all| {
-            all.filter(|&(entity, _)| actors.get(entity).is_some())
-                .filter_map(|(entity, value)| {
-                    Some((entity, repointed(self, value, world, revived)?))
-                })
-                .collect()
+            all.filter_map(|(entity, value)| {
+                Some((entity, repointed(self, value, world, revived)?))
+            })
+            .collect()
         });
         let mut live = Vec::new();
         let mut revive = |entity| revived.get(&entity).copied().unwrap_or(entity);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use savestone_format::{IdList, Region, RegionName};
-use savestone_serial::{Code, ImportReport, PersistentId};
+use savestone_serial::{Code, ImportReport, PersistentId, SaveKey};
 
 use super::{
     Atlas, DecodedRegion, Decoder, WorldState,
@@ -12,10 +12,11 @@ use super::{
     column::Revived,
     decode::{Part, Position},
     describe_region, global_region,
+    owners::despawn,
     placed::Candidate,
     rows,
 };
-use crate::{Engine, Marks, Registry, RuntimeError, Tolerance, Visit};
+use crate::{Engine, Marks, Registry, RuntimeError, Tolerance};
 
 /// A decoded region whose members have their entities.
 pub(super) struct Placing<E: Engine> {
@@ -26,6 +27,8 @@ pub(super) struct Placing<E: Engine> {
     pub(super) entities: Vec<Option<E::Entity>>,
     /// The members that already have components, from level data or from a spawner.
     pub(super) furnished: Vec<Position>,
+    /// The placed members that were made from their records alone.
+    pub(super) unplaced: Vec<Position>,
 }
 
 /// Actors that exist, and still lack their saved components.
@@ -49,10 +52,10 @@ impl<E: Engine> Created<E> {
     }
 }
 
-/// Why regions are being created.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Why regions are being created, which tells what becomes of a placed member that nothing placed.
 pub(super) enum Occasion {
-    Load,
+    /// With the keys of the actors that the game before had from records alone.
+    Load(HashSet<SaveKey>),
     Entry,
 }
 
@@ -70,6 +73,7 @@ impl<E: Engine> WorldState<E> {
         report: &mut ImportReport,
     ) -> Created<E> {
         let (mut kept, mut doomed) = (Vec::new(), Vec::new());
+        let mut from_records = HashSet::default();
         E::for_each_actor(world, |entity, marks| {
             let known = self
                 .actors
@@ -78,6 +82,9 @@ impl<E: Engine> WorldState<E> {
             let origin = known
                 .and_then(|actor| actor.placement.as_ref())
                 .map(|placement| placement.origin);
+            if origin == Some(Origin::Records) {
+                from_records.extend(marks.placed.cloned());
+            }
             let stays = keep_placed && origin.is_none_or(|origin| origin == Origin::Game);
             match Candidate::of_game(world, registry, entity, marks).filter(|_| stays) {
                 Some(candidate) => kept.push(Candidate {
@@ -88,7 +95,7 @@ impl<E: Engine> WorldState<E> {
             }
         });
         let spared: HashSet<_> = kept.iter().map(|candidate| candidate.entity).collect();
-        self.despawn(world, registry, &doomed, &|entity| spared.contains(&entity));
+        despawn(world, registry, &doomed, &|entity| spared.contains(&entity));
         if let Some(clear) = &registry.clear {
             for region in self.live.iter().flatten().filter(|region| region.built) {
                 clear(world, &region.name);
@@ -97,36 +104,43 @@ impl<E: Engine> WorldState<E> {
         kept.retain(|candidate| E::contains(world, candidate.entity));
 
         *self = Self::new(atlas);
-        self.create(world, registry, regions, kept, Occasion::Load, report)
+        let mut known = kept.iter().map(|candidate| candidate.entity).collect();
+        let mut candidates = Vec::new();
+        for DecodedRegion { outline, .. } in &regions {
+            let (built, outcome) = self.build(world, registry, outline, &mut known);
+            if let Err(error) = outcome {
+                let region = describe_region(&outline.name);
+                report.add_error(Code::new("LevelFailed"), region, error.to_string());
+            }
+            let slot = self.open_slot(&outline.name);
+            candidates.extend(self.adopt(world, registry, built, slot, &known));
+        }
+        candidates.extend(kept);
+        let occasion = Occasion::Load(from_records);
+        self.create(world, registry, regions, candidates, &occasion, report)
     }
 
-    /// Makes `regions` live. Every actor in the world has an id, or is among `waiting`.
+    /// Makes `regions` live, once they are built. Every actor in the world has an id, or is among
+    /// the `candidates`.
     pub(super) fn create(
         &mut self,
         world: &mut E::World,
         registry: &Registry<E>,
         regions: Vec<DecodedRegion>,
-        waiting: Vec<Candidate<E>>,
-        occasion: Occasion,
+        candidates: Vec<Candidate<E>>,
+        occasion: &Occasion,
         report: &mut ImportReport,
     ) -> Created<E> {
-        let mut known: HashSet<_> = waiting.iter().map(|candidate| candidate.entity).collect();
-        let mut candidates = Vec::new();
         let mut expected = HashMap::default();
         let mut slots = Vec::new();
-        for region in &regions {
-            let slot = self.open_slot(&region.outline.name);
-            self.atlas.take(&region.outline.name);
-            let placed = region
-                .outline
-                .members
-                .iter()
-                .filter(|&&id| self.atlas.key(id).is_some());
-            expected.extend(placed.map(|&id| (id, slot)));
-            candidates.extend(self.build(world, registry, region, slot, &mut known, report));
+        for DecodedRegion { outline, .. } in &regions {
+            let slot = self.open_slot(&outline.name);
+            self.atlas.take(&outline.name);
+            let members = outline.members.iter().copied();
+            let placed = members.filter(|&id| self.atlas.key(id).is_some());
+            expected.extend(placed.map(|id| (id, slot)));
             slots.push(slot);
         }
-        candidates.extend(waiting);
         let matched = self.match_placed(world, registry, candidates, &|id| {
             expected.get(&id).copied()
         });
@@ -142,71 +156,16 @@ impl<E: Engine> WorldState<E> {
         created
     }
 
-    /// Runs the level callback, and returns the placed actors that it spawned.
-    fn build(
-        &mut self,
-        world: &mut E::World,
-        registry: &Registry<E>,
-        region: &DecodedRegion,
-        slot: RegionSlot,
-        known: &mut HashSet<E::Entity>,
-        report: &mut ImportReport,
-    ) -> Vec<Candidate<E>> {
-        if let Some(live) = self.region_mut(slot) {
-            live.built = true;
-        }
-        let Some(build) = &registry.build else {
-            return Vec::new();
-        };
-        let visit = if region.outline.source.registered.is_empty() {
-            Visit::First
-        } else {
-            Visit::Return
-        };
-        if let Err(error) = build(world, &region.outline.name, visit) {
-            let text = format!("the level callback failed: {error}");
-            report.add_error(
-                Code::new("LevelFailed"),
-                describe_region(&region.outline.name),
-                text,
-            );
-        }
-
-        let (mut placed, mut unkeyed) = (Vec::new(), Vec::new());
-        E::for_each_actor(world, |entity, marks| match marks.placed {
-            _ if self.actors.get(entity).is_some() => {}
-            None => unkeyed.push(entity),
-            Some(key) if known.insert(entity) => placed.push(Candidate {
-                entity,
-                key: key.clone(),
-                home: region.outline.name.clone(),
-                origin: Origin::Level,
-                left_over: false,
-            }),
-            Some(_) => {}
-        });
-        match visit {
-            Visit::First => unkeyed.into_iter().for_each(|entity| {
-                let id = self.atlas.new_id();
-                self.bind(entity, id, slot, None);
-            }),
-            Visit::Return => {
-                self.despawn(world, registry, &unkeyed, &|entity| known.contains(&entity))
-            }
-        }
-        placed
-    }
-
     /// Finds the members that level data placed, and spawns the others.
     fn populate(
         &mut self,
         world: &mut E::World,
         region: DecodedRegion,
         slot: RegionSlot,
-        occasion: Occasion,
+        occasion: &Occasion,
     ) -> Placing<E> {
         let mut entities = vec![None; region.outline.members.len()];
-        let (mut furnished, mut missing) = (Vec::new(), Vec::new());
+        let (mut furnished, mut unplaced, mut missing) = (Vec::new(), Vec::new(), Vec::new());
         for (position, &id) in region.outline.members.iter().enumerate() {
             let Some(key) = self.atlas.key(id) else {
                 missing.push(position);
@@ -219,10 +178,12 @@ impl<E: Engine> WorldState<E> {
             }
             // Only its home can place it, and that has been built or is not coming.
             let home = self.atlas.placed(key).map(|placed| &placed.home);
-            let may_appear = home.is_some_and(|home| {
-                *home == region.outline.name || (occasion == Occasion::Load && self.is_live(home))
+            let may_appear = home.is_some_and(|home| match occasion {
+                Occasion::Load(from_records) => self.is_live(home) && !from_records.contains(key),
+                Occasion::Entry => *home == region.outline.name,
             });
             if !may_appear {
+                unplaced.push(position as Position);
                 missing.push(position);
             }
         }
@@ -237,11 +198,16 @@ impl<E: Engine> WorldState<E> {
             self.bind(entity, id, slot, placement);
             entities[*position] = Some(entity);
         }
+        // References to these are mapped before their values are set aside.
+        let members = region.outline.members.iter().zip(&entities);
+        let absent = members.filter(|(_, entity)| entity.is_none());
+        self.deferred.extend(absent.map(|(&id, _)| (id, slot)));
         Placing {
             region,
             slot: Some(slot),
             entities,
             furnished,
+            unplaced,
         }
     }
 
@@ -385,6 +351,7 @@ impl<E: Engine> WorldState<E> {
                 .map(|&id| self.actors.entity(id))
                 .collect(),
             furnished: (0..region.outline.members.len() as Position).collect(),
+            unplaced: Vec::new(),
             region,
         };
         self.add_placing(world, registry, placing, &mut created);

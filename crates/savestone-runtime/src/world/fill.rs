@@ -1,6 +1,6 @@
 //! The second half of a restore: mapping references, and inserting components, links and data.
 
-use std::{cell::Cell, collections::BTreeMap};
+use std::cell::Cell;
 
 use foldhash::{HashMap, HashSet};
 use savestone_format::{Block, RegionName};
@@ -11,7 +11,8 @@ use super::{
     actors::RegionSlot,
     create::Placing,
     decode::{Part, Position},
-    global_region,
+    describe_lone, global_region,
+    lacking::Lacking,
     links::Parked,
     rows::{self, REGISTERED, Row},
 };
@@ -19,9 +20,6 @@ use crate::{
     Engine, Registry, Restoring, RuntimeError,
     registry::{Decoded, Kind},
 };
-
-/// For each actor that already had components, the types that its record shows it not to have.
-type Lacking<E> = BTreeMap<Kind, HashSet<<E as Engine>::Entity>>;
 
 impl<E: Engine> WorldState<E> {
     /// Applies the stored values, and returns the actors that were restored.
@@ -34,9 +32,9 @@ impl<E: Engine> WorldState<E> {
     ) -> Vec<E::Entity> {
         let mut lacking = Lacking::<E>::default();
         for placing in &created.placings {
-            note_lacking(placing, registry, &mut lacking);
-            if let Err(error) = self.defer_absent(placing, registry) {
-                report.add_error(Code::CORRUPT, "deferred records", error.to_string());
+            let kept = self.note_lacking(placing, registry, &mut lacking);
+            if let Err(error) = kept.and_then(|()| self.defer_absent(placing, registry)) {
+                report.add_error(Code::CORRUPT, "carried records", error.to_string());
             }
         }
         self.repoint(world, registry, &created);
@@ -72,6 +70,9 @@ impl<E: Engine> WorldState<E> {
                             lone.restore(value, name, context)
                         });
                     if let Some(record) = record.filter(|_| !accepted) {
+                        let text = "was refused by its conversion; its record is kept";
+                        let context = describe_lone(&record.type_name, name);
+                        report.add_skipped(Code::NOT_ALLOWED, context, text);
                         self.carry_data(placing.slot, record);
                     }
                 }
@@ -213,10 +214,9 @@ impl<E: Engine> WorldState<E> {
             .filter(|(_, entity)| entity.is_none())
             .map(|(&id, _)| id)
             .collect();
-        let Some(slot) = placing.slot.filter(|_| !absent.is_empty()) else {
+        if placing.slot.is_none() || absent.is_empty() {
             return Ok(());
-        };
-        self.deferred.extend(absent.iter().map(|&id| (id, slot)));
+        }
         for block in region
             .outline
             .source
@@ -288,7 +288,7 @@ impl<E: Engine> WorldState<E> {
             return;
         }
         for column in &registry.components {
-            column.repoint(world, &self.actors, revived, migrations);
+            column.repoint(world, revived, migrations);
         }
         for resource in &registry.resources {
             resource.repoint(world, &global_region(), revived, migrations);
@@ -305,48 +305,6 @@ impl<E: Engine> WorldState<E> {
         {
             for data in &registry.region_data {
                 data.repoint(world, region, revived, migrations);
-            }
-        }
-    }
-}
-
-/// A type that is missing from a record counts as removed only if it could have been saved.
-fn note_lacking<E: Engine>(placing: &Placing<E>, registry: &Registry<E>, lacking: &mut Lacking<E>) {
-    if placing.furnished.is_empty() {
-        return;
-    }
-    let region = &placing.region;
-    let kinds = |names: &[String]| -> Vec<Kind> {
-        names
-            .iter()
-            .filter_map(|name| Some(registry.find(name)?.0))
-            .collect()
-    };
-    let mut held: HashMap<Kind, HashSet<PersistentId>> = HashMap::default();
-    for block in &region.outline.source.blocks {
-        if let Some((kind, _)) = registry.find(&block.type_name) {
-            held.entry(kind).or_default().extend(block.ids.iter());
-        }
-    }
-    let own_lists = region.parts.iter().flat_map(|part| match part {
-        Part::Registered(lists) => lists.as_slice(),
-        _ => &[],
-    });
-    let own_lists: HashMap<_, _> = own_lists
-        .map(|(position, names)| (*position, kinds(names)))
-        .collect();
-    let region_list = kinds(&region.outline.source.registered);
-
-    for &position in &placing.furnished {
-        let (id, Some(entity)) = (
-            region.outline.members[position as usize],
-            placing.entities[position as usize],
-        ) else {
-            continue;
-        };
-        for kind in own_lists.get(&position).unwrap_or(&region_list) {
-            if !held.get(kind).is_some_and(|ids| ids.contains(&id)) {
-                lacking.entry(*kind).or_default().insert(entity);
             }
         }
     }

@@ -106,14 +106,18 @@ impl<E: Engine> WorldState<E> {
         self.parked
             .retain(|parked| !leaving.contains(&parked.source));
         for (relation, (_, linker)) in registry.relations.iter().enumerate() {
-            for (entity, Link { target, order }) in self.links(world, registry, relation) {
+            let links = self.links(world, registry, relation);
+            // A link that the game has made since replaces a parked one.
+            let linked: HashSet<_> = links.iter().map(|&(source, _)| self.id(source)).collect();
+            self.parked.retain(|parked| {
+                parked.relation != relation || !linked.contains(&Some(parked.source))
+            });
+            for (entity, Link { target, order }) in links {
                 let (Some(source), Some(target)) = (self.id(entity), target) else {
                     continue;
                 };
                 if leaving.contains(&target) && !leaving.contains(&source) {
                     linker.unlink(world, entity);
-                    self.parked
-                        .retain(|parked| (parked.relation, parked.source) != (relation, source));
                     self.parked.push(Parked {
                         relation,
                         source,

@@ -8,6 +8,7 @@ use super::{
     WorldState,
     actors::{Origin, Placement, RegionSlot},
     global_region,
+    owners::despawn,
 };
 use crate::{Engine, Marks, Registry, RuntimeError};
 
@@ -89,6 +90,10 @@ impl<E: Engine> WorldState<E> {
                 }
                 None => self.judge(&candidate, expected, &mut matched),
             };
+            if candidate.origin == Origin::Level && !matches!(verdict, Verdict::Wait) {
+                // A patch may have moved it to another region's level data.
+                self.atlas.rehome(&candidate.key, &candidate.home);
+            }
             match verdict {
                 Verdict::Bind(id, region) => {
                     taken.insert(candidate.key.clone(), candidate.entity);
@@ -109,7 +114,7 @@ impl<E: Engine> WorldState<E> {
             self.bind(candidate.entity, id, region, Some(placement));
         }
         let is_stored = |id| expected(id).is_some() || matched.arrived.contains(&id);
-        self.despawn(world, registry, &removed, &|entity| {
+        despawn(world, registry, &removed, &|entity| {
             self.id(entity).is_some_and(is_stored)
         });
         matched
@@ -170,43 +175,6 @@ impl<E: Engine> WorldState<E> {
                 .or(home)
                 .unwrap_or(RegionSlot::GLOBAL),
         )
-    }
-
-    /// Despawns entities, but not the `spared` ones that they own.
-    pub(super) fn despawn(
-        &self,
-        world: &mut E::World,
-        registry: &Registry<E>,
-        entities: &[E::Entity],
-        spared: &dyn Fn(E::Entity) -> bool,
-    ) {
-        if entities.is_empty() {
-            return;
-        }
-        for (_, relation) in registry
-            .relations
-            .iter()
-            .filter(|(_, relation)| relation.target_owns_sources())
-        {
-            let mut links = Vec::new();
-            relation.for_each(world, &mut |owned, owner| {
-                if spared(owned) {
-                    links.push((owned, owner));
-                }
-            });
-            if !links.is_empty() {
-                let doomed: HashSet<_> = entities.iter().collect();
-                for (owned, _) in links
-                    .into_iter()
-                    .filter(|(_, owner)| doomed.contains(owner))
-                {
-                    relation.unlink(world, owned);
-                }
-            }
-        }
-        for &entity in entities {
-            E::despawn(world, entity);
-        }
     }
 }
 

@@ -11,6 +11,7 @@ use super::{
     actors::RegionSlot,
     capture::{Group, sort_blocks},
     create::Occasion,
+    owners::despawn,
     roster::Roster,
 };
 use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
@@ -34,14 +35,22 @@ impl<E: Engine> WorldState<E> {
         self.take_census(world, registry);
         let waiting = self.candidates(world, registry);
         E::begin_restore(world);
-        Ok(self.create(
-            world,
-            registry,
-            vec![region],
-            waiting,
-            Occasion::Entry,
-            report,
-        ))
+        let mut known = waiting.iter().map(|candidate| candidate.entity).collect();
+        let (built, outcome) = self.build(world, registry, &region.outline, &mut known);
+        if let Err(error) = outcome {
+            // Half a region must never be captured as the whole.
+            despawn(world, registry, &built.entities(), &|entity| {
+                self.id(entity).is_some()
+            });
+            self.clear_region(world, registry, name);
+            E::end_restore(world, &[]);
+            return Err(error);
+        }
+        let slot = self.open_slot(name);
+        let mut candidates = self.adopt(world, registry, built, slot, &known);
+        candidates.extend(waiting);
+        let occasion = &Occasion::Entry;
+        Ok(self.create(world, registry, vec![region], candidates, occasion, report))
     }
 
     /// The actors that a live region holds.
@@ -149,12 +158,10 @@ impl<E: Engine> WorldState<E> {
         }
         self.slots.remove(name);
         self.live[slot.0 as usize] = None;
-        self.despawn(world, registry, &entities, &|entity| {
+        despawn(world, registry, &entities, &|entity| {
             self.id(entity).is_some()
         });
-        if let Some(clear) = &registry.clear {
-            clear(world, name);
-        }
+        self.clear_region(world, registry, name);
     }
 }
 

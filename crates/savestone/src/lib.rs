@@ -30,10 +30,13 @@
 //! | `hecs` | Saving a hecs world |
 //! | `dialogue` | Dialogue graphs, and saving in the middle of a conversation |
 //! | `encryption` | Encrypted files |
+//! | `conformance` | The tests that an adapter for another engine must pass |
 
 mod autosave;
 #[cfg(not(target_arch = "wasm32"))]
 mod blocking;
+#[cfg(all(feature = "conformance", not(target_arch = "wasm32")))]
+pub mod conformance;
 mod contributors;
 #[cfg(feature = "dialogue")]
 pub mod dialogue;

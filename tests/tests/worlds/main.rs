@@ -1,0 +1,45 @@
+//! The engine conformance suite, on hecs.
+
+use hecs::{Entity, World};
+use savestone::{
+    conformance::{Data, Harness},
+    hecs::{Hecs, Hierarchy},
+    runtime::Relation,
+};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Wrapper<T>(T);
+
+impl<T> From<T> for Wrapper<T> {
+    fn from(value: T) -> Self {
+        Self(value)
+    }
+}
+
+impl<T> AsRef<T> for Wrapper<T> {
+    fn as_ref(&self) -> &T {
+        &self.0
+    }
+}
+
+struct OnHecs;
+
+impl Harness for OnHecs {
+    type Engine = Hecs;
+    type Component<T: Data> = Wrapper<T>;
+
+    fn world() -> World {
+        World::new()
+    }
+
+    fn spawn_unsaved(world: &mut World) -> Entity {
+        world.spawn(())
+    }
+
+    fn hierarchy() -> impl Relation<Hecs> {
+        Hierarchy
+    }
+}
+
+savestone::conformance_tests!(OnHecs);

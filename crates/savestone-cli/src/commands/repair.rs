@@ -1,0 +1,112 @@
+use savestone_format::{FormatError, Part, ReadOptions, SaveGame, salvage};
+
+use super::{
+    Context, Verdict,
+    verify::{Problem, check_content},
+};
+use crate::{
+    args::Repair,
+    error::{Error, Result},
+    files,
+    json::Json,
+    key::Protection,
+    terminal::{Tone, progress, size},
+};
+
+pub(super) fn run(args: &Repair, context: &mut Context) -> Result<Verdict> {
+    if files::is_same_file(&args.file, &args.output) {
+        let message =
+            "a repair never replaces the damaged save, which may hold more; choose another OUT";
+        return Err(Error::Usage(message.into()));
+    }
+    files::check_vacant(&args.output, args.force)?;
+    let bar = progress("Repairing", 3);
+    let bytes = files::read(&args.file)?;
+    let options = context.keyring.read_options();
+    let was_intact = SaveGame::from_bytes(bytes.clone(), &options).is_ok();
+    let rescued = salvage(bytes.clone(), &options).map_err(Error::in_save(&args.file))?;
+    bar.inc(1);
+    // With the header unreadable, sealing is the choice that exposes nothing.
+    let protection = Protection::of(&bytes).unwrap_or_else(|| {
+        match salvage(bytes.clone(), &ReadOptions::default()) {
+            Err(FormatError::KeyNeeded) => Protection::Sealed,
+            _ => Protection::Plain,
+        }
+    });
+    let remaining = check_content(&rescued.game);
+    bar.inc(1);
+    let repaired = rescued
+        .game
+        .to_bytes(&context.keyring.write_options(protection)?);
+    files::write(
+        &args.output,
+        &repaired.map_err(Error::in_save(&args.output))?,
+        args.force,
+    )?;
+    drop(bar);
+
+    let lost: Vec<_> = rescued
+        .lost
+        .iter()
+        .map(|it| Problem::new(&it.part, it.damage))
+        .collect();
+    let unreadable = rescued
+        .unreadable
+        .iter()
+        .map(|range| range.end - range.start)
+        .sum();
+    let out = &mut context.out;
+    if context.json {
+        let json = Json::object([])
+            .with("output", args.output.display().to_string())
+            .with("encryption", protection.name())
+            .with("complete", rescued.is_complete())
+            .with("lost", Json::array(lost.iter().map(Problem::to_json)))
+            .with("all_losses_known", rescued.all_losses_known)
+            .with("unreadable_bytes", unreadable)
+            .with(
+                "remaining",
+                Json::array(remaining.iter().map(Problem::to_json)),
+            );
+        out.json(&json)?;
+        return Ok(Verdict::good_if(remaining.is_empty()));
+    }
+    let (tone, summary) = match (rescued.is_complete(), was_intact) {
+        (true, true) => (
+            Tone::Good,
+            "every checksum held, and nothing was lost".into(),
+        ),
+        (true, false) => (Tone::Good, "nothing was lost".into()),
+        (false, _) => (
+            Tone::Doubtful,
+            format!("{} could not be read", size(unreadable)),
+        ),
+    };
+    out.line(tone, format!("Wrote {}: {summary}", args.output.display()))?;
+    for (problem, loss) in lost.iter().zip(&rescued.lost) {
+        out.line(Tone::Bad, format!("  lost {}", problem.text()))?;
+        if let Some(consequence) = consequence(&loss.part) {
+            out.line(Tone::Plain, format!("    {consequence}"))?;
+        }
+    }
+    if !rescued.all_losses_known {
+        out.line(
+            Tone::Bad,
+            "  the list of sections is gone, so more may be lost",
+        )?;
+    }
+    for problem in &remaining {
+        out.line(Tone::Bad, format!("  still damaged: {}", problem.text()))?;
+    }
+    Ok(Verdict::good_if(remaining.is_empty()))
+}
+
+fn consequence(part: &Part) -> Option<&'static str> {
+    Some(match part {
+        Part::Region(_) => "it counts as never visited, and its spawned entities are gone",
+        Part::Directory => "level data will make placed actors anew, beside the saved ones",
+        Part::Header => "the menu data is empty, and the data version is 0",
+        Part::Contributor(_) => "a game that requires it will refuse the save",
+        _ => return None,
+    })
+}

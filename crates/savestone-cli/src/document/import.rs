@@ -1,0 +1,278 @@
+//! JSON to a save, in two passes: one finds where everything is, and the other reads it in the
+//! order that it is needed.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use savestone_format::{
+    Directory, Objects, PersistentId, Placed, SaveGame, SaveKey, Section, WriteOptions,
+};
+
+use super::{
+    ENCODING_CHECK, SIGNATURE, VERSION,
+    header::header_from_json,
+    records::{
+        contributor_from_json, object_from_json, record_from_json, thumbnail_from_json,
+        unknown_from_json,
+    },
+    regions::{Outline, RegionReader, check_ids},
+    types::Types,
+};
+use crate::{
+    json::{Member, Mistake, Node, Parsed, Parser},
+    key::Protection,
+    terminal::progress,
+    values::Reader,
+};
+
+/// A document's keys. All before `thumbnail` must be there.
+const KEYS: [&str; 17] = [
+    SIGNATURE,
+    "withheld",
+    "header",
+    "statics",
+    "contributors",
+    "objects",
+    "regions",
+    "live_regions",
+    "next_id",
+    "placed",
+    "tombstones",
+    "types",
+    "unknown_sections",
+    "encryption",
+    "thumbnail",
+    "fingerprint",
+    "encoding_check",
+];
+
+pub(crate) struct Imported {
+    pub(crate) game: SaveGame,
+    /// The contributors whose payloads the export left out. They are not in `game`.
+    pub(crate) withheld: Vec<String>,
+    /// How the exported save was protected, and the start of a save under the same key.
+    pub(crate) encryption: Option<(Protection, Vec<u8>)>,
+    pub(crate) fingerprint: Option<String>,
+    pub(crate) doubts: Vec<Mistake>,
+}
+
+/// Where the parts of a document are.
+#[derive(Default)]
+struct Contents {
+    parts: Vec<Member<u64>>,
+    /// The members of the objects that may be large, by the key of each.
+    tables: BTreeMap<String, Vec<Member<u64>>>,
+    regions: Vec<Member<Outline>>,
+    at: u64,
+}
+
+impl Contents {
+    fn read(parser: &mut Parser) -> Parsed<Self> {
+        let progress = progress("Scanning", parser.len());
+        let mut contents = Self {
+            at: parser.upcoming()?,
+            ..Self::default()
+        };
+        contents.parts = parser.members_by_key(|parser, key| {
+            let at = parser.upcoming()?;
+            match key {
+                "regions" => {
+                    contents.regions = parser.members(|it| Outline::read(it, &progress))?
+                }
+                "statics" | "contributors" | "objects" | "placed" => {
+                    contents
+                        .tables
+                        .insert(key.into(), parser.members(Parser::skip)?);
+                }
+                _ => _ = parser.skip()?,
+            }
+            Ok(at)
+        })?;
+        parser.expect_end()?;
+        contents.check(parser)?;
+        Ok(contents)
+    }
+
+    fn check(&self, parser: &mut Parser) -> Parsed<()> {
+        let version = self.get(parser, SIGNATURE)?.ok_or_else(|| {
+            Mistake::new(
+                self.at,
+                format!("this is not the export of a save: it has no \"{SIGNATURE}\""),
+            )
+        })?;
+        if version.integer::<u32>()? != VERSION {
+            return Err(version
+                .mistake("another version of this tool made the export; import it with that"));
+        }
+        if let Some(part) = self
+            .parts
+            .iter()
+            .find(|it| !KEYS.contains(&it.key.as_str()))
+        {
+            return Err(Mistake::unknown_key(part.at, &part.key, KEYS));
+        }
+        for key in KEYS.into_iter().take_while(|&key| key != "thumbnail") {
+            self.find(key)
+                .ok_or_else(|| Mistake::missing_key(self.at, key))?;
+        }
+        match self.get(parser, "encoding_check")? {
+            Some(check) if check.text()? != ENCODING_CHECK => Err(check.mistake(
+                "a tool has garbled the text that is not ASCII; export again, and have it read and write UTF-8",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn find(&self, key: &str) -> Option<u64> {
+        self.parts
+            .iter()
+            .find(|it| it.key == key)
+            .map(|it| it.value)
+    }
+
+    /// Null counts as absent.
+    fn get(&self, parser: &mut Parser, key: &str) -> Parsed<Option<Node>> {
+        let node = self.find(key).map(|at| parser.node_at(at)).transpose()?;
+        Ok(node.filter(|node| !node.is_null()))
+    }
+
+    fn need(&self, parser: &mut Parser, key: &str) -> Parsed<Node> {
+        parser.node_at(
+            self.find(key)
+                .ok_or_else(|| Mistake::missing_key(self.at, key))?,
+        )
+    }
+
+    fn table<K: Ord + From<String>, T>(
+        &mut self,
+        parser: &mut Parser,
+        key: &str,
+        mut read: impl FnMut(&Node) -> Parsed<T>,
+    ) -> Parsed<BTreeMap<K, T>> {
+        let members = self.tables.remove(key).unwrap_or_default().into_iter();
+        let entries = members.map(|it| {
+            Ok((
+                it.name()?.to_owned().into(),
+                read(&parser.node_at(it.value)?)?,
+            ))
+        });
+        entries.collect()
+    }
+
+    /// All but the members.
+    fn directory(&mut self, parser: &mut Parser) -> Parsed<Directory> {
+        let next_id = self.need(parser, "next_id")?.id()?;
+        let given_out = |node: &Node| match node.id()? {
+            id if id < next_id => Ok::<PersistentId, _>(id),
+            _ => Err(node.mistake("this id was never given out; raise \"next_id\" above it")),
+        };
+        check_ids(&self.regions, next_id)?;
+        let placed = self.table::<SaveKey, _>(parser, "placed", |node| {
+            let fields = node.fields(&["id", "home"])?;
+            Ok(Placed {
+                id: given_out(fields.need("id")?)?,
+                home: fields.text("home")?.into(),
+            })
+        })?;
+        Ok(Directory {
+            next_id,
+            placed: Arc::new(placed),
+            tombstones: self.need(parser, "tombstones")?.list(given_out)?,
+            members: BTreeMap::new(),
+            live: self
+                .need(parser, "live_regions")?
+                .list(|it| it.text().map(Into::into))?,
+        })
+    }
+}
+
+pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
+    let mut contents = Contents::read(parser)?;
+    let types = &Types::from_json(&contents.need(parser, "types")?)?;
+    let mut reader = Reader::default();
+    let mut game = SaveGame {
+        header: header_from_json(&contents.need(parser, "header")?)?,
+        thumbnail: contents
+            .get(parser, "thumbnail")?
+            .as_ref()
+            .map(thumbnail_from_json)
+            .transpose()?,
+        statics: contents.table(parser, "statics", |node| {
+            Ok(Section::new(
+                record_from_json(node, &[], types, &mut reader)?.0,
+            ))
+        })?,
+        objects: Section::new(Objects {
+            records: contents.table(parser, "objects", |node| {
+                object_from_json(node, types, &mut reader)
+            })?,
+        }),
+        unknown: contents
+            .need(parser, "unknown_sections")?
+            .list(unknown_from_json)?,
+        ..SaveGame::default()
+    };
+
+    // Either mention keeps a payload from being dropped unnoticed.
+    let mut withheld: Vec<_> = contents
+        .need(parser, "withheld")?
+        .list(|it| it.text().map(String::from))?;
+    for (id, record) in contents.table(parser, "contributors", |it| {
+        contributor_from_json(it, &mut reader)
+    })? {
+        withheld.retain(|other| *other != id);
+        match record {
+            Some(record) => _ = game.contributors.insert(id, record),
+            None => withheld.push(id),
+        }
+    }
+
+    let mut directory = contents.directory(parser)?;
+    let progress = progress(
+        "Importing",
+        contents.regions.iter().map(|it| it.value.len()).sum(),
+    );
+    let mut regions = RegionReader {
+        parser,
+        reader: &mut reader,
+        types,
+        directory: &mut directory,
+        progress: &progress,
+    };
+    for member in std::mem::take(&mut contents.regions) {
+        let (name, region) = regions.read(&member)?;
+        let section = Section::new(region);
+        (section.pack(&WriteOptions::default()))
+            .map_err(|error| Mistake::new(member.at, error.to_string()))?;
+        game.regions.insert(name, section);
+    }
+    game.directory = Section::new(directory);
+
+    let fingerprint = contents.get(parser, "fingerprint")?;
+    Ok(Imported {
+        game,
+        withheld,
+        encryption: contents
+            .get(parser, "encryption")?
+            .as_ref()
+            .map(encryption)
+            .transpose()?,
+        fingerprint: fingerprint.and_then(|node| node.text().ok().map(String::from)),
+        doubts: reader.doubts,
+    })
+}
+
+fn encryption(node: &Node) -> Parsed<(Protection, Vec<u8>)> {
+    let fields = node.fields(&["sealed_header", "key_check"])?;
+    let is_sealed = fields.need("sealed_header")?.flag()?;
+    let protection = if is_sealed {
+        Protection::Sealed
+    } else {
+        Protection::Encrypted
+    };
+    let check = fields.need("key_check")?;
+    let bytes = check.base64()?;
+    match Protection::of(&bytes) {
+        Some(Protection::Encrypted) => Ok((protection, bytes)),
+        _ => Err(check.mistake("this has been changed; copy it from a fresh export")),
+    }
+}

@@ -1,0 +1,124 @@
+//! The table that gives each stored type's name, version and layout, under a label.
+
+use std::collections::BTreeMap;
+
+use savestone_serial::Value;
+
+use crate::{
+    json::{Json, Mistake, Node, Parsed},
+    terminal::{listed, quoted},
+    values::Layout,
+};
+
+pub(super) struct Type {
+    pub(super) label: String,
+    pub(super) name: String,
+    pub(super) version: u32,
+    pub(super) layout: Layout,
+}
+
+/// The layouts that an export has met so far.
+#[derive(Default)]
+pub(super) struct Survey(BTreeMap<String, BTreeMap<u32, Layout>>);
+
+impl Survey {
+    pub(super) fn learn(&mut self, name: &str, version: u32, values: &[Value]) {
+        let layout = self
+            .0
+            .entry(name.into())
+            .or_default()
+            .entry(version)
+            .or_default();
+        values.iter().for_each(|value| layout.learn(value));
+    }
+
+    /// A type's label is its name. Older versions of it are `name@version`.
+    pub(super) fn finish(self) -> Types {
+        let mut types = Vec::new();
+        for (name, versions) in &self.0 {
+            for (&version, layout) in versions {
+                let mut label = name.clone();
+                while versions.keys().next_back() != Some(&version) && self.0.contains_key(&label) {
+                    label = format!("{label}@{version}");
+                }
+                let (name, layout) = (name.clone(), layout.clone());
+                types.push(Type {
+                    label,
+                    name,
+                    version,
+                    layout,
+                });
+            }
+        }
+        let mut by_label = BTreeMap::new();
+        for (index, stored) in types.iter_mut().enumerate() {
+            while by_label.contains_key(&stored.label) {
+                stored.label.push('@');
+            }
+            by_label.insert(stored.label.clone(), index);
+        }
+        Types { types, by_label }
+    }
+}
+
+pub(super) struct Types {
+    /// By name and version.
+    types: Vec<Type>,
+    by_label: BTreeMap<String, usize>,
+}
+
+impl Types {
+    pub(super) fn stored_as(&self, name: &str, version: u32) -> Option<&Type> {
+        let index = self
+            .types
+            .binary_search_by(|it| (&*it.name, it.version).cmp(&(name, version)));
+        self.types.get(index.ok()?)
+    }
+
+    /// The type with the label that is written `at`.
+    pub(super) fn labelled(&self, label: &str, at: u64) -> Parsed<&Type> {
+        let index = self.by_label.get(label).ok_or_else(|| {
+            let (label, known) = (
+                quoted(label),
+                listed(self.by_label.keys().map(String::as_str)),
+            );
+            Mistake::new(
+                at,
+                format!("{label} is not under \"types\", which has {known}"),
+            )
+        })?;
+        Ok(&self.types[*index])
+    }
+
+    pub(super) fn to_json(&self) -> Json<'_> {
+        Json::by_name(self.types.iter().map(|stored| {
+            let name = (stored.name != stored.label).then(|| ("name", Json::from(&stored.name)));
+            let json = Json::object(name).with("version", stored.version);
+            (
+                stored.label.as_str(),
+                json.with("layout", stored.layout.to_json()),
+            )
+        }))
+    }
+
+    pub(super) fn from_json(node: &Node) -> Parsed<Self> {
+        let mut sorted = BTreeMap::new();
+        for member in node.members()? {
+            let label = member.name()?;
+            let fields = member.value.fields(&["name", "version", "layout"])?;
+            let stored = Type {
+                label: label.into(),
+                name: fields.get("name").map_or(Ok(label), Node::text)?.into(),
+                version: fields.need("version")?.integer()?,
+                layout: Layout::from_json(fields.need("layout")?)?,
+            };
+            if let Some(twin) = sorted.insert((stored.name.clone(), stored.version), stored) {
+                let message = format!("{} has the same name and version", quoted(&twin.label));
+                return Err(member.value.mistake(message));
+            }
+        }
+        let types: Vec<_> = sorted.into_values().collect();
+        let by_label = types.iter().map(|it| it.label.clone()).zip(0..).collect();
+        Ok(Self { types, by_label })
+    }
+}

@@ -1,0 +1,108 @@
+//! Reading and writing saves.
+
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::Path,
+    sync::Arc,
+};
+
+use savestone_format::{
+    Bytes, FormatError, Limit, Limits, Part, SaveGame, Section, SectionContent,
+};
+use savestone_store::{Durability, replace_file};
+
+use crate::{
+    error::{Error, Result},
+    key::{Keyring, Protection},
+    terminal,
+};
+
+/// A save whose checksums hold and whose sections agree, still packed.
+pub(crate) struct Save<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) bytes: Bytes,
+    pub(crate) game: SaveGame,
+    pub(crate) protection: Protection,
+}
+
+impl<'a> Save<'a> {
+    pub(crate) fn open(path: &'a Path, keyring: &Keyring) -> Result<Self> {
+        let bytes = read(path)?;
+        let game = SaveGame::from_bytes(bytes.clone(), &keyring.read_options())
+            .and_then(|game| game.verify(&Limits::default()).map(|()| game))
+            .map_err(Error::in_save(path))?;
+        let protection = Protection::of(&bytes).unwrap_or(Protection::Sealed);
+        Ok(Self {
+            path,
+            bytes,
+            game,
+            protection,
+        })
+    }
+
+    pub(crate) fn section<T: SectionContent>(&self, section: &Section<T>) -> Result<Arc<T>> {
+        section
+            .open(&Limits::default())
+            .map_err(Error::in_save(self.path))
+    }
+
+    pub(crate) fn entities(&self) -> Result<u64> {
+        let directory = self.section(&self.game.directory)?;
+        Ok(directory.members.values().map(|ids| ids.len() as u64).sum())
+    }
+}
+
+/// A file past the limit is refused unread.
+pub(crate) fn read(path: &Path) -> Result<Bytes> {
+    let max = Limits::default().max_file_bytes;
+    let file = File::open(path).map_err(Error::reading(path))?;
+    let found = file.metadata().map_err(Error::reading(path))?.len();
+    if found > max {
+        let (part, limit) = (Part::File, Limit::FileBytes);
+        return Err(Error::in_save(path)(FormatError::OverLimit {
+            part,
+            limit,
+            found,
+            max,
+        }));
+    }
+    let mut bytes = Vec::with_capacity(found as usize);
+    file.take(max + 1)
+        .read_to_end(&mut bytes)
+        .map_err(Error::reading(path))?;
+    Ok(bytes.into())
+}
+
+/// As much of an existing file as a header can take.
+pub(crate) fn start_of(path: &Path) -> Option<Vec<u8>> {
+    let file = path.is_file().then(|| File::open(path).ok())??;
+    let mut start = Vec::new();
+    file.take(2 * Limits::default().max_header_bytes)
+        .read_to_end(&mut start)
+        .ok()?;
+    Some(start)
+}
+
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
+pub(crate) fn check_vacant(path: &Path, force: bool) -> Result<()> {
+    if !force && fs::symlink_metadata(path).is_ok() {
+        let path = path.display();
+        return Err(Error::Refused(format!(
+            "{path} exists; use --force to replace it"
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) fn write(path: &Path, bytes: &[u8], force: bool) -> Result<()> {
+    // Again, since the game may have saved here during the work.
+    check_vacant(path, force)?;
+    if replace_file(path, bytes)? != Durability::Durable {
+        terminal::warning("the disk did not confirm the write; a power cut now could undo it");
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! A region's blocks, which are by type, seen by entity.
+
+use std::{cmp::Reverse, collections::BinaryHeap, vec};
+
+use savestone_format::{Block, Encoding, Ids, PersistentId, Region};
+use savestone_serial::{Limits, Value, count_values, read_values};
+
+/// What is wrong with bytes that should hold `count` values.
+pub(crate) fn fault(encoding: Encoding, bytes: &[u8], count: usize) -> Option<String> {
+    match (encoding == Encoding::Values).then(|| count_values(bytes, &Limits::default()))? {
+        Ok(found) if found == count => None,
+        Ok(found) => Some(format!("it holds {found} values instead of {count}")),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
+pub(crate) struct Columns<'a> {
+    members: Ids<'a>,
+    /// By name and version. No two of one name and version share an entity.
+    pub(crate) readable: Vec<&'a Block>,
+    /// Those that are opaque, do not decode, or give an entity a second value.
+    pub(crate) raw: Vec<&'a Block>,
+}
+
+impl<'a> Columns<'a> {
+    pub(crate) fn of(region: &'a Region) -> Self {
+        let label = |block: &'a Block| (&block.type_name, block.version);
+        let mut blocks: Vec<_> = region.blocks.iter().collect();
+        blocks.sort_by_key(|block| label(block));
+        let (mut readable, mut raw) = (Vec::new(), Vec::new());
+        for column in blocks.chunk_by(|a, b| label(a) == label(b)) {
+            let (start, mut highest) = (readable.len(), None);
+            for &block in column {
+                let first = block.ids.iter().next();
+                let overlaps = |other: &&Block| {
+                    first <= other.ids.last() && block.ids.iter().any(|id| other.ids.contains(id))
+                };
+                if block.encoding != Encoding::Values
+                    || fault(block.encoding, &block.bytes, block.ids.len()).is_some()
+                    || first <= highest && readable[start..].iter().any(overlaps)
+                {
+                    raw.push(block);
+                } else {
+                    highest = highest.max(block.ids.last());
+                    readable.push(block);
+                }
+            }
+        }
+        Self {
+            members: region.members.iter(),
+            readable,
+            raw,
+        }
+    }
+
+    pub(crate) fn rows(&self) -> Rows<'a> {
+        let mut cursors: Vec<_> = (self.readable.iter())
+            .map(|block| Cursor {
+                block,
+                ids: block.ids.iter(),
+                values: None,
+            })
+            .collect();
+        let heads = cursors.iter_mut().enumerate();
+        let heads = heads
+            .filter_map(|(index, it)| Some(Reverse((it.ids.next()?, index))))
+            .collect();
+        Rows {
+            members: self.members.clone(),
+            cursors,
+            heads,
+        }
+    }
+}
+
+/// The values of one of [`Columns::readable`].
+pub(crate) fn values_of(block: &Block) -> Vec<Value> {
+    // `count_values` has passed it, and fails whenever this does.
+    read_values(&block.bytes, &Limits::default()).unwrap_or_default()
+}
+
+/// One entity, with its components by name and version.
+pub(crate) struct Row<'a> {
+    pub(crate) id: PersistentId,
+    pub(crate) components: Vec<(&'a Block, Value)>,
+}
+
+/// Every member in id order. A block is decoded when it is reached, and let go when it ends.
+pub(crate) struct Rows<'a> {
+    members: Ids<'a>,
+    cursors: Vec<Cursor<'a>>,
+    /// Each unfinished block's next id.
+    heads: BinaryHeap<Reverse<(PersistentId, usize)>>,
+}
+
+struct Cursor<'a> {
+    block: &'a Block,
+    ids: Ids<'a>,
+    values: Option<vec::IntoIter<Value>>,
+}
+
+impl<'a> Iterator for Rows<'a> {
+    type Item = Row<'a>;
+
+    fn next(&mut self) -> Option<Row<'a>> {
+        let id = self.members.next()?;
+        let mut components = Vec::new();
+        while let Some(&Reverse((head, index))) = self.heads.peek()
+            && head == id
+        {
+            self.heads.pop();
+            let Cursor { block, ids, values } = &mut self.cursors[index];
+            let value = values
+                .get_or_insert_with(|| values_of(block).into_iter())
+                .next();
+            components.extend(value.map(|value| (*block, value)));
+            match ids.next() {
+                Some(next) => self.heads.push(Reverse((next, index))),
+                None => *values = None,
+            }
+        }
+        Some(Row { id, components })
+    }
+}

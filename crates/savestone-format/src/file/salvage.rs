@@ -15,7 +15,8 @@ use super::{
 };
 use crate::{
     Damage, Directory, FormatError, IdList, Limit, Limits, Lineage, Objects, Part, PersistentId,
-    ReadOptions, Record, Region, RegionName, SaveGame, Section, Versions, wire::Packed,
+    ReadOptions, Record, Region, RegionName, SaveGame, Section, Versions, model::overlapping,
+    wire::Packed,
 };
 
 /// When the directory is lost, so is the next id. Surviving values may refer to lost entities with
@@ -274,6 +275,12 @@ impl Rescue<'_> {
                 contributors: schemas.collect(),
             };
         }
+        for name in overlapping(&survey.members) {
+            game.regions.remove(&name);
+            survey.members.remove(&name);
+            let damage = Damage::Malformed("it holds an entity that another region holds");
+            self.lost.insert(Part::Region(name), damage);
+        }
         if let Some(directory) = survey.mended_directory(&mut self.lost) {
             game.directory = Section::new(directory);
         }
@@ -338,7 +345,7 @@ impl Survey {
         *highest = version.max(*highest);
     }
 
-    /// A directory that lists no lost region, unless the saved one will do.
+    /// A directory that lists no lost region and no entity twice, unless the saved one will do.
     fn mended_directory(self, lost: &mut BTreeMap<Part, Damage>) -> Option<Directory> {
         let Some(mut directory) = self.directory else {
             let highest = self.highest_id.map_or(0, PersistentId::get);
@@ -361,6 +368,10 @@ impl Survey {
                     }
                 }
         });
+        if !overlapping(&directory.members).is_empty() {
+            directory.members = self.members;
+            return Some(directory);
+        }
         (directory.members.len() < listed).then_some(directory)
     }
 }

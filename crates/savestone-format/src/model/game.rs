@@ -57,31 +57,38 @@ impl SaveGame {
                 return Err(damage.at(&Part::Region(name.clone())));
             }
         }
-        if overlap(directory.members.values()) {
+        if !overlapping(&directory.members).is_empty() {
             return Err(Damage::Malformed("an entity is in two regions").at(&Part::Directory));
         }
         Ok(())
     }
 }
 
+/// The regions that must go for no entity to be in two. Of two that share one, the later goes.
+///
 /// Merges the lists rather than collecting them, since a few bytes can stand for millions of ids.
-fn overlap<'a>(lists: impl Iterator<Item = &'a IdList>) -> bool {
-    let mut lists: Vec<_> = lists.map(IdList::iter).collect();
+pub(crate) fn overlapping(members: &BTreeMap<RegionName, IdList>) -> Vec<RegionName> {
+    let mut lists: Vec<_> = (members.iter())
+        .map(|(name, ids)| (name, ids.iter()))
+        .collect();
     let firsts = lists.iter_mut().enumerate();
     let mut heads: BinaryHeap<_> = firsts
-        .filter_map(|(list, ids)| Some(Reverse((ids.next()?, list))))
+        .filter_map(|(list, (_, ids))| Some(Reverse((ids.next()?, list))))
         .collect();
-    while let (Some(Reverse((id, list))), Some(&Reverse((next, _)))) = (heads.pop(), heads.peek()) {
-        if id == next {
-            return true;
-        }
-        heads.extend(
-            lists[list]
-                .find(|&id| id >= next)
-                .map(|id| Reverse((id, list))),
-        );
+    let mut found = Vec::new();
+    while let (Some(Reverse((id, list))), Some(&Reverse((next, other)))) =
+        (heads.pop(), heads.peek())
+    {
+        let head = if id == next {
+            heads.pop();
+            found.push(lists[other].0.clone());
+            Some(id)
+        } else {
+            lists[list].1.find(|&id| id >= next)
+        };
+        heads.extend(head.map(|id| Reverse((id, list))));
     }
-    false
+    found
 }
 
 /// A section of a kind that this build does not know, exactly as the file held it.

@@ -9,6 +9,7 @@ mod section;
 mod stamps;
 mod world;
 
+pub(crate) use game::overlapping;
 pub use game::{SaveGame, UnknownSection};
 pub use header::{Content, Header, SaveKind, Thumbnail, Versions};
 pub use ids::{IdList, Ids};

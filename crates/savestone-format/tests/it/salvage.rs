@@ -184,6 +184,31 @@ fn a_lost_directory_is_rebuilt_without_reusing_ids() {
 }
 
 #[test]
+fn a_salvaged_game_has_no_entity_in_two_regions() {
+    let limits = Limits::default();
+    let mut twice_listed = game();
+    let mut directory = Directory::clone(&twice_listed.directory.open(&limits).unwrap());
+    directory.members.insert("town".into(), ids([3, 5]));
+    twice_listed.directory = Section::new(directory);
+    let rescued = rescue(&write(&twice_listed)).unwrap();
+    assert_eq!(lost(&rescued), []);
+    assert_eq!(rescued.game, game());
+
+    let mut twice_held = game();
+    for (name, members) in [("vault", ids([8, 200])), ("wood", ids([3, 10]))] {
+        let region = Region {
+            members,
+            ..Region::default()
+        };
+        twice_held.regions.insert(name.into(), Section::new(region));
+    }
+    let rescued = rescue(&wiped(write(&twice_held), &Part::Directory)).unwrap();
+    let expected = [Part::Directory, region_part("vault"), region_part("wood")];
+    assert_eq!(lost(&rescued), expected);
+    rescued.game.verify(&limits).unwrap();
+}
+
+#[test]
 fn a_section_that_verifies_but_does_not_open_is_lost() {
     let file = crate::forge::edited(&file(), 8, |region| region.set_content(b"nonsense"));
     let rescued = rescue(&file).unwrap();

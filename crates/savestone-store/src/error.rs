@@ -10,8 +10,8 @@ pub type Cause = Box<dyn std::error::Error + Send + Sync>;
 /// Why an operation failed. The message says what failed, where, and what to do.
 ///
 /// A back end returns [`Conflict`](Self::Conflict), [`Full`](Self::Full),
-/// [`Unwritable`](Self::Unwritable), [`Busy`](Self::Busy), [`Offline`](Self::Offline) or
-/// [`Io`](Self::Io); the rest come from [`Slots`](crate::Slots).
+/// [`Unwritable`](Self::Unwritable), [`Denied`](Self::Denied), [`Busy`](Self::Busy),
+/// [`Offline`](Self::Offline) or [`Io`](Self::Io); the rest come from [`Slots`](crate::Slots).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
@@ -99,6 +99,15 @@ pub enum StoreError {
         /// The back end's error.
         source: Cause,
     },
+    /// The server or browser turns us away: wrong keys, no such bucket, site data blocked. Trying
+    /// again does not help.
+    #[error("access to {location:?} was refused: {source}")]
+    Denied {
+        /// The object or database.
+        location: String,
+        /// The back end's error, which says what to check.
+        source: Cause,
+    },
     /// Another program held the file for longer than we wait.
     #[error(
         "{location:?} is in use or read-only ({source}); close any other copy of the game, \
@@ -143,6 +152,14 @@ pub enum StoreError {
     InvalidPath {
         /// The name.
         name: String,
+    },
+    /// A back end cannot be made with this setting. The value is left out, since it may be secret.
+    #[error("the {setting} is not valid: it must be {expected}")]
+    InvalidSetting {
+        /// The setting's name.
+        setting: &'static str,
+        /// What it must be.
+        expected: &'static str,
     },
     /// The platform has no data folder for this user.
     #[error("cannot find your home folder; set the HOME variable, or choose a folder for saves")]

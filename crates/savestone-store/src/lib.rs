@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(all(feature = "indexeddb", target_arch = "wasm32"))]
+mod browser;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod error;
@@ -9,9 +11,13 @@ mod memory;
 mod names;
 mod pending;
 mod queue;
+#[cfg(all(feature = "s3", not(target_arch = "wasm32")))]
+mod s3;
 mod slots;
 mod store;
 
+#[cfg(all(feature = "indexeddb", target_arch = "wasm32"))]
+pub use browser::IndexedDbStore;
 pub use bytes::Bytes;
 pub use error::{Cause, StoreError};
 #[cfg(not(target_arch = "wasm32"))]
@@ -19,6 +25,8 @@ pub use file::{FileStore, replace_file};
 pub use memory::MemoryStore;
 pub use names::MAX_NAME_BYTES;
 pub use pending::{Completer, Interrupted, Pending};
+#[cfg(all(feature = "s3", not(target_arch = "wasm32")))]
+pub use s3::{S3Credentials, S3Options, S3Store};
 pub use slots::{
     Backup, BackupKind, Divergence, Fallback, GetOptions, Health, Loaded, Overwrite, PutOptions,
     Saved, Side, SlotInfo, Slots, SyncOutcome, SyncReport,

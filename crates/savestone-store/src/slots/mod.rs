@@ -67,6 +67,15 @@ impl Slots {
         crate::FileStore::for_game(game).map(Self::new)
     }
 
+    /// Slots in the browser's database; see [`IndexedDbStore`](crate::IndexedDbStore).
+    ///
+    /// # Errors
+    /// If `game` is empty or too long.
+    #[cfg(all(feature = "indexeddb", target_arch = "wasm32"))]
+    pub fn open(game: &str) -> Result<Self, StoreError> {
+        crate::IndexedDbStore::for_game(game).map(Self::new)
+    }
+
     /// Slots in `folder`, which is made by the first save.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn in_dir(folder: impl AsRef<std::path::Path>) -> Self {

@@ -12,7 +12,7 @@ use crate::{
 impl Slots {
     /// Writes `game` to a slot, stamped with a lineage that follows the slot's. Encoding and
     /// compression happen in the background too. On an error the slot and its backups are as they
-    /// were.
+    /// were, except that after [`StoreError::Offline`] the write may yet take effect.
     ///
     /// If neither the settings nor `options` give this build's versions, the too-new guard uses
     /// those in `game`'s header.
@@ -238,13 +238,14 @@ impl Space {
         };
         let copy = self.shelve(shelf, slot, role, &found.bytes, None).await?;
         let result = change().await;
-        if result.is_err() {
+        // A request that got no answer may be on its way still, and the copy is then the only one.
+        if !matches!(result, Ok(_) | Err(StoreError::Offline { .. })) {
             self.withdraw(&copy, found).await;
         }
         result
     }
 
-    /// A write that timed out may have taken effect, so the copy goes only if the original is
+    /// A write that failed may have taken effect, so the copy goes only if the original is
     /// seen to be there. Otherwise the next rotation removes it as a twin.
     async fn withdraw(&self, copy: &Shelved, original: &Found) {
         let now = self.store.read(&original.path, 0..0).await;

@@ -9,6 +9,8 @@ mod folders;
 mod hand_made_files;
 mod ordering;
 mod processes;
+#[cfg(feature = "s3")]
+mod s3;
 mod slots;
 mod support;
 mod sync;

@@ -1,0 +1,73 @@
+//! The few browser calls that must work in a page and in a worker alike.
+
+use std::time::Duration;
+
+use js_sys::{Array, Function, Promise, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+
+pub(super) fn get(object: &JsValue, property: &str) -> Result<JsValue, JsValue> {
+    Reflect::get(object, &property.into())
+}
+
+pub(super) fn call(object: &JsValue, method: &str, with: &[&JsValue]) -> Result<JsValue, JsValue> {
+    let arguments: Array = with.iter().collect();
+    Reflect::apply(
+        &get(object, method)?.dyn_into::<Function>()?,
+        object,
+        &arguments,
+    )
+}
+
+/// A promise's result, and the function that settles it, to be used as an event handler.
+pub(super) fn signal() -> (JsFuture, Function) {
+    let mut settle = JsValue::UNDEFINED;
+    let promise = Promise::new(&mut |resolve, _| settle = resolve.into());
+    (promise.into(), settle.unchecked_into())
+}
+
+/// Calls `handler` with no argument after `delay`, and gives the timer's id.
+pub(super) fn set_timeout(handler: &Function, delay: Duration) -> Result<JsValue, JsValue> {
+    // A longer delay wraps around to none.
+    let millis = i32::try_from(delay.as_millis()).unwrap_or(i32::MAX);
+    call(&js_sys::global(), "setTimeout", &[handler, &millis.into()])
+}
+
+/// A timer that is cancelled when dropped.
+pub(super) struct Timer(JsValue);
+
+impl Timer {
+    pub(super) fn start(handler: &Function, delay: Duration) -> Result<Self, JsValue> {
+        set_timeout(handler, delay).map(Self)
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        let _ = call(&js_sys::global(), "clearTimeout", &[&self.0]);
+    }
+}
+
+pub(super) async fn persist() -> Result<bool, JsValue> {
+    let storage = get(&get(&js_sys::global(), "navigator")?, "storage")?;
+    let answer: Promise = call(&storage, "persist", &[])?.dyn_into()?;
+    Ok(JsFuture::from(answer).await?.is_truthy())
+}
+
+/// A thrown value, as an error that can be sent between threads.
+#[derive(Debug, thiserror::Error)]
+#[error("{name}: {}", .message.replace(char::is_control, " "))]
+pub(super) struct Exception {
+    pub(super) name: String,
+    message: String,
+}
+
+impl From<JsValue> for Exception {
+    fn from(thrown: JsValue) -> Self {
+        let text = |property| get(&thrown, property).ok()?.as_string();
+        Self {
+            name: text("name").unwrap_or_else(|| "Error".into()),
+            message: text("message").unwrap_or_else(|| format!("{thrown:?}")),
+        }
+    }
+}

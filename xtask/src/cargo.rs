@@ -33,7 +33,9 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
         .get_args()
         .map(|word| word.to_string_lossy())
         .collect();
-    let line = format!("`cargo {}`", arguments.join(" "));
+    let program = Path::new(command.get_program()).file_stem();
+    let program = program.unwrap_or_default().display();
+    let line = format!("`{program} {}`", arguments.join(" "));
     let output = command
         .stderr(Stdio::inherit())
         .output()

@@ -1,8 +1,10 @@
 //! `cargo xtask ci`: every check that a change must pass, the quickest first.
+//!
+//! A check whose programs are not installed is left out, unless `SAVESTONE_CI_COMPLETE` is set.
 
-use std::time::Instant;
+use std::{env, time::Instant};
 
-use crate::{Result, cargo, layers};
+use crate::{Result, cargo, check_targets, layers, test_s3, test_web, tools::Missing};
 
 pub(crate) fn run() -> Result {
     let root = cargo::root();
@@ -24,21 +26,47 @@ pub(crate) fn run() -> Result {
             let mut doc = cargo("doc --workspace --all-features --no-deps --lib");
             cargo::run(doc.env("RUSTDOCFLAGS", "-D warnings"))
         }),
+        // Any dependency of a game can switch these on for us too.
+        ("dialogue with serde_json's other modes", &|| {
+            cargo::run(&mut cargo(
+                "test --package savestone-dialogue --test it \
+                 --features serde_json/arbitrary_precision,serde_json/preserve_order",
+            ))
+        }),
+        ("S3 server", &|| test_s3::run_for("--workspace")),
+        ("Windows type check", &check_targets::windows),
+        ("wasm32 type check", &check_targets::wasm),
+        ("browser", &test_web::run),
     ];
 
     // A failure does not stop the rest, so that one run shows all there is to mend.
-    let mut failures = Vec::new();
+    let may_leave_out = env::var_os("SAVESTONE_CI_COMPLETE").is_none();
+    let (mut failures, mut left_out) = (Vec::new(), Vec::new());
     for (name, check) in checks {
         println!("==> {name}");
         let start = Instant::now();
-        let result = check();
-        let verdict = if result.is_ok() { "passed" } else { "FAILED" };
+        let verdict = match check() {
+            Ok(()) => "passed",
+            Err(error) if may_leave_out && error.is::<Missing>() => {
+                left_out.push(format!("{name}: {error}"));
+                "LEFT OUT"
+            }
+            Err(error) => {
+                failures.push(format!("{name}: {error}"));
+                "FAILED"
+            }
+        };
         println!("==> {name} {verdict} in {:.1?}", start.elapsed());
-        failures.extend(result.err().map(|error| format!("{name}: {error}")));
+    }
+    for reason in &left_out {
+        println!("Left out: {reason}");
     }
     if !failures.is_empty() {
         return Err(failures.join("\nerror: ").into());
     }
-    println!("All {} checks passed.", checks.len());
+    match (checks.len(), left_out.len()) {
+        (all, 0) => println!("All {all} checks passed."),
+        (all, left_out) => println!("{} checks passed, {left_out} left out.", all - left_out),
+    }
     Ok(())
 }

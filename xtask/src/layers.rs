@@ -66,10 +66,14 @@ const LAYERS: &[Layer] = &[
         heavy: HEAVY,
         ..layer("savestone-tests", PUBLISHED_LIBRARIES)
     },
+    Layer {
+        heavy: HEAVY,
+        ..layer("savestone-web-tests", PUBLISHED_LIBRARIES)
+    },
     layer("xtask", &[]),
 ];
 
-const PUBLISHED_LIBRARIES: &[&str] = &[
+pub(crate) const PUBLISHED_LIBRARIES: &[&str] = &[
     SERIAL,
     CONTRIBUTOR,
     DIALOGUE,

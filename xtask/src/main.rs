@@ -2,8 +2,12 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod cargo;
+mod check_targets;
 mod ci;
 mod layers;
+mod test_s3;
+mod test_web;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -26,6 +30,21 @@ const TASKS: &[Task] = &[
         about: "Checks what each crate depends on",
         run: layers::run,
     },
+    Task {
+        name: "check-targets",
+        about: "Type-checks for Windows and wasm32",
+        run: check_targets::run,
+    },
+    Task {
+        name: "test-s3",
+        about: "Tests the S3 back end against a real server on loopback",
+        run: test_s3::run,
+    },
+    Task {
+        name: "test-web",
+        about: "Tests the browser back end in headless Chromium",
+        run: test_web::run,
+    },
 ];
 
 fn main() -> ExitCode {
@@ -33,7 +52,7 @@ fn main() -> ExitCode {
     let Some(task) = TASKS.iter().find(|task| arguments == [task.name]) else {
         eprintln!("Usage: cargo xtask <task>\n");
         for task in TASKS {
-            eprintln!("  {:10}{}", task.name, task.about);
+            eprintln!("  {:15}{}", task.name, task.about);
         }
         let asked = ["help", "--help", "-h"]
             .iter()

@@ -4,6 +4,7 @@
 
 mod browser;
 mod files;
+mod games;
 mod store;
 
 wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);

@@ -1,0 +1,11 @@
+//! Every test runs the binary on real files.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod comparing;
+mod damage;
+mod editing;
+mod exact_values;
+mod looking;
+mod mistakes;
+mod secrets;
+mod support;

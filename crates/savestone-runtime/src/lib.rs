@@ -40,6 +40,9 @@ mod rewrite;
 mod settings;
 mod shared;
 mod snapshot;
+#[cfg(feature = "tracer")]
+#[doc(hidden)]
+pub mod tracer;
 mod world;
 
 pub use engine::{Engine, Marks, Mutates, NoWorld, Relation, Stores};

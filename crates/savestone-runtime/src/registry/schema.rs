@@ -46,7 +46,9 @@ pub(crate) struct Schema {
     pub(crate) name: Arc<str>,
     pub(crate) version: u32,
     decode: Read<(usize, Decoded)>,
-    upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
+    pub(crate) upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
+    #[cfg(feature = "tracer")]
+    pub(crate) trace: crate::tracer::Trace,
 }
 
 impl Schema {
@@ -67,6 +69,8 @@ impl Schema {
         Self {
             name: key.name().into(),
             version: key.version(),
+            #[cfg(feature = "tracer")]
+            trace: crate::tracer::trace::<S>,
             decode: Arc::new(move |migrations, stored, report| {
                 let values =
                     migrations.read_all(&decode_key, stored.version, stored.bytes, report)?;

@@ -107,6 +107,17 @@ impl DecodeError {
         matches!(self.0.cause, Cause::Empty | Cause::Damaged(_))
     }
 
+    /// The field that the save lacks, or the variant that the type lacks, if that is the cause. It
+    /// is a member of what [`path`](Self::path) leads to.
+    #[must_use]
+    pub fn member(&self) -> Option<&str> {
+        match &self.0.cause {
+            Cause::MissingField(name) => Some(name),
+            Cause::UnknownVariant(name) => Some(name),
+            _ => None,
+        }
+    }
+
     /// The limit that was exceeded, if that is the cause.
     #[must_use]
     pub fn limit(&self) -> Option<Limit> {

@@ -31,6 +31,7 @@
 //! | `dialogue` | Dialogue graphs, and saving in the middle of a conversation |
 //! | `encryption` | Encrypted files |
 //! | `conformance` | The tests that an adapter for another engine must pass |
+//! | `testing` | Checks for a game's own tests: old saves, a schema lock and a round trip |
 
 mod autosave;
 #[cfg(not(target_arch = "wasm32"))]
@@ -49,6 +50,8 @@ mod report;
 mod request;
 mod saves;
 mod session;
+#[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
+pub mod testing;
 mod thumbnail;
 
 pub use savestone_contributor as contributor;

@@ -182,7 +182,9 @@ impl Tracer<'_> {
         self.found.retry = (refusals < stand_ins.len()).then(|| self.path.clone());
         match refusals.checked_sub(1).and_then(|last| stand_ins.get(last)) {
             Some(value) => self.note_samples(std::slice::from_ref(value)),
-            None => self.note(Node::Scalar(ordinary.clone())).map(|()| Replay(ordinary)),
+            None => self
+                .note(Node::Scalar(ordinary.clone()))
+                .map(|()| Replay(ordinary)),
         }
     }
 

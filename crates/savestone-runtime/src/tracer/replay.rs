@@ -53,7 +53,9 @@ impl<'de> Deserializer<'de> for Replay {
             Value::Bytes(value) => visitor.visit_byte_buf(value),
             Value::Option(None) => visitor.visit_none(),
             Value::Option(Some(value)) => visitor.visit_some(Self(*value)),
-            Value::Seq(items) => visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(Self))),
+            Value::Seq(items) => {
+                visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(Self)))
+            }
             Value::Map(map) => visitor.visit_map(entries(map)),
             Value::Struct(fields) => visitor.visit_map(entries(
                 fields.into_iter().map(|(name, value)| (text(&name), value)),

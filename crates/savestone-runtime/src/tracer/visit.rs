@@ -46,7 +46,11 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         Err(Stop::Opaque)
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: Name, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: Name,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         self.deserialize_unit(visitor)
     }
 
@@ -80,7 +84,11 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         visitor.visit_seq(Parts(self, parts.into_iter()))
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(mut self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_tuple<V: Visitor<'de>>(
+        mut self,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         let parts = if type_name::<V::Value>().starts_with('[') {
             self.note(Node::Array(len))?;
             vec![Part::Item; len]
@@ -176,7 +184,10 @@ struct Parts<'a>(Tracer<'a>, std::vec::IntoIter<Part>);
 impl<'de> SeqAccess<'de> for Parts<'_> {
     type Error = Stop;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Stop> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
         let part = self.1.next();
         part.map(|part| self.0.child(part).seed(seed)).transpose()
     }
@@ -185,7 +196,10 @@ impl<'de> SeqAccess<'de> for Parts<'_> {
 impl<'de> MapAccess<'de> for Parts<'_> {
     type Error = Stop;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Stop> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
         self.next_element_seed(seed)
     }
 
@@ -203,7 +217,10 @@ struct Fields<'a> {
 impl<'de> MapAccess<'de> for Fields<'_> {
     type Error = Stop;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Stop> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
         let is_alias = |name| self.tracer.found.aliases.contains(&self.tracer.field(name));
         let Some(name) = self.names.find(|name| !is_alias(name)) else {
             return Ok(None);
@@ -224,8 +241,14 @@ impl<'de, 'a> EnumAccess<'de> for Chosen<'a> {
     type Error = Stop;
     type Variant = Tracer<'a>;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Tracer<'a>), Stop> {
-        Ok((seed.deserialize(StrDeserializer::<Stop>::new(self.1))?, self.0))
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Tracer<'a>), Stop> {
+        Ok((
+            seed.deserialize(StrDeserializer::<Stop>::new(self.1))?,
+            self.0,
+        ))
     }
 }
 
@@ -244,7 +267,11 @@ impl<'de> VariantAccess<'de> for Tracer<'_> {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(mut self, names: Names, visitor: V) -> Result<V::Value, Stop> {
+    fn struct_variant<V: Visitor<'de>>(
+        mut self,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
         self.note(Node::Struct)?;
         let mut fields = Fields {
             tracer: self,
@@ -254,7 +281,9 @@ impl<'de> VariantAccess<'de> for Tracer<'_> {
         match (visitor.visit_map(&mut fields), &fields.given[..]) {
             // The names of one field stand next to each other, in no particular order.
             (Err(Stop::Alias(field)), &[.., before, last]) => {
-                let alias = fields.tracer.field(if last == field { before } else { last });
+                let alias = fields
+                    .tracer
+                    .field(if last == field { before } else { last });
                 fields.tracer.found.note_alias(alias);
                 Err(Stop::Again)
             }

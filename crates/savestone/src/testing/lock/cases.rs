@@ -1,0 +1,234 @@
+//! Makes values that a build with some layout could have written.
+//!
+//! Each case differs from an ordinary value in one place, so that a failure has one cause.
+
+use std::{cell::Cell, collections::BTreeSet};
+
+use savestone_runtime::tracer::{Layout, Node, Part};
+use savestone_serial::Value;
+
+use super::form::inside;
+
+/// How much may go into one value. A layout that asks for more has no end, or was edited.
+const MOST_PARTS: usize = 1 << 22;
+const MAX_DEPTH: usize = 200;
+
+pub(super) struct Case {
+    pub(super) value: Value,
+    /// The place that is special about it.
+    pub(super) place: Vec<Part>,
+    pub(super) kind: CaseKind,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum CaseKind {
+    /// A variant, or a collection with something in it.
+    Ordinary,
+    /// It holds a sample.
+    Sample,
+    /// A collection or an option with nothing in it.
+    Empty,
+    /// It holds this extreme value.
+    Edge(Value),
+}
+
+/// The values at the ends of a scalar's range, which a narrower type cannot hold.
+pub(super) fn edges(scalar: &Value) -> Vec<Value> {
+    macro_rules! ranges {
+        ($($variant:ident($type:ty))*) => {
+            match scalar {
+                $(Value::$variant(_) => vec![Value::$variant(<$type>::MAX), Value::$variant(<$type>::MIN)],)*
+                Value::F32(_) => vec![Value::F32(0.1), Value::F32(-0.1)],
+                Value::F64(_) => vec![Value::F64(0.1), Value::F64(-0.1)],
+                _ => Vec::new(),
+            }
+        };
+    }
+    ranges! { U8(u8) U16(u16) U32(u32) U64(u64) U128(u128) I8(i8) I16(i16) I32(i32) I64(i64) I128(i128) }
+}
+
+pub(super) struct Maker<'a> {
+    layout: &'a Layout,
+    /// Whether ordinary collections and options hold something. Empty ones keep a problem in one
+    /// place from hiding the others.
+    fills: bool,
+    /// Variants by name, and samples by path, that ordinary values do without if they can.
+    pub(super) shunned_variants: BTreeSet<String>,
+    pub(super) shunned_samples: BTreeSet<Vec<Part>>,
+    parts_left: Cell<usize>,
+}
+
+impl<'a> Maker<'a> {
+    pub(super) fn new(layout: &'a Layout, fills: bool) -> Self {
+        Self {
+            layout,
+            fills,
+            shunned_variants: BTreeSet::new(),
+            shunned_samples: BTreeSet::new(),
+            parts_left: Cell::new(0),
+        }
+    }
+
+    /// The ordinary value, then every case. `None` if no value fits the layout.
+    pub(super) fn all(&self) -> Option<Vec<Case>> {
+        let mut cases = vec![case(self.ordinary(&[])?, &[], CaseKind::Ordinary)];
+        cases.extend(self.cases(&[], true)?);
+        Some(cases)
+    }
+
+    fn ordinary(&self, place: &'a [Part]) -> Option<Value> {
+        self.parts_left.set(MOST_PARTS);
+        self.make(place, &mut Vec::new(), 0)
+    }
+
+    /// `None` if the value would have to contain itself.
+    fn make(
+        &self,
+        place: &'a [Part],
+        around: &mut Vec<&'a [Part]>,
+        repeats: usize,
+    ) -> Option<Value> {
+        self.parts_left.set(self.parts_left.get().checked_sub(1)?);
+        if around.contains(&place) || around.len() > MAX_DEPTH {
+            return None;
+        }
+        around.push(place);
+        let value = self.make_node(place, around, repeats);
+        around.pop();
+        value
+    }
+
+    fn make_node(
+        &self,
+        place: &'a [Part],
+        around: &mut Vec<&'a [Part]>,
+        repeats: usize,
+    ) -> Option<Value> {
+        let node = self.layout.get(place)?;
+        let mut parts = inside(self.layout, place);
+        match node {
+            Node::Scalar(value) | Node::Sample(value) | Node::Edge(value) => Some(value.clone()),
+            Node::Bare => Some(Value::Unit),
+            Node::Like(home) => self.make(home, around, repeats + 1),
+            Node::Enum | Node::Samples => {
+                parts.sort_by_key(|&(place, part, node)| match part {
+                    Part::Variant(name) => {
+                        (self.shunned_variants.contains(name), *node != Node::Bare)
+                    }
+                    _ => (
+                        matches!(node, Node::Edge(_)),
+                        self.shunned_samples.contains(place),
+                    ),
+                });
+                parts.iter().find_map(|&(place, part, node)| {
+                    Some(choice(part, node, self.make(place, around, repeats)?))
+                })
+            }
+            Node::Option | Node::List | Node::Map if !self.fills || repeats > 1 => empty(node),
+            _ => {
+                let values = parts
+                    .iter()
+                    .map(|(place, ..)| self.make(place, around, repeats));
+                let values = values.collect::<Option<_>>();
+                if let Node::Array(len) = node {
+                    self.parts_left
+                        .set(self.parts_left.get().checked_sub(*len)?);
+                }
+                values
+                    .map(|values| assemble(node, &parts, values))
+                    .or_else(|| empty(node))
+            }
+        }
+    }
+
+    /// A repeated type is gone through again, since today it may be another type in only that place.
+    fn cases(&self, place: &'a [Part], follows: bool) -> Option<Vec<Case>> {
+        let node = self.layout.get(place)?;
+        let parts = inside(self.layout, place);
+        let edge = |value: Value| case(value.clone(), place, CaseKind::Edge(value));
+        let mut cases = Vec::new();
+        match node {
+            Node::Scalar(value) => cases.extend(edges(value).into_iter().map(edge)),
+            Node::Edge(value) => cases.push(edge(value.clone())),
+            Node::Sample(value) => cases.push(case(value.clone(), place, CaseKind::Sample)),
+            Node::Like(home) if follows => return self.cases(home, false),
+            Node::Like(_) | Node::Bare => {}
+            Node::Enum | Node::Samples => {
+                for (inner, part, inner_node) in parts {
+                    let mut own = self.cases(inner, follows)?;
+                    if *node == Node::Enum {
+                        own.insert(0, case(self.ordinary(inner)?, inner, CaseKind::Ordinary));
+                    }
+                    cases.extend(own.into_iter().map(|case| Case {
+                        value: choice(part, inner_node, case.value),
+                        ..case
+                    }));
+                }
+            }
+            _ => {
+                let values = parts.iter().map(|(inner, ..)| self.ordinary(inner));
+                let values: Vec<_> = values.collect::<Option<_>>()?;
+                if let Some(empty) = empty(node) {
+                    cases.push(case(
+                        assemble(node, &parts, values.clone()),
+                        place,
+                        CaseKind::Ordinary,
+                    ));
+                    cases.push(case(empty, place, CaseKind::Empty));
+                }
+                for (index, (inner, ..)) in parts.iter().enumerate() {
+                    for mut case in self.cases(inner, follows)? {
+                        let mut values = values.clone();
+                        values[index] = case.value;
+                        case.value = assemble(node, &parts, values);
+                        cases.push(case);
+                    }
+                }
+            }
+        }
+        Some(cases)
+    }
+}
+
+fn case(value: Value, place: &[Part], kind: CaseKind) -> Case {
+    let place = place.to_vec();
+    Case { value, place, kind }
+}
+
+fn empty(node: &Node) -> Option<Value> {
+    match node {
+        Node::Option => Some(Value::Option(None)),
+        Node::List => Some(Value::Seq(Vec::new())),
+        Node::Map => Some(Value::Map(Vec::new())),
+        _ => None,
+    }
+}
+
+fn choice(part: &Part, node: &Node, value: Value) -> Value {
+    match part {
+        Part::Variant(name) => Value::Variant(
+            name.as_str().into(),
+            (*node != Node::Bare).then(|| Box::new(value)),
+        ),
+        _ => value,
+    }
+}
+
+fn assemble(node: &Node, parts: &[(&[Part], &Part, &Node)], mut values: Vec<Value>) -> Value {
+    match node {
+        Node::Struct => {
+            let names = parts.iter().filter_map(|(_, part, _)| match part {
+                Part::Field(name) => Some(name.as_str().into()),
+                _ => None,
+            });
+            Value::Struct(names.zip(values).collect())
+        }
+        Node::Option => Value::Option(values.pop().map(Box::new)),
+        Node::Array(len) => Value::Seq(values.iter().cycle().take(*len).cloned().collect()),
+        Node::Map | Node::FilledMap => {
+            let (value, key) = (values.pop(), values.pop());
+            Value::Map(key.zip(value).into_iter().collect())
+        }
+        _ => Value::Seq(values),
+    }
+}

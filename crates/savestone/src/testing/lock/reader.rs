@@ -1,0 +1,125 @@
+//! Puts made-up values through the code that loads real ones.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use savestone_runtime::tracer::StoredType;
+use savestone_serial::{Code, Encoder, ImportReport, ReadError, ReadErrorKind, Value, read_values};
+
+use crate::testing::literal::same_but_for_order;
+
+pub(super) enum Outcome {
+    /// What the next save would hold, and the warnings about dropped fields.
+    Read(Value, Vec<String>),
+    /// The value fits the type that reads it. A migration step did not run, or had its own reasons
+    /// to refuse a value that was made up.
+    Fits,
+    Refused(Refusal),
+}
+
+pub(super) struct Refusal {
+    /// The names on the way to the part that failed.
+    pub(super) names: Vec<String>,
+    pub(super) reason: String,
+}
+
+impl Outcome {
+    pub(super) fn is_refused(&self) -> bool {
+        matches!(self, Self::Refused(_))
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Read(first, _), Self::Read(second, _)) => same_but_for_order(first, second),
+            (Self::Fits, Self::Fits) => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn warns_of(&self, field: &str) -> bool {
+        matches!(self, Self::Read(_, dropped) if dropped.iter().any(|text| text.contains(&format!("`{field}`"))))
+    }
+}
+
+/// Reads values of one version as today's type.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub(super) today: &'a StoredType<'a>,
+    pub(super) version: u32,
+}
+
+impl Reader<'_> {
+    pub(super) fn has_steps(self) -> bool {
+        self.version < self.today.version()
+    }
+
+    pub(super) fn read(self, value: &Value) -> Outcome {
+        self.read_with_tail(value, &[])
+    }
+
+    /// Never runs a migration step, which might loop or allocate by an extreme number. A block is
+    /// decoded whole before its first step, so a stray byte at its end stops the read just there.
+    pub(super) fn decode(self, value: &Value) -> Outcome {
+        self.read_with_tail(value, if self.has_steps() { &[0] } else { &[] })
+    }
+
+    fn read_with_tail(self, value: &Value, tail: &[u8]) -> Outcome {
+        let limits = self.today.migrations().limits();
+        let mut encoder = Encoder::with_limits(*limits);
+        if let Err(error) = encoder.push_value(value) {
+            return refused(error);
+        }
+        let bytes = [&encoder.finish(), tail].concat();
+        let mut report = ImportReport::new();
+        let read = AssertUnwindSafe(|| self.today.rewrite(self.version, &bytes, &mut report));
+        match catch_unwind(read) {
+            Ok(Ok(Ok(bytes))) => {
+                let messages = report.messages().iter();
+                let dropped = messages.filter(|message| message.code == Code::DROPPED_FIELD);
+                match read_values(&bytes, limits).map(|mut values| values.pop()) {
+                    Ok(value) => Outcome::Read(
+                        value.unwrap_or(Value::Unit),
+                        dropped.map(|message| message.text.clone()).collect(),
+                    ),
+                    Err(error) => refused(error),
+                }
+            }
+            // It was read, into something such as a variant that is never written.
+            Ok(Ok(Err(_))) => Outcome::Fits,
+            Ok(Err(error)) => judge(&error, !tail.is_empty()),
+            Err(_) if self.has_steps() => Outcome::Fits,
+            Err(_) => refused("the type's `Deserialize` panicked"),
+        }
+    }
+}
+
+fn judge(error: &ReadError, has_tail: bool) -> Outcome {
+    match error.kind() {
+        ReadErrorKind::Step { .. } => Outcome::Fits,
+        ReadErrorKind::Decode { source, .. } if has_tail && source.is_damaged() => Outcome::Fits,
+        ReadErrorKind::Decode { source, .. } => {
+            let path = source.path();
+            // What is in brackets is an index or a key that was made up.
+            let outside = path
+                .split('[')
+                .map(|part| part.rsplit(']').next().unwrap_or(part));
+            let names = outside
+                .flat_map(|part| part.split('.'))
+                .chain(source.member());
+            Outcome::Refused(Refusal {
+                names: names
+                    .filter(|name| !name.is_empty())
+                    .map(str::to_owned)
+                    .collect(),
+                reason: source.to_string(),
+            })
+        }
+        other => refused(other),
+    }
+}
+
+fn refused(reason: impl ToString) -> Outcome {
+    Outcome::Refused(Refusal {
+        names: Vec::new(),
+        reason: reason.to_string(),
+    })
+}

@@ -1,0 +1,132 @@
+//! A lock as text.
+
+use savestone_runtime::tracer::{Layout, Node, Part, StoredKind, scalars};
+
+use super::form::{Effect, Form, Harm, Kind};
+use crate::testing::literal;
+
+pub(super) const FIRST_LINE: &str = "savestone schema lock";
+pub(super) const FORMAT: u32 = 1;
+const COMMENT: &str = "\
+# What this game's saves can hold. Commit it. A refresh rewrites it, comments too.
+# An `earlier` block lists how an older build differed from the block above it.";
+
+pub(super) const KINDS: [(&str, Kind); 9] = [
+    ("component", Kind::Type(StoredKind::Component)),
+    ("relation", Kind::Type(StoredKind::Relation)),
+    ("resource", Kind::Type(StoredKind::Resource)),
+    ("region-data", Kind::Type(StoredKind::RegionData)),
+    ("model", Kind::Type(StoredKind::Model)),
+    ("value", Kind::Type(StoredKind::Value)),
+    ("required-contributor", Kind::RequiredContributor),
+    ("optional-contributor", Kind::OptionalContributor),
+    ("absent-contributor", Kind::AbsentContributor),
+];
+
+pub(super) const EFFECTS: [(&str, Effect); 3] = [
+    ("removal", Effect::Removal),
+    ("refusal", Effect::Refusal),
+    ("loss", Effect::Loss),
+];
+
+/// The nodes that are one word.
+pub(super) const NODES: [(&str, Node); 10] = [
+    ("struct", Node::Struct),
+    ("tuple", Node::Tuple),
+    ("enum", Node::Enum),
+    ("variant", Node::Bare),
+    ("option", Node::Option),
+    ("list", Node::List),
+    ("map", Node::Map),
+    ("filled-list", Node::FilledList),
+    ("filled-map", Node::FilledMap),
+    ("samples", Node::Samples),
+];
+
+pub(super) fn word<T: PartialEq>(words: &[(&'static str, T)], meaning: &T) -> &'static str {
+    let found = words.iter().find(|(_, known)| known == meaning);
+    found.map_or("", |(word, _)| word)
+}
+
+/// Each group is the forms of one type or contributor, newest first.
+pub(super) fn lock(groups: &[Vec<Form>]) -> String {
+    let mut lines = vec![format!("{FIRST_LINE} {FORMAT}"), COMMENT.to_owned()];
+    for group in groups {
+        lines.push(String::new());
+        let mut above = &Layout::new();
+        for (age, form) in group.iter().enumerate() {
+            lines.push(format!(
+                "{}{}",
+                if age > 0 { "earlier " } else { "" },
+                heading(form)
+            ));
+            lines.extend(
+                changes(above, &form.layout)
+                    .iter()
+                    .map(|line| format!("  {line}")),
+            );
+            lines.extend(form.accepted.iter().map(|Harm(effect, name)| {
+                format!(
+                    "  accepted {} {}",
+                    word(&EFFECTS, effect),
+                    literal::name(name)
+                )
+            }));
+            above = &form.layout;
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+pub(super) fn heading(form: &Form) -> String {
+    let named = format!("{} {}", word(&KINDS, &form.kind), literal::name(&form.name));
+    match form.kind {
+        Kind::AbsentContributor => named,
+        _ => format!("{named} version {}", form.version),
+    }
+}
+
+/// The lines that turn one layout into another.
+pub(super) fn changes(from: &Layout, to: &Layout) -> Vec<String> {
+    let is_outermost = |place: &[Part]| {
+        place
+            .split_last()
+            .is_none_or(|(_, parent)| to.contains_key(parent))
+    };
+    let gone = from
+        .keys()
+        .filter(|place| !to.contains_key(*place) && is_outermost(place));
+    let changed = to
+        .iter()
+        .filter(|(place, node)| from.get(*place) != Some(node));
+    gone.map(|place| format!("without {}", path(place)))
+        .chain(changed.map(|(place, what)| format!("{}: {}", path(place), node(what))))
+        .collect()
+}
+
+pub(super) fn path(path: &[Part]) -> String {
+    if path.is_empty() {
+        return "self".to_owned();
+    }
+    let parts = path.iter().map(|part| match part {
+        Part::Field(name) => format!(".{}", literal::name(name)),
+        Part::Variant(name) => format!("::{}", literal::name(name)),
+        Part::Index(index) => format!("[{index}]"),
+        Part::Sample(index) => format!("/{index}"),
+        Part::Key => "[key]".to_owned(),
+        Part::Item => "[]".to_owned(),
+        Part::Some => "?".to_owned(),
+    });
+    parts.collect()
+}
+
+pub(super) fn node(node: &Node) -> String {
+    match node {
+        Node::Scalar(value) => word(&scalars(), value).to_owned(),
+        Node::Array(len) => format!("array {len}"),
+        Node::Like(home) => format!("like {}", path(home)),
+        Node::Sample(value) => format!("sample {}", literal::write(value)),
+        Node::Edge(value) => format!("edge {}", literal::write(value)),
+        simple => word(&NODES, simple).to_owned(),
+    }
+}

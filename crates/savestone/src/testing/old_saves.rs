@@ -1,0 +1,278 @@
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use savestone_format::{Bytes, FormatError, ReadOptions, SaveGame};
+use savestone_runtime::{Engine, ProcessReport};
+use savestone_serial::{BoxError, Code, Message, Severity};
+
+use super::{Failure, TestGame, game::start};
+use crate::{Error, Event, LoadReport, LoadRequest};
+
+/// Loads every save in a folder into today's game, and fails on what would be refused or lost.
+///
+/// Each save gets a new game, a dry run, a real load, and a visit to each of its regions. The files
+/// are only read.
+///
+/// ```
+/// use savestone::{BoxError, Key, Saves, Slots, testing::{OldSaves, TestGame}};
+/// const GOLD: Key<u64> = Key::new("gold");
+///
+/// fn setup() -> Result<TestGame, BoxError> {
+///     let mut saves = Saves::new(Slots::in_memory());
+///     saves.register().value(GOLD)?;
+///     Ok(TestGame::new(saves, ()))
+/// }
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let mut released = Saves::in_dir(&folder);
+/// # released.put(GOLD, &250)?;
+/// # released.save("quick")?;
+/// assert_eq!(OldSaves::new(&folder).check(setup)?, 1);
+/// # Ok::<(), BoxError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing is loaded until `check` is called"]
+pub struct OldSaves {
+    folder: PathBuf,
+    accepted: BTreeSet<String>,
+}
+
+impl OldSaves {
+    /// The saves in `folder` and its sub-folders: each `.sav` file, and any other that is a save.
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        Self {
+            folder: folder.as_ref().to_owned(),
+            accepted: BTreeSet::new(),
+        }
+    }
+
+    /// Allows a loss that the game intends, by the name that the failure gives it, such as
+    /// `"DroppedField:player.nickname"`. A save that is refused always fails the check.
+    pub fn accept(mut self, loss: impl Into<String>) -> Self {
+        self.accepted.insert(loss.into());
+        self
+    }
+
+    /// Loads each save into a game from `setup`, and returns how many there were. A folder that is
+    /// missing or holds no save is a failure.
+    pub fn check<E: Engine>(
+        &self,
+        mut setup: impl FnMut() -> Result<TestGame<E>, BoxError>,
+    ) -> Result<usize, Failure> {
+        let unreadable =
+            |path: &Path, cause| Failure::caused(format!("cannot read {}", path.display()), cause);
+        let mut files = BTreeSet::new();
+        list(&self.folder, &mut BTreeSet::new(), &mut files)
+            .map_err(|(path, cause)| unreadable(&path, cause))?;
+
+        let (mut count, mut failed, mut problems) = (0, 0, Vec::new());
+        for path in files {
+            let file = Bytes::from(fs::read(&path).map_err(|cause| unreadable(&path, cause))?);
+            if !is_save(&path, &file) {
+                continue;
+            }
+            let mut account = Account {
+                accepted: &self.accepted,
+                problems: Vec::new(),
+            };
+            account.load(&mut start(&mut setup)?, &file);
+            let name = path.strip_prefix(&self.folder).unwrap_or(&path).display();
+            count += 1;
+            failed += usize::from(!account.problems.is_empty());
+            problems.extend(
+                account
+                    .problems
+                    .iter()
+                    .map(|problem| format!("{name}: {problem}")),
+            );
+        }
+
+        let folder = self.folder.display();
+        if count == 0 {
+            let problem = "copy in a save from each release, and commit them".to_owned();
+            return Err(Failure::new(
+                format!("there is no save in {folder}"),
+                vec![problem],
+            ));
+        }
+        if failed > 0 {
+            let summary = format!("{failed} of {count} saves in {folder} would not load whole");
+            return Err(Failure::new(summary, problems));
+        }
+        Ok(count)
+    }
+}
+
+fn list(
+    folder: &Path,
+    visited: &mut BTreeSet<PathBuf>,
+    files: &mut BTreeSet<PathBuf>,
+) -> Result<(), (PathBuf, io::Error)> {
+    let here = |cause| (folder.to_owned(), cause);
+    // A link may lead back up.
+    if !visited.insert(fs::canonicalize(folder).map_err(here)?) {
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder).map_err(here)? {
+        let path = entry.map_err(here)?.path();
+        if path.is_dir() {
+            list(&path, visited, files)?;
+        } else if path.is_file() || has_extension(&path) {
+            files.insert(path);
+        }
+    }
+    Ok(())
+}
+
+/// macOS leaves a `._name.sav` beside each file on some disks.
+fn has_extension(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.to_ascii_lowercase().ends_with(".sav") && !name.starts_with("._")
+}
+
+fn is_save(path: &Path, file: &Bytes) -> bool {
+    has_extension(path)
+        || !matches!(
+            SaveGame::from_bytes(file.clone(), &ReadOptions::default()),
+            Err(FormatError::Foreign | FormatError::Empty)
+        )
+}
+
+/// What is wrong with one save.
+struct Account<'a> {
+    accepted: &'a BTreeSet<String>,
+    problems: Vec<String>,
+}
+
+impl Account<'_> {
+    fn load<E: Engine>(&mut self, game: &mut TestGame<E>, file: &Bytes) {
+        let request = || LoadRequest::bytes(file.clone());
+        match game.session().load(request().dry_run()) {
+            Ok(report) => self.note_load(&report),
+            Err(error) => {
+                self.refuse(error);
+                // A strict load stops at its first problem.
+                if let Ok(report) = game.session().load(request().dry_run().best_effort()) {
+                    self.note_load(&report);
+                }
+                return;
+            }
+        }
+        match game.session().load(request()) {
+            Ok(report) => self.note_load(&report),
+            Err(Error::Incomplete(report)) => self.note_load(&report),
+            Err(error) => return self.refuse(error),
+        }
+        self.visit_regions(game);
+        self.note_undeclared(game, file);
+    }
+
+    /// Stand-ins, spawners and placed actors only meet a region's data when it is entered.
+    fn visit_regions<E: Engine>(&mut self, game: &mut TestGame<E>) {
+        let regions: Vec<_> = game.saves.manager().unloaded_regions().cloned().collect();
+        let mut session = game.session();
+        for region in regions {
+            let entered = session.enter_region(region.clone());
+            for event in session.finish() {
+                if let Event::Arrived(report) = event {
+                    self.note_process(&report);
+                }
+            }
+            if let Err(error) = entered.and_then(|()| session.leave_region(region.clone())) {
+                self.refuse(format_args!("in the region {:?}: {error}", region.as_str()));
+            }
+        }
+    }
+
+    /// A load says nothing of a value that was not declared, since the game may yet `get` it.
+    fn note_undeclared<E: Engine>(&mut self, game: &mut TestGame<E>, file: &Bytes) {
+        let stored = match SaveGame::from_bytes(file.clone(), game.saves.slots().read_options()) {
+            Ok(stored) => stored,
+            Err(error) => return self.refuse(error),
+        };
+        let manager = game.saves.manager();
+        let known = manager.type_versions();
+        for name in stored.statics.keys() {
+            if !known.contains_key(manager.migrations().type_name(name)) {
+                let text = "nothing reads it; declare it with `Registry::value`, or redirect it with `rename_type`";
+                self.note(&Message::new(
+                    Severity::Warning,
+                    Code::UNKNOWN_TYPE,
+                    name,
+                    text,
+                ));
+            }
+        }
+    }
+
+    fn note_load(&mut self, report: &LoadReport) {
+        report
+            .failed_contributors
+            .iter()
+            .for_each(|failure| self.refuse(failure));
+        self.note_process(&report.process);
+    }
+
+    fn note_process(&mut self, report: &ProcessReport) {
+        report
+            .failed
+            .iter()
+            .for_each(|failure| self.refuse(failure));
+        report
+            .notes
+            .messages()
+            .iter()
+            .for_each(|message| self.note(message));
+        let listed = report
+            .notes
+            .messages()
+            .iter()
+            .filter(|message| message.severity > Severity::Info);
+        let losses = report.notes.count(Severity::Warning) + report.notes.count(Severity::Error);
+        if losses > listed.map(|message| message.count).sum() {
+            self.add("has more losses than a report can list".to_owned());
+        }
+    }
+
+    fn note(&mut self, message: &Message) {
+        let Message { context, text, .. } = message;
+        let name = loss_name(message);
+        match message.severity {
+            Severity::Info => {}
+            Severity::Warning if self.accepted.contains(&name) => {}
+            Severity::Warning => self.add(format!(
+                "loses data: {context}: {text} (if that is intended, add `.accept({name:?})`)"
+            )),
+            Severity::Error if context.is_empty() => self.refuse(text),
+            Severity::Error => self.refuse(format_args!("{context}: {text}")),
+        }
+    }
+
+    fn refuse(&mut self, reason: impl std::fmt::Display) {
+        self.add(format!("does not load: {reason}"));
+    }
+
+    /// The dry run and the load mostly find the same things.
+    fn add(&mut self, problem: String) {
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+}
+
+/// A dropped field is named too, so that accepting one does not accept the next.
+fn loss_name(message: &Message) -> String {
+    let Message {
+        code,
+        context,
+        text,
+        ..
+    } = message;
+    match text.split('`').nth(1) {
+        Some(field) if *code == Code::DROPPED_FIELD => format!("{code}:{context}.{field}"),
+        _ => format!("{code}:{context}"),
+    }
+}

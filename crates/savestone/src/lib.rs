@@ -1,29 +1,4 @@
-//! A save system for games. Its promises, in order of rank:
-//!
-//! 1. A player never loses progress.
-//! 2. Old saves load after every patch.
-//! 3. Saving does not cost a frame, and a save is one instant of the world.
-//! 4. The first save takes ten lines.
-//!
-//! ```
-//! use savestone::{Key, Saves};
-//!
-//! #[derive(serde::Serialize, serde::Deserialize)]
-//! struct Game { chapter: u32, gold: u64 }
-//! const GAME: Key<Game> = Key::new("game");
-//!
-//! # let folder = tempfile::tempdir()?;
-//! let mut saves = Saves::in_dir(&folder); // or `Saves::open("my-game")?`
-//! saves.put(GAME, &Game { chapter: 2, gold: 250 })?;
-//! saves.save("quick")?;
-//!
-//! saves.load("quick")?;
-//! assert_eq!(saves.get(GAME)?.gold, 250);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! Start at [`Saves`]. The crate root has what most games need, and each layer is a module with the
-//! rest.
+#![doc = include_str!("../README.md")]
 //!
 //! | Feature | Adds |
 //! |---|---|

@@ -4,9 +4,12 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use savestone_format::Thumbnail;
+use savestone_format::{Limits, Thumbnail};
 use savestone_serial::BoxError;
 use savestone_store::{Completer, Pending};
+
+/// Room for the two lengths that are stored with a picture.
+const FRAMING: usize = 20;
 
 type Outcome = Result<Thumbnail, BoxError>;
 
@@ -59,13 +62,19 @@ impl ThumbnailSource {
         }
     }
 
-    pub(crate) async fn get(self) -> Outcome {
-        match self.0 {
+    pub(crate) async fn get(self, limits: &Limits) -> Outcome {
+        let thumbnail = match self.0 {
             Picture::Make(make) => {
                 catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(|_| Err("it panicked".into()))
             }
             Picture::Later(pending, _) => pending.await,
+        }?;
+        // The writer would refuse the whole save for it.
+        let size = (thumbnail.bytes.len() + thumbnail.media_type.len() + FRAMING) as u64;
+        if size > limits.max_section_bytes {
+            return Err("it is larger than `Limits::max_section_bytes` allows".into());
         }
+        Ok(thumbnail)
     }
 }
 

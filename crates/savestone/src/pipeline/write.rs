@@ -44,7 +44,10 @@ impl Job {
     async fn run(mut self, earlier: Option<Pending<()>>) -> Result<Written, Error> {
         let finished = self.snapshot.finish(&mut self.report.notes);
         let thumbnail = match self.thumbnail {
-            Some(source) => source.get().await.map(Some),
+            Some(source) => source
+                .get(&self.slots.write_options().limits)
+                .await
+                .map(Some),
             None => Ok(None),
         };
         // Even a failed save waits, since the one after it goes by its end.

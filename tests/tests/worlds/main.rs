@@ -43,3 +43,9 @@ impl Harness for OnHecs {
 }
 
 savestone::conformance_tests!(OnHecs);
+
+#[test]
+#[ignore = "takes minutes"]
+fn many_random_games_match_the_model() {
+    savestone::conformance::play_randomly::<OnHecs>(1_000..3_000);
+}

@@ -125,6 +125,7 @@ impl<E: Engine> WorldState<E> {
         report: &mut ImportReport,
     ) -> Result<CapturedWorld, RuntimeError> {
         self.drop_superseded_rows(world, registry);
+        self.drop_superseded_links(world, registry);
         let scene = self.scene(world, registry);
         let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
 

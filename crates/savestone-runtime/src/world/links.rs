@@ -50,6 +50,26 @@ impl<E: Engine> WorldState<E> {
         links
     }
 
+    /// Forgets the parked links that have lost an end, or whose source the game has linked anew.
+    pub(super) fn drop_superseded_links(&mut self, world: &E::World, registry: &Registry<E>) {
+        if self.parked.is_empty() {
+            return;
+        }
+        let mut linked = HashSet::default();
+        for (relation, (_, linker)) in registry.relations.iter().enumerate() {
+            linker.for_each(world, &mut |source, _| {
+                linked.extend(self.id(source).map(|source| (relation, source)));
+            });
+        }
+        let mut parked = std::mem::take(&mut self.parked);
+        parked.retain(|link| {
+            self.exists(link.source)
+                && self.exists(link.target)
+                && !linked.contains(&(link.relation, link.source))
+        });
+        self.parked = parked;
+    }
+
     /// The rows of one relation, for the captured actors.
     pub(super) fn link_rows(
         &self,
@@ -78,21 +98,12 @@ impl<E: Engine> WorldState<E> {
             }
             rows.push((rank, link));
         }
-        if !self.parked.is_empty() {
-            let linked: HashSet<_> = rows.iter().map(|&(rank, _)| rank).collect();
-            let parked = self
-                .parked
-                .iter()
-                .filter(|parked| parked.relation == relation && self.exists(parked.target));
-            rows.extend(parked.filter_map(|parked| {
-                let rank = roster.rank(E::index(self.entity(parked.source)?))?;
-                let link = Link {
-                    target: Some(parked.target),
-                    order: parked.order,
-                };
-                (!linked.contains(&rank)).then_some((rank, link))
-            }));
-        }
+        let parked = self.parked.iter().filter(|link| link.relation == relation);
+        rows.extend(parked.filter_map(|parked| {
+            let rank = roster.rank(E::index(self.entity(parked.source)?))?;
+            let (target, order) = (Some(parked.target), parked.order);
+            Some((rank, Link { target, order }))
+        }));
         rows
     }
 
@@ -106,13 +117,7 @@ impl<E: Engine> WorldState<E> {
         self.parked
             .retain(|parked| !leaving.contains(&parked.source));
         for (relation, (_, linker)) in registry.relations.iter().enumerate() {
-            let links = self.links(world, registry, relation);
-            // A link that the game has made since replaces a parked one.
-            let linked: HashSet<_> = links.iter().map(|&(source, _)| self.id(source)).collect();
-            self.parked.retain(|parked| {
-                parked.relation != relation || !linked.contains(&Some(parked.source))
-            });
-            for (entity, Link { target, order }) in links {
+            for (entity, Link { target, order }) in self.links(world, registry, relation) {
                 let (Some(source), Some(target)) = (self.id(entity), target) else {
                     continue;
                 };

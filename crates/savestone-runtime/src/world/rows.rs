@@ -18,7 +18,8 @@ pub(crate) const RESERVED_PREFIX: &str = "savestone.";
 pub(crate) const CLASS: &str = "savestone.class";
 /// An actor's region marker: `None` for the region that holds it.
 pub(crate) const MARKER: &str = "savestone.region";
-/// The types that were registered when an actor was captured, where that is not its region's list.
+/// The types that an actor could have been saved with, where that is not its region's list. Several
+/// lists of one actor add up.
 pub(crate) const REGISTERED: &str = "savestone.registered";
 
 /// One value of one actor.
@@ -96,13 +97,16 @@ pub(crate) fn join<'r>(
     let mut blocks = Vec::new();
     for ((name, version), column) in columns {
         let label = Label { name, version };
-        blocks.extend(write_run(
-            label,
-            &column,
-            limits,
-            |id| id,
-            |encoder, id, value| push_value(encoder, name, id, value),
-        )?);
+        // A block lists an id once, but an actor may have several rows of one type.
+        for run in column.chunk_by(|a, b| a.0 != b.0) {
+            blocks.extend(write_run(
+                label,
+                run,
+                limits,
+                |id| id,
+                |encoder, id, value| push_value(encoder, name, id, value),
+            )?);
+        }
     }
     Ok(blocks)
 }

@@ -54,6 +54,7 @@ mod play;
 mod random;
 mod references;
 mod regions;
+mod relations;
 mod storage;
 
 pub use self::{
@@ -124,6 +125,7 @@ cases! {
         purging_drops_a_mods_data_from_live_and_unloaded_regions
         unknown_links_and_region_data_are_carried
         redirects_follow_a_renamed_region_key_and_component
+        a_record_can_move_and_then_wait_while_a_mod_is_away
     }
     random {
         random_play_matches_a_simple_model
@@ -137,6 +139,7 @@ cases! {
         a_resource_keeps_its_reference_into_an_unloaded_region
         references_to_an_absent_actor_work_once_it_appears
         debug_builds_catch_a_forgotten_mapping
+        references_hold_among_more_actors_than_one_block_takes
     }
     regions {
         an_actor_spawned_in_the_frame_of_its_unloading_keeps_its_state
@@ -149,6 +152,10 @@ cases! {
         a_region_that_cannot_be_read_when_entered_keeps_its_bytes
         a_region_whose_level_callback_fails_stays_unloaded
         spawning_and_destroying_leaves_nothing_in_the_save
+    }
+    relations {
+        links_into_an_unloaded_region_are_made_again_in_order
+        a_link_made_meanwhile_replaces_one_into_an_unloaded_region
     }
     storage {
         there_is_one_sword_wherever_the_save_stops

@@ -168,3 +168,24 @@ pub(super) fn redirects_follow_a_renamed_region_key_and_component<H: Harness>() 
     let labels = H::labels(&patched.world, patched.entity("bat"));
     assert_eq!(labels.region, Some("mine".into()));
 }
+
+pub(super) fn a_record_can_move_and_then_wait_while_a_mod_is_away<H: Harness>() {
+    let mut game = cursed_save::<H>();
+    let mut plain = game.restart();
+    plain.load("a");
+    plain.move_to("chest", "field");
+    plain.leave("cave");
+    plain.enter("field");
+    plain.move_to("chest", "cave");
+    plain.leave("field");
+    plain.save("b");
+
+    let mut chestless = game.restart().with_level(|_, _| {});
+    chestless.load("b");
+    chestless.enter("cave");
+    chestless.save("c");
+
+    game.load("c");
+    assert_eq!(game.get("chest"), Some(Sword));
+    assert_eq!(game.get::<Curse<Entity<H>>>("chest"), None);
+}

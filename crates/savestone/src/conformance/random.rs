@@ -1,18 +1,18 @@
 //! Random play, checked against the model after every step.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
-use savestone_runtime::Relation;
+use savestone_runtime::{Engine, Relation};
 
 use super::{
     Harness,
     game::Game,
     model::{Actor, GLOBAL, Model, REGIONS, placed_in},
-    play::{Health, Play, Position, Sword, Target, Tiles, World},
+    play::{Health, Name, Play, Position, Sword, Target, Tiles, World},
 };
 use crate::{Event, LoadRequest, SaveRequest, Slots};
 
-const SEEDS: Range<u64> = 0..40;
+const SEEDS: Range<u64> = 0..24;
 const STEPS: usize = 100;
 
 pub(super) fn random_play_matches_a_simple_model<H: Harness>() {
@@ -243,30 +243,25 @@ impl<H: Harness> Run<H> {
 
     fn compare(&self) {
         let (game, expected) = (&self.game, self.model.loaded());
-        let names = game.names();
-        assert!(
-            names.iter().eq(expected.keys()),
-            "{names:?} are not {expected:?} after {:#?}",
-            self.log
-        );
-        let found = names.into_iter().map(|name| {
-            let labels = H::labels(&game.world, game.entity(&name));
+        let world = &game.world;
+        let found = H::all(world).into_iter().map(|(entity, Name(name))| {
+            let children = H::children(world, entity).into_iter();
             let actor = Actor {
-                health: game.get(&name).map(|Health(health)| health),
-                has_sword: game.get::<Sword>(&name).is_some(),
-                marker: labels.region.map(Into::into),
-                position: game.get(&name).map(|Position(region)| region),
-                target: game.get(&name).map(|Target(entity)| game.name(entity)),
-                children: game.children(&name),
+                health: H::get(world, entity).map(|Health(health)| health),
+                has_sword: H::get::<Sword>(world, entity).is_some(),
+                marker: H::labels(world, entity).region.map(Into::into),
+                position: H::get(world, entity).map(|Position(region)| region),
+                target: H::get(world, entity).map(|Target(entity)| game.name(entity)),
+                children: children.filter_map(|child| game.name(child)).collect(),
             };
             (name, actor)
         });
-        assert_eq!(
-            found.collect::<BTreeMap<_, _>>(),
-            expected,
-            "after {:#?}",
-            self.log
-        );
+        let mut found: Vec<_> = found.collect();
+        found.sort_by(|(a, _), (b, _)| a.cmp(b));
+        assert_eq!(found, Vec::from_iter(expected), "after {:#?}", self.log);
+        let mut actors = 0;
+        H::Engine::for_each_actor(world, |_, _| actors += 1);
+        assert_eq!(actors, found.len(), "nameless actors after {:#?}", self.log);
         for region in REGIONS {
             let tiles = self
                 .model

@@ -1,11 +1,11 @@
 //! Values that hold entities.
 
-use savestone_runtime::RuntimeError;
+use savestone_runtime::{Engine, RuntimeError};
 
 use super::{
     Harness,
     game::{Game, assert_mentions, assert_noted, mapped},
-    play::{Entity, Party, Play, Quest, Target},
+    play::{Entity, Health, Party, Play, Position, Quest, Target},
 };
 use crate::{Code, Error};
 
@@ -161,5 +161,32 @@ pub(super) fn debug_builds_catch_a_forgotten_mapping<H: Harness>() {
             }
             other => assert!(!cfg!(debug_assertions) && other.is_ok(), "{other:?}"),
         }
+    }
+}
+
+pub(super) fn references_hold_among_more_actors_than_one_block_takes<H: Harness>() {
+    const COUNT: u32 = 9_000;
+    let mut game = Game::<H>::new();
+    game.enter("field");
+    let ring = H::Engine::spawn(&mut game.world, COUNT as usize);
+    for (number, &actor) in (0..).zip(&ring) {
+        let next = ring[((number + 1) % COUNT) as usize];
+        H::set(&mut game.world, actor, Some(Health(number)));
+        H::set(&mut game.world, actor, Some(Target(next)));
+        let position = (number % 3 > 0).then(|| Position("field".into()));
+        H::set(&mut game.world, actor, position);
+    }
+    game.leave("field");
+
+    let mut game = game.resume();
+    game.enter("field");
+    let links = H::all::<Target<Entity<H>>>(&game.world);
+    assert_eq!(links.len(), COUNT as usize);
+    for (actor, Target(next)) in links {
+        let Health(number) = H::get(&game.world, actor).unwrap();
+        assert_eq!(
+            H::get(&game.world, next),
+            Some(Health((number + 1) % COUNT))
+        );
     }
 }

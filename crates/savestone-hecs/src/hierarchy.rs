@@ -35,9 +35,10 @@ impl Children {
 pub struct Hierarchy;
 
 impl Hierarchy {
-    /// Makes `child` the last child of `parent`. Nothing happens unless both are alive.
+    /// Makes `child` the last child of `parent`. Nothing happens unless they are two live
+    /// entities.
     pub fn attach(world: &mut World, child: Entity, parent: Entity) {
-        if !world.contains(child) || !world.contains(parent) {
+        if child == parent || !world.contains(child) || !world.contains(parent) {
             return;
         }
         Self::detach(world, child);
@@ -52,8 +53,9 @@ impl Hierarchy {
     pub fn detach(world: &mut World, child: Entity) {
         if let Ok(Parent(parent)) = world.remove_one::<Parent>(child)
             && let Ok(children) = world.query_one_mut::<&mut Children>(parent)
+            && let Some(index) = children.0.iter().position(|&other| other == child)
         {
-            children.0.retain(|&other| other != child);
+            children.0.remove(index);
         }
     }
 

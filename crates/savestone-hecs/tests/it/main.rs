@@ -1,0 +1,4 @@
+//! What is particular to hecs. The conformance suite covers the rest.
+
+mod hierarchy;
+mod references;

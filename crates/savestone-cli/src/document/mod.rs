@@ -24,5 +24,5 @@ const GLOBAL: &str = "$global";
 /// A placed entity's key, among its components.
 const PLACED_KEY: &str = "$key";
 /// Ends a document that is not all ASCII. A tool that reads UTF-8 as a code page garbles this along
-/// with the save's text, and leaves valid JSON.
-const ENCODING_CHECK: &str = "é✓";
+/// with the save's text, and leaves valid JSON. Unicode normalisation leaves it alone.
+const ENCODING_CHECK: &str = "ø✓";

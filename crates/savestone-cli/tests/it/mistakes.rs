@@ -100,7 +100,7 @@ fn a_mistake_is_placed_by_line_column_and_path() {
             r#".regions.forest.entities["11"]["$key"]"#,
             "placed",
         ),
-        (r#""é✓""#, r#"^"Ã©âœ“""#, ".encoding_check", "garbled"),
+        (r#""ø✓""#, r#"^"Ã¸âœ“""#, ".encoding_check", "garbled"),
     ];
     let desk = Desk::with(&sample());
     let clean = desk.export().replace('\n', "\r\n");

@@ -126,13 +126,13 @@ fn about(region: &Region, columns: &Columns<'_>) -> Value {
 }
 
 /// An entity's components: name, version and value.
-type Components = Vec<(String, u32, Value)>;
+type Components<T = Value> = Vec<(String, u32, T)>;
 
 /// An entity that one side's region lacks. It waits, encoded, in case it turns up in another.
 struct Unmatched<'a> {
     side: usize,
     region: &'a RegionName,
-    components: Box<[(String, u32, Box<[u8]>)]>,
+    components: Components<Box<[u8]>>,
 }
 
 impl Unmatched<'_> {

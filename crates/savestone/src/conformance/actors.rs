@@ -7,7 +7,7 @@ use savestone_runtime::{Engine, RuntimeError};
 use super::{
     Harness, StoredBy,
     game::{Game, assert_mentions, assert_noted},
-    play::{Health, Mesh, Play, Sword},
+    play::{Health, Mesh, Play, Position, Sword},
 };
 use crate::{Code, Error, Slots};
 
@@ -236,4 +236,25 @@ pub(super) fn a_name_registered_twice_is_refused_by_name<H: Harness>() {
         let refused = H::Component::<Mesh>::register(game.saves.register(), taken.into());
         assert_mentions(&refused.unwrap_err(), &[taken]);
     }
+}
+
+pub(super) fn a_player_in_the_global_region_waits_whatever_their_position<H: Harness>() {
+    let join = |game: &mut Game<H>, position: &str| {
+        H::place(&mut game.world, "guest", 100);
+        game.move_to("guest", "");
+        game.set("guest", Position(position.into()));
+        game.tick();
+    };
+    let mut game = Game::<H>::new();
+    game.enter("field");
+    join(&mut game, "camp");
+    game.set("guest", Position("field".into()));
+
+    let mut game = game.resume();
+    game.leave("field");
+    game.enter("field");
+    game.leave("field");
+    assert!(game.names().is_empty());
+    join(&mut game, "camp");
+    assert_eq!(game.get("guest"), Some(Position("field".into())));
 }

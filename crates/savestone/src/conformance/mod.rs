@@ -102,6 +102,7 @@ cases! {
         a_hook_hears_once_of_restored_actors_and_never_of_new_ones
         two_actors_with_one_key_fail_the_save_which_names_both
         a_name_registered_twice_is_refused_by_name
+        a_player_in_the_global_region_waits_whatever_their_position
     }
     hierarchy {
         saved_children_come_back_in_order_with_no_link_to_a_filler
@@ -140,6 +141,7 @@ cases! {
         references_to_an_absent_actor_work_once_it_appears
         debug_builds_catch_a_forgotten_mapping
         references_hold_among_more_actors_than_one_block_takes
+        region_data_keeps_its_reference_into_another_region
     }
     regions {
         an_actor_spawned_in_the_frame_of_its_unloading_keeps_its_state

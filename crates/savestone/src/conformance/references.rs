@@ -7,7 +7,7 @@ use super::{
     game::{Game, assert_mentions, assert_noted, mapped},
     play::{Entity, Health, Party, Play, Position, Quest, Target},
 };
-use crate::{Code, Error};
+use crate::{Code, Error, SavedType};
 
 pub(super) fn each_link_is_mapped_once_where_new_handles_overlap_the_saved<H: Harness>() {
     let names: Vec<_> = (0..12).map(|number| format!("n{number}")).collect();
@@ -189,4 +189,38 @@ pub(super) fn references_hold_among_more_actors_than_one_block_takes<H: Harness>
             Some(Health((number + 1) % COUNT))
         );
     }
+}
+
+pub(super) fn region_data_keeps_its_reference_into_another_region<H: Harness>() {
+    /// Is held by an unsaved entity, and belongs to the region that it names.
+    type Landlord<H> = (String, Entity<H>);
+    let mut game = Game::<H>::new();
+    let saved = SavedType::with_entities("landlord", |(_, owner): &mut Landlord<H>, map| {
+        *owner = map(*owner);
+    });
+    let registry = game.saves.register();
+    registry
+        .region_data(
+            saved,
+            |world, region, save| {
+                let mut all = H::all::<Landlord<H>>(world);
+                all.retain(|(_, (own, _))| own == region.as_str());
+                all.iter().for_each(|(_, landlord)| save(landlord));
+            },
+            |world, region, landlord| {
+                H::replace_holder(world, |(own, _)| own == region.as_str(), landlord);
+            },
+        )
+        .unwrap();
+    game.enter("town");
+    game.enter("field");
+    let landlord = ("field".to_owned(), game.entity("guard"));
+    H::replace_holder(&mut game.world, |_| true, Some(landlord));
+    game.leave("town");
+    game.save("a");
+
+    game.load("a");
+    game.enter("town");
+    let (_, (_, owner)) = H::all::<Landlord<H>>(&game.world).remove(0);
+    assert_eq!(owner, game.entity("guard"));
 }

@@ -78,6 +78,14 @@ fn collect(value: &mut Value, mut site: Site, sites: &mut Vec<Site>) {
     }
 }
 
+/// What no type that reads `value` takes in its place. An enum's tag may be bytes, but not a `bool`.
+fn garbage(value: &Value) -> Value {
+    match value {
+        Value::String(_) => Value::Bool(false),
+        _ => Value::Bytes(vec![0xff, 0xfe]),
+    }
+}
+
 fn text(value: &Value) -> Option<&str> {
     match value {
         Value::String(text) => Some(text),
@@ -127,7 +135,7 @@ impl Prober {
             if is_lost || !self.tried.insert((names.clone(), owner)) {
                 continue;
             }
-            let garbage = |_: &Value| is_field.then(|| Value::Bytes(vec![0xff, 0xfe]));
+            let garbage = |part: &Value| is_field.then(|| garbage(part));
             if let Some(outcome) =
                 changed(value, &address, garbage).map(|spoilt| reader.read(&spoilt))
             {

@@ -15,7 +15,19 @@ macro_rules! pages {
     };
 }
 
-pages! {}
+pages! {
+    architecture: "docs/architecture.md",
+    changing_saved_types: "docs/changing-saved-types.md",
+    cli: "docs/cli.md",
+    contributors: "docs/contributors.md",
+    dialogue: "docs/dialogue.md",
+    format: "docs/format.md",
+    moving_over: "docs/moving-over.md",
+    reliability: "docs/reliability.md",
+    saving: "docs/saving.md",
+    storage: "docs/storage.md",
+    values: "docs/values.md",
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, fmt};
 
-use savestone_format::{Directory, ObjectRecord, Objects, SaveGame, Section};
+use savestone_format::{Directory, Limits, ObjectRecord, Objects, SaveGame, Section};
 use savestone_serial::{ImportReport, SaveKey};
 
 use crate::{Engine, Registry, RuntimeError, process::Game, world::CapturedWorld};
@@ -24,9 +24,18 @@ impl Snapshot {
         let save = &mut snapshot.game;
         save.statics.clone_from(&game.statics.records);
         save.unknown.clone_from(&game.unknown_sections);
+        // A too-new value that the game has written over must not keep its saves too new.
+        let is_outdated = |name: &str, listed: u32| {
+            let is_too_new =
+                (registry.names.get(name)).is_some_and(|(_, ours)| ours.version < listed);
+            is_too_new
+                && (game.statics.open(name, &Limits::default()))
+                    .is_ok_and(|record| record.is_some_and(|record| record.version < listed))
+        };
         let stored = game
             .stored_versions
             .iter()
+            .filter(|&(name, &version)| !is_outdated(name, version))
             .map(|(name, &version)| (name.as_str(), version));
         let registered = registry
             .names

@@ -243,6 +243,14 @@ impl Statics {
             .map_or(Ok(()), |handle| handle.refresh(record, migrations, report))
     }
 
+    /// Keeps the game before from living on in the models whose records best effort left out.
+    pub(crate) fn reset_unapplied(&self, migrations: &Migrations) {
+        for name in &self.unapplied {
+            // Each of these is reported as failed already.
+            let _ = self.refresh_from(name, None, migrations, &mut ImportReport::new());
+        }
+    }
+
     pub(crate) fn retain_models(&mut self, keep: impl Fn(bool) -> bool) {
         self.handles
             .retain(|name, _| keep(self.records.contains_key(name)));

@@ -104,6 +104,7 @@ impl<E: Engine> Restore<E> {
         let notes = std::mem::take(&mut tick.report.notes);
         tick.refresh_statics();
         tick.report.notes = notes;
+        tick.game.statics.reset_unapplied(&tick.registry.migrations);
         // The level callback may need resources, and those that hold no entities can come first.
         let (early, resources) = order_resources(prepared.resources, tick);
         restore_resources(early, tick);

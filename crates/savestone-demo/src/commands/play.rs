@@ -125,12 +125,6 @@ fn menu(slots: &[SlotInfo]) -> Vec<Line> {
     if slots.is_empty() {
         return vec![Tone::Plain.line("There are no saves yet.")];
     }
-    let width = slots
-        .iter()
-        .map(|slot| slot.name.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(30);
     let row = |slot: &SlotInfo| {
         let (tone, about) = match (&slot.health, &slot.header) {
             (Health::Good, Some(header)) => {
@@ -152,7 +146,8 @@ fn menu(slots: &[SlotInfo]) -> Vec<Line> {
             (Health::Unreadable(reason), _) => (Tone::Bad, reason.clone()),
             _ => (Tone::Bad, "damaged".into()),
         };
-        tone.line(format!("  {:width$}  {about}", slot.name))
+        // The name goes last, since nothing says how wide it is on the screen.
+        tone.line(format!("  {about:38}  {}", quoted(&slot.name)))
     };
     slots.iter().map(row).collect()
 }

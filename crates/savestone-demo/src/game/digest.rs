@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hecs::Entity;
+use hecs::{Entity, World};
 use twox_hash::XxHash64;
 
 use super::{
@@ -24,23 +24,32 @@ impl fmt::Display for Digest {
 impl Game {
     /// Covers every entity in the world with its target, the sky and the conversation.
     pub fn digest(&self) -> Result<Digest, Error> {
-        type Parts<'a> = (
-            Option<&'a Name>,
-            Option<&'a Player>,
-            Option<&'a Health>,
-            Option<&'a Chest>,
-            Option<&'a Ferryman>,
-        );
         let hash = |text: &[u8]| XxHash64::oneshot(0, text);
-        let name = |entity: Entity| Some(self.world.get::<&Name>(entity).ok()?.0.clone());
-
         let talk = self.director.capture()?.encode();
-        let mut sum = hash(&talk.map_err(|error| Error::Conversation(error.into()))?);
-        sum = sum.wrapping_add(hash(format!("{:?}", self.sky).as_bytes()));
-        for (parts, monster) in &mut self.world.query::<(Parts<'_>, Option<&Monster>)>() {
-            let monster = monster.map(|monster| (monster.strength, monster.target.map(name)));
-            sum = sum.wrapping_add(hash(format!("{parts:?} {monster:?}").as_bytes()));
-        }
-        Ok(Digest(sum))
+        let talk = hash(&talk.map_err(|error| Error::Conversation(error.into()))?);
+        let facts = entities(&self.world)
+            .into_iter()
+            .chain([format!("{:?}", self.sky)]);
+        Ok(Digest(facts.fold(talk, |sum, fact| {
+            sum.wrapping_add(hash(fact.as_bytes()))
+        })))
     }
+}
+
+/// Each entity as text, with its target's name in place of the handle.
+pub(super) fn entities(world: &World) -> Vec<String> {
+    type Parts<'a> = (
+        Option<&'a Name>,
+        Option<&'a Player>,
+        Option<&'a Health>,
+        Option<&'a Chest>,
+        Option<&'a Ferryman>,
+    );
+    let name = |entity: Entity| Some(world.get::<&Name>(entity).ok()?.0.clone());
+    let mut entities = world.query::<(Parts<'_>, Option<&Monster>)>();
+    let describe = |(parts, monster): (Parts<'_>, Option<&Monster>)| {
+        let monster = monster.map(|monster| (monster.strength, monster.target.map(name)));
+        format!("{parts:?} {monster:?}")
+    };
+    entities.iter().map(describe).collect()
 }

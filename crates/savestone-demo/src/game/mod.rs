@@ -6,6 +6,8 @@ mod conversation;
 mod digest;
 pub(crate) mod first_release;
 mod level;
+#[cfg(test)]
+mod save_checks;
 mod saving;
 mod swarm;
 mod view;

@@ -62,7 +62,7 @@ fn any_text_names_a_slot_of_its_own_inside_the_folder() {
     assert_eq!(folder.saves().len(), names.len());
     let menu = folder.play("slots\n").ok();
     for (name, count) in names.iter().zip(1..) {
-        assert_has(&menu, &format!("  {name}  "));
+        assert_has(&menu, &format!("  \"{name}\"\n"));
         let loaded = Run::of(folder.command("load --slot").arg(name)).ok();
         assert_has(&loaded, &format!("loaded {count} "));
     }

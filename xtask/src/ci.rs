@@ -21,6 +21,7 @@ pub(crate) fn run() -> Result {
         ("tests and doc tests", &|| {
             cargo::run(&mut cargo("test --workspace --all-features --no-fail-fast"))
         }),
+        ("a short torture round", &crate::torture::short_round),
         // Libraries only: the `savestone` binary's page would overwrite the facade's.
         ("rustdoc", &|| {
             let mut doc = cargo("doc --workspace --all-features --no-deps --lib");

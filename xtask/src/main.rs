@@ -8,6 +8,7 @@ mod layers;
 mod test_s3;
 mod test_web;
 mod tools;
+mod torture;
 
 use std::process::ExitCode;
 
@@ -45,11 +46,19 @@ const TASKS: &[Task] = &[
         about: "Tests the browser back end in headless Chromium",
         run: test_web::run,
     },
+    Task {
+        name: "torture",
+        about: "Kills a process while it saves, and checks the slot [--kills N] [--seed S]",
+        run: torture::run,
+    },
 ];
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let Some(task) = TASKS.iter().find(|task| arguments == [task.name]) else {
+    // Only `torture` has options, which it reads itself.
+    let has_options = arguments.first().is_some_and(|name| name == "torture");
+    let name = &arguments[..if has_options { 1 } else { arguments.len() }];
+    let Some(task) = TASKS.iter().find(|task| name == [task.name]) else {
         eprintln!("Usage: cargo xtask <task>\n");
         for task in TASKS {
             eprintln!("  {:15}{}", task.name, task.about);

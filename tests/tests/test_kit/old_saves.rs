@@ -3,7 +3,7 @@ use std::{fs, path::Path};
 use savestone::{
     BoxError, Code, Key, LoadRequest, SaveRequest, SavedType, Saves, Slots,
     contributor::Descriptor,
-    hecs::{Hecs, InRegion, Saved},
+    hecs::{Hecs, InRegion, Placed, Saved},
     testing::{OldSaves, TestGame},
 };
 use tempfile::TempDir;
@@ -204,4 +204,39 @@ fn regions_that_the_player_had_left_are_decoded_and_entered() {
         ))
     };
     says(saves.check(retired), &["MissingAsset:lamp"]);
+}
+
+#[test]
+fn a_placed_actor_whose_key_changed_is_a_loss_until_it_is_redirected() {
+    let setup = |key: &'static str, redirects: bool| {
+        move || {
+            let mut game = world::<u32>("loot")?;
+            game.saves
+                .register()
+                .on_build_region(move |world, region, _| {
+                    if region.as_str() == "cave" {
+                        world.spawn((Saved, Placed::new(key), InRegion::new("cave"), 0_u32));
+                    }
+                    Ok(())
+                });
+            if redirects {
+                game.saves.register().migrations().rename_key("chest", key);
+            }
+            Ok(game)
+        }
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let mut game = setup("chest", false)().unwrap();
+    game.session().load(LoadRequest::new_game()).unwrap();
+    game.session().enter_region("cave").unwrap();
+    keep(&mut game, &folder.path().join("inside.sav"));
+    game.session().leave_region("cave").unwrap();
+    keep(&mut game, &folder.path().join("outside.sav"));
+
+    let saves = OldSaves::new(&folder);
+    says(
+        saves.check(setup("coffer", false)),
+        &["2 of 2", "AbsentActor:chest"],
+    );
+    assert_eq!(saves.check(setup("coffer", true)).unwrap(), 2);
 }

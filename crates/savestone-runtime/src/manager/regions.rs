@@ -73,6 +73,11 @@ impl<E: Engine> Manager<E> {
         self.game.world.atlas.unloaded_regions()
     }
 
+    /// The keys of the placed actors that live regions have records of, but that have not appeared.
+    pub fn absent_actors(&self) -> impl Iterator<Item = &SaveKey> {
+        self.game.world.absent_actors()
+    }
+
     /// The id of an actor. One that the game has spawned gets its id at the next capture.
     pub fn persistent_id(&self, entity: E::Entity) -> Option<PersistentId> {
         self.game.world.id(entity)

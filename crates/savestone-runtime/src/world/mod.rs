@@ -114,6 +114,10 @@ impl<E: Engine> WorldState<E> {
         self.actors.entity(id)
     }
 
+    pub(crate) fn absent_actors(&self) -> impl Iterator<Item = &SaveKey> {
+        self.deferred.keys().filter_map(|&id| self.atlas.key(id))
+    }
+
     /// Whether `id` is alive, or stored so that it can return.
     pub(crate) fn exists(&self, id: PersistentId) -> bool {
         self.actors.entity(id).is_some()

@@ -9,7 +9,7 @@ use savestone_runtime::{Engine, ProcessReport};
 use savestone_serial::{BoxError, Code, Message, Severity};
 
 use super::{Failure, TestGame, game::start};
-use crate::{Error, Event, LoadReport, LoadRequest};
+use crate::{Error, Event, LoadReport, LoadRequest, Saves};
 
 /// Loads every save in a folder into today's game, and fails on what would be refused or lost.
 ///
@@ -166,6 +166,7 @@ impl Account<'_> {
             Err(Error::Incomplete(report)) => self.note_load(&report),
             Err(error) => return self.refuse(error),
         }
+        self.note_absent(&game.saves);
         self.visit_regions(game);
         self.note_undeclared(game, file);
     }
@@ -181,9 +182,19 @@ impl Account<'_> {
                     self.note_process(&report);
                 }
             }
+            self.note_absent(session.saves());
             if let Err(error) = entered.and_then(|()| session.leave_region(region.clone())) {
                 self.refuse(format_args!("in the region {:?}: {error}", region.as_str()));
             }
+        }
+    }
+
+    /// A load lets the records of a placed actor wait, though its key may have changed for good.
+    fn note_absent<E: Engine>(&mut self, saves: &Saves<E>) {
+        for key in saves.manager().absent_actors() {
+            let text = "the level has no such actor; redirect its key with `rename_key`";
+            let code = Code::new("AbsentActor");
+            self.note(&Message::new(Severity::Warning, code, key.as_str(), text));
         }
     }
 

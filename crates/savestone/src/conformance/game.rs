@@ -37,10 +37,12 @@ pub(super) fn level<H: Harness>(world: &mut World<H>, region: &str) {
     }
 }
 
+type Mapping<T, Entity> = fn(T, &mut dyn FnMut(Entity) -> Entity) -> T;
+
 /// A type that holds entities, which `map` visits.
 pub(super) fn mapped<H: Harness, T: Data>(
     name: &'static str,
-    map: fn(T, &mut dyn FnMut(Entity<H>) -> Entity<H>) -> T,
+    map: Mapping<T, Entity<H>>,
 ) -> SavedType<H::Engine, H::Component<T>> {
     SavedType::with_entities(name, move |value: &mut H::Component<T>, entity| {
         *value = map(value.as_ref().clone(), entity).into();

@@ -185,7 +185,7 @@ impl<C: Component> Stores<C> for Bevy {
         world: &World,
         read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
     ) -> R {
-        scan::with_all::<C, With<Saved>, R>(world, &actors_with::<C>(world), read)
+        scan::with_all(world, read)
     }
 
     fn with_changes(world: &World, since: u64, mut visit: impl FnMut(Entity, &C, bool)) {

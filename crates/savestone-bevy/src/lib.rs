@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod app;
+#[cfg(feature = "asset")]
+mod asset;
 mod commands;
 #[cfg(feature = "dialogue")]
 mod dialogue;
@@ -11,6 +13,8 @@ mod lent;
 mod mapping;
 mod markers;
 mod plugin;
+#[cfg(feature = "reflect")]
+mod reflect;
 mod relation;
 mod resource;
 mod restores;
@@ -23,8 +27,12 @@ mod world;
 
 pub use savestone;
 
+#[cfg(feature = "asset")]
+pub use self::asset::{StoredHandle, by_asset_path};
 #[cfg(feature = "dialogue")]
 pub use self::dialogue::Dialogue;
+#[cfg(feature = "reflect")]
+pub use self::reflect::{Reflected, reflected};
 pub use self::{
     app::SaveAppExt,
     commands::SaveCommandsExt,

@@ -23,8 +23,7 @@ impl<R> fmt::Debug for Related<R> {
 
 impl<R: Relationship> Relation<Bevy> for Related<R> {
     fn for_each(&self, world: &World, visit: &mut dyn FnMut(Entity, Entity)) {
-        let required = [world.component_id::<R::RelationshipTarget>()];
-        scan::with_all::<R::RelationshipTarget, (), _>(world, &required, |targets| {
+        scan::with_all::<R::RelationshipTarget, _>(world, |targets| {
             for (target, sources) in targets {
                 sources.iter().for_each(|source| visit(source, target));
             }

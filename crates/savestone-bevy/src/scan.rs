@@ -51,13 +51,12 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> Scan<'w, D, F> {
     }
 }
 
-/// Lends every `C` on an entity that passes the filter `F`, which asks for `required`.
-pub(crate) fn with_all<C: Component, F: QueryFilter, R>(
+/// Lends every `C` in the world.
+pub(crate) fn with_all<C: Component, R>(
     world: &World,
-    required: &[Option<ComponentId>],
     read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
 ) -> R {
-    let scan = Scan::<(Entity, &C), F>::new(world, required);
+    let scan = Scan::<(Entity, &C), ()>::new(world, &[world.component_id::<C>()]);
     let mut hidden = scan
         .hidden()
         .filter_map(|entity| Some((entity.id(), entity.get::<C>()?)));

@@ -128,7 +128,10 @@ fn quit_once_saved(saved: On<SaveFinished>, mut exit: MessageWriter<AppExit>) {
 fn check(world: &mut World) -> Result {
     println!("loaded: {}", world.load_game("camp")?);
     assert_eq!(world.resource::<Clock>().hours, CAMP);
-    assert_eq!(world.resource::<Savestone>().live_regions(), ["ruins".into()]);
+    assert_eq!(
+        world.resource::<Savestone>().live_regions(),
+        ["ruins".into()]
+    );
     for region in REGIONS {
         world.with_saves(|saves| saves.enter_region(region))?;
     }
@@ -136,7 +139,9 @@ fn check(world: &mut World) -> Result {
     let mut players = world.query::<(&Player, &Position, &Children)>();
     let (player, position, children) = players.single(world)?;
     assert_eq!((player.gold, position.0), (300, CAMP));
-    let trophies = children.iter().filter_map(|child| world.get::<Trophy>(child));
+    let trophies = children
+        .iter()
+        .filter_map(|child| world.get::<Trophy>(child));
     let trophies: Vec<_> = trophies.map(|trophy| trophy.0.as_str()).collect();
     assert_eq!(trophies, ["meadow/chest", "forest/chest", "ruins/chest"]);
     let friend = player.friend.and_then(|friend| world.get::<Hermit>(friend));

@@ -37,8 +37,8 @@ pub trait SaveAppExt {
     /// A load inserts components type by type, in the order of these calls.
     fn save_component<C: Component>(&mut self, saved: impl IntoSaved<C>) -> &mut Self;
 
-    /// Saves a resource, and maps its `#[entities]`. A new game, or a save without it, resets it to
-    /// its default.
+    /// Saves a resource, and maps the `#[entities]` that `derive(MapEntities)` allows on it. A new
+    /// game, or a save without it, resets it to its default.
     fn save_resource<R: Resource + FromWorld>(&mut self, saved: impl IntoSaved<R>) -> &mut Self;
 
     /// Saves a resource that comes and goes. A new game, or a save without it, removes it.

@@ -35,7 +35,8 @@ impl StoredHandle {
             Source::Uuid(uuid) => return Some(Uuid::from_u128(*uuid).into()),
             Source::Unnamed => (
                 A::short_type_path().to_owned(),
-                "was made while the game ran, and has no path; make it again in a spawner".to_owned(),
+                "was made while the game ran, and has no path; make it again in a spawner"
+                    .to_owned(),
             ),
             Source::Path(stored) => {
                 let path = context.asset(stored);
@@ -48,7 +49,9 @@ impl StoredHandle {
                 (format!("{path:?}"), problem)
             }
         };
-        context.report().add_warning(Code::MISSING_ASSET, subject, problem);
+        context
+            .report()
+            .add_warning(Code::MISSING_ASSET, subject, problem);
         None
     }
 }

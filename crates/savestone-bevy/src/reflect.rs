@@ -95,10 +95,11 @@ impl<C: FromReflect + GetTypeRegistration> Serialize for Reflected<C> {
 impl<'de, C: FromReflect + GetTypeRegistration> Deserialize<'de> for Reflected<C> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let types = types_of::<C>();
-        let registration = types.get(TypeId::of::<C>()).ok_or_else(|| {
-            de::Error::custom("its `GetTypeRegistration` describes another type")
-        })?;
-        let value = TypedReflectDeserializer::new(registration, &types).deserialize(deserializer)?;
+        let registration = types
+            .get(TypeId::of::<C>())
+            .ok_or_else(|| de::Error::custom("its `GetTypeRegistration` describes another type"))?;
+        let value =
+            TypedReflectDeserializer::new(registration, &types).deserialize(deserializer)?;
         C::from_reflect(&*value).map(Self::from).ok_or_else(|| {
             de::Error::custom("a field is not in the save; give it `#[reflect(default)]`")
         })

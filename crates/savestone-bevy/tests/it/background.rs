@@ -34,6 +34,8 @@ enum Step {
     SpawnUnsaved,
     Adopt,
     Despawn(usize),
+    /// A new entity takes the index of an old one, which Bevy would hold back for a while.
+    Recycle(usize),
     Disable(usize),
     Move(usize, usize),
     Stream(usize),
@@ -51,7 +53,8 @@ fn steps() -> impl Strategy<Value = Vec<Vec<Step>>> {
         2 => pick().prop_map(Step::Spawn),
         1 => Just(Step::SpawnUnsaved),
         1 => Just(Step::Adopt),
-        3 => pick().prop_map(Step::Despawn),
+        2 => pick().prop_map(Step::Despawn),
+        2 => pick().prop_map(Step::Recycle),
         1 => pick().prop_map(Step::Disable),
         1 => (pick(), pick()).prop_map(|(who, to)| Step::Move(who, to)),
         1 => pick().prop_map(Step::Stream),
@@ -81,11 +84,16 @@ fn play(world: &mut World, step: Step, number: u32) {
             region(place).map(|region| entity.insert(region));
         }
         Step::SpawnUnsaved => _ = world.spawn((Tag(number), Health(number))),
-        Step::Adopt => all.iter().for_each(|&who| _ = world.entity_mut(who).insert(Saved)),
-        Step::Despawn(who) => {
-            world.despawn(pick(who));
-            // Bevy holds freed indexes back for a while, and they should be reused here.
-            world.entity_allocator_mut().free_many(&[]);
+        Step::Adopt => all
+            .iter()
+            .for_each(|&who| _ = world.entity_mut(who).insert(Saved)),
+        Step::Despawn(who) => _ = world.despawn(pick(who)),
+        Step::Recycle(who) => {
+            let heir = world.despawn_no_free(pick(who)).unwrap();
+            let mut heir = world.spawn_at(heir, (Saved, Tag(number))).unwrap();
+            if who % 2 == 0 {
+                heir.insert(Health(number));
+            }
         }
         Step::Disable(who) => _ = world.entity_mut(pick(who)).insert(Disabled),
         Step::Move(who, to) => {
@@ -120,7 +128,9 @@ fn empty_app() -> App {
 
 fn enter_all(world: &mut World) {
     for region in REGIONS {
-        world.with_saves(|saves| saves.enter_region(region)).unwrap();
+        world
+            .with_saves(|saves| saves.enter_region(region))
+            .unwrap();
     }
 }
 
@@ -175,7 +185,9 @@ fn contents(file: Vec<u8>) -> (usize, Vec<String>) {
     enter_all(world);
     let lines = tags(world).into_iter().map(|(tag, entity)| {
         let entity = world.entity(entity);
-        let target = entity.get().map(|target: &Target| world.get::<Tag>(target.0));
+        let target = entity
+            .get()
+            .map(|target: &Target| world.get::<Tag>(target.0));
         let (health, region) = (entity.get::<Health>(), entity.get::<InRegion>());
         let disabled = entity.contains::<Disabled>();
         format!("{tag:?} {health:?} {target:?} {region:?} {disabled}")
@@ -184,7 +196,10 @@ fn contents(file: Vec<u8>) -> (usize, Vec<String>) {
 }
 
 fn untracked_changes(report: &SaveReport) -> u64 {
-    report.process.notes.count_code(Code::new("UntrackedChange"))
+    report
+        .process
+        .notes
+        .count_code(Code::new("UntrackedChange"))
 }
 
 #[test]
@@ -222,7 +237,10 @@ fn a_change_without_a_tick_is_reported_in_debug_builds_and_missed_in_others() {
             health.bypass_change_detection().0 += 1;
         }
     });
-    assert_eq!(untracked_changes(&report), u64::from(cfg!(debug_assertions)));
+    assert_eq!(
+        untracked_changes(&report),
+        u64::from(cfg!(debug_assertions))
+    );
     let at_once = app.world_mut().save_game(SaveRequest::bytes()).unwrap();
     let is_current = contents(report.bytes) == contents(at_once.bytes);
     assert_eq!(is_current, cfg!(debug_assertions));

@@ -44,7 +44,10 @@ fn a_save_that_cannot_load_leaves_the_world_untouched_and_says_why() {
         ("retyped", "health"),
     ] {
         app.world_mut().commands().load_game(slot);
-        let error = settle::<LoadFinished>(&mut app).remove(0).result.unwrap_err();
+        let error = settle::<LoadFinished>(&mut app)
+            .remove(0)
+            .result
+            .unwrap_err();
         assert!(error.to_string().contains(cause), "{slot}: {error}");
         assert!(!error.touched_game());
         assert_eq!(stamp(&app), before);
@@ -62,7 +65,10 @@ fn a_name_registered_twice_is_reported_by_name() {
 #[should_panic(expected = "add `SavestonePlugin`")]
 fn saving_without_the_plugin_is_not_silent() {
     let mut app = App::new();
-    let _ = app.save_component::<Tag>("tag").world_mut().save_game("slot");
+    let _ = app
+        .save_component::<Tag>("tag")
+        .world_mut()
+        .save_game("slot");
 }
 
 #[test]
@@ -71,7 +77,10 @@ fn a_game_without_a_folder_starts_and_each_save_fails_with_the_cause() {
     app.add_plugins(SavestonePlugin::new(""));
     app.world_mut().commands().save_game("slot");
     let saved = settle::<SaveFinished>(&mut app).remove(0);
-    assert!(matches!(saved.result, Err(Error::Store(StoreError::EmptyName))));
+    assert!(matches!(
+        saved.result,
+        Err(Error::Store(StoreError::EmptyName))
+    ));
 }
 
 #[test]
@@ -81,7 +90,10 @@ fn a_missing_spawner_is_reported_by_name() {
     world.spawn((Class::new("wyvern"), Tag(1), Health(3)));
     world.save_game("slot").unwrap();
     let report = world.load_game("slot").unwrap().to_string();
-    assert!(report.contains("wyvern") && report.contains("no spawner"), "{report}");
+    assert!(
+        report.contains("wyvern") && report.contains("no spawner"),
+        "{report}"
+    );
     assert_eq!(of(world, 1), Some(&Health(3)));
 }
 
@@ -94,7 +106,10 @@ fn a_reference_to_an_unsaved_entity_is_reported_by_name_and_points_at_nothing() 
     let notes = world.save_game("slot").unwrap().process.notes;
     assert_eq!(notes.count_code(Code::DANGLING_REFERENCE), 1);
     let warning = notes.messages()[0].to_string();
-    assert!(warning.contains("target") && warning.contains("turret"), "{warning}");
+    assert!(
+        warning.contains("target") && warning.contains("turret"),
+        "{warning}"
+    );
     world.load_game("slot").unwrap();
     assert_eq!(of(world, 1), Some(&Target(Entity::PLACEHOLDER)));
 }
@@ -112,5 +127,8 @@ fn an_entity_field_without_the_attribute_fails_the_save() {
     let [friend, foe] = [1, 2].map(|tag| world.spawn((Saved, Tag(tag))).id());
     world.spawn((Saved, Forgetful { friend, foe }));
     let error = world.save_game("slot").unwrap_err().to_string();
-    assert!(error.contains("forgetful") && error.contains("not mapped"), "{error}");
+    assert!(
+        error.contains("forgetful") && error.contains("not mapped"),
+        "{error}"
+    );
 }

@@ -120,8 +120,15 @@ fn a_cancelled_load_leaves_the_world_alone() {
             app.world_mut().commands().cancel_request(ticket);
         }
         let ended = settle::<LoadFinished>(&mut app);
-        assert_eq!(ended.iter().map(|end| end.ticket).collect::<Vec<_>>(), tickets);
-        assert!(ended.iter().all(|end| matches!(end.result, Err(Error::Cancelled))));
+        assert_eq!(
+            ended.iter().map(|end| end.ticket).collect::<Vec<_>>(),
+            tickets
+        );
+        assert!(
+            ended
+                .iter()
+                .all(|end| matches!(end.result, Err(Error::Cancelled)))
+        );
         assert_eq!(find(app.world_mut(), 1), hero);
     }
 }

@@ -110,15 +110,18 @@ fn a_component_without_serde_is_saved_through_a_stand_in() {
     let slots = Slots::in_memory();
     let build = |book| {
         let mut app = bare_app(&slots, 0);
-        app.insert_resource(Spellbook(book))
-            .save_component(SavedType::<savestone_bevy::Bevy, _>::stand_in(
+        app.insert_resource(Spellbook(book)).save_component(
+            SavedType::<savestone_bevy::Bevy, _>::stand_in(
                 "spell",
-                |spell: &Spell, saving| saving.world().resource::<Spellbook>().0[spell.0].to_owned(),
+                |spell: &Spell, saving| {
+                    saving.world().resource::<Spellbook>().0[spell.0].to_owned()
+                },
                 |name: String, loading| {
                     let book = loading.world().resource::<Spellbook>();
                     book.0.iter().position(|&own| own == name).map(Spell)
                 },
-            ));
+            ),
+        );
         app
     };
     let mut old = build(vec!["fire", "frost"]);

@@ -37,7 +37,10 @@ fn observers_tell_restored_entities_from_those_spawned_meanwhile() {
     app.world_mut().load_game("slot").unwrap();
     let hero = find(app.world_mut(), 1);
     app.world_mut().entity_mut(hero).insert(Health(8));
-    assert_eq!(take_log(&mut app), ["1 true", "2 false", "9 true", "8 false"]);
+    assert_eq!(
+        take_log(&mut app),
+        ["1 true", "2 false", "9 true", "8 false"]
+    );
 }
 
 #[test]
@@ -49,10 +52,14 @@ fn observers_tell_unloading_from_death() {
         },
     );
     let world = app.world_mut();
-    world.with_saves(|saves| saves.enter_region("cave")).unwrap();
+    world
+        .with_saves(|saves| saves.enter_region("cave"))
+        .unwrap();
     let [_, slain] = [1, 2].map(|tag| world.spawn((Saved, Tag(tag), InRegion::new("cave"))).id());
     world.despawn(slain);
-    world.with_saves(|saves| saves.leave_region("cave")).unwrap();
+    world
+        .with_saves(|saves| saves.leave_region("cave"))
+        .unwrap();
     world.spawn(Tag(3)).despawn();
     assert_eq!(take_log(&mut app), ["false", "true", "false"]);
 }
@@ -152,7 +159,9 @@ fn gameplay_is_paused_while_a_model_waits_in_a_load_or_an_entered_region() {
                 Ok(())
             });
         let world = app.world_mut();
-        world.with_saves(|saves| saves.enter_region("isle")).unwrap();
+        world
+            .with_saves(|saves| saves.enter_region("isle"))
+            .unwrap();
         let marks = (Class::new("terrain"), InRegion::new("isle"));
         world.spawn((marks, Tag(1), Terrain::default()));
         if by_load {

@@ -8,6 +8,7 @@ mod background;
 mod bad_input;
 mod commands;
 mod components;
+mod conformance;
 mod extensions;
 mod game;
 mod hooks;

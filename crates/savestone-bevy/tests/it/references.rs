@@ -37,7 +37,12 @@ fn the_plain_call_maps_entities_wherever_serde_puts_them() {
             let [a, b] = [1, 2].map(|tag| world.spawn((Saved, Tag(tag))).id());
             seed = a.to_bits();
             let (prey, lair) = ([a, b].into_iter().collect(), Some(b));
-            world.spawn((Saved, Tag(3), Transparent(a), Plan::Hunt { prey, lair, seed }));
+            world.spawn((
+                Saved,
+                Tag(3),
+                Transparent(a),
+                Plan::Hunt { prey, lair, seed },
+            ));
         },
     );
     let world = app.world_mut();
@@ -75,7 +80,9 @@ fn an_entity_in_a_form_of_its_own_fails_loudly() {
         to.collect_str(&entity.to_bits())
     }
     fn read<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Entity, D::Error> {
-        Ok(Entity::from_bits(String::deserialize(from)?.parse().unwrap()))
+        Ok(Entity::from_bits(
+            String::deserialize(from)?.parse().unwrap(),
+        ))
     }
 
     let mut app = bare_app(&Slots::in_memory(), 0);
@@ -84,7 +91,10 @@ fn an_entity_in_a_form_of_its_own_fails_loudly() {
     world.spawn((Saved, Tag(1), AsText(prey)));
     world.save_game("slot").unwrap();
     let report = world.load_game("slot").unwrap().to_string();
-    assert!(report.contains("as_text") && report.contains("not mapped"), "{report}");
+    assert!(
+        report.contains("as_text") && report.contains("not mapped"),
+        "{report}"
+    );
     assert_eq!(of::<AsText>(world, 1).unwrap().0, Entity::PLACEHOLDER);
 }
 

@@ -24,7 +24,11 @@ struct Mind {
 
 fn mind(rival: Entity) -> Mind {
     Mind {
-        moods: vec![Mood::Calm, Mood::Angry { level: 0.5 }, Mood::Named("wary".into())],
+        moods: vec![
+            Mood::Calm,
+            Mood::Angry { level: 0.5 },
+            Mood::Named("wary".into()),
+        ],
         memory: [("debt".into(), (3, Some(-40)))].into(),
         rival: Some(rival),
     }
@@ -72,6 +76,13 @@ fn an_added_field_takes_its_reflected_default_or_refuses_the_load() {
     assert_eq!((lamp.lit, lamp.fuel), (false, 7));
 
     strict.save_component::<WithoutDefault>(reflected("lamp"));
-    let error = strict.world_mut().load_game("slot").unwrap_err().to_string();
-    assert!(error.contains("lamp") && error.contains("reflect(default)"), "{error}");
+    let error = strict
+        .world_mut()
+        .load_game("slot")
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("lamp") && error.contains("reflect(default)"),
+        "{error}"
+    );
 }

@@ -1,4 +1,4 @@
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::MapEntities, prelude::*};
 use savestone_bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use crate::game::{Log, Tag, find, round_trip, take_log};
 #[derive(Resource, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Seed(u64);
 
-#[derive(Resource, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Resource, MapEntities, Debug, PartialEq, Serialize, Deserialize)]
 struct Boss(#[entities] Entity);
 
 #[test]

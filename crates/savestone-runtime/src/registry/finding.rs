@@ -1,6 +1,8 @@
 //! Storing a type that may hold entities, and can neither be cloned nor say whether it does.
 
-use savestone_serial::{Encoder, Key, from_bytes};
+use std::sync::Arc;
+
+use savestone_serial::{Code, Encoder, Key, Message, Severity, from_bytes};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
@@ -21,11 +23,14 @@ impl<E: Engine, C: Serialize + DeserializeOwned + Send + 'static> SavedType<E, C
         map: impl Fn(&mut C, &mut dyn FnMut(E::Entity) -> E::Entity) + Send + Sync + 'static,
         entity: impl Fn(&E::World, u64) -> Option<E::Entity> + Send + Sync + 'static,
     ) -> Self {
-        Self::converting(Schema::of(&key.into()), Finding { map, entity })
+        let schema = Schema::of(&key.into());
+        let name = Arc::clone(&schema.name);
+        Self::converting(schema, Finding { name, map, entity })
     }
 }
 
 struct Finding<Map, Find> {
+    name: Arc<str>,
     map: Map,
     entity: Find,
 }
@@ -79,12 +84,23 @@ where
         context: &mut Restoring<'_, E>,
         live: &mut Vec<(E::Entity, C)>,
     ) -> Vec<usize> {
+        let mut unmapped = 0;
         let values = entities.zip(unpack(decoded));
         live.extend(values.filter_map(|(entity, mut value)| {
             let entity = entity?;
-            (self.map)(&mut value, &mut |stored| context.entity(stored));
+            (self.map)(&mut value, &mut |stored| {
+                unmapped += u64::from(E::stored_reference(E::referenced_id(stored)) != stored);
+                context.entity(stored)
+            });
             Some((entity, value))
         }));
+        if unmapped > 0 {
+            let text = "holds an entity that was not mapped when it was saved, and now points at no \
+                        entity; let it serialize as the engine does, or give the type a mapping";
+            let code = Code::DANGLING_REFERENCE;
+            let warning = Message::new(Severity::Warning, code, &*self.name, text);
+            context.report.add(warning.times(unmapped));
+        }
         Vec::new()
     }
 

@@ -168,3 +168,8 @@ fn main() -> Result {
     }
     check(game(folder.path()).world_mut())
 }
+
+#[test]
+fn it_runs() -> Result {
+    main()
+}

@@ -21,7 +21,7 @@ mod restores;
 mod scan;
 #[cfg(feature = "state")]
 mod state;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod unavailable;
 mod world;
 
@@ -60,3 +60,7 @@ pub mod prelude {
         SavestonePlugin, SavestoneSystems,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;

@@ -23,9 +23,9 @@ pub struct SavestonePlugin {
 }
 
 impl SavestonePlugin {
-    /// Saves in the platform's data folder, under the name of the `game`. If there is no such
-    /// folder, each save and load fails with that cause.
-    #[cfg(not(target_arch = "wasm32"))]
+    /// Saves in the platform's data folder, or a browser's IndexedDB, under the name of the `game`.
+    /// If there is no such place, each save and load fails with that cause.
+    #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
     pub fn new(game: &str) -> Self {
         Self::with_slots(crate::unavailable::open_or_fail_later(game))
     }

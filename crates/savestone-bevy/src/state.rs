@@ -4,14 +4,9 @@ use bevy_ecs::prelude::*;
 use bevy_state::state::{FreelyMutableState, NextState, State, StateTransition};
 
 pub(crate) fn read<S: FreelyMutableState>(world: &World, save: &mut dyn FnMut(&S)) {
-    // The system that asked for a transition has changed the rest of the world to match.
-    match world.get_resource::<NextState<S>>() {
-        Some(NextState::Pending(next) | NextState::PendingIfDifferent(next)) => save(next),
-        _ => {
-            if let Some(state) = world.get_resource::<State<S>>() {
-                save(state.get());
-            }
-        }
+    // A pending transition is left out, or "save and quit" would store the menu.
+    if let Some(state) = world.get_resource::<State<S>>() {
+        save(state.get());
     }
 }
 

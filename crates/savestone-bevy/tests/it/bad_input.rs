@@ -39,7 +39,7 @@ fn a_save_that_cannot_load_leaves_the_world_untouched_and_says_why() {
     for (slot, cause) in [
         ("absent", "no save called \"absent\""),
         ("damaged", "is damaged"),
-        ("foreign", "not a save"),
+        ("foreign", "not a Savestone save"),
         ("newer", "newer"),
         ("retyped", "health"),
     ] {

@@ -171,6 +171,7 @@ fn gameplay_is_paused_while_a_model_waits_in_a_load_or_an_entered_region() {
             world.commands().leave_region("isle");
             world.commands().enter_region("isle");
         }
+        world.flush();
         while app.world().resource::<Savestone>().is_busy()
             && !app.world().resource::<Restores>().in_progress()
         {

@@ -84,6 +84,8 @@ fn what_on_enter_sets_up_gives_way_to_the_save() {
             let hero = find(world, 1);
             world.entity_mut(hero).insert(Health(5));
             world.insert_resource(Seed(9));
+            // The player has chosen "save and quit".
+            world.insert_resource(NextState::Pending(Screen::Menu));
         },
     );
     for _ in 0..2 {

@@ -26,6 +26,7 @@ pages! {
     reliability: "docs/reliability.md",
     saving: "docs/saving.md",
     storage: "docs/storage.md",
+    testing_your_saves: "docs/testing-your-saves.md",
     values: "docs/values.md",
 }
 

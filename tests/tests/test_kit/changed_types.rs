@@ -126,7 +126,7 @@ fn widened_types_only_ask_for_a_refresh() {
 fn rust_names_newtypes_and_order_are_not_locked() {
     stored! {
         struct Name(String);
-        struct Player { bag: Vec<Box<Item>>, name: Name }
+        struct Player { bag: Vec<Item>, name: Box<Name> }
     }
     Locked::at(game::<Hero<Item>>)
         .lock()

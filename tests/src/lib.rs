@@ -28,6 +28,7 @@ pages! {
     storage: "docs/storage.md",
     testing_your_saves: "docs/testing-your-saves.md",
     values: "docs/values.md",
+    worlds: "docs/worlds.md",
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use savestone::{
-    Error, Key, LoadRequest, SaveKind, SaveRequest, Saves, StaticModel, runtime::RuntimeError,
-    store::Durability,
+    Error, Key, LoadRequest, SaveKind, SaveRequest, Saves, StaticModel, contributor::Exposure,
+    runtime::RuntimeError, store::Durability,
 };
 use serde::{Deserialize, Serialize};
 
@@ -281,6 +281,27 @@ fn a_player_who_joins_after_a_load_and_a_save_gets_their_state_once() {
     saves.tick();
     saves.save("third").unwrap();
     assert_eq!(ada.lock().level, 13);
+}
+
+#[test]
+fn a_sensitive_payload_stays_sensitive_while_it_is_carried() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    plug_in(
+        &mut saves,
+        optional("login").with_exposure(Exposure::Sensitive),
+        b"token",
+    );
+    saves.save("quick").unwrap();
+
+    let mut saves = open(&dir);
+    saves.load("quick").unwrap();
+    saves.save("quick").unwrap();
+    // Today's descriptor no longer asks for it.
+    plug_in(&mut saves, optional("login"), b"").lock().refuses = true;
+    let error = saves.load("quick").unwrap_err();
+    assert!(!format!("{error} {error:?}").contains("nonsense"));
+    assert_says(error, &["login"]);
 }
 
 #[test]

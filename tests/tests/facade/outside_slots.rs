@@ -1,6 +1,6 @@
 //! Data files, and parts of a game in files of their own.
 
-use savestone::{Code, Key, LoadRequest, SaveRequest, runtime::Selection};
+use savestone::{Code, Key, LoadRequest, SaveRequest, contributor::Descriptor, runtime::Selection};
 
 use crate::support::*;
 
@@ -77,6 +77,7 @@ fn a_damaged_data_file_is_an_error_or_falls_back() {
 fn one_character_is_saved_and_loaded_without_the_rest() {
     let dir = folder();
     let mut saves = with_heroes(open(&dir));
+    plug_in(&mut saves, Descriptor::new("shop", 1), b"");
     let only_ada = || Selection::keys(|key| key.as_str() == "ada");
     let heroes = [join(&mut saves, "ada", 1), join(&mut saves, "bob", 1)];
     let levels = || heroes.each_ref().map(|hero| hero.lock().level);

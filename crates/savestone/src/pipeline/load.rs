@@ -205,7 +205,9 @@ impl<E: Engine> Saves<E> {
         host: &mut Host<'_, E>,
     ) -> Result<Next<E>, Error> {
         let options = PreflightOptions::default()
-            .with_best_effort(load.request.tolerance == Tolerance::BestEffort);
+            .with_best_effort(load.request.tolerance == Tolerance::BestEffort)
+            // A dry run of a part, whose file has no contributors.
+            .with_partial(load.request.part.is_some());
         let mut plan = self.contributions.preflight(
             host,
             &load.contributors,

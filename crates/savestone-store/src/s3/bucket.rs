@@ -84,8 +84,13 @@ impl Bucket {
     ) -> Result<T, Failure> {
         let mebibytes = u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
         let limit = (self.options.timeout).saturating_mul(mebibytes.saturating_add(1));
-        let result = tokio::time::timeout(limit, request).await;
-        (result.map_err(|_| Failure::timed_out(limit))?).map_err(Failure::of)
+        let work = async {
+            // Fetched apart, or a "not found" from a role's service would pass for the object's.
+            let keys = self.s3.credentials().get_credential().await;
+            keys.map_err(|error| Failure::of(error).of_signing_in())?;
+            request.await.map_err(Failure::of)
+        };
+        (tokio::time::timeout(limit, work).await).map_err(|_| Failure::timed_out(limit))?
     }
 
     pub(super) async fn list(

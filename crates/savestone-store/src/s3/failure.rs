@@ -51,6 +51,13 @@ impl Failure {
         Self::new(Kind::Unanswered, format!("no answer within {after:?}"))
     }
 
+    pub(super) fn of_signing_in(self) -> Self {
+        match self.kind {
+            Kind::Unsent | Kind::Unanswered => Self::new(Kind::Unsent, self.cause),
+            _ => Self::new(Kind::Denied, self.cause),
+        }
+    }
+
     pub(super) fn is_transient(&self) -> bool {
         matches!(self.kind, Kind::Raced | Kind::Unsent | Kind::Unanswered)
     }

@@ -40,6 +40,8 @@ pub(crate) fn windows() -> Result {
             check.arg(format!("--features={name}/{feature}"));
         }
     }
+    // Bevy's assets bring in blake3, whose build script then needs no Windows assembler.
+    check.env("CARGO_FEATURE_PURE", "1");
     println!("Not checked for Windows: the `{NEEDS_C}` feature, which needs a C cross compiler.");
     cargo::run(&mut check)
 }

@@ -87,6 +87,12 @@ pub enum RuntimeError {
     #[error("it was not ready after {waited:?}; make it signal readiness, or raise its timeout")]
     TimedOut { waited: std::time::Duration },
 
+    /// A model was ready, but never in the tick in which all others were.
+    #[error(
+        "it was never ready together with the other models; keep it ready from `pre_save` to `post_save`"
+    )]
+    Unsettled,
+
     /// A model was not ready in a call that cannot wait for it.
     #[error("it needs another frame, which this call cannot give; use the ticked call")]
     NeedsFrame,

@@ -186,6 +186,7 @@ pub struct Preparation<E: Engine> {
     jobs: VecDeque<Job>,
     total: usize,
     unusable: BTreeSet<usize>,
+    has_failed: bool,
 }
 
 impl<E: Engine> Preparation<E> {
@@ -205,12 +206,18 @@ impl<E: Engine> Preparation<E> {
             jobs: VecDeque::new(),
             total: 0,
             unusable: BTreeSet::new(),
+            has_failed: false,
         }
     }
 
     /// Does up to `jobs` more of the work, on all cores. A job is about one block of values. The
     /// first call only opens the save. It is finished once the progress is whole.
+    ///
+    /// After an error, every later call gives [`RuntimeError::Cancelled`].
     pub fn advance(&mut self, jobs: usize) -> Result<Progress, RuntimeError> {
+        if std::mem::replace(&mut self.has_failed, true) {
+            return Err(RuntimeError::Cancelled);
+        }
         if let Some(game) = self.game.take() {
             self.open(&game)?;
         } else {
@@ -239,6 +246,7 @@ impl<E: Engine> Preparation<E> {
                 self.keep(done);
             }
         }
+        self.has_failed = false;
         Ok(Progress {
             done: self.total - self.jobs.len() + 1,
             total: self.total + 1,
@@ -247,7 +255,7 @@ impl<E: Engine> Preparation<E> {
 
     /// Does all that is left.
     pub fn finish(mut self) -> Result<PreparedLoad, RuntimeError> {
-        while self.game.is_some() || !self.jobs.is_empty() {
+        while self.has_failed || self.game.is_some() || !self.jobs.is_empty() {
             self.advance(usize::MAX)?;
         }
         for &index in self.unusable.iter().rev() {

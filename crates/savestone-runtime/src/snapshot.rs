@@ -20,7 +20,7 @@ impl Snapshot {
         registry: &Registry<E>,
         world: Option<CapturedWorld>,
     ) -> Self {
-        let mut snapshot = Self::of_records(game, |_| true);
+        let mut snapshot = Self::of_records(game.models.records.iter());
         let save = &mut snapshot.game;
         save.statics.clone_from(&game.statics.records);
         save.unknown.clone_from(&game.unknown_sections);
@@ -51,12 +51,10 @@ impl Snapshot {
     }
 
     /// Some of the records of models.
-    pub(crate) fn of_records<E: Engine>(game: &Game<E>, keep: impl Fn(&SaveKey) -> bool) -> Self {
-        let kept = game
-            .models
-            .records
-            .iter()
-            .filter(|(key, record)| record.persistent && keep(key));
+    pub(crate) fn of_records<'a>(
+        records: impl Iterator<Item = (&'a SaveKey, &'a ObjectRecord)>,
+    ) -> Self {
+        let kept = records.filter(|(_, record)| record.persistent);
         Self {
             game: SaveGame::default(),
             records: kept

@@ -12,7 +12,8 @@ use savestone_serial::Migrations;
 use self::queue::Queued;
 pub use self::records::Retention;
 use crate::{
-    Engine, Host, ProcessReport, Registry, Settings, Step,
+    Engine, Host, Object, ProcessReport, Registry, Settings, Step,
+    model::OnLoaded,
     process::{Arrival, Game, Tick},
     settings::Budget,
 };
@@ -22,6 +23,22 @@ use crate::{
 /// It knows nothing of files: a save ends in a [`Snapshot`](crate::Snapshot), and a load starts from
 /// a [`SaveGame`](savestone_format::SaveGame). Saves and loads run one at a time, in the order in
 /// which they were started, as the game calls [`tick`](Self::tick).
+///
+/// ```
+/// use savestone_runtime::{Host, Manager, NoWorld, Pace, Step};
+///
+/// let mut manager = Manager::<NoWorld>::new();
+/// let save = manager.start_save(None);
+/// let finished = loop {
+///     // Once in each frame.
+///     match manager.tick(&mut Host::default(), Pace::Frame) {
+///         Step::Finished(id, result) if id == save => break result?,
+///         _ => {}
+///     }
+/// };
+/// assert!(finished.report.is_complete());
+/// # Ok::<(), savestone_runtime::RuntimeError>(())
+/// ```
 pub struct Manager<E: Engine> {
     registry: Arc<Registry<E>>,
     settings: Settings,
@@ -32,6 +49,8 @@ pub struct Manager<E: Engine> {
     unclaimed: VecDeque<Step>,
     arrivals: Vec<Arrival<E>>,
     arrived: ProcessReport,
+    /// Objects that were registered during a restore, to be loaded after it.
+    postponed: Vec<(Object<E>, Option<OnLoaded>)>,
 }
 
 impl<E: Engine> Manager<E> {
@@ -46,6 +65,7 @@ impl<E: Engine> Manager<E> {
             unclaimed: VecDeque::new(),
             arrivals: Vec::new(),
             arrived: ProcessReport::default(),
+            postponed: Vec::new(),
         }
     }
 

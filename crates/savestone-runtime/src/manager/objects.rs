@@ -4,7 +4,7 @@ use savestone_serial::{IdIssue, SaveKey, check_save_ids};
 
 use super::Manager;
 use crate::{
-    Collector, CollectorId, Engine, Host, Object, Pace, ProcessReport, Purpose, RegisterOptions,
+    Collector, CollectorId, Engine, Host, Object, Pace, ProcessReport, RegisterOptions,
     RuntimeError, Selection, model::OnLoaded, process::Arrival, settings::Budget, world::Created,
 };
 
@@ -15,49 +15,83 @@ impl<E: Engine> Manager<E> {
         CollectorId(self.game.models.collectors.len())
     }
 
-    /// Adds one object to saves and loads, or changes its options.
+    /// Adds one object to saves and loads. For one that is registered already it only changes the
+    /// options, and does not load it again.
+    ///
+    /// ```
+    /// use savestone_runtime::{Host, Manager, NoWorld, Object, RegisterOptions, Saveable, Shared};
+    ///
+    /// struct Weather;
+    /// impl Saveable for Weather {}
+    ///
+    /// let (mut manager, weather) = (Manager::<NoWorld>::new(), Shared::new(Weather));
+    /// let object = Object::shared(&weather);
+    /// manager.register_object(&mut Host::default(), object.clone(), RegisterOptions::default());
+    /// assert!(manager.is_registered(&object));
+    /// ```
     pub fn register_object(
         &mut self,
         host: &mut Host<'_, E>,
         object: Object<E>,
         mut options: RegisterOptions,
     ) {
-        let on_loaded = options.on_loaded.take();
-        let (load_now, is_restoring) = (options.load_on_register, self.is_restoring());
-        self.game.models.registered.add(object.clone(), options);
-        if object
-            .entity()
-            .is_some_and(|entity| self.game.world.id(entity).is_none())
-            && !is_restoring
-        {
-            // Its key may be made from its actor's key or id.
-            self.admit(host, false);
-            self.game.world.take_census(host.world, &self.registry);
+        let (on_loaded, load_now) = (options.on_loaded.take(), options.load_on_register);
+        let is_new = self.game.models.registered.add(object.clone(), options);
+        if self.is_restoring() {
+            // The records are about to change, and the restore may find the object by itself.
+            self.postponed
+                .extend(load_now.then_some((object, on_loaded)));
+            return;
         }
-        let selection = Selection::objects([object]);
+        if is_new {
+            self.welcome(host, &object, load_now);
+        }
+        if load_now {
+            self.arrive(host, None, &Selection::objects([object]), on_loaded);
+        }
+    }
+
+    /// Decides whether an object that was just registered is owed its record.
+    fn welcome(&mut self, host: &mut Host<'_, E>, object: &Object<E>, load_now: bool) {
+        let (models, world) = (&mut self.game.models, &self.game.world);
+        let may_be_placed = !models.waiting.is_empty()
+            && object
+                .entity()
+                .is_some_and(|entity| world.id(entity).is_none())
+            && models.is_keyed_by_entity(object, host, world);
+        let created = may_be_placed.then(|| self.admit_actors(host).0).flatten();
         let budget = Budget::start(&self.settings, Pace::Frame);
         self.with_tick(host, budget, &mut ProcessReport::default(), |tick| {
             let (models, stage) = tick.stage();
-            for key in models
-                .find(Purpose::Load, &selection, &stage)
-                .objects
-                .into_keys()
-            {
-                if !load_now {
-                    models.waiting.remove(&key);
-                } else if models.records.contains_key(&key) {
-                    models.waiting.insert(key);
+            let Ok(Some((key, _))) = models.identify(object, &stage) else {
+                if load_now {
+                    models.newcomers.await_object(object.clone());
                 }
+                return;
+            };
+            models.newcomers.know(object.clone());
+            if !load_now {
+                models.waiting.remove(&key);
+            } else if models.records.contains_key(&key) {
+                models.waiting.insert(key);
             }
         });
-        if load_now {
-            self.arrive(host, None, &selection, on_loaded);
+        if created.is_some() {
+            self.arrive(host, created, &Selection::all_models(), None);
+        }
+    }
+
+    pub(super) fn load_postponed(&mut self, host: &mut Host<'_, E>) {
+        for (object, on_loaded) in std::mem::take(&mut self.postponed) {
+            let object = Some(object).filter(|object| self.is_registered(object));
+            self.arrive(host, None, &Selection::objects(object), on_loaded);
         }
     }
 
     /// Takes a registered object out of saves and loads, and says whether it was in them. Its record
     /// is kept.
     pub fn unregister_object(&mut self, object: &Object<E>) -> bool {
+        self.game.models.newcomers.forget(object);
         self.game.models.registered.remove(object)
     }
 
@@ -72,6 +106,7 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Lists the collected objects whose keys may change between sessions or builds, or collide.
+    /// An object that overrides [`Saveable::save_key`](crate::Saveable::save_key) answers for its own.
     pub fn check_ids(&mut self, host: &mut Host<'_, E>) -> Result<Vec<IdIssue>, RuntimeError> {
         self.require_whole()?;
         self.admit(host, false);
@@ -95,23 +130,34 @@ impl<E: Engine> Manager<E> {
         }
     }
 
-    /// Gives the actors and objects that have appeared their records. It asks the collectors only if
-    /// they have news, or if `thorough` is set. Returns the error for a key that two actors have.
+    /// Gives the actors and objects that have appeared their records. With `thorough` it also looks
+    /// at the objects that it knows, whose keys may have changed. Returns the error for a key that
+    /// two actors have.
     pub(super) fn admit(&mut self, host: &mut Host<'_, E>, thorough: bool) -> Option<RuntimeError> {
-        let (created, duplicate) =
-            self.game
-                .world
-                .admit(host.world, &self.registry, &mut self.arrived.notes);
-        let created = Some(created).filter(|created| !created.is_empty());
-        let models = &mut self.game.models;
-        let has_news = !models.waiting.is_empty()
-            && (models.collectors.iter_mut().fold(false, |news, collector| {
-                news | collector.has_new_objects(host)
-            }) || thorough);
-        if created.is_some() || has_news {
+        let (created, duplicate) = self.admit_actors(host);
+        let budget = Budget::start(&self.settings, Pace::Frame);
+        let owed = self.with_tick(host, budget, &mut ProcessReport::default(), |tick| {
+            let (models, stage) = tick.stage();
+            models.look_for_newcomers(&stage)
+        });
+        if created.is_some() || (thorough && !self.game.models.waiting.is_empty()) {
             self.arrive(host, created, &Selection::all_models(), None);
+        } else if !owed.is_empty() {
+            self.arrive(host, None, &Selection::objects(owed), None);
         }
         duplicate
+    }
+
+    fn admit_actors(
+        &mut self,
+        host: &mut Host<'_, E>,
+    ) -> (Option<Created<E>>, Option<RuntimeError>) {
+        let notes = &mut self.arrived.notes;
+        let (created, duplicate) = self.game.world.admit(host.world, &self.registry, notes);
+        (
+            Some(created).filter(|created| !created.is_empty()),
+            duplicate,
+        )
     }
 
     /// Applies at once all that does not have to wait for a model.
@@ -122,31 +168,22 @@ impl<E: Engine> Manager<E> {
         selection: &Selection<E>,
         on_loaded: Option<OnLoaded>,
     ) {
-        let busy: Vec<_> = self
-            .game
-            .models
-            .waiting
-            .iter()
-            .filter(|key| self.is_loading(key))
-            .cloned()
-            .collect();
         let mut budget = Budget::start(&self.settings, Pace::Frame);
         budget.lift();
         let mut report = ProcessReport::default();
         let unfinished = self.with_tick(host, budget, &mut report, |tick| {
-            let mut arrival = Arrival::begin(tick, created, selection, &|key| {
-                busy.binary_search(key).is_ok()
-            });
+            let mut arrival = Arrival::begin(tick, created, selection);
             arrival.on_loaded = on_loaded;
             (!arrival.advance(tick)).then_some(arrival)
         });
         self.keep_arrival(unfinished, report);
     }
 
-    pub(super) fn advance_arrivals(&mut self, host: &mut Host<'_, E>, pace: Pace) {
+    /// A blocking call does not hurry them: it would fail them, and its save keeps their records.
+    pub(super) fn advance_arrivals(&mut self, host: &mut Host<'_, E>) {
         for mut arrival in std::mem::take(&mut self.arrivals) {
             let (budget, mut report) = (
-                Budget::start(&self.settings, pace),
+                Budget::start(&self.settings, Pace::Frame),
                 std::mem::take(&mut arrival.report),
             );
             let ended = self.with_tick(host, budget, &mut report, |tick| arrival.advance(tick));

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use savestone_format::SaveGame;
-use savestone_serial::SaveKey;
 
 use super::Manager;
 use crate::{
     Depth, Engine, Finished, Host, Pace, Preparation, PreparedLoad, ProcessId, ProcessReport,
-    Progress, RuntimeError, Selection, Step, Tolerance,
+    RuntimeError, Selection, Step, Tolerance,
+    model::Statics,
     prepare::open_objects,
-    process::{Advance, PartLoad, Restore, Save, validate},
+    process::{Advance, PartLoad, Restore, Save, Source, validate},
     settings::Budget,
 };
 
@@ -41,12 +41,15 @@ impl<E: Engine> Manager<E> {
         selection: Selection<E>,
         source: Option<&SaveGame>,
     ) -> Result<ProcessId, RuntimeError> {
-        let records = source
-            .map(|game| open_objects(game, &self.registry.migrations, &self.settings.file.limits));
-        Ok(self.start(Process::Load(PartLoad::new(
-            selection,
-            records.transpose()?,
-        ))))
+        let migrations = &self.registry.migrations;
+        let source = match source {
+            Some(game) => Some(Source {
+                objects: open_objects(game, migrations, &self.settings.file.limits)?,
+                statics: Statics::renamed(&game.statics, migrations),
+            }),
+            None => None,
+        };
+        Ok(self.start(Process::Load(PartLoad::new(selection, source))))
     }
 
     /// The first half of loading a whole game, which needs neither the manager nor the game.
@@ -140,7 +143,11 @@ impl<E: Engine> Manager<E> {
             Process::Load(load) => {
                 self.with_tick(host, budget, &mut report, |tick| load.cancel(tick))
             }
-            Process::Save(_) | Process::Restore(_) => false,
+            Process::Save(save) => {
+                self.with_tick(host, budget, &mut report, |tick| save.cancel(tick));
+                false
+            }
+            Process::Restore(_) => false,
         };
         let finished = touched.then(|| {
             Box::new(Finished {
@@ -158,27 +165,15 @@ impl<E: Engine> Manager<E> {
         self.queue.front().is_some_and(Queued::is_restoring)
     }
 
-    pub(super) fn is_loading(&self, key: &SaveKey) -> bool {
-        let by_process = |queued: &Queued<E>| matches!(&queued.process, Process::Load(load) if load.is_loading(key));
-        self.queue.front().is_some_and(by_process)
-            || self.arrivals.iter().any(|arrival| arrival.is_loading(key))
-    }
-
     fn step(&mut self, host: &mut Host<'_, E>, pace: Pace) -> Step {
         let mut duplicate = None;
         if !self.is_restoring() {
             let front = self.queue.front().map(|queued| &queued.process);
-            let save_begins = matches!(front, Some(Process::Save(save)) if !save.has_begun());
+            let save_begins =
+                matches!(front, Some(Process::Save(save)) if save.is_about_to_collect());
             if !matches!(front, Some(Process::Restore(_))) {
                 duplicate = self.admit(host, save_begins);
-                self.advance_arrivals(host, pace);
-            }
-            if let Some(queued) = self
-                .queue
-                .front()
-                .filter(|_| save_begins && !self.arrivals.is_empty())
-            {
-                return Step::Working(queued.id, Progress::default());
+                self.advance_arrivals(host);
             }
         }
         let Some(mut queued) = self.queue.pop_front() else {
@@ -195,6 +190,9 @@ impl<E: Engine> Manager<E> {
         });
         if advance.is_ok() && queued.is_restoring() && !was_restoring {
             self.cancel_arrivals(host);
+        }
+        if was_restoring && matches!(advance, Ok(Advance::Loaded)) {
+            self.load_postponed(host);
         }
         let id = queued.id;
         let finished =

@@ -37,10 +37,13 @@ impl<E: Engine> Manager<E> {
     /// The static model stored under `key`: the same one on every call, for as long as the game
     /// keeps a handle. A record that cannot be read is an error.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, RuntimeError> {
-        self.register().declare_value(Schema::checking(&key))?;
-        self.game
+        let (schema, limits) = (Schema::checking(&key), &self.settings.file.limits);
+        let model = self
+            .game
             .statics
-            .request(key, &self.registry.migrations, &self.settings.file.limits)
+            .request(key, &self.registry.migrations, limits)?;
+        self.register().declare_value(schema)?;
+        Ok(model)
     }
 
     /// Writes a static model into its record now. Every save does this too.
@@ -62,8 +65,7 @@ impl<E: Engine> Manager<E> {
         let record = schema.record(encode_one(value, &self.registry.migrations, &|| {
             format!("{:?}", key.name())
         })?);
-        self.register().declare_value(schema)?;
-        let (statics, migrations) = (&mut self.game.statics, &self.registry.migrations);
+        let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(
             key.name(),
@@ -71,11 +73,13 @@ impl<E: Engine> Manager<E> {
             migrations,
             &mut ImportReport::new(),
         )?;
-        statics.store(record);
+        self.register().declare_value(schema)?;
+        self.game.statics.store(record);
         Ok(())
     }
 
-    /// The value that was put or loaded under `key`, migrated to today's type.
+    /// The value that was put or loaded under `key`, migrated to today's type. If the game holds a
+    /// static model of that name, it is a copy of that.
     ///
     /// What the reading changed or dropped goes into `report`, or without one into the log.
     pub fn get<T: DeserializeOwned>(
@@ -86,7 +90,11 @@ impl<E: Engine> Manager<E> {
         let record = self
             .game
             .statics
-            .open(key.name(), &self.settings.file.limits)?
+            .current(
+                key.name(),
+                &self.registry.migrations,
+                &self.settings.file.limits,
+            )?
             .ok_or_else(|| no_record(&key))?;
         let mut own = ImportReport::new();
         let value = read_static(
@@ -122,14 +130,11 @@ impl<E: Engine> Manager<E> {
     ) -> Result<(), RuntimeError> {
         self.require_whole()?;
         let (models, statics) = (&mut self.game.models, &mut self.game.statics);
-        models.records = open_objects(game, &self.registry.migrations, &self.settings.file.limits)?;
+        let mut records =
+            open_objects(game, &self.registry.migrations, &self.settings.file.limits)?;
         // The ids in them are those of another world.
-        models
-            .records
-            .values_mut()
-            .for_each(|record| record.owner = None);
-        models.waiting.clear();
-        models.retain_cached(|has_record| retention.keeps(has_record));
+        records.values_mut().for_each(|record| record.owner = None);
+        models.replace_records(records, |has_record| retention.keeps(has_record));
         statics.records = Statics::renamed(&game.statics, &self.registry.migrations);
         statics.unapplied.clear();
         statics.retain_models(|has_record| retention.keeps(has_record));

@@ -158,7 +158,8 @@ pub trait ActorWorld<E: Engine>: Send + Sync + 'static {
         teleport: Teleport,
     );
 
-    /// Creates an actor, or says why it cannot, such as for an unknown class.
+    /// Creates an actor with the component that is collected, or says why it cannot, such as for an
+    /// unknown class.
     fn spawn(&self, world: &mut E::World, request: SpawnRequest<'_>)
     -> Result<E::Entity, BoxError>;
 }
@@ -194,6 +195,13 @@ impl<E: Engine> ModelContext<'_, E> {
         load_type: LoadType,
         spawn: impl FnOnce(&mut E::World, &SaveKey) -> Result<E::Entity, BoxError>,
     ) -> Result<LoadTarget, BoxError> {
+        // An entity that was spawned here and then marked as saved comes back as an actor.
+        let restored = self.stored_owner.and_then(|owner| self.actor(owner));
+        if let Some(actor) =
+            restored.filter(|_| !self.is_collected() && load_type != LoadType::ExistingOnly)
+        {
+            self.bind(Object::spawned(actor));
+        }
         let existing = self
             .entity()
             .filter(|&entity| E::contains(self.host.world(), entity));

@@ -6,7 +6,7 @@ use savestone_serial::{
 };
 
 use super::{LoadTarget, Model, ModelContext, Object, factory::Instance};
-use crate::{Engine, Host, RuntimeError, registry::Decoded};
+use crate::{Engine, Host, RuntimeError, error::guarded, registry::Decoded};
 
 /// The type name of its records. The object's tag follows, so that the header has each tag's version.
 const BYTES: &str = "savestone.bytes";
@@ -23,11 +23,12 @@ pub(crate) fn check_version<E: Engine>(
     object: &Object<E>,
     host: &Host<'_, E>,
 ) -> Result<(), RuntimeError> {
-    let current = object
-        .read(host, |object| {
+    let version = || {
+        object.read(host, |object| {
             Some(object.as_byte_saveable()?.save_version())
-        })?
-        .flatten();
+        })
+    };
+    let current = guarded(|| object.to_string(), version)??.flatten();
     match current {
         Some(current) if is_byte_record(record) && record.version > current => {
             Err(RuntimeError::NewerBytes {
@@ -154,6 +155,10 @@ impl<E: Engine> Model<E> for ByteModel {
 impl<E: Engine> Instance<E> for ByteModel {
     fn hooks(&mut self) -> &mut dyn Model<E> {
         self
+    }
+
+    fn abandon(&mut self) {
+        *self = Self::default();
     }
 
     fn init_from_record(&mut self, state: &Decoded, _: &mut ModelContext<'_, E>) {

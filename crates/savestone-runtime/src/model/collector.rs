@@ -22,10 +22,10 @@ pub trait Collector<E: Engine>: Send + 'static {
 
     /// Whether it may have objects that it did not have when it was last asked this.
     ///
-    /// It is asked on every tick while records wait for their objects, so that they are applied as
-    /// soon as possible. Otherwise they are applied before the next save.
+    /// It is asked on every tick, so that an object gets its record before the player changes it.
+    /// The default, `true`, has every tick call [`collect`](Self::collect): override it if that is slow.
     fn has_new_objects(&mut self, _host: &Host<'_, E>) -> bool {
-        false
+        true
     }
 }
 
@@ -74,6 +74,17 @@ impl<E: Mutates<C>, C: Saveable> ActorCollector<E, C> {
         self.filters.push((Some(purpose), Box::new(keep)));
         self
     }
+
+    fn entities(&self, purpose: Purpose, world: &E::World) -> Vec<E::Entity> {
+        let mut entities: Vec<_> =
+            E::with_all(world, |all| all.map(|(entity, _)| entity).collect());
+        for (only, keep) in &self.filters {
+            if only.is_none_or(|only| only == purpose) {
+                entities.retain(|&entity| keep(world, entity));
+            }
+        }
+        entities
+    }
 }
 
 impl<E: Mutates<C>, C: Saveable> Default for ActorCollector<E, C> {
@@ -84,26 +95,18 @@ impl<E: Mutates<C>, C: Saveable> Default for ActorCollector<E, C> {
 
 impl<E: Mutates<C>, C: Saveable> Collector<E> for ActorCollector<E, C> {
     fn collect(&mut self, purpose: Purpose, host: &Host<'_, E>, objects: &mut Vec<Object<E>>) {
-        let world = host.world();
-        let mut entities: Vec<_> =
-            E::with_all(world, |all| all.map(|(entity, _)| entity).collect());
-        for (_, keep) in self
-            .filters
-            .iter()
-            .filter(|(only, _)| only.is_none_or(|only| only == purpose))
-        {
-            entities.retain(|&entity| keep(world, entity));
-        }
+        let entities = self.entities(purpose, host.world());
         objects.extend(entities.into_iter().map(Object::component::<C>));
     }
 
     fn has_new_objects(&mut self, host: &Host<'_, E>) -> bool {
         let hasher = foldhash::quality::FixedState::default();
-        let fingerprint = E::with_all(host.world(), |all| {
-            all.fold(0, |sum: u64, (entity, _)| {
+        let fingerprint = self
+            .entities(Purpose::Load, host.world())
+            .iter()
+            .fold(0, |sum: u64, entity| {
                 sum.wrapping_add(hasher.hash_one(entity))
-            })
-        });
+            });
         std::mem::replace(&mut self.fingerprint, fingerprint) != fingerprint
     }
 }
@@ -147,6 +150,19 @@ impl<E: Engine> Selection<E> {
 
     pub(crate) fn is_all(&self) -> bool {
         matches!(self.0, Chosen::All)
+    }
+
+    /// Whether it can cover records for which no object was found.
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self.0, Chosen::All | Chosen::Keys(_))
+    }
+
+    /// Its objects, if it lists them.
+    pub(crate) fn listed(&self) -> Option<&[Object<E>]> {
+        match &self.0 {
+            Chosen::Objects(objects) => Some(objects),
+            _ => None,
+        }
     }
 
     /// Whether it covers a record for which no object was found.

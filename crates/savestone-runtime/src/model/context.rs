@@ -21,6 +21,7 @@ pub struct ModelContext<'a, E: Engine> {
     pub(super) signal: &'a mut Option<ReadySignal>,
     pub(super) report: &'a mut ImportReport,
     pub(super) stored_priority: Option<i32>,
+    pub(super) stored_owner: Option<PersistentId>,
 }
 
 impl<'a, E: Engine> ModelContext<'a, E> {

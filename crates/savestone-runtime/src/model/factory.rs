@@ -99,6 +99,9 @@ pub(crate) trait Instance<E: Engine>: Send {
         context: &mut ModelContext<'_, E>,
     ) -> Result<LoadTarget, BoxError>;
 
+    /// Nobody waits any longer for what a save or load began.
+    fn abandon(&mut self) {}
+
     /// `None` leaves the object out of the save.
     fn capture(
         &mut self,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
-use savestone_serial::{Actor, ObjectDescription, SaveKey};
+use savestone_serial::{Actor, IdTrust, ObjectDescription, SaveKey};
 
 use super::{
     CollectorId, Object, Purpose, Saveable, Selection,
@@ -10,9 +10,16 @@ use super::{
     table::{ModelType, Models, Stage},
 };
 use crate::{
-    Engine, FailureKind, Host, ModelFailure, RecordType, Registry, RuntimeError, error::guarded,
+    Engine, FailureKind, Host, ModelFailure, RecordType, RuntimeError, error::guarded,
     world::WorldState,
 };
+
+/// Is in the key of an entity that is no actor, which no other entity will ever have.
+const UNSAVED: &str = "@unsaved-";
+
+pub(crate) fn is_of_unsaved_entity(key: &SaveKey) -> bool {
+    key.as_str().contains(UNSAVED)
+}
 
 /// The objects that a selection stands for.
 pub(crate) struct Found<E: Engine> {
@@ -36,30 +43,32 @@ impl<E: Engine> Found<E> {
 }
 
 impl<E: Engine> Models<E> {
-    fn gather(
+    /// The objects, and the panics of collectors.
+    pub(super) fn gather(
         &mut self,
         purpose: Purpose,
         selection: &Selection<E>,
         host: &Host<'_, E>,
-    ) -> Result<Vec<Object<E>>, RuntimeError> {
+    ) -> (Vec<Object<E>>, Vec<RuntimeError>) {
         let only = match &selection.0 {
-            Chosen::Objects(objects) => return Ok(objects.clone()),
+            Chosen::Objects(objects) => return (objects.clone(), Vec::new()),
             Chosen::Collector(id) => Some(*id),
             Chosen::All | Chosen::Keys(_) => None,
         };
-        let mut objects = Vec::new();
+        let (mut objects, mut panics) = (Vec::new(), Vec::new());
         if only.is_none_or(|only| only == CollectorId::REGISTERED) {
             self.registered.collect(purpose, host, &mut objects);
         }
         for (collector, id) in self.collectors.iter_mut().zip(1..) {
             if only.is_none_or(|only| only == CollectorId(id)) {
-                guarded(
+                let collected = guarded(
                     || format!("collector {id}"),
                     || collector.collect(purpose, host, &mut objects),
-                )?;
+                );
+                panics.extend(collected.err());
             }
         }
-        Ok(objects)
+        (objects, panics)
     }
 
     pub(crate) fn find(
@@ -68,7 +77,6 @@ impl<E: Engine> Models<E> {
         selection: &Selection<E>,
         stage: &Stage<'_, E>,
     ) -> Found<E> {
-        let (host, world, registry) = (&stage.host, stage.world, stage.registry);
         let mut found = Found {
             objects: BTreeMap::new(),
             failures: Vec::new(),
@@ -84,18 +92,12 @@ impl<E: Engine> Models<E> {
                 cause,
             ));
         };
-        let objects = self
-            .gather(purpose, selection, host)
-            .unwrap_or_else(|cause| {
-                fail("", None, cause);
-                Vec::new()
-            });
+        let (objects, panics) = self.gather(purpose, selection, &stage.host);
+        for cause in panics {
+            fail("", None, cause);
+        }
         for object in objects {
-            let identified = guarded(
-                || object.to_string(),
-                || self.identify(&object, host, world, registry),
-            );
-            let (key, model_type) = match identified.flatten() {
+            let (key, model_type) = match self.identify(&object, stage) {
                 Ok(Some(identified)) => identified,
                 Ok(None) => continue,
                 Err(cause) => {
@@ -127,13 +129,33 @@ impl<E: Engine> Models<E> {
     }
 
     /// `None` for an object that is gone.
-    fn identify(
+    pub(crate) fn identify(
+        &self,
+        object: &Object<E>,
+        stage: &Stage<'_, E>,
+    ) -> Result<Option<(SaveKey, ModelType)>, RuntimeError> {
+        guarded(|| object.to_string(), || self.key_and_type(object, stage))?
+    }
+
+    /// Whether the object's key would change if its entity turned out to be an actor.
+    pub(crate) fn is_keyed_by_entity(
         &self,
         object: &Object<E>,
         host: &Host<'_, E>,
         world: &WorldState<E>,
-        registry: &Registry<E>,
+    ) -> bool {
+        let trust = guarded(String::new, || {
+            object.read(host, |value| self.describe(object, value, world).trust())
+        });
+        matches!(trust, Ok(Ok(Some(IdTrust::SpawnOrder))))
+    }
+
+    fn key_and_type(
+        &self,
+        object: &Object<E>,
+        stage: &Stage<'_, E>,
     ) -> Result<Option<(SaveKey, ModelType)>, RuntimeError> {
+        let (host, world, registry) = (&stage.host, stage.world, stage.registry);
         let no_model = || RuntimeError::NoModel {
             object: object.to_string(),
         };
@@ -195,22 +217,28 @@ impl<E: Engine> Models<E> {
             (Some(key), _) => Actor::placed(key.as_str()),
             // A persistent id is as stable as an authored name.
             (None, Some(id)) => Actor::placed(id.to_string()),
-            (None, None) => Actor::spawned(format!("{entity:?}@{}", self.run)),
+            (None, None) => Actor::spawned(format!("{entity:?}{UNSAVED}{}", self.run)),
         })
     }
 
-    /// The descriptions of all objects that a save would collect.
+    /// The descriptions of all objects that a save would collect, but for those that make their
+    /// own key.
     pub(crate) fn descriptions(
         &mut self,
         host: &Host<'_, E>,
         world: &WorldState<E>,
     ) -> Result<Vec<ObjectDescription>, RuntimeError> {
-        let mut objects = self.gather(Purpose::Save, &Selection::all_models(), host)?;
+        let (mut objects, mut panics) = self.gather(Purpose::Save, &Selection::all_models(), host);
+        panics.pop().map_or(Ok(()), Err)?;
         let mut seen = foldhash::HashSet::default();
         objects.retain(|object| seen.insert(object.clone()));
-        let described = objects
-            .iter()
-            .map(|object| object.read(host, |value| self.describe(object, value, world)));
+        let described = objects.iter().map(|object| {
+            let describe = |value: &dyn Saveable| {
+                let description = self.describe(object, value, world);
+                (value.save_key(&description) == description.key()).then_some(description)
+            };
+            Ok(guarded(|| object.to_string(), || object.read(host, describe))??.flatten())
+        });
         described.filter_map(Result::transpose).collect()
     }
 }

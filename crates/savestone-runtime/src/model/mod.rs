@@ -6,6 +6,7 @@ mod collector;
 mod context;
 mod factory;
 mod finding;
+mod newcomers;
 mod object;
 mod register;
 mod statics;
@@ -29,10 +30,11 @@ pub use self::{
 };
 pub(crate) use self::{
     bytes::check_version as check_byte_version,
-    finding::Found,
+    finding::{Found, is_of_unsaved_entity},
+    newcomers::Newcomers,
     register::OnLoaded,
     statics::{Statics, log, open as open_static},
-    table::{ModelType, Models, Stage, decode_state},
+    table::{ModelType, Models, Stage, Ticket, decode_state},
 };
 use crate::{Engine, FailureKind};
 
@@ -47,6 +49,30 @@ use crate::{Engine, FailureKind};
 ///   [`init_without_object`](Self::init_without_object) if no collector found the object,
 ///   [`prepare_load_target`](Self::prepare_load_target) and [`pre_load`](Self::pre_load), waits for
 ///   readiness, then calls [`restore`](Self::restore) and [`post_load`](Self::post_load).
+///
+/// ```
+/// use savestone_runtime::{Manager, Model, ModelContext, ModelFactory, NoWorld};
+/// use savestone_serial::BoxError;
+///
+/// struct Door { open: bool }
+/// struct DoorModel;
+///
+/// impl Model<NoWorld> for DoorModel {
+///     type State = bool;
+///
+///     fn capture(&mut self, context: &mut ModelContext<'_, NoWorld>) -> Result<bool, BoxError> {
+///         Ok(context.read(|door: &Door| door.open)?)
+///     }
+///
+///     fn restore(&mut self, open: bool, context: &mut ModelContext<'_, NoWorld>) -> Result<(), BoxError> {
+///         Ok(context.write(|door: &mut Door| door.open = open)?)
+///     }
+/// }
+///
+/// let mut manager = Manager::<NoWorld>::new();
+/// manager.register().model(ModelFactory::new("door", || DoorModel).for_type::<Door>())?;
+/// # Ok::<(), savestone_runtime::RuntimeError>(())
+/// ```
 #[allow(
     unused_variables,
     reason = "the defaults show the names of the arguments"
@@ -95,8 +121,8 @@ pub trait Model<E: Engine>: Send + 'static {
         Ok(())
     }
 
-    /// Asked on every tick until it is `true`, or a [`ReadySignal`] is sent. By default, a model that
-    /// took a signal waits for it, and any other asks its object.
+    /// Asked on every tick until it is `true` or a [`ReadySignal`] is sent, and again in the tick of
+    /// the capture. By default, a model that took a signal waits for it, and any other asks its object.
     fn is_ready_to_save(&mut self, context: &mut ModelContext<'_, E>) -> bool {
         !context.awaits_signal() && context.ask(Saveable::is_ready_to_save).unwrap_or(true)
     }

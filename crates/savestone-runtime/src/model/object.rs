@@ -184,6 +184,12 @@ impl<E: Engine> Object<E> {
         }
     }
 
+    /// Whether it will not come back. State that one call does not lend may be lent to the next.
+    pub(crate) fn is_gone(&self, host: &Host<'_, E>) -> bool {
+        let is_state = matches!(self.target, Target::Hosted(..)) && self.entity.is_none();
+        !is_state && !self.is_alive(host)
+    }
+
     pub(crate) fn is_alive(&self, host: &Host<'_, E>) -> bool {
         match &self.target {
             Target::Hosted(..) => matches!(self.read(host, |_| ()), Ok(Some(()))),

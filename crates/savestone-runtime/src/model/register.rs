@@ -19,6 +19,7 @@ pub struct RegisterOptions {
     /// Its record, if there is one, is applied now.
     pub load_on_register: bool,
     /// It is unregistered once it is found to be gone. Otherwise it is skipped while it is.
+    /// [State](Object::state) is only ever skipped.
     pub remove_if_destroyed: bool,
     pub(crate) on_loaded: Option<OnLoaded>,
 }
@@ -100,8 +101,9 @@ impl<E: Engine> Registered<E> {
         Self(HashMap::default())
     }
 
-    pub(crate) fn add(&mut self, object: Object<E>, options: RegisterOptions) {
-        self.0.insert(object, options);
+    /// Says whether the object is new here.
+    pub(crate) fn add(&mut self, object: Object<E>, options: RegisterOptions) -> bool {
+        self.0.insert(object, options).is_none()
     }
 
     pub(crate) fn remove(&mut self, object: &Object<E>) -> bool {
@@ -119,7 +121,7 @@ impl<E: Engine> Registered<E> {
         objects: &mut Vec<Object<E>>,
     ) {
         self.0
-            .retain(|object, options| !options.remove_if_destroyed || object.is_alive(host));
+            .retain(|object, options| !options.remove_if_destroyed || !object.is_gone(host));
         let wanted = self.0.iter().filter(|(_, options)| match purpose {
             Purpose::Save => options.collect_for_save,
             Purpose::Load => options.collect_for_load,

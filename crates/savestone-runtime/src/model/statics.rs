@@ -19,6 +19,22 @@ use crate::{
 
 /// Game-wide state behind a [`Shared`] handle, which every save writes and every load refreshes in
 /// place. Every hook has a default, so `impl StaticModel for Meta {}` is enough.
+///
+/// ```
+/// use savestone_runtime::{Manager, NoWorld, StaticModel};
+/// use savestone_serial::Key;
+///
+/// #[derive(Default, serde::Serialize, serde::Deserialize)]
+/// struct Meta { deaths: u32 }
+/// impl StaticModel for Meta {}
+/// const META: Key<Meta> = Key::new("meta");
+///
+/// let mut manager = Manager::<NoWorld>::new();
+/// let meta = manager.static_model(META)?;
+/// meta.lock().deaths += 1;
+/// assert!(manager.static_model(META)?.is_same(&meta));
+/// # Ok::<(), savestone_runtime::RuntimeError>(())
+/// ```
 pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
     /// There is no record. The value is the default.
     fn init_new(&mut self) {}
@@ -32,7 +48,7 @@ pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
     /// Ends a load.
     fn post_load(&mut self) {}
 
-    /// The record is about to be written.
+    /// The record is about to be written. A save that spans frames writes it again as it captures.
     fn pre_save(&mut self) {}
 
     /// The record is written.
@@ -62,6 +78,8 @@ trait Handle: Any + Send {
     fn is_alive(&self) -> bool;
     fn check_unlocked(&self) -> Result<(), RuntimeError>;
     fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
+    /// The value as it is, with no hooks.
+    fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
     fn refresh(
         &self,
         record: Option<&Record>,
@@ -110,6 +128,13 @@ impl<T: StaticModel> Handle for Typed<T> {
         })
     }
 
+    fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
+        self.locked(|value| {
+            let bytes = encode_one(value, migrations, &|| self.name())?;
+            Ok(Schema::of(&self.key).record(bytes))
+        })
+    }
+
     fn refresh(
         &self,
         record: Option<&Record>,
@@ -135,7 +160,7 @@ impl<T: StaticModel> Handle for Typed<T> {
 #[derive(Default)]
 pub(crate) struct Statics {
     pub(crate) records: BTreeMap<String, Section<Record>>,
-    /// Resources whose record the game did not take, so that their absence deletes nothing.
+    /// Resources and static models that did not take their record, which saves therefore keep.
     pub(crate) unapplied: BTreeSet<String>,
     handles: BTreeMap<String, Box<dyn Handle>>,
 }
@@ -150,6 +175,23 @@ impl Statics {
             .get(name)
             .map(|section| open(name, section, limits))
             .transpose()
+    }
+
+    /// What the next save would hold under this name.
+    pub(crate) fn current(
+        &self,
+        name: &str,
+        migrations: &Migrations,
+        limits: &Limits,
+    ) -> Result<Option<Arc<Record>>, RuntimeError> {
+        let handle = self
+            .handles
+            .get(name)
+            .filter(|_| !self.unapplied.contains(name));
+        match handle.map_or(Ok(None), |handle| handle.peek(migrations))? {
+            Some(record) => Ok(Some(Arc::new(record))),
+            None => self.open(name, limits),
+        }
     }
 
     pub(crate) fn store(&mut self, record: Record) {
@@ -185,6 +227,7 @@ impl Statics {
             &mut report,
         )?;
         log(&report, &name);
+        self.unapplied.remove(&name);
         self.handles.insert(name, Box::new(handle));
         Ok(shared)
     }
@@ -217,18 +260,22 @@ impl Statics {
 
     /// Sets a model from its record, or resets it.
     pub(crate) fn refresh(
-        &self,
+        &mut self,
         name: &str,
         migrations: &Migrations,
         limits: &Limits,
         report: &mut ImportReport,
     ) -> Result<(), RuntimeError> {
+        // On a failure the handle still holds the game before, which must not replace this record.
+        self.unapplied.insert(name.to_owned());
         self.refresh_from(
             name,
             self.open(name, limits)?.as_deref(),
             migrations,
             report,
-        )
+        )?;
+        self.unapplied.remove(name);
+        Ok(())
     }
 
     pub(crate) fn refresh_from(

@@ -7,9 +7,10 @@ use savestone_format::{ObjectRecord, PlaythroughId, Record};
 use savestone_serial::{BoxError, ImportReport, SaveKey};
 
 use super::{
-    Collector, ModelContext, Object, ReadySignal,
+    Collector, ModelContext, Newcomers, Object, ReadySignal,
     bytes::{ByteModel, is_byte_record},
     factory::Instance,
+    is_of_unsaved_entity,
     register::Registered,
 };
 use crate::{
@@ -80,6 +81,10 @@ impl<E: Engine> Stage<'_, E> {
     }
 }
 
+/// Stands for one attempt to apply a record. A later attempt makes it void.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ticket(u64);
+
 pub(super) struct Cached<E: Engine> {
     pub(super) model_type: ModelType,
     instance: Box<dyn Instance<E>>,
@@ -91,6 +96,12 @@ pub(crate) struct Models<E: Engine> {
     pub(crate) records: BTreeMap<SaveKey, ObjectRecord>,
     /// Records that have not been applied to an object yet. A save never replaces one of them.
     pub(crate) waiting: BTreeSet<SaveKey>,
+    /// Records that failed to load into their object. A save replaces them, with a warning.
+    pub(crate) refused: BTreeSet<SaveKey>,
+    /// Records that are being applied, so that none is applied twice.
+    loading: HashMap<SaveKey, Ticket>,
+    tickets: u64,
+    pub(crate) newcomers: Newcomers<E>,
     pub(crate) registered: Registered<E>,
     pub(crate) collectors: Vec<Box<dyn Collector<E>>>,
     pub(super) cache: HashMap<SaveKey, Cached<E>>,
@@ -105,6 +116,10 @@ impl<E: Engine> Models<E> {
         Self {
             records: BTreeMap::new(),
             waiting: BTreeSet::new(),
+            refused: BTreeSet::new(),
+            loading: HashMap::default(),
+            tickets: 0,
+            newcomers: Newcomers::knowing(std::iter::empty()),
             registered: Registered::new(),
             collectors: Vec::new(),
             cache: HashMap::default(),
@@ -117,14 +132,44 @@ impl<E: Engine> Models<E> {
         self.cache.contains_key(key)
     }
 
-    /// `keep` is told whether a cached model has a record.
-    pub(crate) fn retain_cached(&mut self, keep: impl Fn(bool) -> bool) {
-        self.cache
-            .retain(|key, _| keep(self.records.contains_key(key)));
+    /// Takes the records of another save. `keep` is told whether a cached model has one of them.
+    pub(crate) fn replace_records(
+        &mut self,
+        records: BTreeMap<SaveKey, ObjectRecord>,
+        keep: impl Fn(bool) -> bool,
+    ) {
+        self.cache.retain(|key, _| keep(records.contains_key(key)));
+        self.records = records;
+        self.waiting.clear();
+        self.refused.clear();
+        self.loading.clear();
+    }
+
+    pub(crate) fn begin_loading(&mut self, key: &SaveKey) -> Ticket {
+        self.tickets += 1;
+        self.loading.insert(key.clone(), Ticket(self.tickets));
+        Ticket(self.tickets)
+    }
+
+    /// The attempt that is applying this record now.
+    pub(crate) fn loading(&self, key: &SaveKey) -> Option<Ticket> {
+        self.loading.get(key).copied()
+    }
+
+    pub(crate) fn end_loading(&mut self, key: &SaveKey) {
+        self.loading.remove(key);
+    }
+
+    /// Lets the asynchronous work of a model know that it can stop.
+    pub(crate) fn abandon(&mut self, key: &SaveKey) {
+        if let Some(cached) = self.cache.get_mut(key) {
+            cached.instance.abandon();
+        }
     }
 
     pub(crate) fn forget(&mut self, key: &SaveKey) {
         self.cache.remove(key);
+        self.loading.remove(key);
     }
 
     /// Gives the model of `key` its object, and says whether the model had to be made.
@@ -176,6 +221,7 @@ impl<E: Engine> Models<E> {
     ) -> Result<R, RuntimeError> {
         // The game has swapped the save game, and the models with it, under a running process.
         let cached = self.cache.get_mut(key).ok_or(RuntimeError::Cancelled)?;
+        let stored = self.records.get(key);
         let mut notes = ImportReport::new();
         let mut context = ModelContext {
             host: stage.host.reborrow(),
@@ -184,7 +230,8 @@ impl<E: Engine> Models<E> {
             object: &mut cached.object,
             signal: &mut cached.signal,
             report: &mut notes,
-            stored_priority: self.records.get(key).map(|record| record.load_priority),
+            stored_priority: stored.map(|record| record.load_priority),
+            stored_owner: stored.and_then(|record| record.owner),
         };
         let result = guarded(|| name(key), || hooks(&mut *cached.instance, &mut context));
         if notes != ImportReport::new() {
@@ -232,8 +279,8 @@ impl<E: Engine> Models<E> {
             .iter()
             .filter(|(_, record)| is_gone(record))
             .map(|(key, _)| key.clone());
-        for key in gone.chain(saved) {
-            self.cache.remove(&key);
+        for key in gone.chain(saved).collect::<Vec<_>>() {
+            self.forget(&key);
             if self.records.contains_key(&key) {
                 self.waiting.insert(key);
             }
@@ -246,22 +293,34 @@ impl<E: Engine> Models<E> {
             .retain(|_, record| record.owner.is_none_or(|owner| world.exists(owner)));
         self.spawned
             .retain(|&entity, _| E::contains(host.world(), entity));
-        self.cache.retain(|key, cached| {
-            if cached
-                .object
-                .as_ref()
-                .is_none_or(|object| object.is_alive(host))
-            {
-                return true;
-            }
-            if cached.instance.hooks().outlives_object() || self.waiting.contains(key) {
-                self.waiting.insert(key.clone());
-            } else {
-                self.records.remove(key);
-            }
-            false
-        });
+        for key in self.cache.keys().cloned().collect::<Vec<_>>() {
+            self.release_if_gone(&key, host);
+        }
         self.waiting.retain(|key| self.records.contains_key(key));
+        self.refused.retain(|key| self.records.contains_key(key));
+    }
+
+    /// If the object of this model is gone, its record waits for the next one, or goes with it.
+    pub(super) fn release_if_gone(&mut self, key: &SaveKey, host: &Host<'_, E>) {
+        let Some(Cached {
+            object: Some(object),
+            instance,
+            ..
+        }) = self.cache.get_mut(key)
+        else {
+            return;
+        };
+        if !object.is_gone(host) {
+            return;
+        }
+        self.newcomers.forget(object);
+        let outlives = guarded(String::new, || instance.hooks().outlives_object()).unwrap_or(true);
+        if outlives && !is_of_unsaved_entity(key) && self.records.contains_key(key) {
+            self.waiting.insert(key.clone());
+        } else if !self.waiting.contains(key) {
+            self.records.remove(key);
+        }
+        self.forget(key);
     }
 }
 

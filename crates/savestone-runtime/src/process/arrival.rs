@@ -1,12 +1,10 @@
 //! Applying records that waited, to actors and objects that have appeared while the game runs.
 
-use savestone_serial::SaveKey;
-
 use super::{
     ProcessReport, Tick,
     loader::{Loader, Turn},
 };
-use crate::{Engine, Purpose, Selection, model::OnLoaded, world::Created};
+use crate::{Engine, Purpose, Selection, error::guarded, model::OnLoaded, world::Created};
 
 pub(crate) struct Arrival<E: Engine> {
     loader: Loader,
@@ -19,12 +17,11 @@ pub(crate) struct Arrival<E: Engine> {
 
 impl<E: Engine> Arrival<E> {
     /// Fills the `created` actors, and takes on each waiting record whose object is in `selection`,
-    /// unless another load `is_loading` it.
+    /// unless another load is applying it.
     pub(crate) fn begin(
         tick: &mut Tick<'_, E>,
         created: Option<Created<E>>,
         selection: &Selection<E>,
-        is_loading: &dyn Fn(&SaveKey) -> bool,
     ) -> Self {
         let world = &mut tick.game.world;
         let restored = created.map(|created| {
@@ -38,14 +35,11 @@ impl<E: Engine> Arrival<E> {
         let mut loader = Loader::default();
         let (models, mut stage) = tick.stage();
         if !models.waiting.is_empty() {
-            let mut found = models.find(Purpose::Load, selection, &stage);
-            if !selection.is_all() {
-                stage.report.failed.append(&mut found.failures);
-            }
+            let found = models.find(Purpose::Load, selection, &stage);
             let due = found
                 .objects
                 .keys()
-                .filter(|key| models.waiting.contains(*key) && !is_loading(key));
+                .filter(|key| models.waiting.contains(*key) && models.loading(key).is_none());
             for key in due.collect::<Vec<_>>() {
                 stage.report.collected += 1;
                 loader.add(key, &found, models, &mut stage);
@@ -57,10 +51,6 @@ impl<E: Engine> Arrival<E> {
             on_loaded: None,
             report: ProcessReport::default(),
         }
-    }
-
-    pub(crate) fn is_loading(&self, key: &SaveKey) -> bool {
-        self.loader.is_loading(key)
     }
 
     /// Says whether it has ended.
@@ -85,7 +75,8 @@ impl<E: Engine> Arrival<E> {
             tick.announce(&restored);
         }
         if let Some(on_loaded) = self.on_loaded.take() {
-            on_loaded(tick.report);
+            let told = guarded(|| "`on_loaded`".to_owned(), || on_loaded(tick.report));
+            tick.report.note_panic(told);
         }
     }
 }

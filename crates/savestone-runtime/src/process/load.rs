@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use savestone_format::ObjectRecord;
-use savestone_serial::SaveKey;
+use savestone_format::{ObjectRecord, Record, Section};
+use savestone_serial::{ImportReport, SaveKey};
 
 use super::{
     Advance, Tick,
@@ -11,21 +11,25 @@ use super::{
 };
 use crate::{
     Engine, Purpose, RuntimeError, Selection,
-    model::{Found, check_byte_version, decode_state},
+    model::{Found, check_byte_version, decode_state, open_static},
+    registry::Kind,
 };
+
+/// The records of another save.
+pub(crate) struct Source {
+    pub(crate) objects: BTreeMap<SaveKey, ObjectRecord>,
+    pub(crate) statics: BTreeMap<String, Section<Record>>,
+}
 
 pub(crate) struct PartLoad<E: Engine> {
     selection: Selection<E>,
-    /// The records of another save, which replace the selected ones.
-    source: Option<BTreeMap<SaveKey, ObjectRecord>>,
+    /// Its records replace the selected ones.
+    source: Option<Source>,
     loader: Option<Loader>,
 }
 
 impl<E: Engine> PartLoad<E> {
-    pub(crate) fn new(
-        selection: Selection<E>,
-        source: Option<BTreeMap<SaveKey, ObjectRecord>>,
-    ) -> Self {
+    pub(crate) fn new(selection: Selection<E>, source: Option<Source>) -> Self {
         Self {
             selection,
             source,
@@ -49,12 +53,6 @@ impl<E: Engine> PartLoad<E> {
         })
     }
 
-    pub(crate) fn is_loading(&self, key: &SaveKey) -> bool {
-        self.loader
-            .as_ref()
-            .is_some_and(|loader| loader.is_loading(key))
-    }
-
     /// Says whether the game has been touched.
     pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) -> bool {
         let (models, mut stage) = tick.stage();
@@ -65,65 +63,107 @@ impl<E: Engine> PartLoad<E> {
     }
 
     fn begin(&mut self, tick: &mut Tick<'_, E>) -> Result<Loader, RuntimeError> {
-        let whole = self.selection.is_all() && self.source.is_none();
-        tick.game.world.take_census(tick.host.world, tick.registry);
-        if whole {
-            tick.refresh_statics();
+        let (source, is_all) = (self.source.take(), self.selection.is_all());
+        let resets = is_all && source.is_none();
+        if tick.needs_census(&self.selection) {
+            tick.game.world.take_census(tick.host.world, tick.registry);
         }
-        let (models, mut stage) = tick.stage();
+        if is_all {
+            tick.game.statics.check_unlocked()?;
+        }
+        let (models, stage) = tick.stage();
         let mut found = models.find(Purpose::Load, &self.selection, &stage);
-        let records = self.source.as_ref().unwrap_or(&models.records);
-        let is_due = |key, record: &ObjectRecord| {
-            let is_unloaded = self.source.is_none()
-                && record
-                    .owner
-                    .is_some_and(|owner| stage.world.entity(owner).is_none());
-            found.objects.contains_key(key) || (self.selection.covers(key) && !is_unloaded)
-        };
-        let keys: Vec<_> = records
-            .iter()
-            .filter(|&(key, record)| is_due(key, record))
-            .map(|(key, _)| key.clone())
+        refuse_locked(&mut found)?;
+
+        let records = source
+            .as_ref()
+            .map_or(&models.records, |source| &source.objects);
+        let mut keys: Vec<_> = found
+            .objects
+            .keys()
+            .filter(|key| records.contains_key(*key))
+            .cloned()
             .collect();
+        if self.selection.is_open() {
+            let is_unloaded = |record: &ObjectRecord| {
+                source.is_none()
+                    && record
+                        .owner
+                        .is_some_and(|owner| stage.world.entity(owner).is_none())
+            };
+            let unclaimed = records.iter().filter(|(key, record)| {
+                !found.objects.contains_key(*key)
+                    && self.selection.covers(key)
+                    && !is_unloaded(record)
+            });
+            keys.extend(unclaimed.map(|(key, _)| key.clone()));
+        }
 
         let mut loader = Loader::default();
-        if let Some(mut source) = self.source.take() {
-            // A save from outside is refused as a whole, before any of it is taken in.
-            refuse_locked(&mut found)?;
-            for (key, ObjectRecord { record, .. }) in
-                keys.iter().filter_map(|key| source.get_key_value(key))
-            {
-                if let Some((object, _)) = found.objects.get(key) {
-                    check_byte_version(key, record, object, &stage.host)?;
-                }
-                let state = decode_state(key, record, stage.registry, &mut stage.report.notes)?;
-                loader
-                    .states
-                    .extend(state.map(|state| (key.clone(), state)));
+        match source {
+            Some(mut source) => {
+                source.statics.retain(|name, _| {
+                    is_all && !matches!(tick.registry.find(name), Some((Kind::Resource(_), _)))
+                });
+                source.take_over(&keys, &found, &mut loader, tick)?;
             }
-            // Its ids are those of another world.
-            let taken = keys.iter().filter_map(|key| source.remove_entry(key));
-            models.records.extend(taken.map(|(key, record)| {
-                (
-                    key,
-                    ObjectRecord {
-                        owner: None,
-                        ..record
-                    },
-                )
-            }));
+            None if is_all => tick.refresh_statics(|_| true),
+            None => {}
         }
+        let (models, mut stage) = tick.stage();
         for key in &keys {
             models.waiting.insert(key.clone());
             loader.add(key, &found, models, &mut stage);
         }
-        if whole {
+        if resets {
             reset_unrecorded(&found, models, &mut stage);
         }
         stage.report.collected = found.objects.len();
         stage.report.deferred = keys.iter().filter(|key| !loader.has(key)).count();
         stage.report.failed.append(&mut found.failures);
         Ok(loader)
+    }
+}
+
+impl Source {
+    /// Moves its static records and those of `keys` into the game: all, or none if one is unreadable.
+    fn take_over<E: Engine>(
+        mut self,
+        keys: &[SaveKey],
+        found: &Found<E>,
+        loader: &mut Loader,
+        tick: &mut Tick<'_, E>,
+    ) -> Result<(), RuntimeError> {
+        let registry = tick.registry;
+        let taken: Vec<_> = keys
+            .iter()
+            .filter_map(|key| self.objects.remove_entry(key))
+            .collect();
+        for (key, ObjectRecord { record, .. }) in &taken {
+            if let Some((object, _)) = found.objects.get(key) {
+                check_byte_version(key, record, object, &tick.host)?;
+            }
+            let state = decode_state(key, record, registry, &mut tick.report.notes)?;
+            loader
+                .states
+                .extend(state.map(|state| (key.clone(), state)));
+        }
+        for (name, section) in &self.statics {
+            if let Some((Kind::Value, schema)) = registry.find(name) {
+                let record = open_static(name, section, &tick.budget.settings.file.limits)?;
+                let (notes, place) = (&mut ImportReport::new(), |_| format!("{name:?}"));
+                schema.decode(&registry.migrations, (&*record).into(), 1, notes, &place)?;
+            }
+        }
+
+        for (key, mut record) in taken {
+            // Its ids are those of another world.
+            record.owner = None;
+            tick.game.models.records.insert(key, record);
+        }
+        tick.game.statics.records.extend(self.statics.clone());
+        tick.refresh_statics(|name| self.statics.contains_key(name));
+        Ok(())
     }
 }
 

@@ -1,13 +1,21 @@
 //! Takes models through the hooks of a load.
 
-use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use savestone_serial::SaveKey;
+use savestone_serial::{Code, SaveKey};
 
 use super::readiness::{Failure, in_hook, poll};
 use crate::{
     Engine, FailureKind, LoadTarget, Object, Progress, Purpose, RuntimeError,
-    model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
+    error::guarded,
+    model::{
+        Found, ModelType, Models, Stage, Ticket, check_byte_version, decode_state,
+        is_of_unsaved_entity,
+    },
     registry::Decoded,
 };
 
@@ -26,8 +34,10 @@ pub(crate) struct Loader {
     todo: BTreeMap<(Turn, SaveKey), Decoded>,
     unready: Vec<(SaveKey, Decoded, Duration)>,
     turn: Option<Turn>,
-    /// Every key that has been taken on, and whether it is done.
-    keys: BTreeMap<SaveKey, bool>,
+    /// Every key that has been taken on.
+    keys: BTreeMap<SaveKey, Ticket>,
+    /// Records that nothing can ever claim.
+    orphans: BTreeSet<SaveKey>,
     done: usize,
 }
 
@@ -43,8 +53,31 @@ impl Loader {
         self.keys.contains_key(key)
     }
 
-    pub(crate) fn is_loading(&self, key: &SaveKey) -> bool {
-        self.keys.get(key) == Some(&false)
+    /// False once the record is applied, its region unloaded, or another load has taken it over.
+    fn is_loading<E: Engine>(&self, key: &SaveKey, models: &Models<E>) -> bool {
+        models
+            .loading(key)
+            .is_some_and(|ticket| self.keys.get(key) == Some(&ticket))
+    }
+
+    /// Deletes the records of entities that are no actors, are gone, and were not spawned again.
+    pub(crate) fn drop_orphans<E: Engine>(
+        &mut self,
+        models: &mut Models<E>,
+        stage: &mut Stage<'_, E>,
+    ) {
+        for key in std::mem::take(&mut self.orphans) {
+            if !self.has(&key) {
+                models.records.remove(&key);
+                models.waiting.remove(&key);
+                let text = "was saved from an entity with no lasting key, so it cannot be applied; \
+                            mark the entity as saved, or give the object an identity with the scope World";
+                stage
+                    .report
+                    .notes
+                    .add_skipped(Code::new("Orphaned"), key.as_str(), text);
+            }
+        }
     }
 
     /// Makes the model of a record, lets it prepare its target, and gives it its turn.
@@ -55,22 +88,33 @@ impl Loader {
         models: &mut Models<E>,
         stage: &mut Stage<'_, E>,
     ) {
+        let object = found.objects.get(key).map(|(object, _)| object.clone());
+        if let Some(object) = object.clone().filter(|_| self.is_loading(key, models)) {
+            // The game may have replaced the object at a boundary.
+            models.rebind(key, object);
+        }
         if self.has(key) || found.contested.contains(key) {
             return;
         }
-        let object = found.objects.get(key).map(|(object, _)| object.clone());
         match self.prepare(key, object.clone(), models, stage) {
             Ok(Some((turn, state))) => {
-                self.keys.insert(key.clone(), false);
+                self.keys.insert(key.clone(), models.begin_loading(key));
                 self.todo.insert((turn, key.clone()), state);
             }
             Ok(None) => models.forget(key),
             Err((kind, cause)) => {
-                if let Some(object) = object.filter(|_| !models.is_cached(key)) {
-                    // There is no model to pass this on. A failure to tell it adds nothing to `cause`.
-                    let _ = object.write(&mut stage.host, |object| object.load_failed(kind));
+                if kind == FailureKind::Record {
+                    models.forget(key);
                 }
-                self.end(key, Err((kind, cause)), models, stage);
+                if let Some(object) = object.as_ref().filter(|_| !models.is_cached(key)) {
+                    // There is no model to pass this on. A failure to tell it adds nothing to `cause`.
+                    let _ = guarded(String::new, || {
+                        object.write(&mut stage.host, |object| object.load_failed(kind))
+                    });
+                }
+                self.keys.insert(key.clone(), models.begin_loading(key));
+                self.done += 1;
+                fail(key, (kind, cause), object.is_some(), models, stage);
             }
         }
     }
@@ -125,6 +169,9 @@ impl Loader {
             )
         });
         let Some(turn) = turn.map_err(|cause| (FailureKind::LoadTarget, cause))? else {
+            if collected.is_none() && is_of_unsaved_entity(key) {
+                self.orphans.insert(key.clone());
+            }
             self.states.insert(key.clone(), state);
             return Ok(None);
         };
@@ -142,7 +189,9 @@ impl Loader {
         stage: &mut Stage<'_, E>,
     ) -> bool {
         for (key, state, since) in std::mem::take(&mut self.unready) {
-            self.try_restore(key, state, since, models, stage);
+            if self.is_due(&key, models, stage) {
+                self.try_restore(key, state, since, models, stage);
+            }
         }
         let mut begun = 0;
         while let Some(next) = self.todo.first_entry().filter(|next| next.key().0 <= until) {
@@ -153,6 +202,9 @@ impl Loader {
                 return false;
             }
             let ((_, key), state) = next.remove_entry();
+            if !self.is_due(&key, models, stage) {
+                continue;
+            }
             self.turn = Some(turn);
             let since = stage.budget.settings.clock.now();
             match models.call(&key, stage, |model, context| {
@@ -164,6 +216,31 @@ impl Loader {
             begun += 1;
         }
         self.unready.is_empty()
+    }
+
+    /// Lets the record go on waiting if its object has gone since it was taken on.
+    fn is_due<E: Engine>(
+        &mut self,
+        key: &SaveKey,
+        models: &mut Models<E>,
+        stage: &mut Stage<'_, E>,
+    ) -> bool {
+        if self.is_loading(key, models) {
+            if models
+                .object(key)
+                .is_none_or(|object| object.is_alive(&stage.host))
+            {
+                return true;
+            }
+            if let Some(object) = models.object(key).cloned() {
+                models.newcomers.forget(&object);
+                models.newcomers.await_object(object);
+            }
+            models.forget(key);
+        }
+        self.done += 1;
+        stage.report.deferred += 1;
+        false
     }
 
     fn try_restore<E: Engine>(
@@ -195,25 +272,21 @@ impl Loader {
         models: &mut Models<E>,
         stage: &mut Stage<'_, E>,
     ) {
-        self.keys.insert(key.clone(), true);
         self.done += 1;
-        match outcome {
-            Ok(()) => stage.report.processed += 1,
-            // Its region was unloaded meanwhile, so the record goes on waiting.
-            Err((FailureKind::Hook, RuntimeError::Cancelled)) => return,
-            Err((kind, cause)) => {
-                // The model may be the very thing that is broken, and `cause` is what matters.
-                let _ = models.call(key, stage, |model, context| {
-                    model.hooks().load_failed(kind, context);
-                    Ok(())
-                });
-                if kind == FailureKind::Record {
-                    models.forget(key);
-                }
-                stage.fail(key, kind, cause);
-            }
+        if let Err(failure) = outcome {
+            let has_object = models.object(key).is_some();
+            return fail(key, failure, has_object, models, stage);
         }
+        stage.report.processed += 1;
+        models.end_loading(key);
         models.waiting.remove(key);
+        models.refused.remove(key);
+        let owner = models.object(key).and_then(Object::entity);
+        if let Some(record) = models.records.get_mut(key) {
+            record.owner = owner
+                .and_then(|owner| stage.world.id(owner))
+                .or(record.owner);
+        }
     }
 
     /// Tells the models that have not loaded yet that they will not.
@@ -226,14 +299,34 @@ impl Loader {
                 .into_keys()
                 .map(|(_, key)| key),
         ) {
-            self.end(
-                &key,
-                Err((FailureKind::Cancelled, RuntimeError::Cancelled)),
-                models,
-                stage,
-            );
+            if self.is_due(&key, models, stage) {
+                let cancelled = (FailureKind::Cancelled, RuntimeError::Cancelled);
+                self.end(&key, Err(cancelled), models, stage);
+            }
         }
     }
+}
+
+/// A record that had no object to fail on goes on waiting for one.
+fn fail<E: Engine>(
+    key: &SaveKey,
+    (kind, cause): Failure,
+    has_object: bool,
+    models: &mut Models<E>,
+    stage: &mut Stage<'_, E>,
+) {
+    // The model may be the very thing that is broken, and `cause` is what matters.
+    let _ = models.call(key, stage, |model, context| {
+        model.hooks().load_failed(kind, context);
+        Ok(())
+    });
+    models.abandon(key);
+    models.end_loading(key);
+    if has_object {
+        models.waiting.remove(key);
+        models.refused.insert(key.clone());
+    }
+    stage.fail(key, kind, cause);
 }
 
 /// Tells the model of each object that has no record.

@@ -12,21 +12,26 @@ mod saver;
 use std::collections::BTreeMap;
 
 use savestone_format::UnknownSection;
+use savestone_serial::{Code, ImportReport};
 
 pub use self::report::{FailureKind, ModelFailure, ProcessReport, Progress};
 pub(crate) use self::{
     arrival::Arrival,
-    load::PartLoad,
+    load::{PartLoad, Source},
     restore::{Restore, validate},
     save::Save,
     saver::Saver,
 };
 use crate::{
-    Engine, Host, RecordType, Registry, RuntimeError, Snapshot,
+    Engine, Host, RecordType, Registry, RuntimeError, Selection, Snapshot,
+    error::guarded,
     model::{Models, Stage, Statics},
     settings::Budget,
     world::{Atlas, WorldState},
 };
+
+/// The code of the warnings about a record that its object did not take.
+const NOT_LOADED: Code = Code::new("NotLoaded");
 
 /// Names a save or load that a manager has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,34 +125,54 @@ impl<E: Engine> Tick<'_, E> {
         (&mut self.game.models, stage)
     }
 
+    /// Whether keys may depend on ids that actors have yet to get. A few listed objects should not
+    /// cost a pass over the world.
+    fn needs_census(&self, selection: &Selection<E>) -> bool {
+        selection.listed().is_none_or(|objects| {
+            let mut entities = objects.iter().filter_map(crate::Object::entity);
+            entities.any(|entity| self.game.world.id(entity).is_none())
+        })
+    }
+
     fn write_statics(&mut self) {
-        self.for_each_static(FailureKind::Hook, |statics, name, registry, _| {
+        self.for_each_static(FailureKind::Hook, |_| true, |statics, name, registry, notes| {
+            if statics.unapplied.contains(name) {
+                let text = "was not loaded, so its stored record is kept; call `save_static_model` to replace it";
+                notes.add_warning(NOT_LOADED, name, text);
+                return Ok(());
+            }
             statics.write(name, &registry.migrations).map(drop)
         });
     }
 
-    fn refresh_statics(&mut self) {
+    fn refresh_statics(&mut self, chosen: impl Fn(&str) -> bool) {
         let limits = self.budget.settings.file.limits;
-        self.for_each_static(FailureKind::Record, |statics, name, registry, notes| {
-            statics.refresh(name, &registry.migrations, &limits, notes)
-        });
+        self.for_each_static(
+            FailureKind::Record,
+            chosen,
+            |statics, name, registry, notes| {
+                statics.refresh(name, &registry.migrations, &limits, notes)
+            },
+        );
     }
 
     fn for_each_static(
         &mut self,
         kind: FailureKind,
-        work: impl Fn(
-            &mut Statics,
-            &str,
-            &Registry<E>,
-            &mut savestone_serial::ImportReport,
-        ) -> Result<(), RuntimeError>,
+        chosen: impl Fn(&str) -> bool,
+        work: impl Fn(&mut Statics, &str, &Registry<E>, &mut ImportReport) -> Result<(), RuntimeError>,
     ) {
         self.report.static_models = 0;
         self.report
             .failed
             .retain(|failure| failure.record_type != RecordType::Static);
-        for name in self.game.statics.requested() {
+        for name in self
+            .game
+            .statics
+            .requested()
+            .into_iter()
+            .filter(|name| chosen(name))
+        {
             match work(
                 &mut self.game.statics,
                 &name,
@@ -174,7 +199,11 @@ impl<E: Engine> Tick<'_, E> {
             .as_ref()
             .filter(|_| !restored.is_empty())
         {
-            listener(self.host.world, restored);
+            let told = guarded(
+                || "`on_restored`".to_owned(),
+                || listener(self.host.world, restored),
+            );
+            self.report.note_panic(told);
         }
         E::end_restore(self.host.world, restored);
     }

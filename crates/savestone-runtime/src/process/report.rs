@@ -1,6 +1,6 @@
 use std::fmt;
 
-use savestone_serial::ImportReport;
+use savestone_serial::{Code, ImportReport};
 
 use crate::{RecordType, RuntimeError};
 
@@ -39,6 +39,13 @@ impl ProcessReport {
         self.actors += other.actors;
         self.failed.extend(other.failed);
         self.notes.append(&other.notes, "");
+    }
+
+    pub(crate) fn note_panic(&mut self, outcome: Result<(), RuntimeError>) {
+        if let Err(panic) = outcome {
+            self.notes
+                .add_error(Code::new("Panicked"), "", panic.to_string());
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

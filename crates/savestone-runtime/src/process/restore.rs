@@ -10,8 +10,11 @@ use super::{
     loader::{Loader, Turn, reset_unrecorded},
 };
 use crate::{
-    Engine, PreparedLoad, Purpose, RuntimeError, Selection, model::check_byte_version,
-    prepare::Resources, registry::Decoded, world::Created,
+    Engine, PreparedLoad, Purpose, RuntimeError, Selection,
+    model::{Newcomers, check_byte_version},
+    prepare::Resources,
+    registry::Decoded,
+    world::Created,
 };
 
 enum Next<E: Engine> {
@@ -95,14 +98,14 @@ impl<E: Engine> Restore<E> {
         (game.unknown_sections, game.stored_versions) =
             (prepared.unknown_sections, prepared.versions);
         (game.statics.records, game.statics.unapplied) = (prepared.statics, prepared.unreadable);
-        game.models.waiting = prepared.objects.keys().cloned().collect();
-        game.models.records = prepared.objects;
-        game.models.retain_cached(|has_record| has_record);
+        game.models
+            .replace_records(prepared.objects, |has_record| has_record);
+        game.models.waiting = game.models.records.keys().cloned().collect();
         self.loader.states = prepared.states;
 
         // The preparation has reported on these records already.
         let notes = std::mem::take(&mut tick.report.notes);
-        tick.refresh_statics();
+        tick.refresh_statics(|_| true);
         tick.report.notes = notes;
         tick.game.statics.reset_unapplied(&tick.registry.migrations);
         // The level callback may need resources, and those that hold no entities can come first.
@@ -153,6 +156,9 @@ impl<E: Engine> Restore<E> {
             self.loader.add(&key, &found, models, &mut stage);
         }
         self.loader.states.clear();
+        self.loader.drop_orphans(models, &mut stage);
+        models.newcomers =
+            Newcomers::knowing(found.objects.values().map(|(object, _)| object.clone()));
         reset_unrecorded(&found, models, &mut stage);
         stage.report.collected = found.objects.len();
         stage.report.deferred =

@@ -9,11 +9,15 @@ use crate::{
 /// A world that changes faster than it can be encoded is captured after this many frames anyway.
 const MOST_PASSES: u32 = 120;
 
+/// How often the capture is put off for models that have appeared, or are no longer ready.
+const MOST_ROUNDS: u32 = 8;
+
 pub(crate) struct Save<E: Engine> {
     /// `None` for the whole game.
     part: Option<Selection<E>>,
     saver: Saver<E>,
     ticks: u32,
+    rounds: u32,
     ahead: Option<EncodedAhead<E>>,
     passes: u32,
     caught_up: bool,
@@ -25,21 +29,39 @@ impl<E: Engine> Save<E> {
             part,
             saver: Saver::new(),
             ticks: 0,
+            rounds: 0,
             ahead: None,
             passes: 0,
             caught_up: false,
         }
     }
 
-    pub(crate) fn has_begun(&self) -> bool {
-        self.ticks > 0
+    /// Whether it has yet to ask the collectors.
+    pub(crate) fn is_about_to_collect(&self) -> bool {
+        self.ticks == 0
+            && self
+                .part
+                .as_ref()
+                .is_none_or(|part| part.listed().is_none())
+    }
+
+    pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) {
+        self.saver.cancel(&mut tick.game.models);
+    }
+
+    fn working(&self) -> Advance {
+        let models = self.saver.progress();
+        Advance::Working(Progress {
+            total: models.total + 1,
+            ..models
+        })
     }
 
     pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
         self.ticks += 1;
         let mut census = None;
         if self.ticks == 1 {
-            census = Some(self.collect(tick));
+            census = self.collect(tick);
             let has_ticks = self.part.is_none()
                 && tick.budget.pace == Pace::Frame
                 && E::change_tick(tick.host.world).is_some();
@@ -47,27 +69,38 @@ impl<E: Engine> Save<E> {
         }
         let (models, mut stage) = tick.stage();
         if !self.saver.advance(models, &mut stage) || !self.encode_ahead(tick)? {
-            let models = self.saver.progress();
-            return Ok(Advance::Working(Progress {
-                total: models.total + 1,
-                ..models
-            }));
+            return Ok(self.working());
         }
 
-        if census.is_none() {
+        if self.ticks > 1 {
             // The game has run since the save began.
-            census = Some(self.collect(tick));
+            census = self.collect(tick);
+            self.rounds += 1;
+            let may_wait = self.rounds < MOST_ROUNDS;
             tick.budget.lift();
             let (models, mut stage) = tick.stage();
-            self.saver.advance(models, &mut stage);
+            self.saver.ask_again(may_wait, models, &mut stage);
+            if !self.saver.advance(models, &mut stage) && may_wait {
+                return Ok(self.working());
+            }
         }
         let (models, mut stage) = tick.stage();
         self.saver.capture(models, &mut stage);
+        if self.part.as_ref().is_some_and(Selection::is_open) {
+            tick.game.models.sweep(&tick.host, &tick.game.world);
+        }
+        let records = &tick.game.models.records;
         let snapshot = match &self.part {
-            Some(part) if !part.is_all() => Snapshot::of_records(tick.game, |key| {
-                self.saver.keys.contains(key) || part.covers(key)
-            }),
-            Some(_) => Snapshot::of_game(tick.game, tick.registry, None),
+            Some(part) if part.is_all() => Snapshot::of_game(tick.game, tick.registry, None),
+            Some(part) if part.is_open() => {
+                Snapshot::of_records(records.iter().filter(|(key, _)| part.covers(key)))
+            }
+            Some(_) => Snapshot::of_records(
+                self.saver
+                    .keys
+                    .iter()
+                    .filter_map(|key| records.get_key_value(key)),
+            ),
             None => {
                 // Hooks have had the world in their hands.
                 let census = census.filter(|_| self.saver.keys.is_empty());
@@ -79,10 +112,12 @@ impl<E: Engine> Save<E> {
     }
 
     /// Gives every actor its id, writes the static models, and takes on the collected objects.
-    fn collect(&mut self, tick: &mut Tick<'_, E>) -> Census<E> {
-        let census = tick.game.world.take_census(tick.host.world, tick.registry);
+    fn collect(&mut self, tick: &mut Tick<'_, E>) -> Option<Census<E>> {
         let all = Selection::all_models();
         let selection = self.part.as_ref().unwrap_or(&all);
+        let census = tick
+            .needs_census(selection)
+            .then(|| tick.game.world.take_census(tick.host.world, tick.registry));
         if selection.is_all() {
             tick.write_statics();
         }

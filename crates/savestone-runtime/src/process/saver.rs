@@ -1,22 +1,27 @@
 //! Takes models through the hooks of a save.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::Duration,
 };
 
-use savestone_format::ObjectRecord;
+use savestone_format::{ObjectRecord, Record};
 use savestone_serial::{Code, ImportReport, SaveKey};
 
-use super::readiness::{Failure, in_hook, poll};
+use super::{
+    NOT_LOADED,
+    readiness::{Failure, in_hook, poll},
+};
 use crate::{
     Engine, FailureKind, Object, Progress, Purpose, RuntimeError, Selection,
     model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
 };
 
 pub(crate) struct Saver<E: Engine> {
-    /// Every key that has been taken on.
+    /// The keys of the objects that were last collected.
     pub(super) keys: BTreeSet<SaveKey>,
+    /// The objects that have been taken on.
+    objects: BTreeMap<SaveKey, Object<E>>,
     todo: VecDeque<(SaveKey, Object<E>, ModelType)>,
     unready: Vec<(SaveKey, Duration)>,
     ready: BTreeSet<SaveKey>,
@@ -26,6 +31,7 @@ impl<E: Engine> Saver<E> {
     pub(crate) fn new() -> Self {
         Self {
             keys: BTreeSet::new(),
+            objects: BTreeMap::new(),
             todo: VecDeque::new(),
             unready: Vec::new(),
             ready: BTreeSet::new(),
@@ -39,61 +45,99 @@ impl<E: Engine> Saver<E> {
         }
     }
 
-    /// Takes on the objects that it does not have yet.
+    /// Makes `found` the objects of this save. A later call needs all models to be ready.
     pub(crate) fn add(
         &mut self,
         found: Found<E>,
         models: &mut Models<E>,
         stage: &mut Stage<'_, E>,
     ) {
-        let known = |failure: &crate::ModelFailure| {
-            stage
-                .report
-                .failed
-                .iter()
-                .any(|known| known.to_string() == failure.to_string())
-        };
-        let failures: Vec<_> = found
-            .failures
-            .into_iter()
-            .filter(|failure| !known(failure))
-            .collect();
-        stage.report.failed.extend(failures);
+        let failed = &mut stage.report.failed;
+        failed.retain(|failure| failure.kind != FailureKind::Collection);
+        failed.extend(found.failures);
+        (stage.report.collected, stage.report.deferred) = (found.objects.len(), 0);
+        self.keys = found.objects.keys().cloned().collect();
+        let (mut before, mut ready) = (
+            std::mem::take(&mut self.objects),
+            std::mem::take(&mut self.ready),
+        );
 
-        // An object that has yet to be given its record must not overwrite it.
         let mut loadable = None;
         for (key, (object, model_type)) in found.objects {
-            if !self.keys.insert(key.clone()) {
-                models.rebind(&key, object);
+            // An object that has yet to be given its record must not overwrite it.
+            let is_owed = models.loading(&key).is_some()
+                || models.waiting.contains(&key)
+                    && loadable
+                        .get_or_insert_with(|| {
+                            models.find(Purpose::Load, &Selection::all_models(), stage)
+                        })
+                        .objects
+                        .contains_key(&key);
+            if is_owed {
+                stage.report.deferred += 1;
                 continue;
             }
-            stage.report.collected += 1;
-            if models.waiting.contains(&key) {
-                let loadable = loadable.get_or_insert_with(|| {
-                    models.find(Purpose::Load, &Selection::all_models(), stage)
-                });
-                if loadable.objects.contains_key(&key) {
-                    stage.report.deferred += 1;
-                    continue;
-                }
+            let is_same = before.remove(&key).is_some_and(|before| before == object);
+            match ready.take(&key) {
+                // It has failed.
+                None if is_same => {}
+                Some(key) if is_same && models.is_cached(&key) => drop(self.ready.insert(key)),
+                _ => self
+                    .todo
+                    .push_back((key.clone(), object.clone(), model_type)),
             }
-            self.todo.push_back((key, object, model_type));
+            self.objects.insert(key, object);
+        }
+    }
+
+    /// Asks again the models that were ready on an earlier tick, since the game has run on.
+    pub(crate) fn ask_again(
+        &mut self,
+        may_wait: bool,
+        models: &mut Models<E>,
+        stage: &mut Stage<'_, E>,
+    ) {
+        let now = stage.budget.settings.clock.now();
+        for key in std::mem::take(&mut self.ready) {
+            let ready = match poll(models, stage, (&key, now), Purpose::Save) {
+                Ok(false) if !may_wait => Err((FailureKind::TimedOut, RuntimeError::Unsettled)),
+                ready => ready,
+            };
+            self.settle(key, now, ready, models, stage);
+        }
+    }
+
+    pub(crate) fn cancel(&mut self, models: &mut Models<E>) {
+        for (key, _) in self.unready.drain(..) {
+            models.abandon(&key);
         }
     }
 
     /// Begins and polls models as time allows, and says whether all are ready.
     pub(crate) fn advance(&mut self, models: &mut Models<E>, stage: &mut Stage<'_, E>) -> bool {
         for (key, since) in std::mem::take(&mut self.unready) {
-            let ready = poll(models, stage, (&key, since), Purpose::Save);
-            self.settle(key, since, ready, stage);
+            let is_unchanged = models.loading(&key).is_none()
+                && models
+                    .object(&key)
+                    .is_some_and(|object| object.is_alive(&stage.host));
+            if is_unchanged {
+                let ready = poll(models, stage, (&key, since), Purpose::Save);
+                self.settle(key, since, ready, models, stage);
+            } else {
+                // The last collection takes it on afresh, if it is still there.
+                self.objects.remove(&key);
+            }
         }
         let mut begun = 0;
         while let Some((key, object, model_type)) = self.todo.pop_front() {
-            if object.is_alive(&stage.host) {
+            let is_owed = models.loading(&key).is_some();
+            if is_owed || !object.is_alive(&stage.host) {
+                self.objects.remove(&key);
+            } else {
                 let since = stage.budget.settings.clock.now();
                 let ready = begin(&key, object, model_type, models, stage)
                     .and_then(|()| poll(models, stage, (&key, since), Purpose::Save));
-                self.settle(key, since, ready, stage);
+                self.settle(key, since, ready, models, stage);
             }
             begun += 1;
             if stage.budget.is_spent_after(begun) {
@@ -108,20 +152,23 @@ impl<E: Engine> Saver<E> {
         key: SaveKey,
         since: Duration,
         ready: Result<bool, Failure>,
+        models: &mut Models<E>,
         stage: &mut Stage<'_, E>,
     ) {
         match ready {
             Ok(true) => drop(self.ready.insert(key)),
             Ok(false) => self.unready.push((key, since)),
-            // Its region was unloaded meanwhile, which saved it.
-            Err((_, RuntimeError::Cancelled)) => {}
-            Err((kind, cause)) => stage.fail(&key, kind, cause),
+            Err((kind, cause)) => {
+                models.abandon(&key);
+                stage.fail(&key, kind, cause);
+            }
         }
     }
 
     /// Writes the record of every model that is ready, all in this tick.
     pub(crate) fn capture(&mut self, models: &mut Models<E>, stage: &mut Stage<'_, E>) {
         for (key, _) in self.unready.drain(..) {
+            models.abandon(&key);
             let text = "appeared during the save and was not ready, so its previous record is kept";
             stage
                 .report
@@ -151,7 +198,10 @@ fn begin<E: Engine>(
     stage: &mut Stage<'_, E>,
 ) -> Result<(), Failure> {
     let mut state = None;
-    if let Some(stored) = models.records.get(key).filter(|_| !models.is_cached(key)) {
+    if let Some(stored) = models.records.get(key).filter(|stored| {
+        // A cached model may have been kept when the records were swapped.
+        !models.is_cached(key) || !is_current(key, &stored.record, &object, stage)
+    }) {
         let record = &stored.record;
         let decoded = check_byte_version(key, record, &object, &stage.host)
             .and_then(|()| decode_state(key, record, stage.registry, &mut ImportReport::new()));
@@ -170,6 +220,7 @@ fn begin<E: Engine>(
                     .report
                     .notes
                     .add_warning(Code::CORRUPT, key.as_str(), text);
+                models.refused.remove(key);
             }
         }
     }
@@ -185,6 +236,19 @@ fn begin<E: Engine>(
         model.hooks().pre_save(context)
     });
     begun.map_err(in_hook)
+}
+
+/// Whether the record is of a version that this build writes.
+fn is_current<E: Engine>(
+    key: &SaveKey,
+    record: &Record,
+    object: &Object<E>,
+    stage: &Stage<'_, E>,
+) -> bool {
+    match stage.registry.find(&record.type_name) {
+        Some((_, schema)) => record.version <= schema.version,
+        None => check_byte_version(key, record, object, &stage.host).is_ok(),
+    }
 }
 
 fn write_record<E: Engine>(
@@ -208,6 +272,13 @@ fn write_record<E: Engine>(
         Ok(record)
     })?;
     models.waiting.remove(key);
+    if models.refused.remove(key) {
+        let text = "replaces a record that failed to load";
+        stage
+            .report
+            .notes
+            .add_warning(NOT_LOADED, key.as_str(), text);
+    }
     match record {
         Some(record) => models.records.insert(key.clone(), record),
         None => models.records.remove(key),

@@ -1,0 +1,8 @@
+//! The runtime through its public API, with no entities.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod byte_saveables;
+mod collecting;
+mod lifecycle;
+mod rig;
+mod static_models;

@@ -1,0 +1,139 @@
+use savestone_runtime::*;
+use savestone_serial::Key;
+
+use crate::rig::*;
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Meta {
+    deaths: u32,
+    #[serde(skip)]
+    hooks: Vec<&'static str>,
+}
+
+impl StaticModel for Meta {
+    fn init_new(&mut self) {
+        self.hooks.push("new");
+    }
+    fn init_from_record(&mut self) {
+        self.hooks.push("record");
+    }
+    fn pre_load(&mut self) {
+        self.hooks.push("pre_load");
+    }
+    fn post_load(&mut self) {
+        self.hooks.push("post_load");
+    }
+    fn pre_save(&mut self) {
+        self.hooks.push("pre_save");
+    }
+    fn post_save(&mut self) {
+        self.hooks.push("post_save");
+    }
+}
+
+const META: Key<Meta> = Key::new("a");
+
+fn played(key: Key<Meta>) -> (Rig, Shared<Meta>) {
+    let mut rig = Rig::new();
+    let meta = rig.manager.static_model(key).unwrap();
+    meta.lock().deaths = 3;
+    (rig, meta)
+}
+
+#[test]
+fn it_is_written_refreshed_in_place_and_reset_beside_an_object_of_its_name() {
+    let (mut rig, meta) = played(META);
+    let _a = rig.add("a", 9);
+    assert!(rig.manager.static_model(META).unwrap().is_same(&meta));
+    let game = rig.save().0;
+    assert_eq!(meta.lock().hooks, ["new", "pre_save", "post_save"]);
+    meta.lock().deaths = 4;
+    let report = rig.load(&game);
+    assert_eq!(
+        (report.static_models, report.processed, meta.lock().deaths),
+        (1, 1, 3)
+    );
+    assert_eq!(meta.lock().hooks, ["record", "pre_load", "post_load"]);
+    rig.load(&saved(&[]));
+    assert_eq!(meta.lock().hooks, ["new"]);
+    assert_eq!(meta.lock().deaths, 0);
+}
+
+#[test]
+fn it_is_saved_on_request_and_carried_when_not_requested() {
+    let ((mut rig, _meta), mut other) = (played(META), Rig::new());
+    rig.manager.save_static_model(META).unwrap();
+    assert_eq!(
+        other.load(&rig.manager.save_game().unwrap()).static_models,
+        0
+    );
+    assert!(other.save().0.statics.contains_key("a"));
+}
+
+#[test]
+fn put_and_get_see_the_live_model() {
+    let (mut rig, meta) = played(META);
+    let mut copy = rig.manager.get(META, None).unwrap();
+    copy.deaths += 1;
+    rig.manager.put(META, &copy).unwrap();
+    assert_eq!(meta.lock().deaths, 4);
+}
+
+#[test]
+fn a_held_lock_is_an_error_and_not_a_deadlock() {
+    let (mut rig, meta) = played(META);
+    let _guard = meta.lock();
+    assert_eq!(rig.save().1.failed[0].record_type, RecordType::Static);
+    assert!(matches!(
+        rig.try_load(&saved(&[]), Tolerance::Strict),
+        Err(RuntimeError::Locked { .. })
+    ));
+}
+
+#[test]
+fn one_that_failed_to_load_keeps_its_record() {
+    let ((mut newer, _newer), (mut rig, _meta)) = (played(META.with_version(2)), played(META));
+    assert!(
+        !rig.try_load(&newer.save().0, Tolerance::BestEffort)
+            .unwrap()
+            .is_complete()
+    );
+    assert!(rig.save().1.notes.has_warnings());
+    assert!(rig.manager.get(META, None).err().unwrap().is_too_new());
+}
+
+#[test]
+fn a_part_of_all_models_brings_it_back() {
+    let (mut rig, meta) = played(META);
+    let part = rig.save_part(Some(Selection::all_models())).0;
+    meta.lock().deaths = 9;
+    let id = rig
+        .manager
+        .start_load(Selection::all_models(), Some(&part))
+        .unwrap();
+    rig.run(id).unwrap();
+    assert_eq!(meta.lock().deaths, 3);
+}
+
+#[test]
+fn retention_decides_which_models_outlast_their_save_game() {
+    for (retention, expected) in [
+        (Retention::default(), [false; 3]),
+        (Retention::RemoveMissing, [true, false, false]),
+        (Retention::KeepAll, [true; 3]),
+    ] {
+        let (mut rig, meta) = played(META);
+        let _chests = (rig.add("a", 1), rig.add("b", 1));
+        rig.save();
+        rig.manager
+            .set_save_game(&saved(&[("a", 2)]), retention)
+            .unwrap();
+        let [a, b] = ["a", "b"].map(|key| rig.manager.has_cached_model(&key.into()));
+        assert_eq!(
+            [a, b, rig.manager.static_model(META).unwrap().is_same(&meta)],
+            expected
+        );
+        rig.manager.clear_save_game(retention).unwrap();
+        assert!(!rig.manager.has_record(RecordType::Collected, "a"));
+    }
+}

@@ -22,6 +22,8 @@ pages! {
     contributors: "docs/contributors.md",
     dialogue: "docs/dialogue.md",
     format: "docs/format.md",
+    identity: "docs/identity.md",
+    models: "docs/models.md",
     moving_over: "docs/moving-over.md",
     reliability: "docs/reliability.md",
     saving: "docs/saving.md",

@@ -291,11 +291,16 @@ impl Statics {
     }
 
     /// Keeps the game before from living on in the models whose records best effort left out.
-    pub(crate) fn reset_unapplied(&self, migrations: &Migrations) {
-        for name in &self.unapplied {
-            // Each of these is reported as failed already.
-            let _ = self.refresh_from(name, None, migrations, &mut ImportReport::new());
-        }
+    pub(crate) fn reset_unapplied(&mut self, migrations: &Migrations) {
+        // One that is reset belongs to the loaded game, so saves write it again.
+        self.unapplied.retain(|name| {
+            let handle = self.handles.get(name).filter(|handle| handle.is_alive());
+            handle.is_none_or(|handle| {
+                handle
+                    .refresh(None, migrations, &mut ImportReport::new())
+                    .is_err()
+            })
+        });
     }
 
     pub(crate) fn retain_models(&mut self, keep: impl Fn(bool) -> bool) {

@@ -91,13 +91,16 @@ fn a_held_lock_is_an_error_and_not_a_deadlock() {
 }
 
 #[test]
-fn one_that_failed_to_load_keeps_its_record() {
+fn one_that_a_load_of_models_could_not_refresh_keeps_its_record() {
     let ((mut newer, _newer), (mut rig, _meta)) = (played(META.with_version(2)), played(META));
-    assert!(
-        !rig.try_load(&newer.save().0, Tolerance::BestEffort)
-            .unwrap()
-            .is_complete()
-    );
+    rig.manager
+        .set_save_game(&newer.save().0, Retention::KeepAll)
+        .unwrap();
+    let id = rig
+        .manager
+        .start_load(Selection::all_models(), None)
+        .unwrap();
+    assert_eq!(kinds(&rig.run(id).unwrap().report), [FailureKind::Record]);
     assert!(rig.save().1.notes.has_warnings());
     assert!(rig.manager.get(META, None).err().unwrap().is_too_new());
 }

@@ -11,10 +11,24 @@ pub(crate) fn map<T: Send, R: Send>(
     values: usize,
     work: impl Fn(T) -> R + Send + Sync,
 ) -> Vec<R> {
+    map_with(items, values, || (), |(), item| work(item))
+}
+
+/// [`map`], with a tool that is made once for many items.
+pub(crate) fn map_with<T: Send, Tool, R: Send>(
+    items: impl IntoParallelIterator<Item = T> + IntoIterator<Item = T>,
+    values: usize,
+    new_tool: impl Fn() -> Tool + Send + Sync,
+    work: impl Fn(&mut Tool, T) -> R + Send + Sync,
+) -> Vec<R> {
     if values < WORTH_THREADS {
-        items.into_iter().map(work).collect()
+        let mut tool = new_tool();
+        items
+            .into_iter()
+            .map(|item| work(&mut tool, item))
+            .collect()
     } else {
-        items.into_par_iter().map(work).collect()
+        items.into_par_iter().map_init(new_tool, work).collect()
     }
 }
 

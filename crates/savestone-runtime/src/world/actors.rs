@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use savestone_serial::{PersistentId, SaveKey};
 
+use super::ids::EntitiesById;
 use crate::Engine;
 
 /// The place of a live region in the world state's list.
@@ -49,7 +50,7 @@ impl<E: Engine> Actor<E> {
 /// The known actors, and the dead handles that stand for actors which are stored but not alive.
 pub(crate) struct Actors<E: Engine> {
     by_index: Vec<Option<Actor<E>>>,
-    by_id: HashMap<PersistentId, E::Entity>,
+    by_id: EntitiesById<E>,
     ghost_ids: HashMap<E::Entity, PersistentId>,
     ghosts: HashMap<PersistentId, E::Entity>,
 }
@@ -58,7 +59,7 @@ impl<E: Engine> Default for Actors<E> {
     fn default() -> Self {
         Self {
             by_index: Vec::new(),
-            by_id: HashMap::default(),
+            by_id: EntitiesById::default(),
             ghost_ids: HashMap::default(),
             ghosts: HashMap::default(),
         }
@@ -73,6 +74,11 @@ impl<E: Engine> Actors<E> {
     /// One more than the highest entity index of an actor.
     pub(crate) fn index_bound(&self) -> usize {
         self.by_index.len()
+    }
+
+    /// What each entity index holds.
+    pub(crate) fn by_index(&self) -> impl Iterator<Item = Option<&Actor<E>>> {
+        self.by_index.iter().map(Option::as_ref)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Actor<E>> {
@@ -98,11 +104,10 @@ impl<E: Engine> Actors<E> {
     }
 
     pub(crate) fn entity(&self, id: PersistentId) -> Option<E::Entity> {
-        self.by_id.get(&id).copied()
+        self.by_id.get(id)
     }
 
     pub(crate) fn reserve(&mut self, more: usize) {
-        self.by_id.reserve(more);
         self.by_index.reserve(more);
     }
 
@@ -114,7 +119,7 @@ impl<E: Engine> Actors<E> {
         }
         let displaced = self.by_index[index].take();
         if let Some(displaced) = &displaced {
-            self.by_id.remove(&displaced.id);
+            self.by_id.remove(displaced.id);
         }
         self.by_id.insert(actor.id, actor.entity);
         self.by_index[index] = Some(actor);
@@ -124,7 +129,7 @@ impl<E: Engine> Actors<E> {
     pub(crate) fn remove(&mut self, entity: E::Entity) -> Option<Actor<E>> {
         let slot = self.by_index.get_mut(E::index(entity))?;
         let actor = slot.take_if(|actor| actor.entity == entity)?;
-        self.by_id.remove(&actor.id);
+        self.by_id.remove(actor.id);
         Some(actor)
     }
 
@@ -167,32 +172,5 @@ pub(crate) fn describe(id: PersistentId, key: Option<&SaveKey>) -> String {
     match key {
         Some(key) => format!("actor {:?}", key.as_str()),
         None => format!("actor {id}"),
-    }
-}
-
-/// A set of ids that is small when they lie close together, as they do.
-#[derive(Default)]
-pub(crate) struct IdSet(HashMap<u64, u64>);
-
-impl IdSet {
-    fn locate(id: PersistentId) -> (u64, u64) {
-        (id.get() / 64, 1 << (id.get() % 64))
-    }
-
-    pub(crate) fn insert(&mut self, id: PersistentId) {
-        let (word, bit) = Self::locate(id);
-        *self.0.entry(word).or_default() |= bit;
-    }
-
-    pub(crate) fn remove(&mut self, id: PersistentId) {
-        let (word, bit) = Self::locate(id);
-        if let Some(bits) = self.0.get_mut(&word) {
-            *bits &= !bit;
-        }
-    }
-
-    pub(crate) fn contains(&self, id: PersistentId) -> bool {
-        let (word, bit) = Self::locate(id);
-        self.0.get(&word).is_some_and(|bits| bits & bit != 0)
     }
 }

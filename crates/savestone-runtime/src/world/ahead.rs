@@ -10,7 +10,7 @@ use savestone_serial::{Encoder, ImportReport, Limits, PersistentId};
 
 use super::{
     column::{Scene, warn_dangling},
-    roster::{BLOCK_BYTES, Blocks, Label, Roster},
+    roster::{BLOCK_BYTES, Blocks, Label, Roster, write_column},
     rows,
 };
 use crate::{Engine, RuntimeError, parallel, registry::Schema};
@@ -252,7 +252,7 @@ impl Pieces {
         let column = current
             .filter_map(|(index, Cell { spot, .. })| {
                 Some((
-                    roster.rank(index)?,
+                    roster.seat(index)?,
                     &pieces[spot.piece as usize][spot.row as usize],
                 ))
             })
@@ -261,14 +261,10 @@ impl Pieces {
             name,
             version: self.version,
         };
-        let (blocks, _) = roster.write(
-            label,
-            column,
-            limits,
-            |encoder, rank, value, (): &mut ()| {
-                rows::push_value(encoder, name, roster.id(rank), value)
-            },
-        )?;
+        let (blocks, _) =
+            write_column(label, column, limits, |encoder, id, value, (): &mut ()| {
+                rows::push_value(encoder, name, id, value)
+            })?;
         Ok(blocks)
     }
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use savestone_format::{Directory, IdList, Limits, Placed, Region, RegionName, SaveGame, Section};
 use savestone_serial::{Migrations, PersistentId, SaveKey};
 
-use super::{actors::IdSet, describe_region, is_global};
+use super::{describe_region, ids::IdSet, is_global};
 use crate::RuntimeError;
 
 /// Far above what a playthrough reaches, and low enough that counting on cannot overflow.

@@ -12,7 +12,7 @@ use super::{
     ahead::{Ahead, Pass, Pieces},
     column::Scene,
     global_region,
-    roster::{Blocks, Label, Rank, Roster},
+    roster::{Blocks, Label, Roster, Seat, write_column},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
 use crate::{Engine, Registry, RuntimeError, parallel};
@@ -109,9 +109,7 @@ impl<E: Engine> WorldState<E> {
                 None => Group::Vacant,
             });
         let groups: Vec<_> = groups.collect();
-        let roster = Roster::new(&self.actors, groups.len(), |actor| {
-            Some(actor.region.0 as usize)
-        });
+        let roster = Roster::new(&self.actors, |actor| Some(actor.region.0 as usize));
         self.capture(world, registry, census, (&groups, roster), ahead, report)
     }
 
@@ -163,7 +161,7 @@ impl<E: Engine> WorldState<E> {
         }
         for (relation, (schema, _)) in registry.relations.iter().enumerate() {
             let links = self.link_rows(world, registry, relation, &roster, report);
-            blocks.extend(write_plain(&roster, &schema.name, links, scene.limits)?);
+            blocks.extend(write_plain(&schema.name, links, scene.limits)?);
         }
         blocks.extend(write_marks(&roster, groups, census, registry)?);
 
@@ -209,7 +207,7 @@ impl<E: Engine> WorldState<E> {
         let mut carried = vec![Vec::new(); groups.len()];
         for (&id, rows) in &self.carried {
             let group = match self.actors.entity(id) {
-                Some(entity) => roster.rank(E::index(entity)).map(|rank| roster.group(rank)),
+                Some(entity) => roster.seat(E::index(entity)).map(|seat| seat.group),
                 None => self.deferred.get(&id).and_then(|&slot| group_of_slot(slot)),
             };
             if let Some(group) = group {
@@ -290,46 +288,44 @@ fn write_marks<E: Engine>(
     registry: &Registry<E>,
 ) -> Result<Blocks, RuntimeError> {
     let limits = *registry.migrations.limits();
-    let rank = |entity: &E::Entity| roster.rank(E::index(*entity));
+    let seat = |entity: &E::Entity| roster.seat(E::index(*entity));
     let classes = census
         .classes
         .iter()
-        .filter_map(|(entity, class)| Some((rank(entity)?, &**class)));
+        .filter_map(|(entity, class)| Some((seat(entity)?, &**class)));
     let markers = census.markers.iter().filter_map(|(entity, region)| {
-        let rank = rank(entity)?;
+        let seat = seat(entity)?;
         Some((
-            rank,
-            (groups[roster.group(rank)].name() != Some(region)).then(|| region.as_str()),
+            seat,
+            (groups[seat.group].name() != Some(region)).then(|| region.as_str()),
         ))
     });
     let registered = registry.actor_types();
-    let joining = census.strays.keys().filter_map(rank);
-    let joining = joining.filter(|&rank| matches!(groups[roster.group(rank)], Group::Joining(_)));
+    let joining = census.strays.keys().filter_map(seat);
+    let joining = joining.filter(|&seat| matches!(groups[seat.group], Group::Joining(_)));
 
-    let mut blocks = write_plain(roster, CLASS, classes.collect(), limits)?;
-    blocks.extend(write_plain(roster, MARKER, markers.collect(), limits)?);
+    let mut blocks = write_plain(CLASS, classes.collect(), limits)?;
+    blocks.extend(write_plain(MARKER, markers.collect(), limits)?);
     blocks.extend(write_plain(
-        roster,
         REGISTERED,
-        joining.map(|rank| (rank, &registered)).collect(),
+        joining.map(|seat| (seat, &registered)).collect(),
         limits,
     )?);
     Ok(blocks)
 }
 
 fn write_plain<T: Serialize + Sync>(
-    roster: &Roster,
     name: &str,
-    rows: Vec<(Rank, T)>,
+    rows: Vec<(Seat, T)>,
     limits: Limits,
 ) -> Result<Blocks, RuntimeError> {
-    let (blocks, _) = roster.write(
+    let (blocks, _) = write_column(
         Label { name, version: 1 },
         rows,
         limits,
-        |encoder, rank, value, (): &mut ()| {
+        |encoder, id, value, (): &mut ()| {
             encoder.push(value).map_err(|source| RuntimeError::Encode {
-                record: format!("{name:?} of actor {}", roster.id(rank)),
+                record: format!("{name:?} of actor {id}"),
                 source,
             })
         },
@@ -366,19 +362,17 @@ impl CapturedWorld {
                 region.blocks.push(block);
             }
         }
+        let members = self.roster.members(self.regions.len());
         let regions = self
             .regions
             .into_iter()
-            .enumerate()
-            .filter_map(|(group, region)| {
+            .zip(members)
+            .filter_map(|(region, mut members)| {
                 let (name, mut region) = region?;
-                region.members = IdList::from_sorted(
-                    self.roster
-                        .members(group)
-                        .iter()
-                        .copied()
-                        .chain(region.members.iter()),
-                );
+                members.extend(region.members.iter());
+                // The stable sort merges the long ordered runs that are the usual case.
+                members.sort();
+                region.members = IdList::from_sorted(members);
                 sort_blocks(&mut region.blocks);
                 Some((name, region))
             });

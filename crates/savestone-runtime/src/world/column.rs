@@ -8,7 +8,7 @@ use savestone_serial::{Code, Encoder, ImportReport, Limits, Migrations};
 use super::{
     actors::Actors,
     ahead::{Ahead, Pass},
-    roster::{Blocks, Label, Roster},
+    roster::{Blocks, Label, Roster, write_column},
 };
 use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
@@ -120,25 +120,25 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             name,
             version: self.schema.version,
         };
-        let entity = |rank| scene.actors.entity(roster.id(rank)).unwrap_or(E::NOWHERE);
+        let entity = |id| scene.actors.entity(id).unwrap_or(E::NOWHERE);
         let (blocks, dangling) = E::with_all(scene.world, |all| {
             let mut rows = Vec::with_capacity(all.size_hint().0.min(roster.len()));
             rows.extend(
-                all.filter_map(|(entity, value)| Some((roster.rank(E::index(entity))?, value))),
+                all.filter_map(|(entity, value)| Some((roster.seat(E::index(entity))?, value))),
             );
-            roster.write(
+            write_column(
                 label,
                 rows,
                 scene.limits,
-                |encoder, rank, value, dangling: &mut Vec<_>| {
+                |encoder, id, value, dangling: &mut Vec<_>| {
                     scene.write(
                         self,
                         value,
                         encoder,
-                        &|| scene.record(name, entity(rank)),
-                        |_, id| {
-                            if id.is_none() {
-                                dangling.push(rank);
+                        &|| scene.record(name, entity(id)),
+                        |_, target| {
+                            if target.is_none() {
+                                dangling.push(id);
                             }
                         },
                     )
@@ -146,8 +146,8 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             )
         })?;
         let mut report = ImportReport::new();
-        for rank in dangling.into_iter().flatten() {
-            warn_dangling(&mut report, scene.record(name, entity(rank)));
+        for id in dangling.into_iter().flatten() {
+            warn_dangling(&mut report, scene.record(name, entity(id)));
         }
         Ok((blocks, report))
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     WorldState,
-    roster::{Rank, Roster},
+    roster::{Roster, Seat},
 };
 use crate::{Engine, Registry};
 
@@ -78,10 +78,10 @@ impl<E: Engine> WorldState<E> {
         relation: usize,
         roster: &Roster,
         report: &mut ImportReport,
-    ) -> Vec<(Rank, Link)> {
+    ) -> Vec<(Seat, Link)> {
         let mut rows = Vec::new();
         for (source, link) in self.links(world, registry, relation) {
-            let Some(rank) = roster.rank(E::index(source)) else {
+            let Some(seat) = roster.seat(E::index(source)) else {
                 continue;
             };
             // Level data links a placed actor to its unsaved surroundings again.
@@ -96,13 +96,13 @@ impl<E: Engine> WorldState<E> {
                     "links to an entity that is not saved, and has no link once loaded",
                 );
             }
-            rows.push((rank, link));
+            rows.push((seat, link));
         }
         let parked = self.parked.iter().filter(|link| link.relation == relation);
         rows.extend(parked.filter_map(|parked| {
-            let rank = roster.rank(E::index(self.entity(parked.source)?))?;
+            let seat = roster.seat(E::index(self.entity(parked.source)?))?;
             let (target, order) = (Some(parked.target), parked.order);
-            Some((rank, Link { target, order }))
+            Some((seat, Link { target, order }))
         }));
         rows
     }

@@ -9,6 +9,7 @@ mod column;
 mod create;
 mod decode;
 mod fill;
+mod ids;
 mod lacking;
 mod level;
 mod links;

@@ -11,17 +11,20 @@ const BLOCK_VALUES: usize = 4096;
 /// A block ends early at about this size, so that large values stay within the limits of a reader.
 pub(crate) const BLOCK_BYTES: usize = 1 << 20;
 
-/// The position of an actor among all that are captured: by group, then by id.
-pub(crate) type Rank = u32;
-
-const NOT_CAPTURED: Rank = Rank::MAX;
+/// Where an actor goes in a capture. Values are written in this order: by group, then by id.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Seat {
+    pub(crate) group: usize,
+    pub(crate) id: PersistentId,
+}
 
 /// The captured actors, in groups. Each group becomes one region.
+///
+/// Making one sorts nothing, so the game thread only pays for the order of what it encodes.
 pub(crate) struct Roster {
-    ranks: Vec<Rank>,
-    ids: Vec<PersistentId>,
-    /// The rank after the last of each group.
-    ends: Vec<Rank>,
+    /// By entity index.
+    seats: Vec<Option<Seat>>,
+    len: usize,
 }
 
 /// Blocks, each with the group that it belongs to.
@@ -37,112 +40,86 @@ pub(crate) struct Label<'a> {
 impl Roster {
     pub(crate) fn new<E: Engine>(
         actors: &Actors<E>,
-        groups: usize,
         group_of: impl Fn(&Actor<E>) -> Option<usize>,
     ) -> Self {
-        let mut members = vec![Vec::new(); groups];
-        for actor in actors.iter() {
-            if let Some(group) = group_of(actor) {
-                members[group].push((actor.id, E::index(actor.entity)));
-            }
+        let mut len = 0;
+        let seats = actors.by_index().map(|actor| {
+            let (group, id) = (group_of(actor?)?, actor?.id);
+            len += 1;
+            Some(Seat { group, id })
+        });
+        Self {
+            seats: seats.collect(),
+            len,
         }
-        let mut roster = Self {
-            ranks: vec![NOT_CAPTURED; actors.index_bound()],
-            ids: Vec::with_capacity(members.iter().map(Vec::len).sum()),
-            ends: Vec::with_capacity(groups),
-        };
-        for mut group in members {
-            // The stable sort merges the long ordered runs that are the usual case.
-            group.sort_by_key(|&(id, _)| id);
-            for (id, index) in group {
-                roster.ranks[index] = roster.ids.len() as Rank;
-                roster.ids.push(id);
-            }
-            roster.ends.push(roster.ids.len() as Rank);
-        }
-        roster
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.ids.len()
+        self.len
     }
 
-    /// The rank of the live entity with this index, if it is captured.
+    /// The seat of the live entity with this index, if it is captured.
     #[inline]
-    pub(crate) fn rank(&self, index: usize) -> Option<Rank> {
-        self.ranks
-            .get(index)
-            .copied()
-            .filter(|&rank| rank != NOT_CAPTURED)
+    pub(crate) fn seat(&self, index: usize) -> Option<Seat> {
+        *self.seats.get(index)?
     }
 
-    pub(crate) fn id(&self, rank: Rank) -> PersistentId {
-        self.ids[rank as usize]
-    }
-
-    pub(crate) fn group(&self, rank: Rank) -> usize {
-        self.ends.partition_point(|&end| end <= rank)
-    }
-
-    pub(crate) fn members(&self, group: usize) -> &[PersistentId] {
-        let start = group.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.ids[start as usize..self.ends[group] as usize]
-    }
-
-    /// Encodes one column. `push` writes a row's value, and may note things in its last argument.
-    pub(crate) fn write<T: Sync, Notes: Default + Send>(
-        &self,
-        label: Label<'_>,
-        mut rows: Vec<(Rank, T)>,
-        limits: Limits,
-        push: impl Fn(&mut Encoder, Rank, &T, &mut Notes) -> Result<(), RuntimeError> + Sync,
-    ) -> Result<(Blocks, Vec<Notes>), RuntimeError> {
-        rows.sort_by_key(|&(rank, _)| rank);
-        let written = parallel::map(self.runs(&rows), rows.len(), |(group, run)| {
-            let mut notes = Notes::default();
-            let blocks = write_run(
-                label,
-                run,
-                limits,
-                |rank| self.id(rank),
-                |encoder, rank, row| push(encoder, rank, row, &mut notes),
-            )?;
-            Ok((group, blocks, notes))
-        });
-        let (mut column, mut all_notes) = (Vec::new(), Vec::new());
-        for run in written {
-            let (group, blocks, notes) = run?;
-            column.extend(blocks.into_iter().map(|block| (group, block)));
-            all_notes.push(notes);
+    /// The ids in each of so many groups, in no order.
+    pub(crate) fn members(&self, groups: usize) -> Vec<Vec<PersistentId>> {
+        let mut members = vec![Vec::new(); groups];
+        for seat in self.seats.iter().flatten() {
+            members[seat.group].push(seat.id);
         }
-        Ok((column, all_notes))
-    }
-
-    fn runs<'r, T>(&self, mut rows: &'r [(Rank, T)]) -> Vec<(usize, &'r [(Rank, T)])> {
-        let mut runs = Vec::new();
-        while let Some(&(first, _)) = rows.first() {
-            let group = self.group(first);
-            let (inside, rest) =
-                rows.split_at(rows.partition_point(|&(rank, _)| rank < self.ends[group]));
-            runs.extend(inside.chunks(BLOCK_VALUES).map(|run| (group, run)));
-            rows = rest;
-        }
-        runs
+        members
     }
 }
 
-/// Encodes rows of one region, which are in id order, into as many blocks as they need.
+/// Encodes one column. `push` writes a row's value, and may note things in its last argument.
+pub(crate) fn write_column<T: Sync, Notes: Default + Send>(
+    label: Label<'_>,
+    mut rows: Vec<(Seat, T)>,
+    limits: Limits,
+    push: impl Fn(&mut Encoder, PersistentId, &T, &mut Notes) -> Result<(), RuntimeError> + Sync,
+) -> Result<(Blocks, Vec<Notes>), RuntimeError> {
+    // The stable sort merges the long ordered runs that are the usual case.
+    rows.sort_by_key(|&(seat, _)| seat);
+    let groups = rows.chunk_by(|(a, _), (b, _)| a.group == b.group);
+    let runs: Vec<_> = groups
+        .flat_map(|group| group.chunks(BLOCK_VALUES))
+        .collect();
+    let new_encoder = || Encoder::with_limits(limits);
+    let written = parallel::map_with(runs, rows.len(), new_encoder, |encoder, run| {
+        let mut notes = Notes::default();
+        let blocks = write_run(
+            label,
+            run,
+            encoder,
+            |seat| seat.id,
+            |encoder, id, row| push(encoder, id, row, &mut notes),
+        )?;
+        Ok((run[0].0.group, blocks, notes))
+    });
+    let (mut column, mut all_notes) = (Vec::new(), Vec::new());
+    for run in written {
+        let (group, blocks, notes) = run?;
+        column.extend(blocks.into_iter().map(|block| (group, block)));
+        all_notes.push(notes);
+    }
+    Ok((column, all_notes))
+}
+
+/// Encodes rows of one region, which are in id order, into as many blocks as they need. After an
+/// error, `encoder` holds a part of a block.
 pub(crate) fn write_run<K: Copy, T>(
     label: Label<'_>,
     rows: &[(K, T)],
-    limits: Limits,
+    encoder: &mut Encoder,
     id: impl Fn(K) -> PersistentId,
-    mut push: impl FnMut(&mut Encoder, K, &T) -> Result<(), RuntimeError>,
+    mut push: impl FnMut(&mut Encoder, PersistentId, &T) -> Result<(), RuntimeError>,
 ) -> Result<Vec<Block>, RuntimeError> {
-    let mut encoder = Encoder::with_limits(limits);
     let (mut blocks, mut start) = (Vec::new(), 0);
     for (index, (key, row)) in rows.iter().enumerate() {
-        push(&mut encoder, *key, row)?;
+        push(encoder, id(*key), row)?;
         let end = index + 1;
         if end == rows.len() || end - start == BLOCK_VALUES || encoder.byte_len() >= BLOCK_BYTES {
             blocks.push(Block {

@@ -94,7 +94,7 @@ pub(crate) fn join<'r>(
             .or_default()
             .push((id, &row.value));
     }
-    let mut blocks = Vec::new();
+    let (mut blocks, mut encoder) = (Vec::new(), Encoder::with_limits(limits));
     for ((name, version), column) in columns {
         let label = Label { name, version };
         // A block lists an id once, but an actor may have several rows of one type.

@@ -12,6 +12,7 @@ use savestone_format::RegionName;
 use savestone_serial::{BoxError, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub(crate) use self::saved_type::WriteFailure;
 pub(crate) use self::schema::{
     Decoded, Schema, Stored, encode_one, miscounted, require_values, unpack, unpack_one,
 };

@@ -10,10 +10,13 @@ use savestone_serial::{Encoder, ImportReport, Limits, PersistentId};
 
 use super::{
     column::{Scene, warn_dangling},
-    roster::{BLOCK_BYTES, Blocks, Label, Roster, write_column},
+    roster::{BLOCK_BYTES, Blocks, Label, Roster, Rows},
     rows,
 };
-use crate::{Engine, RuntimeError, parallel, registry::Schema};
+use crate::{
+    Engine, RuntimeError, parallel,
+    registry::{Schema, WriteFailure},
+};
 
 /// How many values are encoded between two looks at the clock, and so the least that a pass does.
 const VALUES_PER_LOOK: u32 = 128;
@@ -249,7 +252,7 @@ impl Pieces {
             .iter()
             .enumerate()
             .filter(|(_, cell)| cell.pass == self.pass);
-        let column = current
+        let column: Rows<_> = current
             .filter_map(|(index, Cell { spot, .. })| {
                 Some((
                     roster.seat(index)?,
@@ -261,10 +264,12 @@ impl Pieces {
             name,
             version: self.version,
         };
-        let (blocks, _) =
-            write_column(label, column, limits, |encoder, id, value, (): &mut ()| {
-                rows::push_value(encoder, name, id, value)
-            })?;
+        let (blocks, _) = column.write(
+            label,
+            limits,
+            &|id| label.record(id),
+            |encoder, _, value, _| encoder.push_value(value).map_err(WriteFailure::Encode),
+        )?;
         Ok(blocks)
     }
 }

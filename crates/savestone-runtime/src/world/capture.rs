@@ -12,10 +12,10 @@ use super::{
     ahead::{Ahead, Pass, Pieces},
     column::Scene,
     global_region,
-    roster::{Blocks, Label, Roster, Seat, write_column},
+    roster::{Blocks, Label, Roster, Rows, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
-use crate::{Engine, Registry, RuntimeError, parallel};
+use crate::{Engine, Registry, RuntimeError, parallel, registry::WriteFailure};
 
 /// Where one group of a roster goes.
 pub(super) enum Group {
@@ -319,16 +319,12 @@ fn write_plain<T: Serialize + Sync>(
     rows: Vec<(Seat, T)>,
     limits: Limits,
 ) -> Result<Blocks, RuntimeError> {
-    let (blocks, _) = write_column(
-        Label { name, version: 1 },
-        rows,
+    let label = Label { name, version: 1 };
+    let (blocks, _) = Rows::from_iter(rows).write(
+        label,
         limits,
-        |encoder, id, value, (): &mut ()| {
-            encoder.push(value).map_err(|source| RuntimeError::Encode {
-                record: format!("{name:?} of actor {id}"),
-                source,
-            })
-        },
+        &|id| label.record(id),
+        |encoder, _, value, _| encoder.push(value).map_err(WriteFailure::Encode),
     )?;
     Ok(blocks)
 }

@@ -3,17 +3,17 @@
 use std::cell::Cell;
 
 use foldhash::HashMap;
-use savestone_serial::{Code, Encoder, ImportReport, Limits, Migrations};
+use savestone_serial::{Code, Encoder, ImportReport, Limits, Migrations, PersistentId};
 
 use super::{
     actors::Actors,
     ahead::{Ahead, Pass},
-    roster::{Blocks, Label, Roster, write_column},
+    roster::{Blocks, Label, Roster, Rows},
 };
 use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
     error::guarded,
-    registry::{Decoded, Schema},
+    registry::{Decoded, Schema, WriteFailure},
 };
 
 /// What a capture reads.
@@ -24,16 +24,28 @@ pub(crate) struct Scene<'a, E: Engine> {
 }
 
 impl<E: Engine> Scene<'_, E> {
-    /// Encodes one value. `noted` hears of each reference in it, and of the id that it is stored as.
-    #[inline]
+    /// [`Self::push`], with failures and panics that name the `record`.
     pub(crate) fn write<C>(
         &self,
         saved: &SavedType<E, C>,
         value: &C,
         encoder: &mut Encoder,
         record: &dyn Fn() -> String,
-        mut noted: impl FnMut(E::Entity, Option<savestone_serial::PersistentId>),
+        noted: impl FnMut(E::Entity, Option<PersistentId>),
     ) -> Result<(), RuntimeError> {
+        guarded(record, || self.push(saved, value, encoder, noted))?
+            .map_err(|failure| failure.at(record()))
+    }
+
+    /// Encodes one value. `noted` hears of each reference in it, and of the id that it is stored as.
+    #[inline]
+    fn push<C>(
+        &self,
+        saved: &SavedType<E, C>,
+        value: &C,
+        encoder: &mut Encoder,
+        mut noted: impl FnMut(E::Entity, Option<PersistentId>),
+    ) -> Result<(), WriteFailure> {
         let mut map = |entity| {
             let id = self.actors.referenced_id(entity);
             if entity != E::NOWHERE {
@@ -41,11 +53,9 @@ impl<E: Engine> Scene<'_, E> {
             }
             E::stored_reference(id)
         };
-        let mut context = Storing::new(self.world, &mut map);
-        guarded(record, || {
-            saved.conversion.write(value, &mut context, encoder)
-        })?
-        .map_err(|failure| failure.at(record()))
+        saved
+            .conversion
+            .write(value, &mut Storing::new(self.world, &mut map), encoder)
     }
 
     /// Names one actor's value in a message.
@@ -120,34 +130,27 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             name,
             version: self.schema.version,
         };
-        let entity = |id| scene.actors.entity(id).unwrap_or(E::NOWHERE);
+        let record = |id| scene.record(name, scene.actors.entity(id).unwrap_or(E::NOWHERE));
         let (blocks, dangling) = E::with_all(scene.world, |all| {
-            let mut rows = Vec::with_capacity(all.size_hint().0.min(roster.len()));
-            rows.extend(
-                all.filter_map(|(entity, value)| Some((roster.seat(E::index(entity))?, value))),
-            );
-            write_column(
+            let rows: Rows<_> = all
+                .filter_map(|(entity, value)| Some((roster.seat(E::index(entity))?, value)))
+                .collect();
+            rows.write(
                 label,
-                rows,
                 scene.limits,
-                |encoder, id, value, dangling: &mut Vec<_>| {
-                    scene.write(
-                        self,
-                        value,
-                        encoder,
-                        &|| scene.record(name, entity(id)),
-                        |_, target| {
-                            if target.is_none() {
-                                dangling.push(id);
-                            }
-                        },
-                    )
+                &record,
+                |encoder, id, value, dangling| {
+                    scene.push(self, value, encoder, |_, target| {
+                        if target.is_none() {
+                            dangling.push(id);
+                        }
+                    })
                 },
             )
         })?;
         let mut report = ImportReport::new();
-        for id in dangling.into_iter().flatten() {
-            warn_dangling(&mut report, scene.record(name, entity(id)));
+        for id in dangling {
+            warn_dangling(&mut report, record(id));
         }
         Ok((blocks, report))
     }

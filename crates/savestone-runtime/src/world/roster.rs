@@ -1,10 +1,12 @@
 //! The order in which a capture writes actors, and the cutting of their values into blocks.
 
+use std::cell::Cell;
+
 use savestone_format::{Block, Encoding, IdList};
 use savestone_serial::{Encoder, Limits, PersistentId};
 
 use super::actors::{Actor, Actors};
-use crate::{Engine, RuntimeError, parallel};
+use crate::{Engine, RuntimeError, error::guarded, parallel, registry::WriteFailure};
 
 /// A block holds at most this many values, so that blocks can be worked on side by side.
 const BLOCK_VALUES: usize = 4096;
@@ -74,59 +76,127 @@ impl Roster {
     }
 }
 
-/// Encodes one column. `push` writes a row's value, and may note things in its last argument.
-pub(crate) fn write_column<T: Sync, Notes: Default + Send>(
+/// A value's seat, and its place among the values of its column.
+#[derive(Clone, Copy)]
+struct Entry {
+    group: u32,
+    value: u32,
+    id: PersistentId,
+}
+
+/// The values of one column, in any order.
+pub(crate) struct Rows<T> {
+    entries: Vec<Entry>,
+    values: Vec<T>,
+}
+
+impl<T> FromIterator<(Seat, T)> for Rows<T> {
+    fn from_iter<I: IntoIterator<Item = (Seat, T)>>(rows: I) -> Self {
+        let rows = rows.into_iter();
+        let expected = rows.size_hint().1.unwrap_or_default();
+        let (mut entries, mut values) =
+            (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        for (Seat { group, id }, value) in rows {
+            entries.push(Entry {
+                group: group as u32,
+                value: values.len() as u32,
+                id,
+            });
+            values.push(value);
+        }
+        Self { entries, values }
+    }
+}
+
+impl Label<'_> {
+    /// Names an actor's value in a message, where its key is not at hand.
+    pub(crate) fn record(self, id: PersistentId) -> String {
+        format!("{:?} of actor {id}", self.name)
+    }
+}
+
+/// The actors that a column has something to report about.
+pub(crate) type Noted = Vec<PersistentId>;
+
+impl<T: Sync> Rows<T> {
+    /// Encodes the column. `push` writes one value, and `record` names one in a message.
+    pub(crate) fn write(
+        self,
+        label: Label<'_>,
+        limits: Limits,
+        record: &Name<'_>,
+        push: impl Fn(&mut Encoder, PersistentId, &T, &mut Noted) -> Result<(), WriteFailure> + Sync,
+    ) -> Result<(Blocks, Noted), RuntimeError> {
+        let values = &self.values;
+        write_entries(
+            label,
+            self.entries,
+            limits,
+            record,
+            &|encoder, entry, noted| push(encoder, entry.id, &values[entry.value as usize], noted),
+        )
+    }
+}
+
+type Push<'a> = dyn Fn(&mut Encoder, Entry, &mut Noted) -> Result<(), WriteFailure> + Sync + 'a;
+type Name<'a> = dyn Fn(PersistentId) -> String + Sync + 'a;
+
+/// It is not generic, so that a game does not compile the sorting and the threading for each type.
+fn write_entries(
     label: Label<'_>,
-    mut rows: Vec<(Seat, T)>,
+    mut entries: Vec<Entry>,
     limits: Limits,
-    push: impl Fn(&mut Encoder, PersistentId, &T, &mut Notes) -> Result<(), RuntimeError> + Sync,
-) -> Result<(Blocks, Vec<Notes>), RuntimeError> {
+    record: &Name<'_>,
+    push: &Push<'_>,
+) -> Result<(Blocks, Noted), RuntimeError> {
     // The stable sort merges the long ordered runs that are the usual case.
-    rows.sort_by_key(|&(seat, _)| seat);
-    let groups = rows.chunk_by(|(a, _), (b, _)| a.group == b.group);
+    entries.sort_by_key(|entry| (entry.group, entry.id));
+    let groups = entries.chunk_by(|a, b| a.group == b.group);
     let runs: Vec<_> = groups
         .flat_map(|group| group.chunks(BLOCK_VALUES))
         .collect();
     let new_encoder = || Encoder::with_limits(limits);
-    let written = parallel::map_with(runs, rows.len(), new_encoder, |encoder, run| {
-        let mut notes = Notes::default();
-        let blocks = write_run(
-            label,
-            run,
-            encoder,
-            |seat| seat.id,
-            |encoder, id, row| push(encoder, id, row, &mut notes),
-        )?;
-        Ok((run[0].0.group, blocks, notes))
+    let written = parallel::map_with(runs, entries.len(), new_encoder, |encoder, run| {
+        let (mut noted, current) = (Noted::new(), Cell::new(run[0].id));
+        let push = |encoder: &mut Encoder, &entry: &Entry| {
+            current.set(entry.id);
+            push(encoder, entry, &mut noted)
+        };
+        let record = || record(current.get());
+        let blocks = guarded(record, || {
+            write_run(label, run, encoder, |entry| entry.id, push)
+        })?
+        .map_err(|failure| failure.at(record()))?;
+        Ok((run[0].group as usize, blocks, noted))
     });
-    let (mut column, mut all_notes) = (Vec::new(), Vec::new());
+    let (mut column, mut all_noted) = (Vec::new(), Noted::new());
     for run in written {
-        let (group, blocks, notes) = run?;
+        let (group, blocks, noted) = run?;
         column.extend(blocks.into_iter().map(|block| (group, block)));
-        all_notes.push(notes);
+        all_noted.extend(noted);
     }
-    Ok((column, all_notes))
+    Ok((column, all_noted))
 }
 
 /// Encodes rows of one region, which are in id order, into as many blocks as they need. After an
 /// error, `encoder` holds a part of a block.
-pub(crate) fn write_run<K: Copy, T>(
+pub(crate) fn write_run<T, Failure>(
     label: Label<'_>,
-    rows: &[(K, T)],
+    rows: &[T],
     encoder: &mut Encoder,
-    id: impl Fn(K) -> PersistentId,
-    mut push: impl FnMut(&mut Encoder, PersistentId, &T) -> Result<(), RuntimeError>,
-) -> Result<Vec<Block>, RuntimeError> {
+    id: impl Fn(&T) -> PersistentId,
+    mut push: impl FnMut(&mut Encoder, &T) -> Result<(), Failure>,
+) -> Result<Vec<Block>, Failure> {
     let (mut blocks, mut start) = (Vec::new(), 0);
-    for (index, (key, row)) in rows.iter().enumerate() {
-        push(encoder, id(*key), row)?;
+    for (index, row) in rows.iter().enumerate() {
+        push(encoder, row)?;
         let end = index + 1;
         if end == rows.len() || end - start == BLOCK_VALUES || encoder.byte_len() >= BLOCK_BYTES {
             blocks.push(Block {
                 type_name: label.name.to_owned(),
                 version: label.version,
                 encoding: Encoding::Values,
-                ids: IdList::from_sorted(rows[start..end].iter().map(|&(key, _)| id(key))),
+                ids: IdList::from_sorted(rows[start..end].iter().map(&id)),
                 bytes: encoder.finish().into(),
             });
             start = end;

@@ -102,9 +102,9 @@ pub(crate) fn join<'r>(
             blocks.extend(write_run(
                 label,
                 run,
-                limits,
-                |id| id,
-                |encoder, id, value| push_value(encoder, name, id, value),
+                &mut encoder,
+                |&(id, _)| id,
+                |encoder, &(id, value)| push_value(encoder, name, id, value),
             )?);
         }
     }

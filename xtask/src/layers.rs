@@ -70,6 +70,10 @@ const LAYERS: &[Layer] = &[
         heavy: HEAVY,
         ..layer("savestone-web-tests", PUBLISHED_LIBRARIES)
     },
+    Layer {
+        heavy: HEAVY,
+        ..layer("savestone-bench", PUBLISHED_LIBRARIES)
+    },
     layer("xtask", &[]),
 ];
 

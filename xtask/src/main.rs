@@ -1,6 +1,7 @@
 //! The workspace's own checks, run as `cargo xtask <task>`.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod bench;
 mod cargo;
 mod check_targets;
 mod ci;
@@ -51,12 +52,19 @@ const TASKS: &[Task] = &[
         about: "Kills a process while it saves, and checks the slot [--kills N] [--seed S]",
         run: torture::run,
     },
+    Task {
+        name: "bench",
+        about: "Measures speed, size and memory [--json] [--entities N] [--peers] [--chart FILE]",
+        run: bench::run,
+    },
 ];
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    // Only `torture` has options, which it reads itself.
-    let has_options = arguments.first().is_some_and(|name| name == "torture");
+    // These two read their options themselves.
+    let has_options = arguments
+        .first()
+        .is_some_and(|name| name == "torture" || name == "bench");
     let name = &arguments[..if has_options { 1 } else { arguments.len() }];
     let Some(task) = TASKS.iter().find(|task| name == [task.name]) else {
         eprintln!("Usage: cargo xtask <task>\n");

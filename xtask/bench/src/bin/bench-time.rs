@@ -1,0 +1,79 @@
+//! Every timed figure but the peers'. A second argument picks one group, for profiling.
+
+use savestone_bench::{
+    Result,
+    baseline::Baseline,
+    codec, entities_argument, evolved, listing,
+    measure::{Contender, Figures, compare, race, rounds_for},
+    models::PerObject,
+    on_bevy::OnBevy,
+    on_hecs::OnHecs,
+    running, shapes,
+    village::Village,
+};
+
+type Group = fn(&Village, &mut Figures) -> Result;
+
+const GROUPS: [(&str, Group); 9] = [
+    ("codec", codec::run),
+    ("world", world),
+    ("paths", other_paths),
+    ("evolved", evolved::run),
+    ("streamed", running::streamed),
+    ("background", running::background),
+    ("growth", growth),
+    ("listing", listing::run),
+    ("shapes", |_, figures| shapes::run(figures)),
+];
+
+fn main() -> Result {
+    let (village, only) = (Village::new(entities_argument()?), std::env::args().nth(2));
+    let mut figures = Figures::default();
+    figures.set("entities", village.0.len() as f64);
+    for (name, run) in GROUPS {
+        if only.as_deref().is_none_or(|only| only == name) {
+            run(&village, &mut figures)?;
+        }
+    }
+    figures.print()
+}
+
+fn world(village: &Village, figures: &mut Figures) -> Result {
+    let [ours, baseline] = compare(
+        rounds_for(village.0.len()),
+        village,
+        [&OnBevy::Cloned, &Baseline],
+    )?;
+    figures.set_standing("savestone", ours);
+    figures.set_standing("baseline", baseline);
+    figures.set_ratios("", "baseline", ours, baseline);
+    figures.set("save_cpu_vs_baseline", ours.save.cpu / baseline.save.cpu);
+    figures.set("size_vs_postcard", ours.bytes / baseline.bytes);
+    Ok(())
+}
+
+fn other_paths(village: &Village, figures: &mut Figures) -> Result {
+    let rounds = rounds_for(village.0.len()).min(7);
+    let [named, hecs, models, baseline] = compare(
+        rounds,
+        village,
+        [&OnBevy::Named, &OnHecs, &PerObject, &Baseline],
+    )?;
+    for (name, standing) in [("uncloned_", named), ("hecs_", hecs), ("models_", models)] {
+        figures.set_ratios(name, "baseline", standing, baseline);
+    }
+    Ok(())
+}
+
+fn growth(village: &Village, figures: &mut Figures) -> Result {
+    let large = Village::new(village.0.len() * 10);
+    let round_trip = |village| {
+        let (mut sample, file) = OnBevy::Cloned.save(village)?;
+        sample.wall += OnBevy::Cloned.load(file, village)?.wall;
+        Ok(sample)
+    };
+    let [small, large] = race(5, [&mut || round_trip(village), &mut || round_trip(&large)])?;
+    figures.set("time_growth_10x", large.wall / small.wall);
+    figures.set("save_and_load_10x_ms", large.wall);
+    Ok(())
+}

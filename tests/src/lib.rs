@@ -25,6 +25,8 @@ pages! {
     identity: "docs/identity.md",
     models: "docs/models.md",
     moving_over: "docs/moving-over.md",
+    performance: "docs/performance.md",
+    readme: "README.md",
     reliability: "docs/reliability.md",
     saving: "docs/saving.md",
     storage: "docs/storage.md",

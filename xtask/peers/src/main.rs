@@ -33,8 +33,12 @@ impl Contender for DynamicWorldPostcard {
         let entities = reflected::populate(app.world_mut(), village, || ());
         timed(|| {
             let registry = app.world().resource::<AppTypeRegistry>().read();
-            let world = DynamicWorldBuilder::from_world(app.world(), &registry).extract_entities(entities.iter().copied()).build();
-            Ok(postcard::to_stdvec(&DynamicWorldSerializer::new(&world, &registry))?)
+            let world = DynamicWorldBuilder::from_world(app.world(), &registry)
+                .extract_entities(entities.iter().copied())
+                .build();
+            Ok(postcard::to_stdvec(&DynamicWorldSerializer::new(
+                &world, &registry,
+            ))?)
         })
     }
 
@@ -59,7 +63,10 @@ struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
 
 impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).write(bytes)
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .write(bytes)
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
@@ -73,9 +80,12 @@ impl Contender for Moonshine {
         reflected::populate(app.world_mut(), village, || Save);
         app.add_observer(save_on_default_event);
         timed(|| {
-            app.world_mut().trigger_save(SaveWorld::default_into_stream(buffer.clone()));
+            app.world_mut()
+                .trigger_save(SaveWorld::default_into_stream(buffer.clone()));
             app.world_mut().flush();
-            Ok(std::mem::take(&mut *buffer.0.lock().unwrap_or_else(PoisonError::into_inner)))
+            Ok(std::mem::take(
+                &mut *buffer.0.lock().unwrap_or_else(PoisonError::into_inner),
+            ))
         })
     }
 
@@ -91,7 +101,11 @@ impl Contender for Moonshine {
 
 fn main() -> Result {
     let village = Village::new(entities_argument()?);
-    let [ours, dynamic_world, moonshine] = compare(ROUNDS, &village, [&OnBevy::Cloned, &DynamicWorldPostcard, &Moonshine])?;
+    let [ours, dynamic_world, moonshine] = compare(
+        ROUNDS,
+        &village,
+        [&OnBevy::Cloned, &DynamicWorldPostcard, &Moonshine],
+    )?;
     let mut figures = Figures::default();
     figures.set_standing("dynamic_world", dynamic_world);
     figures.set_standing("moonshine", moonshine);

@@ -64,9 +64,19 @@ macro_rules! convert {
             durability: item.durability,
         };
         (
-            $to::Pose { translation: $pose.translation, rotation: $pose.rotation, scale: $pose.scale },
-            $to::Health { current: $health.current, max: $health.max },
-            $inventory.map(|inventory| $to::Inventory { items: inventory.items.iter().map(item).collect(), gold: inventory.gold }),
+            $to::Pose {
+                translation: $pose.translation,
+                rotation: $pose.rotation,
+                scale: $pose.scale,
+            },
+            $to::Health {
+                current: $health.current,
+                max: $health.max,
+            },
+            $inventory.map(|inventory| $to::Inventory {
+                items: inventory.items.iter().map(item).collect(),
+                gold: inventory.gold,
+            }),
             $state.map(|state| match *state {
                 $from::State::Idle => $to::State::Idle,
                 $from::State::Patrol { waypoint } => $to::State::Patrol { waypoint },
@@ -87,18 +97,23 @@ pub fn app() -> App {
 }
 
 pub fn populate<B: Bundle>(world: &mut World, village: &Village, marker: fn() -> B) -> Vec<Entity> {
-    let entities: Vec<_> = village.0.iter().map(|_| world.spawn(marker()).id()).collect();
+    let entities: Vec<_> = village
+        .0
+        .iter()
+        .map(|_| world.spawn(marker()).id())
+        .collect();
     for (villager, &entity) in village.0.iter().zip(&entities) {
         let mind = villager.mind.as_ref();
-        let (pose, health, inventory, state) =
-            convert!(plain => self: villager.pose, villager.health, villager.inventory.as_ref(), mind.map(|mind| &mind.state));
+        let (pose, health, inventory, state) = convert!(plain => self: villager.pose, villager.health, villager.inventory.as_ref(), mind.map(|mind| &mind.state));
         let mut entity = world.entity_mut(entity);
         entity.insert((pose, health));
         if let Some(inventory) = inventory {
             entity.insert(inventory);
         }
         if let Some(state) = state {
-            let target = mind.and_then(|mind| mind.target).map(|target| entities[target]);
+            let target = mind
+                .and_then(|mind| mind.target)
+                .map(|target| entities[target]);
             entity.insert(Brain { state, target });
         }
     }
@@ -112,10 +127,24 @@ pub fn time_load(village: &Village, load: impl FnOnce(&mut World) -> Result) -> 
     shift_ids(world);
     let (sample, ()) = timed(|| load(world))?;
     let mut query = world.query::<(Entity, &Pose, &Health, Option<&Inventory>, Option<&Brain>)>();
-    let found = query.iter(world).map(|(entity, pose, health, inventory, brain)| {
-        let (pose, health, inventory, state) = convert!(self => plain: pose, health, inventory, brain.map(|brain| &brain.state));
-        let mind = state.map(|state| Mind { state, target: brain.and_then(|brain| brain.target) });
-        (entity, Villager { pose, health, inventory, mind })
-    });
+    let found = query
+        .iter(world)
+        .map(|(entity, pose, health, inventory, brain)| {
+            let (pose, health, inventory, state) =
+                convert!(self => plain: pose, health, inventory, brain.map(|brain| &brain.state));
+            let mind = state.map(|state| Mind {
+                state,
+                target: brain.and_then(|brain| brain.target),
+            });
+            (
+                entity,
+                Villager {
+                    pose,
+                    health,
+                    inventory,
+                    mind,
+                },
+            )
+        });
     village.check(found.collect()).map(|()| sample)
 }

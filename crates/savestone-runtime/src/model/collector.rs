@@ -3,7 +3,7 @@ use std::{fmt, hash::BuildHasher, marker::PhantomData, sync::Arc};
 use savestone_serial::SaveKey;
 
 use super::{Object, Saveable};
-use crate::{Engine, Host, Mutates};
+use crate::{Engine, Host, Mutates, RuntimeError, error::guarded};
 
 /// What objects are being collected for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,11 +166,14 @@ impl<E: Engine> Selection<E> {
     }
 
     /// Whether it covers a record for which no object was found.
-    pub(crate) fn covers(&self, key: &SaveKey) -> bool {
+    pub(crate) fn covers(&self, key: &SaveKey) -> Result<bool, RuntimeError> {
         match &self.0 {
-            Chosen::All => true,
-            Chosen::Keys(keep) => keep(key),
-            Chosen::Collector(_) | Chosen::Objects(_) => false,
+            Chosen::All => Ok(true),
+            Chosen::Keys(keep) => guarded(
+                || format!("the selection, asked about {:?},", key.as_str()),
+                || keep(key),
+            ),
+            Chosen::Collector(_) | Chosen::Objects(_) => Ok(false),
         }
     }
 }

@@ -99,14 +99,26 @@ impl<E: Engine> Models<E> {
         for object in objects {
             let (key, model_type) = match self.identify(&object, stage) {
                 Ok(Some(identified)) => identified,
-                Ok(None) => continue,
+                Ok(None) => {
+                    // State that is not lent now must get its record as soon as it is.
+                    if purpose == Purpose::Load && !object.is_gone(&stage.host) {
+                        self.newcomers.forget(&object);
+                        self.newcomers.await_object(object);
+                    }
+                    continue;
+                }
                 Err(cause) => {
                     fail("", object.entity(), cause);
                     continue;
                 }
             };
-            if matches!(selection.0, Chosen::Keys(_)) && !selection.covers(&key) {
-                continue;
+            match selection.covers(&key) {
+                Ok(false) if selection.is_open() => continue,
+                Ok(_) => {}
+                Err(cause) => {
+                    fail(key.as_str(), object.entity(), cause);
+                    continue;
+                }
             }
             match found.objects.entry(key) {
                 Entry::Vacant(entry) => drop(entry.insert((object, model_type))),

@@ -91,12 +91,14 @@ impl<E: Engine> PartLoad<E> {
                         .owner
                         .is_some_and(|owner| stage.world.entity(owner).is_none())
             };
-            let unclaimed = records.iter().filter(|(key, record)| {
-                !found.objects.contains_key(*key)
-                    && self.selection.covers(key)
+            for (key, record) in records {
+                if !found.objects.contains_key(key)
+                    && self.selection.covers(key)?
                     && !is_unloaded(record)
-            });
-            keys.extend(unclaimed.map(|(key, _)| key.clone()));
+                {
+                    keys.push(key.clone());
+                }
+            }
         }
 
         let mut loader = Loader::default();
@@ -111,6 +113,10 @@ impl<E: Engine> PartLoad<E> {
             None => {}
         }
         let (models, mut stage) = tick.stage();
+        if stage.report.static_models > 0 {
+            // What collectors find may depend on the static models.
+            found = models.find(Purpose::Load, &self.selection, &stage);
+        }
         for key in &keys {
             models.waiting.insert(key.clone());
             loader.add(key, &found, models, &mut stage);

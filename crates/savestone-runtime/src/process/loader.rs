@@ -10,7 +10,7 @@ use savestone_serial::{Code, SaveKey};
 
 use super::readiness::{Failure, in_hook, poll};
 use crate::{
-    Engine, FailureKind, LoadTarget, Object, Progress, Purpose, RuntimeError,
+    Engine, FailureKind, LoadTarget, Object, Progress, Purpose, RuntimeError, Selection,
     error::guarded,
     model::{
         Found, ModelType, Models, Stage, Ticket, check_byte_version, decode_state,
@@ -38,6 +38,8 @@ pub(crate) struct Loader {
     keys: BTreeMap<SaveKey, Ticket>,
     /// Records that nothing can ever claim.
     orphans: BTreeSet<SaveKey>,
+    /// Records whose models have just spawned an entity, and know no component of it yet.
+    spawned: BTreeSet<SaveKey>,
     done: usize,
 }
 
@@ -92,6 +94,7 @@ impl Loader {
         if let Some(object) = object.clone().filter(|_| self.is_loading(key, models)) {
             // The game may have replaced the object at a boundary.
             models.rebind(key, object);
+            self.spawned.remove(key);
         }
         if self.has(key) || found.contested.contains(key) {
             return;
@@ -177,8 +180,22 @@ impl Loader {
         };
         if models.object(key).and_then(Object::entity) != collected.flatten() {
             models.remember_spawned(key);
+            self.spawned.insert(key.clone());
         }
         Ok(Some((turn, state)))
+    }
+
+    /// Binds each model that has spawned an entity to the object that collectors find on it.
+    fn collect_spawned<E: Engine>(&mut self, models: &mut Models<E>, stage: &Stage<'_, E>) {
+        if self.spawned.is_empty() {
+            return;
+        }
+        let mut found = models.find(Purpose::Load, &Selection::all_models(), stage);
+        for key in std::mem::take(&mut self.spawned) {
+            if let Some((object, _)) = found.objects.remove(&key) {
+                models.rebind(&key, object);
+            }
+        }
     }
 
     /// Loads models up to the turn `until` as time allows, and says whether those are all done.
@@ -188,6 +205,7 @@ impl Loader {
         models: &mut Models<E>,
         stage: &mut Stage<'_, E>,
     ) -> bool {
+        self.collect_spawned(models, stage);
         for (key, state, since) in std::mem::take(&mut self.unready) {
             if self.is_due(&key, models, stage) {
                 self.try_restore(key, state, since, models, stage);

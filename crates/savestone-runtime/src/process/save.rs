@@ -93,7 +93,11 @@ impl<E: Engine> Save<E> {
         let snapshot = match &self.part {
             Some(part) if part.is_all() => Snapshot::of_game(tick.game, tick.registry, None),
             Some(part) if part.is_open() => {
-                Snapshot::of_records(records.iter().filter(|(key, _)| part.covers(key)))
+                let mut covered = Vec::new();
+                for (key, record) in records {
+                    covered.extend(part.covers(key)?.then_some((key, record)));
+                }
+                Snapshot::of_records(covered.into_iter())
             }
             Some(_) => Snapshot::of_records(
                 self.saver

@@ -1,11 +1,14 @@
 //! Models of the entities in a hecs world.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod keys;
+mod spawning;
+
 use hecs::{Entity, World};
 use savestone_format::SaveGame;
 use savestone_hecs::{Hecs, InRegion, Saved};
 use savestone_runtime::*;
-use savestone_serial::{BoxError, ImportReport, ObjectDescription, SaveIdentity, Scope};
+use savestone_serial::{BoxError, Code, ImportReport, ObjectDescription, SaveIdentity, Scope};
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Cart;
@@ -90,16 +93,21 @@ impl Game {
             .unwrap()
     }
 
-    fn load(&mut self, game: &SaveGame) {
+    fn restore(&mut self, game: &SaveGame) -> ProcessReport {
         let prepared = self
             .manager
             .prepare(game.clone(), Tolerance::Strict, Depth::Live);
         let id = self.manager.start_restore(prepared.finish().unwrap());
-        let report = self
-            .manager
-            .run(&mut Host::new(&mut self.world), id)
-            .unwrap()
-            .report;
+        self.run(id)
+    }
+
+    fn run(&mut self, id: ProcessId) -> ProcessReport {
+        let mut host = Host::new(&mut self.world);
+        self.manager.run(&mut host, id).unwrap().report
+    }
+
+    fn load(&mut self, game: &SaveGame) {
+        let report = self.restore(game);
         assert!(report.is_complete(), "{report:?}");
     }
 
@@ -140,29 +148,84 @@ fn each_load_type_finds_or_spawns_and_loading_twice_gives_one_world() {
 }
 
 #[test]
-fn flags_choose_what_is_applied_and_the_teleport_type_is_passed_on() {
-    let flags = TransformFlags {
-        location: true,
-        rotation: false,
-        scale: false,
+fn each_flag_applies_its_part_and_leaves_the_others_as_they_are() {
+    let here = Transform {
+        location: [5.0; 3],
+        rotation: [0.0, 1.0, 0.0, 0.0],
+        scale: [6.0; 3],
     };
-    let options = ActorOptions::default()
-        .with_transform(flags)
-        .with_teleport(Teleport::ResetPhysics);
-    let mut game = Game::new(options, ActorCollector::new());
-    let cart = game.world.spawn((Cart,));
-    game.load(&moved_cart());
-    assert_eq!(
-        game.carts(),
-        [Transform {
-            location: MOVED.location,
-            ..Transform::default()
-        }]
-    );
-    assert_eq!(
-        *game.world.get::<&Teleport>(cart).unwrap(),
-        Teleport::ResetPhysics
-    );
+    for bits in 0..8 {
+        let [location, rotation, scale] = [1, 2, 4].map(|bit| bits & bit != 0);
+        let options = ActorOptions::default()
+            .with_load_type(LoadType::ExistingOrSpawn)
+            .with_transform(TransformFlags {
+                location,
+                rotation,
+                scale,
+            });
+        for existing in [Some(here), None] {
+            let mut game = Game::new(options, ActorCollector::new());
+            game.world.extend(existing.map(|here| (Cart, here)));
+            game.load(&moved_cart());
+            let from = |applies| {
+                if applies {
+                    MOVED
+                } else {
+                    existing.unwrap_or_default()
+                }
+            };
+            let expected = Transform {
+                location: from(location).location,
+                rotation: from(rotation).rotation,
+                scale: from(scale).scale,
+            };
+            assert_eq!(game.carts(), [expected], "{options:?}");
+        }
+    }
+}
+
+#[test]
+fn each_teleport_type_is_passed_on() {
+    for teleport in [
+        Teleport::None,
+        Teleport::KeepPhysics,
+        Teleport::ResetPhysics,
+    ] {
+        let options = ActorOptions::default().with_teleport(teleport);
+        let mut game = Game::new(options, ActorCollector::new());
+        let cart = game.world.spawn((Cart,));
+        game.load(&moved_cart());
+        assert_eq!(*game.world.get::<&Teleport>(cart).unwrap(), teleport);
+    }
+}
+
+#[test]
+fn only_always_spawn_removes_an_entity_that_has_no_record() {
+    for (load_type, stays) in [
+        (LoadType::ExistingOnly, true),
+        (LoadType::ExistingOrSpawn, true),
+        (LoadType::AlwaysSpawn, false),
+    ] {
+        let mut game = Game::loading(load_type);
+        let empty = game.save();
+        let cart = game.world.spawn((Cart,));
+        game.load(&empty);
+        assert_eq!(game.world.contains(cart), stays);
+    }
+}
+
+#[test]
+fn a_panic_in_on_restored_is_reported_and_the_load_stands() {
+    let mut game = Game::loading(LoadType::ExistingOnly);
+    game.manager
+        .register()
+        .on_restored(|_, _| panic!("snapped"));
+    game.world.spawn((Saved, Cart, MOVED));
+    let save = game.save();
+    game.world.clear();
+    let report = game.restore(&save);
+    assert_eq!(report.notes.count_code(Code::new("Panicked")), 1);
+    assert_eq!(game.carts(), [MOVED]);
 }
 
 #[test]

@@ -9,7 +9,10 @@ struct Stash {
     version: u32,
     opts_out: bool,
     timing: SaveTiming,
+    priority: i32,
     saving: Option<Done<Vec<u8>>>,
+    loading: Option<Done<()>>,
+    holds_loads: bool,
 }
 
 impl ByteSaveable for Stash {
@@ -35,6 +38,17 @@ impl ByteSaveable for Stash {
     }
     fn begin_save_to_bytes(&mut self, done: Done<Vec<u8>>) {
         self.saving = Some(done);
+    }
+    fn begin_load_from_bytes(&mut self, bytes: &[u8], done: Done<()>) {
+        self.items = bytes.to_vec();
+        if self.holds_loads {
+            self.loading = Some(done);
+        } else {
+            done.finish(Ok(()));
+        }
+    }
+    fn load_priority(&self) -> i32 {
+        self.priority
     }
 }
 
@@ -90,4 +104,27 @@ fn a_newer_record_is_neither_loaded_nor_overwritten() {
             .is_too_new()
     );
     assert_eq!(kinds(&rig.save().1), [FailureKind::Record]);
+}
+
+#[test]
+fn an_asynchronous_load_holds_up_lower_priorities_and_may_fail() {
+    for (priority, loaded_meanwhile) in [(1, 0), (-1, 1)] {
+        let (mut rig, stash) = rig_with(Stash {
+            priority,
+            holds_loads: true,
+            ..Stash::default()
+        });
+        let a = rig.add("a", 1);
+        let game = rig.save().0;
+        stash.lock().timing = SaveTiming::Asynchronous;
+        rig.start_restore(&game, Tolerance::Strict).unwrap();
+        assert!(rig.frame().is_none());
+        assert_eq!(a.lock().loads, loaded_meanwhile);
+        let done = stash.lock().loading.take().unwrap();
+        done.finish(Err("mouldy".into()));
+        let report = rig.frame().unwrap().report;
+        assert_eq!(kinds(&report), [FailureKind::Hook]);
+        assert!(report.failed[0].to_string().contains("mouldy"));
+        assert_eq!(a.lock().loads, 1);
+    }
 }

@@ -76,6 +76,23 @@ fn registering_loads_once_and_reports_it() {
 }
 
 #[test]
+fn on_loaded_waits_for_a_slow_load_and_hears_of_a_failed_one() {
+    let (mut rig, a, told) = (Rig::new(), chest("a", 0), Shared::new(None));
+    rig.load(&saved(&[("a", 7)]));
+    a.lock().busy = true;
+    let tell = told.clone();
+    rig.register(
+        &a,
+        RegisterOptions::default().on_loaded(move |report| *tell.lock() = Some(kinds(report))),
+    );
+    rig.frame();
+    assert_eq!(*told.lock(), None);
+    *rig.now.lock() = rig.manager.settings().timeout;
+    rig.frame();
+    assert_eq!(*told.lock(), Some(vec![FailureKind::TimedOut]));
+}
+
+#[test]
 fn an_object_registered_during_a_restore_or_while_locked_is_loaded_once() {
     let (mut rig, a, b) = (Rig::new(), chest("a", 0), chest("b", 0));
     let id = rig

@@ -3,6 +3,10 @@
 
 mod byte_saveables;
 mod collecting;
+mod factories;
+mod lent_state;
 mod lifecycle;
+mod overrides;
+mod panics;
 mod rig;
 mod static_models;

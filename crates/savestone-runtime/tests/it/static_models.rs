@@ -140,3 +140,105 @@ fn retention_decides_which_models_outlast_their_save_game() {
         assert!(!rig.manager.has_record(RecordType::Collected, "a"));
     }
 }
+
+/// Collects one chest for each death, and notes the hooks that have run when a save asks.
+struct Graves(Shared<Meta>, [Shared<Chest>; 3]);
+
+impl Collector<NoWorld> for Graves {
+    fn collect(
+        &mut self,
+        purpose: Purpose,
+        _: &Host<'_, NoWorld>,
+        objects: &mut Vec<Object<NoWorld>>,
+    ) {
+        let mut meta = self.0.lock();
+        meta.hooks
+            .extend((purpose == Purpose::Save).then_some("collect"));
+        objects.extend(self.1[..meta.deaths as usize].iter().map(Object::shared));
+    }
+}
+
+#[test]
+fn it_is_written_and_refreshed_before_collectors_run() {
+    for is_whole in [true, false] {
+        let (mut rig, meta) = played(META);
+        let graves = ["x", "y", "z"].map(|name| chest(name, 1));
+        rig.manager.add_collector(Graves(meta.clone(), graves));
+        let game = rig.save().0;
+        assert_eq!(
+            meta.lock().hooks,
+            ["new", "pre_save", "post_save", "collect"]
+        );
+        meta.lock().deaths = 0;
+        let load = if is_whole {
+            rig.start_restore(&game, Tolerance::Strict)
+        } else {
+            rig.manager.start_load(Selection::all_models(), None)
+        };
+        let report = rig.run(load.unwrap()).unwrap().report;
+        assert_eq!(
+            (report.collected, report.processed),
+            (3, 3),
+            "whole: {is_whole}"
+        );
+    }
+}
+
+#[test]
+fn the_manager_does_not_own_it_and_a_new_request_reads_its_record() {
+    let (mut rig, meta) = played(META);
+    rig.save();
+    meta.lock().deaths = 4;
+    drop(meta);
+    assert_eq!(rig.save().1.static_models, 0);
+    let meta = rig.manager.static_model(META).unwrap();
+    assert_eq!(meta.lock().deaths, 3);
+    assert_eq!(meta.lock().hooks, ["record", "pre_load", "post_load"]);
+}
+
+#[test]
+fn a_record_of_another_name_and_version_is_migrated() {
+    let (mut old, mut rig) = (Rig::new(), Rig::new());
+    old.manager.put(Key::<u32>::new("deaths"), &5).unwrap();
+    let migrations = rig.manager.register().migrations();
+    migrations.rename_type("deaths", "a");
+    migrations.step("a", 1, |deaths: u32| Meta {
+        deaths,
+        hooks: Vec::new(),
+    });
+    let meta = rig.manager.static_model(META.with_version(2)).unwrap();
+    rig.load(&old.save().0);
+    assert_eq!(meta.lock().deaths, 5);
+}
+
+#[test]
+fn one_that_retention_drops_stays_valid_but_is_no_longer_loaded() {
+    for (retention, deaths) in [(Retention::Reset, 4), (Retention::RemoveMissing, 3)] {
+        let (mut rig, meta) = played(META);
+        let game = rig.save().0;
+        meta.lock().deaths = 4;
+        rig.manager.set_save_game(&game, retention).unwrap();
+        rig.load(&game);
+        assert_eq!(meta.lock().deaths, deaths);
+    }
+}
+
+#[test]
+fn clearing_the_save_game_keeps_models_only_with_keep_all() {
+    for retention in [
+        Retention::Reset,
+        Retention::RemoveMissing,
+        Retention::KeepAll,
+    ] {
+        let (mut rig, meta) = played(META);
+        let _a = rig.add("a", 1);
+        rig.save();
+        rig.manager.clear_save_game(retention).unwrap();
+        assert!(!rig.manager.has_record(RecordType::Static, "a"));
+        let kept = [
+            rig.manager.has_cached_model(&"a".into()),
+            rig.manager.static_model(META).unwrap().is_same(&meta),
+        ];
+        assert_eq!(kept, [retention == Retention::KeepAll; 2]);
+    }
+}

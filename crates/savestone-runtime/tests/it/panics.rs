@@ -1,0 +1,116 @@
+//! A panic in the game's code is reported, and costs no record.
+
+use savestone_runtime::*;
+use savestone_serial::{Code, Key, ObjectDescription};
+
+use crate::rig::*;
+
+/// Collects its chest until it is broken.
+struct Brittle(Shared<Chest>, Shared<bool>);
+
+impl Collector<NoWorld> for Brittle {
+    fn collect(&mut self, _: Purpose, _: &Host<'_, NoWorld>, objects: &mut Vec<Object<NoWorld>>) {
+        let is_broken = *self.1.lock();
+        assert!(!is_broken, "snapped");
+        objects.push(Object::shared(&self.0));
+    }
+    fn has_new_objects(&mut self, _: &Host<'_, NoWorld>) -> bool {
+        panic!("snapped")
+    }
+}
+
+fn is_panic(cause: &RuntimeError) -> bool {
+    matches!(cause, RuntimeError::Panicked { message, .. } if message == "snapped")
+}
+
+fn assert_one_panic(report: &ProcessReport, kind: FailureKind) {
+    assert_eq!(kinds(report), [kind]);
+    assert!(is_panic(&report.failed[0].cause), "{report:?}");
+}
+
+#[test]
+fn a_collector_that_panics_is_reported_and_its_records_are_kept_for_later() {
+    let (mut rig, b, is_broken) = (Rig::new(), chest("b", 0), Shared::new(true));
+    let a = rig.add("a", 0);
+    rig.manager
+        .add_collector(Brittle(b.clone(), is_broken.clone()));
+    let report = rig.load(&saved(&[("a", 7), ("b", 8)]));
+    assert_one_panic(&report, FailureKind::Collection);
+    a.lock().gold += 2;
+    let (game, report) = rig.save();
+    assert_one_panic(&report, FailureKind::Collection);
+    assert_eq!(
+        ["a", "b"].map(|key| gold_in(&game, key)),
+        [Some(9), Some(8)]
+    );
+    assert!(is_panic(
+        &rig.manager.check_ids(&mut Host::default()).unwrap_err()
+    ));
+    *is_broken.lock() = false;
+    rig.frame();
+    assert_eq!(b.lock().gold, 8);
+}
+
+#[test]
+fn an_object_that_panics_over_its_key_fails_alone() {
+    struct Nameless;
+    impl Saveable for Nameless {
+        fn describe(&self) -> ObjectDescription {
+            panic!("snapped")
+        }
+    }
+
+    let (mut rig, nameless) = (Rig::new(), Shared::new(Nameless));
+    let _a = rig.add("a", 1);
+    rig.register(&nameless, RegisterOptions::default());
+    let (game, report) = rig.save();
+    assert_one_panic(&report, FailureKind::Collection);
+    assert_eq!(gold_in(&game, "a"), Some(1));
+}
+
+#[test]
+fn a_panic_in_on_loaded_is_reported_and_the_load_stands() {
+    let (mut rig, a) = (Rig::new(), chest("a", 0));
+    rig.load(&saved(&[("a", 7)]));
+    rig.register(
+        &a,
+        RegisterOptions::default().on_loaded(|_| panic!("snapped")),
+    );
+    let report = rig.manager.take_arrivals().unwrap();
+    assert_eq!(report.notes.count_code(Code::new("Panicked")), 1);
+    assert_eq!(a.lock().gold, 7);
+}
+
+#[test]
+fn a_selection_that_panics_fails_its_save_or_load() {
+    let (mut rig, broken) = (Rig::new(), || Selection::keys(|_| panic!("snapped")));
+    let a = rig.add("a", 1);
+    rig.save();
+    let save = rig.manager.start_save(Some(broken()));
+    assert!(is_panic(&rig.run(save).unwrap_err()));
+    let load = rig.manager.start_load(broken(), Some(&saved(&[("a", 7)])));
+    assert!(is_panic(&rig.run(load.unwrap()).unwrap_err()));
+    assert_eq!(a.lock().gold, 1);
+}
+
+#[test]
+fn a_static_model_that_panics_keeps_its_previous_record() {
+    #[derive(Default, serde::Serialize, serde::Deserialize)]
+    struct Fuse(u32);
+    impl StaticModel for Fuse {
+        fn pre_save(&mut self) {
+            assert!(self.0 < 2, "snapped");
+        }
+    }
+    const FUSE: Key<Fuse> = Key::new("fuse");
+
+    let (mut rig, mut other) = (Rig::new(), Rig::new());
+    let fuse = rig.manager.static_model(FUSE).unwrap();
+    fuse.lock().0 = 1;
+    rig.save();
+    fuse.lock().0 = 2;
+    let (game, report) = rig.save();
+    assert_one_panic(&report, FailureKind::Hook);
+    other.load(&game);
+    assert_eq!(other.manager.get(FUSE, None).unwrap().0, 1);
+}

@@ -66,8 +66,9 @@ pub struct Saves<E: Engine = NoWorld> {
 }
 
 impl<E: Engine> Saves<E> {
-    /// Saves in the platform's data folder, under the name of the `game`.
-    #[cfg(not(target_arch = "wasm32"))]
+    /// Saves in the platform's data folder, under the name of the `game`. On wasm32 it needs the
+    /// feature `indexeddb`, and saves in the browser's database.
+    #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
     pub fn open(game: &str) -> Result<Self, Error> {
         Ok(Self::new(Slots::open(game)?))
     }

@@ -2,7 +2,7 @@
 
 use hecs::{Entity, World};
 use savestone::{
-    Event, Key, SavedType, Saves, Slots,
+    Event, Key, SavedType, Saves,
     hecs::{Hecs, InRegion, Saved},
 };
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ struct Game {
 
 impl Game {
     fn new(name: &str) -> Self {
-        let mut saves = Saves::<Hecs>::new(Slots::open(name).unwrap());
+        let mut saves = Saves::<Hecs>::open(name).unwrap();
         let follows = SavedType::with_entities("follows", |it: &mut Follows, map| it.0 = map(it.0));
         saves.register().component::<Health>("health").unwrap();
         saves.register().component(follows).unwrap();

@@ -3,6 +3,7 @@
 //! Each engine is a module that exports `<engine>_play` and `<engine>_resume`. Both take the game's
 //! name and describe its world: as it was saved, and as it was loaded.
 
+mod bevy;
 mod hecs;
 
 use wasm_bindgen_test::wasm_bindgen_test;
@@ -23,4 +24,11 @@ async fn after_a_reload(engine: &str) -> String {
 async fn a_hecs_world_survives_a_reload() {
     let expected = "chapter 3: 5001 actors, 12497507 health, the hunter follows health 4999";
     assert_eq!(after_a_reload("hecs").await, expected);
+}
+
+#[wasm_bindgen_test]
+async fn a_bevy_world_survives_a_reload() {
+    let expected = "chapter 3: 5001 actors, 12497507 health, \
+                    the hunter follows health 4999 and rides health 12";
+    assert_eq!(after_a_reload("bevy").await, expected);
 }

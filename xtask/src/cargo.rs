@@ -22,6 +22,20 @@ pub(crate) fn command(workspace: &Path, arguments: &str) -> Command {
     command
 }
 
+/// Runs a cargo command that builds, and returns the path of its binary of this `name`.
+pub(crate) fn binary(build: &str, name: &str) -> Result<PathBuf> {
+    let format = ["--message-format", "json-render-diagnostics"];
+    let messages = output(command(&root(), build).args(format))?;
+    let executable = |line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        let wanted = message["target"]["name"] == name && message["profile"]["test"] == false;
+        let path = message["executable"].as_str().filter(|_| wanted);
+        path.map(PathBuf::from)
+    };
+    let found = messages.lines().find_map(executable);
+    found.ok_or_else(|| format!("`cargo {build}` built no `{name}`").into())
+}
+
 /// Runs a command with its output on ours, and fails if it does.
 pub(crate) fn run(command: &mut Command) -> Result {
     output(command.stdout(Stdio::inherit())).map(drop)

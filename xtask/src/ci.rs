@@ -4,13 +4,26 @@
 
 use std::{env, time::Instant};
 
-use crate::{Result, cargo, check_targets, layers, test_s3, test_web, tools::Missing};
+use crate::{
+    Result, cargo, check_targets, edited_save, layers, test_s3, test_web, tools::Missing, torture,
+};
 
 pub(crate) fn run() -> Result {
     let root = cargo::root();
     let cargo = |arguments| cargo::command(&root, arguments);
+    // The tests' own build of the binaries: any other has other features, and compiles all again.
+    let binary = |name| cargo::binary("test --workspace --all-features --test it --no-run", name);
     let checks: &[(&str, &dyn Fn() -> Result)] = &[
-        ("rustfmt", &|| cargo::run(&mut cargo("fmt --all --check"))),
+        ("rustfmt", &|| {
+            cargo::run(&mut cargo("fmt --all --check"))?;
+            // These are workspaces of their own, too heavy to build here.
+            cargo::run(&mut cargo(
+                "fmt --check --manifest-path tests/fuzz/Cargo.toml",
+            ))?;
+            cargo::run(&mut cargo(
+                "fmt --check --manifest-path xtask/peers/Cargo.toml",
+            ))
+        }),
         ("crate layers", &layers::run),
         ("clippy", &|| {
             cargo::run(&mut cargo(
@@ -21,7 +34,12 @@ pub(crate) fn run() -> Result {
         ("tests and doc tests", &|| {
             cargo::run(&mut cargo("test --workspace --all-features --no-fail-fast"))
         }),
-        ("a short torture round", &crate::torture::short_round),
+        ("a short torture round", &|| {
+            torture::short_round(&binary("savestone-demo")?)
+        }),
+        ("an edited save", &|| {
+            edited_save::run(&binary("savestone-demo")?, &binary("savestone")?)
+        }),
         // Libraries only: the `savestone` binary's page would overwrite the facade's.
         ("rustdoc", &|| {
             let mut doc = cargo("doc --workspace --all-features --no-deps --lib");

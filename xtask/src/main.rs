@@ -5,6 +5,7 @@ mod bench;
 mod cargo;
 mod check_targets;
 mod ci;
+mod edited_save;
 mod layers;
 mod test_s3;
 mod test_web;

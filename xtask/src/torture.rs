@@ -32,18 +32,18 @@ pub(crate) fn run() -> Result {
             _ => return Err(USAGE.into()),
         }
     }
-    round(kills, seed)
+    let build = "build --package savestone-demo";
+    round(&cargo::binary(build, "savestone-demo")?, kills, seed)
 }
 
-pub(crate) fn short_round() -> Result {
-    round(30, 1)
+pub(crate) fn short_round(program: &Path) -> Result {
+    round(program, 30, 1)
 }
 
-fn round(kills: u64, seed: u64) -> Result {
-    let program = build_demo()?;
+fn round(program: &Path, kills: u64, seed: u64) -> Result {
     // Beside the build, since the system's temp folder may be in memory.
     let root = tempfile::tempdir_in(program.parent().ok_or("the demo has no folder")?)?;
-    torture(&program, root.path(), kills, seed).map_err(|error| {
+    torture(program, root.path(), kills, seed).map_err(|error| {
         let kept = root.keep();
         format!(
             "{error}\nThe seed was {seed}, and the files are in {}",
@@ -51,19 +51,6 @@ fn round(kills: u64, seed: u64) -> Result {
         )
         .into()
     })
-}
-
-fn build_demo() -> Result<PathBuf> {
-    let build = "build --package savestone-demo --message-format json-render-diagnostics";
-    let messages = cargo::output(&mut cargo::command(&cargo::root(), build))?;
-    let executable = |line| {
-        let message: serde_json::Value = serde_json::from_str(line).ok()?;
-        message["executable"].as_str().map(PathBuf::from)
-    };
-    Ok(messages
-        .lines()
-        .find_map(executable)
-        .ok_or("cargo built no demo")?)
 }
 
 fn torture(program: &Path, root: &Path, kills: u64, seed: u64) -> Result {

@@ -7,9 +7,11 @@
 use std::error::Error;
 
 use hecs::{Entity, World};
+use savestone_hecs::runtime::serial::ImportReport;
+use savestone_hecs::runtime::{
+    Depth, Host, Manager, RegionName, RuntimeError, SavedType, Tolerance,
+};
 use savestone_hecs::{Hecs, Placed, Saved};
-use savestone_runtime::{Depth, Host, Manager, RegionName, RuntimeError, SavedType, Tolerance};
-use savestone_serial::ImportReport;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

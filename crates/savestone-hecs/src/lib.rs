@@ -7,3 +7,4 @@ mod markers;
 pub use engine::Hecs;
 pub use hierarchy::{Children, Hierarchy, Parent};
 pub use markers::{Class, InRegion, Placed, Saved};
+pub use savestone_runtime as runtime;

@@ -1,11 +1,11 @@
 //! A player joins after the game was loaded, and gets their purse back.
 #![allow(clippy::print_stdout)]
 
+use savestone_runtime::serial::{Actor, BoxError, ImportReport, ObjectDescription, SaveIdentity};
 use savestone_runtime::{
     Depth, Host, Manager, ModelFactory, NoWorld, Object, RegisterOptions, Saveable, Shared,
     Tolerance,
 };
-use savestone_serial::{Actor, BoxError, ImportReport, ObjectDescription, SaveIdentity};
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Purse {

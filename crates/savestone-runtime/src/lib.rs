@@ -60,7 +60,9 @@ pub use process::{
     Boundary, FailureKind, Finished, ModelFailure, ProcessId, ProcessReport, Progress, Step,
 };
 pub use registry::{Registry, Restoring, SavedType, Storing, Visit};
+pub use savestone_format as format;
 pub use savestone_format::RegionName;
+pub use savestone_serial as serial;
 pub use savestone_serial::{PersistentId, SaveKey};
 pub use settings::{Clock, Pace, Settings};
 pub use shared::Shared;

@@ -1,7 +1,7 @@
 //! Saves twice, damages the file as a bad sector would, and gets the game back.
 #![allow(clippy::print_stdout)]
 
-use savestone_format::{Record, SaveGame, Section};
+use savestone_store::format::{Record, SaveGame, Section};
 use savestone_store::{GetOptions, PutOptions, Slots};
 
 fn game(title: &str, gold: u8) -> SaveGame {

@@ -27,6 +27,7 @@ pub use names::MAX_NAME_BYTES;
 pub use pending::{Completer, Interrupted, Pending};
 #[cfg(all(feature = "s3", not(target_arch = "wasm32")))]
 pub use s3::{S3Credentials, S3Options, S3Store};
+pub use savestone_format as format;
 pub use slots::{
     Backup, BackupKind, Divergence, Fallback, GetOptions, Health, Loaded, Overwrite, PutOptions,
     Saved, Side, SlotInfo, Slots, SyncOutcome, SyncReport,

@@ -35,7 +35,7 @@ pub use savestone_format::{Content, Header, SaveKind, Thumbnail};
 #[cfg(feature = "hecs")]
 pub use savestone_hecs as hecs;
 pub use savestone_runtime as runtime;
-pub use savestone_runtime::{RegionName, SavedType, Shared, StaticModel, Visit};
+pub use savestone_runtime::{RegionName, SavedType, Shared, StaticModel, Visit, global_region};
 pub use savestone_serial as serial;
 pub use savestone_serial::{BoxError, Code, ImportReport, Key, Migrations};
 pub use savestone_store as store;

@@ -1,6 +1,6 @@
 //! Tests of the whole system, through its public API.
 //!
-//! The Rust blocks of the README and of the pages under `docs/` are this crate's doc tests.
+//! The Rust blocks of the pages under `docs/` are this crate's doc tests.
 
 macro_rules! pages {
     ($($module:ident: $path:literal,)*) => {
@@ -26,7 +26,6 @@ pages! {
     models: "docs/models.md",
     moving_over: "docs/moving-over.md",
     performance: "docs/performance.md",
-    readme: "README.md",
     reliability: "docs/reliability.md",
     saving: "docs/saving.md",
     storage: "docs/storage.md",
@@ -44,8 +43,8 @@ mod tests {
 
     use super::PAGES;
 
-    /// The Bevy crate runs this page, so that these tests need no engine.
-    const TESTED_ELSEWHERE: &str = "docs/bevy.md";
+    /// The Bevy crate runs these pages, so that these tests need no engine.
+    const TESTED_ELSEWHERE: [&str; 2] = ["README.md", "docs/bevy.md"];
 
     fn root() -> PathBuf {
         Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -63,7 +62,9 @@ mod tests {
     #[test]
     fn every_page_is_a_doc_test() {
         let mut missing = pages_on_disk();
-        missing.retain(|page| page != TESTED_ELSEWHERE && !PAGES.contains(&page.as_str()));
+        missing.retain(|page| {
+            !TESTED_ELSEWHERE.contains(&page.as_str()) && !PAGES.contains(&page.as_str())
+        });
         assert!(
             missing.is_empty(),
             "add {missing:?} to `pages!` in tests/src/lib.rs"
@@ -72,7 +73,7 @@ mod tests {
 
     #[test]
     fn no_page_runs_code_on_the_real_data_folder() {
-        for page in PAGES {
+        for page in PAGES.iter().chain(&TESTED_ELSEWHERE) {
             let text = fs::read_to_string(root().join(page)).unwrap();
             let blocks = text.split("```").skip(1).step_by(2);
             let run = blocks.filter(|block| matches!(block.lines().next(), Some("rust" | "")));

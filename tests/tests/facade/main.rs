@@ -11,6 +11,7 @@ mod outside_slots;
 mod partial_loads;
 mod patches;
 mod phases;
+mod readme;
 mod requests;
 mod rescue;
 mod storage;

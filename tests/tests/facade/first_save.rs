@@ -1,0 +1,14 @@
+use savestone::{Key, Saves};
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Game { chapter: u32, gold: u64 }
+const GAME: Key<Game> = Key::new("game");
+
+fn main() -> Result<(), savestone::Error> {
+    let mut saves = Saves::open("my-game")?; // the platform's data folder
+    saves.put(GAME, &Game { chapter: 2, gold: 250 })?;
+    saves.save("quick")?; // checksummed, compressed, and durable when it returns
+    saves.load("quick")?;
+    assert_eq!(saves.get(GAME)?.gold, 250);
+    Ok(())
+}

@@ -58,14 +58,13 @@ impl<E: Engine> Save<E> {
     }
 
     pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
+        if self.ticks == 0 && self.prepare_to_spread(tick) {
+            return Ok(self.working());
+        }
         self.ticks += 1;
         let mut census = None;
         if self.ticks == 1 {
             census = self.collect(tick);
-            let has_ticks = self.part.is_none()
-                && tick.budget.pace == Pace::Frame
-                && E::change_tick(tick.host.world).is_some();
-            self.ahead = EncodedAhead::new(tick.registry).filter(|_| has_ticks);
         }
         let (models, mut stage) = tick.stage();
         if !self.saver.advance(models, &mut stage) || !self.encode_ahead(tick)? {
@@ -113,6 +112,20 @@ impl<E: Engine> Save<E> {
             }
         };
         Ok(Advance::Saved(Box::new(snapshot)))
+    }
+
+    /// Sets up the encoding ahead, if this save can do that, and says whether it took this frame.
+    fn prepare_to_spread(&mut self, tick: &mut Tick<'_, E>) -> bool {
+        let has_ticks = self.part.is_none()
+            && tick.budget.pace == Pace::Frame
+            && E::change_tick(tick.host.world).is_some();
+        self.ahead = EncodedAhead::new(tick.registry).filter(|_| has_ticks);
+        let is_spent = || tick.budget.is_spent();
+        let is_busy = self.ahead.is_some()
+            && self.passes < MOST_PASSES
+            && tick.game.world.adopt_newcomers(tick.host.world, is_spent);
+        self.passes += u32::from(is_busy);
+        is_busy
     }
 
     /// Gives every actor its id, writes the static models, and takes on the collected objects.

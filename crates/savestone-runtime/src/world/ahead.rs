@@ -18,8 +18,11 @@ use crate::{
     registry::{Schema, WriteFailure},
 };
 
-/// How many values are encoded between two looks at the clock, and so the least that a pass does.
-const VALUES_PER_LOOK: u32 = 128;
+/// How many values are encoded between two looks at the clock.
+const VALUES_PER_LOOK: usize = 128;
+/// However late it is, a pass encodes the values of one actor in so many. Otherwise a world whose
+/// search for changes alone takes the whole budget would never be caught up with.
+const LEAST_SHARE: usize = 32;
 const PIECE_VALUES: usize = 4096;
 
 /// One pass over every tracked type.
@@ -56,6 +59,8 @@ struct Reference<E: Engine> {
 pub(crate) struct Ahead<E: Engine> {
     since: u64,
     pass: u32,
+    /// The last pass left values to encode, or there has been none.
+    is_behind: bool,
     cells: Vec<Cell>,
     holders: Vec<E::Entity>,
     pieces: Vec<Vec<u8>>,
@@ -67,6 +72,7 @@ impl<E: Engine> Default for Ahead<E> {
         Self {
             since: 0,
             pass: 1,
+            is_behind: true,
             cells: Vec::new(),
             holders: Vec::new(),
             pieces: Vec::new(),
@@ -76,6 +82,10 @@ impl<E: Engine> Default for Ahead<E> {
 }
 
 impl<E: Engine> Ahead<E> {
+    pub(crate) fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
     pub(crate) fn begin<'a>(
         &'a mut self,
         scene: &'a Scene<'a, E>,
@@ -142,7 +152,7 @@ pub(crate) struct Writer<'a, E: Engine> {
     scene: &'a Scene<'a, E>,
     pass: &'a Pass<'a>,
     encoder: Encoder,
-    encoded: u32,
+    encoded: usize,
     spent: bool,
     /// Whether every value so far is current.
     outcome: Result<bool, RuntimeError>,
@@ -177,6 +187,7 @@ impl<E: Engine> Writer<'_, E> {
         }
     }
 
+    #[inline(never)]
     fn encode(
         &mut self,
         holder: E::Entity,
@@ -206,19 +217,20 @@ impl<E: Engine> Writer<'_, E> {
             ahead.pieces.push(self.encoder.finish());
         }
         self.encoded += 1;
-        if self.encoded.is_multiple_of(VALUES_PER_LOOK) {
+        if self.encoded.is_multiple_of(VALUES_PER_LOOK)
+            && self.encoded >= self.scene.actors.len() / LEAST_SHARE
+        {
             self.spent = self.pass.is_spent.is_some_and(|is_spent| is_spent());
         }
     }
 
-    /// Whether every value is current.
-    pub(crate) fn end(mut self) -> Result<bool, RuntimeError> {
-        let complete = self.outcome?;
+    pub(crate) fn end(mut self) -> Result<(), RuntimeError> {
+        self.ahead.is_behind = !self.outcome?;
         if !self.encoder.is_empty() {
             self.ahead.pieces.push(self.encoder.finish());
         }
         self.ahead.since = self.pass.tick;
-        Ok(complete)
+        Ok(())
     }
 }
 

@@ -73,7 +73,10 @@ impl<E: Engine> WorldState<E> {
         }
     }
 
-    /// Runs one pass over the tracked components, and says whether it encoded all that was left.
+    /// Runs one pass over the tracked components, and says whether it left every one of them current.
+    ///
+    /// Looking for changes takes time too. So while some types are behind, only those get a pass, and
+    /// only as many of them as the frame has room for.
     pub(crate) fn encode_ahead(
         &self,
         world: &E::World,
@@ -83,12 +86,23 @@ impl<E: Engine> WorldState<E> {
         is_spent: Option<&(dyn Fn() -> bool + Sync)>,
     ) -> Result<bool, RuntimeError> {
         let (scene, pass) = (self.scene(world, registry), Pass { tick, is_spent });
-        let passes = parallel::map(&mut encoded.0, self.actors.len(), |(&index, ahead)| {
-            registry.components[index].encode_ahead(&scene, ahead, &pass)
-        });
-        passes
-            .into_iter()
-            .try_fold(true, |all, complete| Ok(complete? && all))
+        let behind = encoded.0.iter().find(|(_, ahead)| ahead.is_behind());
+        let catching_up = behind.map(|(&first, _)| first).zip(is_spent);
+        let passes =
+            parallel::map(
+                &mut encoded.0,
+                self.actors.len(),
+                |(&index, ahead)| match catching_up {
+                    Some((first, is_spent))
+                        if index != first && (!ahead.is_behind() || is_spent()) =>
+                    {
+                        Ok(())
+                    }
+                    _ => registry.components[index].encode_ahead(&scene, ahead, &pass),
+                },
+            );
+        passes.into_iter().collect::<Result<(), _>>()?;
+        Ok(catching_up.is_none() && !encoded.0.values().any(Ahead::is_behind))
     }
 
     /// Captures every live region. `ahead` has had its last pass, after `census`.

@@ -8,6 +8,9 @@ use savestone_format::RegionName;
 use super::{WorldState, actors::RegionSlot};
 use crate::{Engine, Registry};
 
+/// How many actors are given ids between two looks at the clock.
+const ADOPTIONS_PER_LOOK: usize = 4096;
+
 /// What a census saw, besides who is alive.
 pub(crate) struct Census<E: Engine> {
     pub(super) classes: Vec<(E::Entity, Arc<str>)>,
@@ -86,6 +89,26 @@ impl<E: Engine> WorldState<E> {
         }
         self.follow_owners(world, registry, &mut census);
         census
+    }
+
+    /// Gives new spawned actors their ids until the time `is_spent`, so that the census of a world
+    /// which has never been saved does not take a frame. Says whether there were many.
+    pub(crate) fn adopt_newcomers(
+        &mut self,
+        world: &E::World,
+        is_spent: impl Fn() -> bool,
+    ) -> bool {
+        let (mut adopted, mut spent) = (0_usize, false);
+        E::for_each_actor(world, |entity, marks| {
+            if !spent && marks.placed.is_none() && self.actors.get(entity).is_none() {
+                let id = self.atlas.new_id();
+                // The census finds its region.
+                self.bind(entity, id, RegionSlot::GLOBAL, None);
+                adopted += 1;
+                spent = adopted.is_multiple_of(ADOPTIONS_PER_LOOK) && is_spent();
+            }
+        });
+        adopted >= ADOPTIONS_PER_LOOK
     }
 
     fn bury_unseen(&mut self) {

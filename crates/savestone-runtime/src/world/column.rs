@@ -87,13 +87,13 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
         roster: &Roster,
     ) -> Result<(Blocks, ImportReport), RuntimeError>;
 
-    /// Encodes what `ahead` lacks, and says whether that was all.
+    /// Encodes what `ahead` lacks, as far as the pass allows.
     fn encode_ahead(
         &self,
         scene: &Scene<'_, E>,
         ahead: &mut Ahead<E>,
         pass: &Pass<'_>,
-    ) -> Result<bool, RuntimeError>;
+    ) -> Result<(), RuntimeError>;
 
     /// Inserts one decoded block, and returns the indexes of the values that the game refused.
     fn restore(
@@ -160,7 +160,7 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         scene: &Scene<'_, E>,
         ahead: &mut Ahead<E>,
         pass: &Pass<'_>,
-    ) -> Result<bool, RuntimeError> {
+    ) -> Result<(), RuntimeError> {
         let mut writer = ahead.begin(scene, pass);
         E::with_changes(scene.world, writer.since(), |entity, value, changed| {
             writer.visit(entity, changed, |encoder, noted| {

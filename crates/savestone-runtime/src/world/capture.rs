@@ -15,7 +15,10 @@ use super::{
     roster::{Blocks, Label, Roster, Rows, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
-use crate::{Engine, Registry, RuntimeError, parallel, registry::WriteFailure};
+use crate::{
+    Engine, Registry, RuntimeError, parallel,
+    registry::{Kind, WriteFailure},
+};
 
 /// Where one group of a roster goes.
 pub(super) enum Group {
@@ -141,36 +144,21 @@ impl<E: Engine> WorldState<E> {
         let scene = self.scene(world, registry);
         let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
 
-        let columns = registry.components.iter().enumerate();
-        let columns: Vec<_> = columns
-            .map(|(index, column)| (column, ahead.remove(&index)))
-            .collect();
-        let fresh = columns
-            .iter()
-            .filter(|(_, ahead)| ahead.is_none() || cfg!(debug_assertions));
-        let fresh: Vec<_> = fresh.map(|&(column, _)| column).collect();
-        let mut fresh = parallel::map(fresh, roster.len(), |column| {
-            column.capture(&scene, &roster)
-        })
-        .into_iter();
+        let columns = &registry.components;
+        let fresh = parallel::map(0..columns.len(), roster.len(), |index| {
+            let is_wanted = !ahead.contains_key(&index) || cfg!(debug_assertions);
+            is_wanted.then(|| columns[index].capture(&scene, &roster))
+        });
 
         let (mut blocks, mut tracked) = (Vec::new(), Vec::new());
-        for (column, ahead) in columns {
-            let captured = if ahead.is_none() || cfg!(debug_assertions) {
-                fresh.next().transpose()?
-            } else {
-                None
-            };
-            match (ahead, captured) {
-                (Some(ahead), captured) => {
-                    let pieces = ahead.finish(&scene, column.schema(), report);
-                    tracked.push((pieces, captured.map(|(blocks, _)| blocks)));
-                }
-                (None, Some((column, warnings))) => {
-                    blocks.extend(column);
-                    report.append(&warnings, "");
-                }
-                (None, None) => {}
+        for (index, fresh) in fresh.into_iter().enumerate() {
+            let fresh = fresh.transpose()?;
+            if let Some(ahead) = ahead.remove(&index) {
+                let pieces = ahead.finish(&scene, columns[index].schema(), report);
+                tracked.push((pieces, fresh.map(|(blocks, _)| blocks)));
+            } else if let Some((column, warnings)) = fresh {
+                blocks.extend(column);
+                report.append(&warnings, "");
             }
         }
         for (relation, (schema, _)) in registry.relations.iter().enumerate() {
@@ -194,7 +182,7 @@ impl<E: Engine> WorldState<E> {
         self.carried.retain(|&id, rows| {
             if let Some(entity) = self.actors.entity(id) {
                 rows.retain(|row| match registry.find(&row.type_name) {
-                    Some((crate::registry::Kind::Component(column), _)) => {
+                    Some((Kind::Component(column), _)) => {
                         !registry.components[column].is_on(world, entity)
                     }
                     _ => true,

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use crate::report::Printable;
+
 /// One step from a value to a part of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Segment {
@@ -62,17 +64,8 @@ pub(crate) fn shown(name: &str) -> String {
 
 /// `text` with control characters escaped, cut to `longest` characters.
 pub(crate) fn printable(text: &str, longest: usize) -> String {
-    let mut out = String::new();
-    let mut characters = text.chars();
-    for character in characters.by_ref().take(longest) {
-        if character.is_control() {
-            out.extend(character.escape_default());
-        } else {
-            out.push(character);
-        }
+    match text.char_indices().nth(longest) {
+        Some((cut, _)) => format!("{}…", Printable(&text[..cut])),
+        None => Printable(text).to_string(),
     }
-    if characters.next().is_some() {
-        out.push('…');
-    }
-    out
 }

@@ -49,24 +49,48 @@ pub(crate) fn pack(floats: &[[u8; 4]], out: &mut Vec<u8>) -> bool {
     out.resize(start + floats.len() * 3 + floats.len().div_ceil(2), 0);
     let (lows, nibbles) = out[start..].split_at_mut(floats.len() * 3);
     let mut escaped = Vec::with_capacity(escapes);
-    let mut split = |float: &[u8; 4], low: &mut [u8; 3]| {
-        low.copy_from_slice(&float[..3]);
-        let code = codes[usize::from(float[3])];
-        if code == ESCAPE {
-            escaped.push(float[3]);
-        }
-        code
-    };
-    let (pairs, last) = floats.as_chunks::<2>();
-    let (low_pairs, last_low) = lows.as_chunks_mut::<3>().0.as_chunks_mut::<2>();
-    for (([a, b], [low_a, low_b]), both) in pairs.iter().zip(low_pairs).zip(&mut *nibbles) {
-        *both = split(a, low_a) | split(b, low_b) << 4;
+    let (groups, last) = floats.as_chunks::<4>();
+    let (low_groups, last_lows) = lows.as_chunks_mut::<12>();
+    let (nibble_groups, last_nibbles) = nibbles.split_at_mut(groups.len() * 2);
+    let nibble_groups = nibble_groups.as_chunks_mut::<2>().0;
+    for ((group, lows), nibbles) in groups.iter().zip(low_groups).zip(nibble_groups) {
+        split(group, &codes, (lows, nibbles), &mut escaped);
     }
-    if let ([float], [low], [.., nibble]) = (last, last_low, nibbles) {
-        *nibble = split(float, low);
-    }
+    // The top byte of the padding has the code 0.
+    let mut group = [[0, 0, 0, tops[0]]; 4];
+    group[..last.len()].copy_from_slice(last);
+    let (mut lows, mut nibbles) = ([0; 12], [0; 2]);
+    split(&group, &codes, (&mut lows, &mut nibbles), &mut escaped);
+    last_lows.copy_from_slice(&lows[..last_lows.len()]);
+    last_nibbles.copy_from_slice(&nibbles[..last_nibbles.len()]);
     out.extend_from_slice(&escaped);
     true
+}
+
+/// Packs four floats, with one branch for all of them.
+#[inline(always)]
+fn split(
+    group: &[[u8; 4]; 4],
+    codes: &[u8; 256],
+    (lows, nibbles): (&mut [u8; 12], &mut [u8; 2]),
+    escaped: &mut Vec<u8>,
+) {
+    let code = |float: &[u8; 4]| u16::from(codes[usize::from(float[3])]);
+    let [a, b, c, d] = group;
+    // Each store overwrites the top byte of the one before.
+    lows[..4].copy_from_slice(a);
+    lows[3..7].copy_from_slice(b);
+    lows[6..10].copy_from_slice(c);
+    lows[9..].copy_from_slice(&d[..3]);
+    let all = code(a) | code(b) << 4 | code(c) << 8 | code(d) << 12;
+    *nibbles = all.to_le_bytes();
+    let pairs = all & all >> 2;
+    if pairs & pairs >> 1 & 0x1111 != 0 {
+        let rare = group
+            .iter()
+            .filter(|float| code(float) == u16::from(ESCAPE));
+        escaped.extend(rare.map(|float| float[3]));
+    }
 }
 
 /// Takes a packed stream off the front of `input`.

@@ -68,10 +68,15 @@ impl Counted {
         (number < self.shorts).then_some(number)
     }
 
+    /// The short tag for `number`, if it has one.
     #[inline]
+    pub(crate) fn short_tag(self, number: usize) -> Option<u8> {
+        (number < self.shorts).then(|| self.first_short + number as u8)
+    }
+
     pub(crate) fn write(self, tags: &mut Vec<u8>, number: usize) {
-        if number < self.shorts {
-            tags.push(self.first_short + number as u8);
+        if let Some(tag) = self.short_tag(number) {
+            tags.push(tag);
         } else {
             tags.push(self.long);
             write_varint(tags, number as u64);
@@ -113,48 +118,40 @@ pub(crate) const SHORT_TEXT: usize = 64;
 
 // The first byte of a varint gives its length. Against LEB128 that needs no loop, and keeps more
 // of the small counts and ids that games are made of in one byte.
-const ONE_BYTE: u64 = 216;
+pub(crate) const ONE_BYTE: u64 = 216;
 const FIRST_WIDE: u8 = 248;
 const TWO_BYTES: u64 = ONE_BYTE + (FIRST_WIDE as u64 - ONE_BYTE) * 256;
 
-#[inline]
 pub(crate) fn write_varint(out: &mut Vec<u8>, number: u64) {
-    if number < TWO_BYTES {
-        // Both forms are written the same way, since a branch between them predicts badly.
-        let is_one = number < ONE_BYTE;
-        let [low, high, ..] = number.wrapping_sub(ONE_BYTE).to_le_bytes();
-        let first = if is_one {
-            number as u8
-        } else {
-            high.wrapping_add(ONE_BYTE as u8)
-        };
-        let end = out.len() + 2 - usize::from(is_one);
-        out.extend_from_slice(&[first, low]);
-        out.truncate(end);
-    } else {
-        write_wide_varint(out, number);
+    match short_varint(number) {
+        Some((bytes, len)) => out.extend_from_slice(&bytes[..len]),
+        None => {
+            let (bytes, len) = wide_varint(number);
+            out.extend_from_slice(&bytes[..len]);
+        }
     }
 }
 
-/// For a number that a slow lookup yields. A branch lets the processor run ahead on a guess of the
-/// length, where [`write_varint`] would make every later write wait for the lookup.
+/// The bytes of a varint of one or two, and how many of them count.
+#[inline(always)]
+pub(crate) fn short_varint(number: u64) -> Option<([u8; 2], usize)> {
+    // Both forms are made the same way, since a branch between them predicts badly.
+    let is_one = number < ONE_BYTE;
+    let two = (number as u16).wrapping_add((ONE_BYTE << 8) as u16 - ONE_BYTE as u16);
+    let both = std::hint::select_unpredictable(is_one, number as u16, two.swap_bytes());
+    (number < TWO_BYTES).then_some((both.to_le_bytes(), 2 - usize::from(is_one)))
+}
+
+/// The same for a number that [`short_varint`] refuses.
 #[inline]
-pub(crate) fn write_late_varint(out: &mut Vec<u8>, number: u64) {
-    if number < ONE_BYTE {
-        out.push(number as u8);
-    } else {
-        write_varint(out, number);
-    }
-}
-
-fn write_wide_varint(out: &mut Vec<u8>, number: u64) {
+pub(crate) fn wide_varint(number: u64) -> ([u8; 9], usize) {
     let width = varint_width(number);
-    let end = out.len() + width;
-    out.push(FIRST_WIDE + (width - 3) as u8);
-    out.extend_from_slice(&number.to_le_bytes());
-    out.truncate(end);
+    let mut bytes = [FIRST_WIDE + (width - 3) as u8; 9];
+    bytes[1..].copy_from_slice(&number.to_le_bytes());
+    (bytes, width)
 }
 
+#[inline]
 fn varint_width(number: u64) -> usize {
     match number {
         ..ONE_BYTE => 1,

@@ -5,15 +5,16 @@
 use serde::ser::{self, Error as _, Serialize};
 
 use super::EncodeError;
-use super::shapes::Names;
-use super::writer::Writer;
+use super::forecast::Stride;
+use super::serializer::Level;
+use super::streams::PARTS_PER_ROOM;
 use crate::wire::{Counted, MAP, SEQ, SHAPE};
 
 type Done = Result<(), EncodeError>;
 
 /// A sequence or map. Its announced length is only a guess, which is corrected at the end.
 pub(super) struct Collection<'a> {
-    writer: &'a mut Writer,
+    parts: Level<'a>,
     start: usize,
     guess: usize,
     len: usize,
@@ -23,13 +24,14 @@ pub(super) struct Collection<'a> {
 impl<'a> Collection<'a> {
     #[inline(always)]
     pub(super) fn open(
-        writer: &'a mut Writer,
+        level: Level<'a>,
         family: Counted,
         guess: usize,
     ) -> Result<Self, EncodeError> {
-        let start = writer.open(family, guess)?;
+        let parts = level.descend()?;
+        let start = parts.writer.open(family, guess);
         Ok(Self {
-            writer,
+            parts,
             start,
             guess,
             len: 0,
@@ -40,8 +42,16 @@ impl<'a> Collection<'a> {
     #[inline(always)]
     fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         value
-            .serialize(&mut *self.writer)
-            .map_err(|error| self.writer.failed_in_element(error, self.len))
+            .serialize(self.parts.again())
+            .map_err(|error| self.parts.writer.failed_in_element(error, self.len))
+    }
+
+    #[inline(always)]
+    fn count(&mut self) {
+        self.len += 1;
+        if self.len.is_multiple_of(PARTS_PER_ROOM) {
+            self.parts.writer.streams.make_room();
+        }
     }
 
     #[inline(always)]
@@ -50,12 +60,12 @@ impl<'a> Collection<'a> {
             return Ok(());
         }
         let error = EncodeError::custom("a map's keys and values must alternate");
-        Err(self.writer.failed_in_element(error, self.len))
+        Err(self.parts.writer.failed_in_element(error, self.len))
     }
 }
 
 macro_rules! sequences {
-    ($($trait:ident::$method:ident, in_variant: $in_variant:literal;)*) => {$(
+    ($($trait:ident::$method:ident;)*) => {$(
         impl ser::$trait for Collection<'_> {
             type Ok = ();
             type Error = EncodeError;
@@ -63,16 +73,13 @@ macro_rules! sequences {
             #[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
                 self.part(value)?;
-                self.len += 1;
+                self.count();
                 Ok(())
             }
 
             #[inline(always)]
             fn end(self) -> Done {
-                self.writer.close(SEQ, self.start, self.guess, self.len);
-                if $in_variant {
-                    self.writer.ascend();
-                }
+                self.parts.writer.close(SEQ, self.start, self.guess, self.len);
                 Ok(())
             }
         }
@@ -80,10 +87,10 @@ macro_rules! sequences {
 }
 
 sequences! {
-    SerializeSeq::serialize_element, in_variant: false;
-    SerializeTuple::serialize_element, in_variant: false;
-    SerializeTupleStruct::serialize_field, in_variant: false;
-    SerializeTupleVariant::serialize_field, in_variant: true;
+    SerializeSeq::serialize_element;
+    SerializeTuple::serialize_element;
+    SerializeTupleStruct::serialize_field;
+    SerializeTupleVariant::serialize_field;
 }
 
 impl ser::SerializeMap for Collection<'_> {
@@ -102,64 +109,66 @@ impl ser::SerializeMap for Collection<'_> {
         self.expect_value(true)?;
         self.awaits_value = false;
         self.part(value)?;
-        self.len += 1;
+        self.count();
         Ok(())
     }
 
     #[inline(always)]
     fn end(mut self) -> Done {
         self.expect_value(false)?;
-        self.writer.close(MAP, self.start, self.guess, self.len);
+        self.parts
+            .writer
+            .close(MAP, self.start, self.guess, self.len);
         Ok(())
     }
 }
 
 /// A struct. Its shape is known only once every field has been named.
 pub(super) struct Fields<'a> {
-    writer: &'a mut Writer,
+    parts: Level<'a>,
     start: usize,
-    names: Names,
+    stride: Stride,
 }
 
 impl<'a> Fields<'a> {
     #[inline(always)]
-    pub(super) fn open(writer: &'a mut Writer) -> Result<Self, EncodeError> {
-        let start = writer.open(SHAPE, 0)?;
+    pub(super) fn open(level: Level<'a>) -> Result<Self, EncodeError> {
+        let parts = level.descend()?;
+        let start = parts.writer.open(SHAPE, 0);
         Ok(Self {
-            writer,
+            parts,
             start,
-            names: Names::STRUCT,
+            stride: Stride::START,
         })
     }
 }
 
 macro_rules! structs {
-    ($($trait:ident, in_variant: $in_variant:literal;)*) => {$(
+    ($($trait:ident;)*) => {$(
         impl ser::$trait for Fields<'_> {
             type Ok = ();
             type Error = EncodeError;
 
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
-                self.names = self.writer.name(self.names, name)?;
+                if self.stride.is_full() {
+                    self.stride = self.stride.next(self.parts.writer.pass(self.stride)?);
+                }
+                self.stride.push(name);
                 value
-                    .serialize(&mut *self.writer)
-                    .map_err(|error| self.writer.failed_in_field(error, name))
+                    .serialize(self.parts.again())
+                    .map_err(|error| self.parts.writer.failed_in_field(error, name))
             }
 
             #[inline(always)]
             fn end(self) -> Done {
-                self.writer.close_struct(self.start, self.names);
-                if $in_variant {
-                    self.writer.ascend();
-                }
-                Ok(())
+                self.parts.writer.close_fields(self.start, self.stride)
             }
         }
     )*};
 }
 
 structs! {
-    SerializeStruct, in_variant: false;
-    SerializeStructVariant, in_variant: true;
+    SerializeStruct;
+    SerializeStructVariant;
 }

@@ -2,8 +2,10 @@
 
 mod compound;
 mod error;
+mod forecast;
 mod serializer;
 mod shapes;
+mod streams;
 mod text;
 mod tree;
 mod writer;
@@ -14,6 +16,7 @@ use serde::Serialize;
 use serde::ser::Error as _;
 
 pub use self::error::EncodeError;
+use self::serializer::Level;
 use self::writer::{Mark, Writer};
 use crate::{Limits, Value};
 
@@ -47,7 +50,7 @@ pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Encoder {
-    writer: Writer,
+    writer: Box<Writer>,
     len: usize,
     /// The end of the last whole value.
     whole: Mark,
@@ -66,7 +69,7 @@ impl Encoder {
     #[must_use]
     pub fn with_limits(limits: Limits) -> Self {
         Self {
-            writer: Writer::new(limits),
+            writer: Box::new(Writer::new(limits)),
             len: 0,
             whole: Mark::default(),
             has_partial_value: false,
@@ -81,7 +84,7 @@ impl Encoder {
     #[inline]
     pub fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), EncodeError> {
         self.begin();
-        value.serialize(&mut self.writer)?;
+        value.serialize(Level::top(&mut self.writer))?;
         self.commit()
     }
 
@@ -91,7 +94,7 @@ impl Encoder {
     /// The block would exceed its limits. It is then as it was before the call.
     pub fn push_value(&mut self, value: &Value) -> Result<(), EncodeError> {
         self.begin();
-        self.writer.tree(value)?;
+        Level::top(&mut self.writer).tree(value)?;
         self.commit()
     }
 
@@ -100,6 +103,7 @@ impl Encoder {
         if std::mem::replace(&mut self.has_partial_value, true) {
             self.writer.rewind(&self.whole);
         }
+        self.writer.streams.make_room();
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use super::EncodeError;
 use super::compound::{Collection, Fields};
 use super::shapes::Names;
 use super::writer::Writer;
-use crate::path::Segment;
+use crate::Limit;
 use crate::wire::{MAP, SEQ, tag, zigzag};
 
 type Done = Result<(), EncodeError>;
@@ -15,7 +15,7 @@ macro_rules! varints {
     ($($method:ident($type:ty) => $tag:ident by $widen:expr;)*) => {$(
         #[inline(always)]
         fn $method(self, value: $type) -> Done {
-            self.integer(tag::$tag, $widen(value.into()));
+            self.writer.integer(tag::$tag, $widen(value.into()));
             Ok(())
         }
     )*};
@@ -25,8 +25,8 @@ macro_rules! fixed_width {
     ($($method:ident($type:ty) => $tag:ident;)*) => {$(
         #[inline(always)]
         fn $method(self, value: $type) -> Done {
-            self.tags.push(tag::$tag);
-            self.integers.extend_from_slice(&value.to_le_bytes());
+            self.writer.streams.tags.push(tag::$tag);
+            self.writer.streams.integers.put(value.to_le_bytes(), size_of::<$type>());
             Ok(())
         }
     )*};
@@ -41,26 +41,58 @@ macro_rules! floats {
             } else if value.to_bits() == <$type>::to_bits(1.0) {
                 tag::$one
             } else {
-                self.$stream.push(value.to_le_bytes());
+                self.writer.streams.$stream.push(value.to_le_bytes());
                 tag::$full
             };
-            self.tags.push(tag);
+            self.writer.streams.tags.push(tag);
             Ok(())
         }
     )*};
 }
 
-impl Writer {
-    /// Starts a variant whose content follows.
+/// Writes one value. The depth travels with it, so that it is a register and needs no undoing.
+pub(super) struct Level<'a> {
+    pub(super) writer: &'a mut Writer,
+    depth_left: usize,
+}
+
+impl<'a> Level<'a> {
     #[inline(always)]
-    fn open_variant(&mut self, variant: &'static str) -> Done {
-        let names = self.name(Names::VARIANT, variant)?;
-        self.variant(names);
+    pub(super) fn top(writer: &'a mut Writer) -> Self {
+        let depth_left = writer.limits.max_depth;
+        Self { writer, depth_left }
+    }
+
+    /// This level, for one of several values.
+    #[inline(always)]
+    pub(super) fn again(&mut self) -> Level<'_> {
+        Level {
+            writer: self.writer,
+            depth_left: self.depth_left,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn descend(self) -> Result<Self, EncodeError> {
+        self.writer.streams.make_room();
+        match self.depth_left.checked_sub(1) {
+            Some(depth_left) => Ok(Self { depth_left, ..self }),
+            None => Err(EncodeError::over(Limit::Depth(
+                self.writer.limits.max_depth,
+            ))),
+        }
+    }
+
+    /// Starts a variant, and gives the level of its content.
+    #[inline(always)]
+    fn open_variant(self, variant: &'static str) -> Result<Self, EncodeError> {
+        let names = self.writer.name(Names::VARIANT, variant)?;
+        self.writer.variant(names);
         self.descend()
     }
 }
 
-impl<'a> ser::Serializer for &'a mut Writer {
+impl<'a> ser::Serializer for Level<'a> {
     type Ok = ();
     type Error = EncodeError;
     type SerializeSeq = Collection<'a>;
@@ -95,40 +127,40 @@ impl<'a> ser::Serializer for &'a mut Writer {
 
     #[inline(always)]
     fn serialize_bool(self, value: bool) -> Done {
-        self.tags.push(if value { tag::TRUE } else { tag::FALSE });
+        self.writer
+            .streams
+            .tags
+            .push(if value { tag::TRUE } else { tag::FALSE });
         Ok(())
     }
 
     #[inline(always)]
     fn serialize_str(self, value: &str) -> Done {
-        self.string(value);
+        self.writer.string(value);
         Ok(())
     }
 
     #[inline(always)]
     fn serialize_bytes(self, value: &[u8]) -> Done {
-        self.bytes(value);
+        self.writer.bytes(value);
         Ok(())
     }
 
     #[inline(always)]
     fn serialize_none(self) -> Done {
-        self.tags.push(tag::NONE);
+        self.writer.streams.tags.push(tag::NONE);
         Ok(())
     }
 
     #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        self.tags.push(tag::SOME);
-        self.descend()?;
-        value.serialize(&mut *self)?;
-        self.ascend();
-        Ok(())
+        self.writer.streams.tags.push(tag::SOME);
+        value.serialize(self.descend()?)
     }
 
     #[inline(always)]
     fn serialize_unit(self) -> Done {
-        self.tags.push(tag::UNIT);
+        self.writer.streams.tags.push(tag::UNIT);
         Ok(())
     }
 
@@ -139,8 +171,8 @@ impl<'a> ser::Serializer for &'a mut Writer {
 
     #[inline(always)]
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Done {
-        let names = self.name(Names::UNIT_VARIANT, variant)?;
-        self.variant(names);
+        let names = self.writer.name(Names::UNIT_VARIANT, variant)?;
+        self.writer.variant(names);
         Ok(())
     }
 
@@ -157,12 +189,10 @@ impl<'a> ser::Serializer for &'a mut Writer {
         variant: &'static str,
         value: &T,
     ) -> Done {
-        self.open_variant(variant)?;
+        let mut content = self.open_variant(variant)?;
         value
-            .serialize(&mut *self)
-            .map_err(|error| self.failed_at(error, Segment::Variant(variant.to_owned())))?;
-        self.ascend();
-        Ok(())
+            .serialize(content.again())
+            .map_err(|error| content.writer.failed_in_variant(error, variant))
     }
 
     #[inline(always)]
@@ -192,8 +222,7 @@ impl<'a> ser::Serializer for &'a mut Writer {
         variant: &'static str,
         len: usize,
     ) -> Result<Collection<'a>, EncodeError> {
-        self.open_variant(variant)?;
-        Collection::open(self, SEQ, len)
+        Collection::open(self.open_variant(variant)?, SEQ, len)
     }
 
     #[inline(always)]
@@ -214,8 +243,7 @@ impl<'a> ser::Serializer for &'a mut Writer {
         variant: &'static str,
         _: usize,
     ) -> Result<Fields<'a>, EncodeError> {
-        self.open_variant(variant)?;
-        Fields::open(self)
+        Fields::open(self.open_variant(variant)?)
     }
 
     // serde's own version panics when `Display` fails.

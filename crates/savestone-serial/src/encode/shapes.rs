@@ -19,6 +19,11 @@ impl Names {
     pub(super) const UNIT_VARIANT: Self = Self(1);
     pub(super) const VARIANT: Self = Self(2);
     const ROOTS: usize = 3;
+
+    #[inline]
+    pub(super) fn number(self) -> u64 {
+        self.0.into()
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -3,9 +3,7 @@
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-
-use crate::wire::SHORT_TEXT;
+use hashbrown::hash_table::{Entry, HashTable};
 
 #[derive(Debug)]
 struct Short {
@@ -23,28 +21,13 @@ pub(super) struct Text {
 }
 
 impl Text {
-    /// The number of an equal earlier string. If there is none, `text` joins the stream.
-    #[inline]
-    pub(super) fn find_or_add(&mut self, text: &[u8]) -> Option<usize> {
-        match text.len() {
-            4..8 => self.intern_by_ends::<4>(text),
-            8..16 => self.intern_by_ends::<8>(text),
-            16..=32 => self.intern_by_ends::<16>(text),
-            ..=SHORT_TEXT => self.intern(text, self.hasher.hash_one(text), |other| other == text),
-            _ => {
-                self.bytes.extend_from_slice(text);
-                None
-            }
-        }
-    }
-
-    /// A string of `N` to `2 * N` bytes is known by its length and its first and last `N`, which
-    /// are hashed and compared in registers. Most ids are of that size.
+    /// The hash of a string of `N` to `2 * N` bytes, and the number of an equal earlier one if that
+    /// is the first candidate. Such a string is known by its length and its first and last `N`
+    /// bytes, which are hashed and compared in registers. Most ids are of that size.
     #[inline(always)]
-    fn intern_by_ends<const N: usize>(&mut self, text: &[u8]) -> Option<usize> {
-        let ours = ends::<N>(text);
+    pub(super) fn glance<const N: usize>(&self, text: &[u8]) -> (u64, Option<usize>) {
         let mut hasher = self.hasher.build_hasher();
-        if let Some((first, last)) = ours {
+        if let Some((first, last)) = ends::<N>(text) {
             if N == 16 {
                 hasher.write_u128(widen(first));
                 hasher.write_u128(widen(last));
@@ -52,41 +35,39 @@ impl Text {
                 hasher.write_u128(widen(first) << 64 | widen(last));
             }
         }
-        self.intern(text, hasher.finish(), |other| {
-            other.len() == text.len() && ends(other) == ours
-        })
+        let hash = hasher.finish();
+        let earlier = self.shorts.find(hash, |_| true).filter(|short| {
+            let other = self.bytes.get(short.start..short.end).unwrap_or_default();
+            other.len() == text.len() && ends::<N>(other) == ends(text)
+        });
+        (hash, earlier.map(|short| short.number))
     }
 
-    #[inline(always)]
-    fn intern(
-        &mut self,
-        text: &[u8],
-        hash: u64,
-        is_equal: impl Fn(&[u8]) -> bool,
-    ) -> Option<usize> {
-        match self
-            .shorts
-            .find(hash, |short| is_equal(&self.bytes[short.start..short.end]))
-        {
-            Some(earlier) => Some(earlier.number),
-            None => {
-                self.add(text, hash);
+    /// The hash of a string of any other length.
+    pub(super) fn hash(&self, text: &[u8]) -> u64 {
+        self.hasher.hash_one(text)
+    }
+
+    /// The number of an equal earlier short string. If there is none, `text` joins the stream.
+    #[inline]
+    pub(super) fn find_or_add(&mut self, text: &[u8], hash: u64) -> Option<usize> {
+        let number = self.shorts.len();
+        let is_equal =
+            |short: &Short| short.hash == hash && self.bytes[short.start..short.end] == *text;
+        match self.shorts.entry(hash, is_equal, |short| short.hash) {
+            Entry::Occupied(earlier) => Some(earlier.get().number),
+            Entry::Vacant(place) => {
+                let start = self.bytes.len();
+                self.bytes.extend_from_slice(text);
+                place.insert(Short {
+                    start,
+                    end: self.bytes.len(),
+                    hash,
+                    number,
+                });
                 None
             }
         }
-    }
-
-    #[inline(never)]
-    fn add(&mut self, text: &[u8], hash: u64) {
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(text);
-        let short = Short {
-            start,
-            end: self.bytes.len(),
-            hash,
-            number: self.shorts.len(),
-        };
-        self.shorts.insert_unique(hash, short, |short| short.hash);
     }
 
     #[inline]

@@ -3,14 +3,15 @@
 use serde::Serializer;
 
 use super::EncodeError;
+use super::serializer::Level;
 use super::shapes::Names;
-use super::writer::Writer;
 use crate::Value;
 use crate::path::Segment;
 use crate::wire::{MAP, SEQ, SHAPE, tag};
 
-impl Writer {
-    pub(super) fn tree(&mut self, value: &Value) -> Result<(), EncodeError> {
+impl Level<'_> {
+    pub(super) fn tree(self, value: &Value) -> Result<(), EncodeError> {
+        self.writer.streams.make_room();
         match value {
             Value::Unit => self.serialize_unit()?,
             Value::Bool(value) => self.serialize_bool(*value)?,
@@ -27,39 +28,50 @@ impl Writer {
             Value::F32(value) => self.serialize_f32(*value)?,
             Value::F64(value) => self.serialize_f64(*value)?,
             Value::Char(value) => self.serialize_char(*value)?,
-            Value::String(text) => self.string(text),
-            Value::Bytes(bytes) => self.bytes(bytes),
+            Value::String(text) => self.writer.string(text),
+            Value::Bytes(bytes) => self.writer.bytes(bytes),
             Value::Option(None) => self.serialize_none()?,
             Value::Option(Some(content)) => {
-                self.tags.push(tag::SOME);
-                self.content(content)?;
+                self.writer.streams.tags.push(tag::SOME);
+                self.descend()?.tree(content)?;
             }
             Value::Seq(elements) => {
-                let start = self.open(SEQ, elements.len())?;
+                let mut parts = self.descend()?;
+                let start = parts.writer.open(SEQ, elements.len());
                 for (index, element) in elements.iter().enumerate() {
-                    self.tree(element)
+                    parts
+                        .again()
+                        .tree(element)
                         .map_err(|error| error.inside(Segment::Index(index)))?;
                 }
-                self.close(SEQ, start, elements.len(), elements.len());
+                parts
+                    .writer
+                    .close(SEQ, start, elements.len(), elements.len());
             }
             Value::Map(entries) => {
-                let start = self.open(MAP, entries.len())?;
+                let mut parts = self.descend()?;
+                let start = parts.writer.open(MAP, entries.len());
                 for (index, (key, value)) in entries.iter().enumerate() {
-                    self.tree(key)
-                        .and_then(|()| self.tree(value))
+                    parts
+                        .again()
+                        .tree(key)
+                        .and_then(|()| parts.again().tree(value))
                         .map_err(|error| error.inside(Segment::Index(index)))?;
                 }
-                self.close(MAP, start, entries.len(), entries.len());
+                parts.writer.close(MAP, start, entries.len(), entries.len());
             }
             Value::Struct(fields) => {
-                let start = self.open(SHAPE, 0)?;
+                let mut parts = self.descend()?;
+                let start = parts.writer.open(SHAPE, 0);
                 let mut names = Names::STRUCT;
                 for (name, value) in fields {
-                    names = self.shared_name(names, name)?;
-                    self.tree(value)
-                        .map_err(|error| self.failed_in_field(error, name))?;
+                    names = parts.writer.shared_name(names, name)?;
+                    parts
+                        .again()
+                        .tree(value)
+                        .map_err(|error| parts.writer.failed_in_field(error, name))?;
                 }
-                self.close_struct(start, names);
+                parts.writer.close_struct(start, names);
             }
             Value::Variant(name, content) => {
                 let root = if content.is_some() {
@@ -67,21 +79,15 @@ impl Writer {
                 } else {
                     Names::UNIT_VARIANT
                 };
-                let names = self.shared_name(root, name)?;
-                self.variant(names);
+                let names = self.writer.shared_name(root, name)?;
+                self.writer.variant(names);
                 if let Some(content) = content {
-                    self.content(content)
+                    self.descend()
+                        .and_then(|level| level.tree(content))
                         .map_err(|error| error.inside(Segment::Variant(name.to_string())))?;
                 }
             }
         }
-        Ok(())
-    }
-
-    fn content(&mut self, content: &Value) -> Result<(), EncodeError> {
-        self.descend()?;
-        self.tree(content)?;
-        self.ascend();
         Ok(())
     }
 }

@@ -3,28 +3,27 @@
 use std::sync::Arc;
 
 use super::EncodeError;
+use super::forecast::{Ending, Forecast, Known, Stride};
 use super::shapes::{Names, Shapes};
+use super::streams::Streams;
 use super::text::Text;
 use crate::path::Segment;
-use crate::wire::{Counted, SEQ, SHAPE, part, tag, write_late_varint, write_varint};
+use crate::wire::{Counted, ONE_BYTE, SEQ, SHAPE, SHORT_TEXT, part, tag, write_varint};
 use crate::{Limit, Limits, packed_floats};
 
 #[derive(Debug)]
 pub(super) struct Writer {
-    pub(super) tags: Vec<u8>,
-    pub(super) integers: Vec<u8>,
-    pub(super) f32s: Vec<[u8; 4]>,
-    pub(super) f64s: Vec<[u8; 8]>,
+    pub(super) streams: Streams,
     text: Text,
     shapes: Shapes,
+    forecast: Forecast,
     /// Values that have no tag of their own.
     run_values: usize,
     /// Wider than `usize` on 32-bit targets, where repeated strings could overflow that.
     text_bytes: u64,
-    depth_left: usize,
     /// A part of this value failed, even if its `Serialize` went on as though it had not.
     pub(super) has_failed: bool,
-    limits: Limits,
+    pub(super) limits: Limits,
 }
 
 /// The state of a [`Writer`] between two values.
@@ -50,15 +49,12 @@ impl Mark {
 impl Writer {
     pub(super) fn new(limits: Limits) -> Self {
         Self {
-            tags: Vec::new(),
-            integers: Vec::new(),
-            f32s: Vec::new(),
-            f64s: Vec::new(),
+            streams: Streams::new(),
             text: Text::default(),
             shapes: Shapes::new(),
+            forecast: Forecast::new(),
             run_values: 0,
             text_bytes: 0,
-            depth_left: limits.max_depth,
             has_failed: false,
             limits,
         }
@@ -67,10 +63,10 @@ impl Writer {
     #[inline]
     pub(super) fn mark(&self) -> Mark {
         Mark {
-            tags: self.tags.len(),
-            integers: self.integers.len(),
-            f32s: self.f32s.len(),
-            f64s: self.f64s.len(),
+            tags: self.streams.tags.len(),
+            integers: self.streams.integers.len(),
+            f32s: self.streams.f32s.len(),
+            f64s: self.streams.f64s.len(),
             text: self.text.bytes.len(),
             shorts: self.text.short_count(),
             shapes: self.shapes.len(),
@@ -81,21 +77,21 @@ impl Writer {
 
     #[cold]
     pub(super) fn rewind(&mut self, mark: &Mark) {
-        self.tags.truncate(mark.tags);
-        self.integers.truncate(mark.integers);
-        self.f32s.truncate(mark.f32s);
-        self.f64s.truncate(mark.f64s);
+        self.streams.settle().truncate(mark.tags);
+        self.streams.integers.whole().truncate(mark.integers);
+        self.streams.f32s.whole().truncate(mark.f32s);
+        self.streams.f64s.whole().truncate(mark.f64s);
         self.text.truncate(mark.text, mark.shorts);
         self.shapes.truncate(mark.shapes);
+        self.forecast.clear();
         self.run_values = mark.run_values;
         self.text_bytes = mark.text_bytes;
-        self.depth_left = self.limits.max_depth;
         self.has_failed = false;
     }
 
     #[inline]
     pub(super) fn check_totals(&self) -> Result<(), EncodeError> {
-        if self.tags.len() + self.run_values > self.limits.max_values {
+        if self.streams.tags.len() + self.run_values > self.limits.max_values {
             return Err(EncodeError::over(Limit::Values(self.limits.max_values)));
         }
         if self.text_bytes > self.limits.max_text_bytes as u64 {
@@ -106,22 +102,10 @@ impl Writer {
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn descend(&mut self) -> Result<(), EncodeError> {
-        if self.depth_left == 0 {
-            return Err(EncodeError::over(Limit::Depth(self.limits.max_depth)));
-        }
-        self.depth_left -= 1;
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn ascend(&mut self) {
-        self.depth_left += 1;
-    }
-
     #[cold]
-    pub(super) fn failed_at(&mut self, error: EncodeError, segment: Segment) -> EncodeError {
+    fn failed_at(&mut self, error: EncodeError, segment: Segment) -> EncodeError {
+        // A `Serialize` may go on from here, without the room that closing the part would make.
+        self.streams.make_room();
         self.has_failed = true;
         error.inside(segment)
     }
@@ -136,20 +120,57 @@ impl Writer {
         self.failed_at(error, Segment::Field(name.to_owned()))
     }
 
+    #[cold]
+    pub(super) fn failed_in_variant(&mut self, error: EncodeError, name: &str) -> EncodeError {
+        self.failed_at(error, Segment::Variant(name.to_owned()))
+    }
+
     #[inline(always)]
     pub(super) fn integer(&mut self, tag: u8, number: u64) {
-        self.tags.push(tag);
-        write_varint(&mut self.integers, number);
+        self.streams.tags.push(tag);
+        self.streams.integers.varint(number);
+    }
+
+    #[inline]
+    pub(super) fn string(&mut self, text: &str) {
+        let text = text.as_bytes();
+        self.text_bytes += text.len() as u64;
+        match text.len() {
+            16..=32 => self.string_by_ends::<16>(text),
+            8..16 => self.string_by_ends::<8>(text),
+            4..8 => self.string_by_ends::<4>(text),
+            _ => self.odd_string(text),
+        }
     }
 
     #[inline(never)]
-    pub(super) fn string(&mut self, text: &str) {
-        self.text_bytes += text.len() as u64;
-        match self.text.find_or_add(text.as_bytes()) {
-            Some(earlier) => {
-                self.tags.push(tag::TEXT_AGAIN);
-                write_late_varint(&mut self.integers, earlier as u64);
+    fn string_by_ends<const N: usize>(&mut self, text: &[u8]) {
+        match self.text.glance::<N>(text) {
+            // A branch lets the processor run ahead on a guess of the length, where a varint would
+            // make every later write wait for the lookup.
+            (_, Some(earlier)) if (earlier as u64) < ONE_BYTE => {
+                self.streams.tags.push(tag::TEXT_AGAIN);
+                self.streams.integers.put([earlier as u8], 1);
             }
+            (_, Some(earlier)) => self.integer(tag::TEXT_AGAIN, earlier as u64),
+            (hash, None) => self.short_string(text, hash),
+        }
+    }
+
+    #[inline(never)]
+    fn odd_string(&mut self, text: &[u8]) {
+        if text.len() <= SHORT_TEXT {
+            self.short_string(text, self.text.hash(text));
+        } else {
+            self.text.bytes.extend_from_slice(text);
+            self.integer(tag::TEXT, text.len() as u64);
+        }
+    }
+
+    #[inline(never)]
+    fn short_string(&mut self, text: &[u8], hash: u64) {
+        match self.text.find_or_add(text, hash) {
+            Some(earlier) => self.integer(tag::TEXT_AGAIN, earlier as u64),
             None => self.integer(tag::TEXT, text.len() as u64),
         }
     }
@@ -157,7 +178,7 @@ impl Writer {
     pub(super) fn bytes(&mut self, bytes: &[u8]) {
         self.text_bytes += bytes.len() as u64;
         self.integer(tag::BYTES, bytes.len() as u64);
-        self.integers.extend_from_slice(bytes);
+        self.streams.integers.whole().extend_from_slice(bytes);
     }
 
     #[inline(always)]
@@ -203,47 +224,101 @@ impl Writer {
     #[inline]
     pub(super) fn variant(&mut self, names: Names) {
         let shape = self.use_shape(names);
-        SHAPE.write(&mut self.tags, shape);
+        self.streams.counted(SHAPE, shape);
     }
 
     /// Opens a struct or collection, whose number is expected to be `guess`. Returns its place.
     #[inline(always)]
-    pub(super) fn open(&mut self, family: Counted, guess: usize) -> Result<usize, EncodeError> {
-        self.descend()?;
-        let start = self.tags.len();
-        family.write(&mut self.tags, guess);
-        Ok(start)
+    pub(super) fn open(&mut self, family: Counted, guess: usize) -> usize {
+        let start = self.streams.tags.len();
+        self.streams.counted(family, guess);
+        start
     }
 
+    /// The list of names that a full stride leads to.
     #[inline(always)]
-    pub(super) fn close_struct(&mut self, start: usize, names: Names) {
-        self.ascend();
-        let shape = self.use_shape(names);
-        match self.tags.get_mut(start) {
-            Some(tag) if shape < SHAPE.shorts => *tag = SHAPE.first_short + shape as u8,
-            _ => self.correct(SHAPE, start, 0, shape),
+    pub(super) fn pass(&mut self, stride: Stride) -> Result<Names, EncodeError> {
+        self.streams.make_room();
+        match self.forecast.get(&stride, Ending::MoreFields) {
+            Some(known) => Ok(known.to),
+            None => self.pass_unforeseen(stride),
         }
+    }
+
+    #[cold]
+    fn pass_unforeseen(&mut self, stride: Stride) -> Result<Names, EncodeError> {
+        let known = Known {
+            to: self.follow(&stride)?,
+            ..Known::default()
+        };
+        self.forecast.offer(&stride, Ending::MoreFields, known);
+        Ok(known.to)
+    }
+
+    fn follow(&mut self, stride: &Stride) -> Result<Names, EncodeError> {
+        stride
+            .names()
+            .try_fold(stride.from, |from, name| self.name(from, name))
+    }
+
+    /// Closes the struct at `start`, whose last fields are `stride`.
+    #[inline(always)]
+    pub(super) fn close_fields(&mut self, start: usize, stride: Stride) -> Result<(), EncodeError> {
+        let Some(known) = self.forecast.get(&stride, Ending::EndOfStruct) else {
+            return self.close_unforeseen(start, stride);
+        };
+        *self.streams.tags.at(start) = known.tag;
+        self.text_bytes += known.name_bytes as u64;
+        self.streams.make_room();
+        Ok(())
+    }
+
+    #[cold]
+    fn close_unforeseen(&mut self, start: usize, stride: Stride) -> Result<(), EncodeError> {
+        let to = self.follow(&stride)?;
+        self.close_struct(start, to);
+        let (shape, name_bytes) = self.shapes.shape(to);
+        if let Some(tag) = SHAPE.short_tag(shape) {
+            let known = Known {
+                to,
+                tag,
+                name_bytes,
+            };
+            self.forecast.offer(&stride, Ending::EndOfStruct, known);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn close_struct(&mut self, start: usize, names: Names) {
+        let shape = self.use_shape(names);
+        match SHAPE.short_tag(shape) {
+            Some(tag) => *self.streams.tags.at(start) = tag,
+            None => self.correct(SHAPE, start, 0, shape),
+        }
+        self.streams.make_room();
     }
 
     #[inline(always)]
     pub(super) fn close(&mut self, family: Counted, start: usize, guess: usize, len: usize) {
-        self.ascend();
         if len != guess {
             self.correct(family, start, guess, len);
         }
         if family.long == SEQ.long && len >= SEQ.shorts {
             self.fold_run(start, len);
         }
+        self.streams.make_room();
     }
 
     fn correct(&mut self, family: Counted, start: usize, guess: usize, number: usize) {
-        let end = self.tags.len();
-        family.write(&mut self.tags, number);
-        let width = self.tags.len() - end;
+        let tags = self.streams.settle();
+        let end = tags.len();
+        family.write(tags, number);
+        let width = tags.len() - end;
         let mut head = [0; 10];
-        head[..width].copy_from_slice(&self.tags[end..]);
-        self.tags.truncate(end);
-        self.tags.splice(
+        head[..width].copy_from_slice(&tags[end..]);
+        tags.truncate(end);
+        tags.splice(
             start..start + family.width(guess),
             head[..width].iter().copied(),
         );
@@ -252,23 +327,27 @@ impl Writer {
     /// Stores the tag of a long sequence of like numbers once.
     fn fold_run(&mut self, start: usize, len: usize) {
         let first = start + SEQ.width(len);
-        let tags = &self.tags[first..];
-        if tags.len() != len {
+        if self.streams.tags.len() - first != len {
             return;
         }
+        self.streams.settle();
+        let Streams {
+            tags: all,
+            f32s,
+            f64s,
+            ..
+        } = &mut self.streams;
+        let all = all.whole();
+        let tags = &all[first..];
         let tag = match tags[0] {
-            tag::F32..=tag::F32_ONE => {
-                spell_out(tags, tag::F32, &mut self.f32s, 1_f32.to_le_bytes())
-            }
-            tag::F64..=tag::F64_ONE => {
-                spell_out(tags, tag::F64, &mut self.f64s, 1_f64.to_le_bytes())
-            }
+            tag::F32..=tag::F32_ONE => spell_out(tags, tag::F32, f32s.whole(), 1_f32.to_le_bytes()),
+            tag::F64..=tag::F64_ONE => spell_out(tags, tag::F64, f64s.whole(), 1_f64.to_le_bytes()),
             tag => (tag::can_run(tag) && tags[1..] == tags[..len - 1]).then_some(tag),
         };
         if let Some(tag) = tag {
-            self.tags.truncate(first);
-            self.tags[start] = tag::RUN;
-            self.tags.push(tag);
+            all.truncate(first);
+            all[start] = tag::RUN;
+            all.push(tag);
             self.run_values += len;
         }
     }
@@ -285,15 +364,19 @@ impl Writer {
             out[0] |= part::SHAPES;
             self.shapes.write_table(&mut out);
         }
-        write_stream(&mut out, part::INTEGERS, self.integers.as_chunks::<1>().0);
-        if packed_floats::pack(&self.f32s, &mut out) {
+        write_stream(
+            &mut out,
+            part::INTEGERS,
+            self.streams.integers.whole().as_chunks::<1>().0,
+        );
+        if packed_floats::pack(self.streams.f32s.whole(), &mut out) {
             out[0] |= part::PACKED_F32S;
         } else {
-            write_stream(&mut out, part::F32S, &self.f32s);
+            write_stream(&mut out, part::F32S, self.streams.f32s.whole());
         }
-        write_stream(&mut out, part::F64S, &self.f64s);
+        write_stream(&mut out, part::F64S, self.streams.f64s.whole());
         write_stream(&mut out, part::TEXT, self.text.bytes.as_chunks::<1>().0);
-        out.extend_from_slice(&self.tags);
+        out.extend_from_slice(self.streams.settle());
         self.rewind(&Mark::default());
         self.shapes.clear();
         out

@@ -6,6 +6,7 @@ mod byte_saveables;
 mod captured_log;
 mod changed_types;
 mod import_reports;
+mod long_values;
 mod migrations;
 mod pinned_bytes;
 mod round_trips;

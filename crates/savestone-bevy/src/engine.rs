@@ -144,20 +144,23 @@ fn for_each_marked<F: QueryFilter>(
         Option<&'a InRegion>,
         Option<&'a Class>,
     );
-    let mut visit = |(entity, placed, region, class): Marked<'_>| {
-        let marks = Marks::new(
+    #[inline]
+    fn marks<'a>((_, placed, region, class): Marked<'a>) -> Marks<'a> {
+        Marks::new(
             placed.map(|placed| &placed.0),
             region.map(|region| &region.0),
             class.map(|class| &*class.0),
-        );
-        visit(entity, marks);
-    };
+        )
+    }
     let scan = Scan::<Marked<'_>, F>::new(world, required);
     if let Some(query) = &scan.query {
-        query.iter_manual(world).for_each(&mut visit);
+        for marked in query.iter_manual(world) {
+            visit(marked.0, marks(marked));
+        }
     }
     for entity in scan.hidden() {
-        visit((entity.id(), entity.get(), entity.get(), entity.get()));
+        let marked = (entity.id(), entity.get(), entity.get(), entity.get());
+        visit(marked.0, marks(marked));
     }
 }
 
@@ -190,16 +193,19 @@ impl<C: Component> Stores<C> for Bevy {
 
     fn with_changes(world: &World, since: u64, mut visit: impl FnMut(Entity, &C, bool)) {
         let (since, now) = (Tick::new(since as u32), world.read_change_tick());
-        let mut visit = |(entity, value): (Entity, Ref<'_, C>)| {
-            visit(entity, &value, is_after(value.last_changed(), since, now));
-        };
+        let is_changed = |value: &Ref<'_, C>| is_after(value.last_changed(), since, now);
         let scan = Scan::<(Entity, Ref<'_, C>), With<Saved>>::new(world, &actors_with::<C>(world));
         if let Some(query) = &scan.query {
-            query.iter_manual(world).for_each(&mut visit);
+            // `for_each` has several loops, and would leave `visit` as a call in each.
+            for (entity, value) in query.iter_manual(world) {
+                visit(entity, &value, is_changed(&value));
+            }
         }
-        scan.hidden()
-            .filter_map(|entity| Some((entity.id(), entity.get_ref()?)))
-            .for_each(visit);
+        for entity in scan.hidden() {
+            if let Some(value) = entity.get_ref() {
+                visit(entity.id(), &value, is_changed(&value));
+            }
+        }
     }
 
     fn with<R>(world: &World, entity: Entity, read: impl FnOnce(&C) -> R) -> Option<R> {

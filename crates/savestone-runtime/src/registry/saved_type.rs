@@ -15,6 +15,8 @@ use crate::{Engine, RuntimeError};
 pub struct SavedType<E: Engine, C> {
     pub(crate) schema: Schema,
     pub(crate) conversion: Box<dyn Conversion<E, C>>,
+    /// Lists the entities that some values refer to, where that is cheaper than waiting for each.
+    pub(crate) targets: Option<Box<Targets<E, C>>>,
     pub(crate) tracked: bool,
     pub(crate) restored_first: bool,
 }
@@ -32,6 +34,7 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
         Self {
             schema,
             conversion: Box::new(conversion),
+            targets: None,
             tracked: false,
             restored_first: false,
         }
@@ -46,8 +49,16 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
     where
         C: Clone + Serialize + DeserializeOwned + Send,
     {
-        let map_back = map.clone();
-        Self::stand_in(
+        let (map_back, list) = (map.clone(), map.clone());
+        let targets = move |values: &[Option<&C>], targets: &mut Vec<E::Entity>| {
+            for &live in values.iter().flatten() {
+                list(&mut live.clone(), &mut |entity| {
+                    targets.push(entity);
+                    entity
+                });
+            }
+        };
+        let mut saved = Self::stand_in(
             key,
             move |live: &C, context| {
                 let mut copy = live.clone();
@@ -58,7 +69,12 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
                 map_back(&mut stored, &mut |entity| context.entity(entity));
                 Some(stored)
             },
-        )
+        );
+        // A second copy of a value that owns memory could cost more than it saves.
+        if !std::mem::needs_drop::<C>() {
+            saved.targets = Some(Box::new(targets));
+        }
+        saved
     }
 
     /// Stores an `S` in place of a `C`, which then needs no serde.
@@ -141,6 +157,8 @@ impl WriteFailure {
         }
     }
 }
+
+type Targets<E, C> = dyn Fn(&[Option<&C>], &mut Vec<<E as Engine>::Entity>) + Send + Sync;
 
 pub(crate) type MapInPlace<'a, E, C> =
     &'a dyn Fn(&mut C, &mut dyn FnMut(<E as Engine>::Entity) -> <E as Engine>::Entity);

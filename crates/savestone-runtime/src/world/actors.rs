@@ -53,6 +53,8 @@ pub(crate) struct Actors<E: Engine> {
     by_id: EntitiesById<E>,
     ghost_ids: HashMap<E::Entity, PersistentId>,
     ghosts: HashMap<PersistentId, E::Entity>,
+    /// A bit for each entity index where an actor or a ghost has come or gone.
+    turnover: Vec<u64>,
 }
 
 impl<E: Engine> Default for Actors<E> {
@@ -62,6 +64,7 @@ impl<E: Engine> Default for Actors<E> {
             by_id: EntitiesById::default(),
             ghost_ids: HashMap::default(),
             ghosts: HashMap::default(),
+            turnover: Vec::new(),
         }
     }
 }
@@ -71,7 +74,7 @@ impl<E: Engine> Actors<E> {
         self.by_id.len()
     }
 
-    /// One more than the highest entity index of an actor.
+    /// More than the entity index of any actor.
     pub(crate) fn index_bound(&self) -> usize {
         self.by_index.len()
     }
@@ -83,6 +86,10 @@ impl<E: Engine> Actors<E> {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Actor<E>> {
         self.by_index.iter().flatten()
+    }
+
+    pub(crate) fn in_id_order(&self) -> impl Iterator<Item = (PersistentId, E::Entity)> {
+        self.by_id.in_order()
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Actor<E>> {
@@ -108,15 +115,22 @@ impl<E: Engine> Actors<E> {
     }
 
     pub(crate) fn reserve(&mut self, more: usize) {
-        self.by_index.reserve(more);
+        self.by_index.reserve(more.next_multiple_of(64));
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.by_index.resize_with((index / 64 + 1) * 64, || None);
     }
 
     /// Adds an actor, and returns the dead one whose index it has taken.
+    #[inline]
     pub(crate) fn insert(&mut self, actor: Actor<E>) -> Option<Actor<E>> {
         let index = E::index(actor.entity);
         if self.by_index.len() <= index {
-            self.by_index.resize_with(index + 1, || None);
+            self.grow(index);
         }
+        self.note_turnover(actor.entity);
         let displaced = self.by_index[index].take();
         if let Some(displaced) = &displaced {
             self.by_id.remove(displaced.id);
@@ -130,6 +144,7 @@ impl<E: Engine> Actors<E> {
         let slot = self.by_index.get_mut(E::index(entity))?;
         let actor = slot.take_if(|actor| actor.entity == entity)?;
         self.by_id.remove(actor.id);
+        self.note_turnover(entity);
         Some(actor)
     }
 
@@ -141,6 +156,33 @@ impl<E: Engine> Actors<E> {
         }
     }
 
+    /// Brings these actors into the cache. Here the misses overlap, where each would hold up a write.
+    pub(crate) fn preview(&self, entities: impl Iterator<Item = E::Entity>) {
+        let actors = entities.filter_map(|entity| self.sharing_index_with(entity));
+        std::hint::black_box(actors.fold(0, |sum, actor| sum ^ actor.id.get()));
+    }
+
+    #[inline]
+    fn note_turnover(&mut self, entity: E::Entity) {
+        let index = E::index(entity);
+        if self.turnover.len() <= index / 64 {
+            self.turnover.resize(index / 64 + 1, 0);
+        }
+        self.turnover[index / 64] |= 1 << (index % 64);
+    }
+
+    /// Whether the id of `entity` may have changed since [`Self::forget_turnover`].
+    #[inline]
+    pub(crate) fn has_turnover(&self, entity: E::Entity) -> bool {
+        let index = E::index(entity);
+        let bits = self.turnover.get(index / 64);
+        bits.is_some_and(|bits| bits & 1 << (index % 64) != 0)
+    }
+
+    pub(crate) fn forget_turnover(&mut self) {
+        self.turnover.fill(0);
+    }
+
     pub(crate) fn ghost(&self, id: PersistentId) -> Option<E::Entity> {
         self.ghosts.get(&id).copied()
     }
@@ -148,6 +190,7 @@ impl<E: Engine> Actors<E> {
     pub(crate) fn add_ghost(&mut self, id: PersistentId, handle: E::Entity) {
         self.ghosts.insert(id, handle);
         self.ghost_ids.insert(handle, id);
+        self.note_turnover(handle);
     }
 
     pub(crate) fn take_ghost(&mut self, id: PersistentId) -> Option<E::Entity> {
@@ -156,6 +199,7 @@ impl<E: Engine> Actors<E> {
         }
         let handle = self.ghosts.remove(&id)?;
         self.ghost_ids.remove(&handle);
+        self.note_turnover(handle);
         Some(handle)
     }
 

@@ -9,21 +9,18 @@ use std::sync::Arc;
 use savestone_serial::{Encoder, ImportReport, Limits, PersistentId};
 
 use super::{
+    blocks::{Blocks, Label, Rows, is_full},
     column::{Scene, warn_dangling},
-    roster::{BLOCK_BYTES, Blocks, Label, Roster, Rows},
+    roster::Roster,
     rows,
 };
-use crate::{
-    Engine, RuntimeError, parallel,
-    registry::{Schema, WriteFailure},
-};
+use crate::{Engine, RuntimeError, parallel, registry::Schema};
 
 /// How many values are encoded between two looks at the clock.
 const VALUES_PER_LOOK: usize = 128;
 /// However late it is, a pass encodes the values of one actor in so many. Otherwise a world whose
 /// search for changes alone takes the whole budget would never be caught up with.
 const LEAST_SHARE: usize = 32;
-const PIECE_VALUES: usize = 4096;
 
 /// One pass over every tracked type.
 pub(crate) struct Pass<'a> {
@@ -33,35 +30,28 @@ pub(crate) struct Pass<'a> {
     pub(crate) is_spent: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
 
-/// Where a value's latest encoding is.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Spot {
-    piece: u32,
-    row: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    spot: Spot,
-    /// The last pass that found this encoding current, or 0.
-    pass: u32,
-}
+/// The number of one encoding among all of its type, in the order that they were made.
+type Spot = u32;
 
 /// A reference inside an encoded value. The value is stale if the target's id has changed.
 struct Reference<E: Engine> {
-    holder: E::Entity,
     spot: Spot,
     target: E::Entity,
     id: Option<PersistentId>,
 }
 
-/// What has been encoded of one type so far. `cells` and `holders` go by entity index.
+/// What has been encoded of one type so far.
 pub(crate) struct Ahead<E: Engine> {
     since: u64,
-    pass: u32,
+    pass: u16,
     /// The last pass left values to encode, or there has been none.
     is_behind: bool,
-    cells: Vec<Cell>,
+    /// By entity index, the last pass that found its encoding current, or 0. A pass reads little
+    /// else for a value that has not changed.
+    passes: Vec<u16>,
+    /// By entity index, its latest encoding.
+    spots: Vec<Spot>,
+    /// By spot.
     holders: Vec<E::Entity>,
     pieces: Vec<Vec<u8>>,
     references: Vec<Reference<E>>,
@@ -73,7 +63,8 @@ impl<E: Engine> Default for Ahead<E> {
             since: 0,
             pass: 1,
             is_behind: true,
-            cells: Vec::new(),
+            passes: Vec::new(),
+            spots: Vec::new(),
             holders: Vec::new(),
             pieces: Vec::new(),
             references: Vec::new(),
@@ -86,21 +77,27 @@ impl<E: Engine> Ahead<E> {
         self.is_behind
     }
 
+    /// The entity whose latest encoding is at `spot`.
+    fn holder(&self, spot: Spot) -> Option<E::Entity> {
+        let holder = *self.holders.get(spot as usize)?;
+        (self.spots[E::index(holder)] == spot).then_some(holder)
+    }
+
     pub(crate) fn begin<'a>(
         &'a mut self,
         scene: &'a Scene<'a, E>,
         pass: &'a Pass<'a>,
     ) -> Writer<'a, E> {
-        let bound = scene.actors.index_bound().max(self.cells.len());
-        self.cells.resize(bound, Cell::default());
-        self.holders.resize(bound, E::NOWHERE);
+        let bound = scene.actors.index_bound().max(self.passes.len());
+        self.passes.resize(bound, 0);
+        self.spots.resize(bound, 0);
         if pass.is_spent.is_none() {
             for reference in &self.references {
-                let cell = &mut self.cells[E::index(reference.holder)];
-                if cell.spot == reference.spot
+                if scene.actors.has_turnover(reference.target)
                     && scene.actors.referenced_id(reference.target) != reference.id
+                    && let Some(holder) = self.holder(reference.spot)
                 {
-                    cell.pass = 0;
+                    self.passes[E::index(holder)] = 0;
                 }
             }
         }
@@ -128,19 +125,19 @@ impl<E: Engine> Ahead<E> {
             .iter()
             .filter(|reference| reference.id.is_none())
         {
-            let cell = self.cells[E::index(reference.holder)];
-            if cell.spot == reference.spot
-                && cell.pass == self.pass
-                && scene.actors.get(reference.holder).is_some()
+            if let Some(holder) = self.holder(reference.spot)
+                && self.passes[E::index(holder)] == self.pass
+                && scene.actors.get(holder).is_some()
             {
-                warn_dangling(report, scene.record(&schema.name, reference.holder));
+                warn_dangling(report, scene.record(&schema.name, holder));
             }
         }
         Pieces {
             name: Arc::clone(&schema.name),
             version: schema.version,
             pass: self.pass,
-            cells: self.cells,
+            passes: self.passes,
+            spots: self.spots,
             pieces: self.pieces,
         }
     }
@@ -165,25 +162,27 @@ impl<E: Engine> Writer<'_, E> {
         self.ahead.since
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn visit(
         &mut self,
         entity: E::Entity,
         changed: bool,
         write: impl FnOnce(&mut Encoder, Noted<'_, E>) -> Result<(), RuntimeError>,
     ) {
-        let (index, pass) = (E::index(entity), self.ahead.pass);
-        let Some(cell) = self.ahead.cells.get_mut(index) else {
+        let (index, ahead) = (E::index(entity), &mut *self.ahead);
+        let Some(last) = ahead.passes.get_mut(index) else {
             return;
         };
-        if !changed && cell.pass == pass - 1 && self.ahead.holders[index] == entity {
-            cell.pass = pass;
-        } else if self.spent {
-            if let Ok(complete @ true) = &mut self.outcome {
-                *complete = self.scene.actors.get(entity).is_none();
-            }
-        } else if self.scene.actors.get(entity).is_some() {
+        if !changed
+            && *last == ahead.pass - 1
+            && (!self.scene.actors.has_turnover(entity)
+                || ahead.holders[ahead.spots[index] as usize] == entity)
+        {
+            *last = ahead.pass;
+        } else if !self.spent {
             self.encode(entity, write);
+        } else if let Ok(complete @ true) = &mut self.outcome {
+            *complete = self.scene.actors.get(entity).is_none();
         }
     }
 
@@ -193,27 +192,22 @@ impl<E: Engine> Writer<'_, E> {
         holder: E::Entity,
         write: impl FnOnce(&mut Encoder, Noted<'_, E>) -> Result<(), RuntimeError>,
     ) {
+        if self.scene.actors.get(holder).is_none() {
+            return;
+        }
         let ahead = &mut *self.ahead;
-        let spot = Spot {
-            piece: ahead.pieces.len() as u32,
-            row: self.encoder.len() as u32,
-        };
+        let spot = ahead.holders.len() as Spot;
         let written = write(&mut self.encoder, &mut |target, id| {
-            ahead.references.push(Reference {
-                holder,
-                spot,
-                target,
-                id,
-            });
+            ahead.references.push(Reference { spot, target, id });
         });
         if let Err(error) = written {
             (self.outcome, self.spent) = (Err(error), true);
             return;
         }
-        let pass = ahead.pass;
-        ahead.cells[E::index(holder)] = Cell { spot, pass };
-        ahead.holders[E::index(holder)] = holder;
-        if self.encoder.len() >= PIECE_VALUES || self.encoder.byte_len() >= BLOCK_BYTES {
+        ahead.passes[E::index(holder)] = ahead.pass;
+        ahead.spots[E::index(holder)] = spot;
+        ahead.holders.push(holder);
+        if is_full(&self.encoder) {
             ahead.pieces.push(self.encoder.finish());
         }
         self.encoded += 1;
@@ -238,8 +232,9 @@ impl<E: Engine> Writer<'_, E> {
 pub(crate) struct Pieces {
     name: Arc<str>,
     version: u32,
-    pass: u32,
-    cells: Vec<Cell>,
+    pass: u16,
+    passes: Vec<u16>,
+    spots: Vec<Spot>,
     pieces: Vec<Vec<u8>>,
 }
 
@@ -259,29 +254,16 @@ impl Pieces {
             rows::values(name, piece, &limits)
         });
         let pieces = pieces.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let current = self
-            .cells
-            .iter()
-            .enumerate()
-            .filter(|(_, cell)| cell.pass == self.pass);
-        let column: Rows<_> = current
-            .filter_map(|(index, Cell { spot, .. })| {
-                Some((
-                    roster.seat(index)?,
-                    &pieces[spot.piece as usize][spot.row as usize],
-                ))
-            })
-            .collect();
+        let values: Vec<_> = pieces.iter().flatten().collect();
+        let latest = self.passes.iter().zip(&self.spots).enumerate();
+        let current = latest.filter(|&(_, (&pass, _))| pass == self.pass);
+        let rows = current
+            .filter_map(|(index, (_, &spot))| Some((roster.seat(index)?, values[spot as usize])));
         let label = Label {
             name,
             version: self.version,
         };
-        let (blocks, _) = column.write(
-            label,
-            limits,
-            &|id| label.record(id),
-            |encoder, _, value, _| encoder.push_value(value).map_err(WriteFailure::Encode),
-        )?;
-        Ok(blocks)
+        Rows::new(roster, rows)
+            .write_each(label, limits, |encoder, value| encoder.push_value(value))
     }
 }

@@ -130,6 +130,12 @@ impl Atlas {
         )
     }
 
+    /// Whether this playthrough has never had an actor.
+    pub(crate) fn is_unused(&self) -> bool {
+        self.next_id == PersistentId::FIRST
+    }
+
+    #[inline]
     pub(crate) fn new_id(&mut self) -> PersistentId {
         let id = self.next_id;
         self.next_id = PersistentId::new(id.get() + 1).unwrap_or(id);

@@ -3,22 +3,20 @@
 use std::collections::BTreeMap;
 
 use savestone_format::{Block, IdList, Record, Region, RegionName};
-use savestone_serial::{Code, ImportReport, Limits, PersistentId};
+use savestone_serial::{Code, Encoder, ImportReport, Limits, PersistentId};
 use serde::Serialize;
 
 use super::{
     Census, WorldState,
     actors::RegionSlot,
     ahead::{Ahead, Pass, Pieces},
+    blocks::{Blocks, Label, Rows},
     column::Scene,
     global_region,
-    roster::{Blocks, Label, Roster, Rows, Seat},
+    roster::{Roster, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
-use crate::{
-    Engine, Registry, RuntimeError, parallel,
-    registry::{Kind, WriteFailure},
-};
+use crate::{Engine, Registry, RuntimeError, parallel, registry::Kind};
 
 /// Where one group of a roster goes.
 pub(super) enum Group {
@@ -117,6 +115,15 @@ impl<E: Engine> WorldState<E> {
         ahead: Option<EncodedAhead<E>>,
         report: &mut ImportReport,
     ) -> Result<CapturedWorld, RuntimeError> {
+        if self.atlas.is_unused()
+            && let Some(column) = registry.components.iter().find(|one| one.is_on_any(world))
+        {
+            report.add_warning(
+                Code::new("NothingMarked"),
+                format!("{:?}", column.schema().name),
+                "was not saved, since no entity is marked `Saved`",
+            );
+        }
         let groups = self
             .live
             .iter()
@@ -126,7 +133,9 @@ impl<E: Engine> WorldState<E> {
                 None => Group::Vacant,
             });
         let groups: Vec<_> = groups.collect();
-        let roster = Roster::new(&self.actors, |actor| Some(actor.region.0 as usize));
+        let roster = Roster::new(&self.actors, groups.len(), |actor| {
+            Some(actor.region.0 as usize)
+        });
         self.capture(world, registry, census, (&groups, roster), ahead, report)
     }
 
@@ -163,7 +172,7 @@ impl<E: Engine> WorldState<E> {
         }
         for (relation, (schema, _)) in registry.relations.iter().enumerate() {
             let links = self.link_rows(world, registry, relation, &roster, report);
-            blocks.extend(write_plain(&schema.name, links, scene.limits)?);
+            blocks.extend(write_plain(&schema.name, links, &roster, scene.limits)?);
         }
         blocks.extend(write_marks(&roster, groups, census, registry)?);
 
@@ -209,7 +218,7 @@ impl<E: Engine> WorldState<E> {
         let mut carried = vec![Vec::new(); groups.len()];
         for (&id, rows) in &self.carried {
             let group = match self.actors.entity(id) {
-                Some(entity) => roster.seat(E::index(entity)).map(|seat| seat.group),
+                Some(entity) => roster.seat(E::index(entity)).map(|seat| roster.group(seat)),
                 None => self.deferred.get(&id).and_then(|&slot| group_of_slot(slot)),
             };
             if let Some(group) = group {
@@ -299,18 +308,19 @@ fn write_marks<E: Engine>(
         let seat = seat(entity)?;
         Some((
             seat,
-            (groups[seat.group].name() != Some(region)).then(|| region.as_str()),
+            (groups[roster.group(seat)].name() != Some(region)).then(|| region.as_str()),
         ))
     });
     let registered = registry.actor_types();
     let joining = census.strays.keys().filter_map(seat);
-    let joining = joining.filter(|&seat| matches!(groups[seat.group], Group::Joining(_)));
+    let joining = joining.filter(|&seat| matches!(groups[roster.group(seat)], Group::Joining(_)));
 
-    let mut blocks = write_plain(CLASS, classes.collect(), limits)?;
-    blocks.extend(write_plain(MARKER, markers.collect(), limits)?);
+    let mut blocks = write_plain(CLASS, classes.collect(), roster, limits)?;
+    blocks.extend(write_plain(MARKER, markers.collect(), roster, limits)?);
     blocks.extend(write_plain(
         REGISTERED,
         joining.map(|seat| (seat, &registered)).collect(),
+        roster,
         limits,
     )?);
     Ok(blocks)
@@ -319,16 +329,11 @@ fn write_marks<E: Engine>(
 fn write_plain<T: Serialize + Sync>(
     name: &str,
     rows: Vec<(Seat, T)>,
+    roster: &Roster,
     limits: Limits,
 ) -> Result<Blocks, RuntimeError> {
     let label = Label { name, version: 1 };
-    let (blocks, _) = Rows::from_iter(rows).write(
-        label,
-        limits,
-        &|id| label.record(id),
-        |encoder, _, value, _| encoder.push(value).map_err(WriteFailure::Encode),
-    )?;
-    Ok(blocks)
+    Rows::new(roster, rows).write_each(label, limits, Encoder::push)
 }
 
 impl CapturedWorld {
@@ -360,20 +365,14 @@ impl CapturedWorld {
                 region.blocks.push(block);
             }
         }
-        let members = self.roster.members(self.regions.len());
-        let regions = self
-            .regions
-            .into_iter()
-            .zip(members)
-            .filter_map(|(region, mut members)| {
-                let (name, mut region) = region?;
-                members.extend(region.members.iter());
-                // The stable sort merges the long ordered runs that are the usual case.
-                members.sort();
-                region.members = IdList::from_sorted(members);
-                sort_blocks(&mut region.blocks);
-                Some((name, region))
-            });
+        let regions = self.regions.into_iter().enumerate();
+        let regions = regions.filter_map(|(group, region)| {
+            let (name, mut region) = region?;
+            let live = self.roster.members(group).iter().copied();
+            region.members = IdList::from_sorted(live.chain(region.members.iter()));
+            sort_blocks(&mut region.blocks);
+            Some((name, region))
+        });
         Ok(regions.collect())
     }
 }

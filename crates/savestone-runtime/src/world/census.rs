@@ -30,62 +30,63 @@ impl<E: Engine> WorldState<E> {
             strays: HashMap::default(),
         };
         let mut class_names: HashSet<Arc<str>> = HashSet::default();
-        let mut newcomers = Vec::new();
         let mut last_region: Option<(RegionName, Option<RegionSlot>)> = None;
         let mut seen = 0;
 
-        E::for_each_actor(world, |entity, marks| {
-            let actor = self
-                .actors
-                .get_mut(entity)
-                .filter(|actor| actor.key() == marks.placed);
-            if actor.is_none() && marks.placed.is_some() {
-                // It waits for its region, or its key is taken.
-                return;
-            }
-            let located = match (marks.region, &registry.locate) {
-                (None, Some(locate)) => locate(world, entity),
-                _ => None,
-            };
-            let slot = marks.region.or(located.as_ref()).and_then(|region| {
-                // Neighbours in a query tend to be in one region.
-                if last_region.as_ref().is_none_or(|(last, _)| last != region) {
-                    last_region = Some((region.clone(), self.slots.get(region).copied()));
+        E::for_each_actor(
+            world,
+            #[inline(always)]
+            |entity, marks| {
+                let actor = self
+                    .actors
+                    .get_mut(entity)
+                    .filter(|actor| actor.key() == marks.placed);
+                if actor.is_none() && marks.placed.is_some() {
+                    // It waits for its region, or its key is taken.
+                    return;
                 }
-                let slot = last_region.as_ref().and_then(|&(_, slot)| slot);
-                if slot.is_none() {
-                    census.strays.insert(entity, region.clone());
-                }
-                slot
-            });
-            match actor {
-                Some(actor) => {
-                    actor.seen = self.census;
-                    actor.region = slot.unwrap_or(actor.region);
-                    seen += 1;
-                }
-                None => newcomers.push((entity, slot.unwrap_or(RegionSlot::GLOBAL))),
-            }
-            if let Some(region) = marks.region {
-                census.markers.push((entity, region.clone()));
-            }
-            if let Some(class) = marks.class {
-                let name = class_names.get(class).cloned().unwrap_or_else(|| {
-                    let name = Arc::<str>::from(class);
-                    class_names.insert(Arc::clone(&name));
-                    name
+                let located = match (marks.region, &registry.locate) {
+                    (None, Some(locate)) => locate(world, entity),
+                    _ => None,
+                };
+                let slot = marks.region.or(located.as_ref()).and_then(|region| {
+                    // Neighbours in a query tend to be in one region.
+                    if last_region.as_ref().is_none_or(|(last, _)| last != region) {
+                        last_region = Some((region.clone(), self.slots.get(region).copied()));
+                    }
+                    let slot = last_region.as_ref().and_then(|&(_, slot)| slot);
+                    if slot.is_none() {
+                        census.strays.insert(entity, region.clone());
+                    }
+                    slot
                 });
-                census.classes.push((entity, name));
-            }
-        });
+                match actor {
+                    Some(actor) => {
+                        actor.seen = self.census;
+                        actor.region = slot.unwrap_or(actor.region);
+                    }
+                    None => {
+                        let id = self.atlas.new_id();
+                        self.bind(entity, id, slot.unwrap_or(RegionSlot::GLOBAL), None);
+                    }
+                }
+                seen += 1;
+                if let Some(region) = marks.region {
+                    census.markers.push((entity, region.clone()));
+                }
+                if let Some(class) = marks.class {
+                    let name = class_names.get(class).cloned().unwrap_or_else(|| {
+                        let name = Arc::<str>::from(class);
+                        class_names.insert(Arc::clone(&name));
+                        name
+                    });
+                    census.classes.push((entity, name));
+                }
+            },
+        );
 
         if seen != self.actors.len() {
             self.bury_unseen();
-        }
-        self.actors.reserve(newcomers.len());
-        for (entity, region) in newcomers {
-            let id = self.atlas.new_id();
-            self.bind(entity, id, region, None);
         }
         self.follow_owners(world, registry, &mut census);
         census
@@ -99,15 +100,21 @@ impl<E: Engine> WorldState<E> {
         is_spent: impl Fn() -> bool,
     ) -> bool {
         let (mut adopted, mut spent) = (0_usize, false);
-        E::for_each_actor(world, |entity, marks| {
-            if !spent && marks.placed.is_none() && self.actors.get(entity).is_none() {
-                let id = self.atlas.new_id();
-                // The census finds its region.
-                self.bind(entity, id, RegionSlot::GLOBAL, None);
-                adopted += 1;
-                spent = adopted.is_multiple_of(ADOPTIONS_PER_LOOK) && is_spent();
-            }
-        });
+        E::for_each_actor(
+            world,
+            #[inline(always)]
+            |entity, marks| {
+                if !spent && marks.placed.is_none() && self.actors.get(entity).is_none() {
+                    let id = self.atlas.new_id();
+                    // The census finds its region.
+                    self.bind(entity, id, RegionSlot::GLOBAL, None);
+                    adopted += 1;
+                    spent = adopted.is_multiple_of(ADOPTIONS_PER_LOOK) && is_spent();
+                }
+            },
+        );
+        // Nothing has been encoded ahead yet.
+        self.actors.forget_turnover();
         adopted >= ADOPTIONS_PER_LOOK
     }
 

@@ -8,12 +8,13 @@ use savestone_serial::{Code, Encoder, ImportReport, Limits, Migrations, Persiste
 use super::{
     actors::Actors,
     ahead::{Ahead, Pass},
-    roster::{Blocks, Label, Roster, Rows},
+    blocks::{Blocks, Label, Rows},
+    roster::Roster,
 };
 use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
     error::guarded,
-    registry::{Decoded, Schema, WriteFailure},
+    registry::{Decoded, Schema},
 };
 
 /// What a capture reads.
@@ -24,7 +25,8 @@ pub(crate) struct Scene<'a, E: Engine> {
 }
 
 impl<E: Engine> Scene<'_, E> {
-    /// [`Self::push`], with failures and panics that name the `record`.
+    /// Encodes one value, with failures and panics that name the `record`. `noted` is as for
+    /// [`Self::mapping`].
     pub(crate) fn write<C>(
         &self,
         saved: &SavedType<E, C>,
@@ -33,29 +35,25 @@ impl<E: Engine> Scene<'_, E> {
         record: &dyn Fn() -> String,
         noted: impl FnMut(E::Entity, Option<PersistentId>),
     ) -> Result<(), RuntimeError> {
-        guarded(record, || self.push(saved, value, encoder, noted))?
+        let mut map = self.mapping(noted);
+        let context = &mut Storing::new(self.world, &mut map);
+        guarded(record, || saved.conversion.write(value, context, encoder))?
             .map_err(|failure| failure.at(record()))
     }
 
-    /// Encodes one value. `noted` hears of each reference in it, and of the id that it is stored as.
+    /// From a live reference to its stored form. `noted` hears of each, and of the id that it has.
     #[inline]
-    fn push<C>(
+    fn mapping(
         &self,
-        saved: &SavedType<E, C>,
-        value: &C,
-        encoder: &mut Encoder,
         mut noted: impl FnMut(E::Entity, Option<PersistentId>),
-    ) -> Result<(), WriteFailure> {
-        let mut map = |entity| {
+    ) -> impl FnMut(E::Entity) -> E::Entity {
+        move |entity| {
             let id = self.actors.referenced_id(entity);
             if entity != E::NOWHERE {
                 noted(entity, id);
             }
             E::stored_reference(id)
-        };
-        saved
-            .conversion
-            .write(value, &mut Storing::new(self.world, &mut map), encoder)
+        }
     }
 
     /// Names one actor's value in a message.
@@ -105,6 +103,8 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
 
     fn is_on(&self, world: &E::World, entity: E::Entity) -> bool;
 
+    fn is_on_any(&self, world: &E::World) -> bool;
+
     fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool);
 
     /// Points references at entities that have returned.
@@ -132,21 +132,26 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         };
         let record = |id| scene.record(name, scene.actors.entity(id).unwrap_or(E::NOWHERE));
         let (blocks, dangling) = E::with_all(scene.world, |all| {
-            let rows: Rows<_> = all
-                .filter_map(|(entity, value)| Some((roster.seat(E::index(entity))?, value)))
-                .collect();
-            rows.write(
-                label,
-                scene.limits,
-                &record,
-                |encoder, id, value, dangling| {
-                    scene.push(self, value, encoder, |_, target| {
-                        if target.is_none() {
-                            dangling.push(id);
-                        }
-                    })
-                },
-            )
+            let rows =
+                all.filter_map(|(entity, value)| Some((roster.seat(E::index(entity))?, value)));
+            Rows::new(roster, rows).write(label, scene.limits, &record, |run, encoder, dangling| {
+                let mut targets = Vec::new();
+                let preview = |window: &[_]| {
+                    if let Some(list) = &self.targets {
+                        list(window, &mut targets);
+                        scene.actors.preview(targets.drain(..));
+                    }
+                };
+                let mut map = scene.mapping(|_, target| {
+                    if target.is_none() {
+                        dangling.push(run.id());
+                    }
+                });
+                let context = &mut Storing::new(scene.world, &mut map);
+                run.write(encoder, preview, |encoder, value| {
+                    self.conversion.write(value, context, encoder)
+                })
+            })
         })?;
         let mut report = ImportReport::new();
         for id in dangling {
@@ -162,17 +167,22 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         pass: &Pass<'_>,
     ) -> Result<(), RuntimeError> {
         let mut writer = ahead.begin(scene, pass);
-        E::with_changes(scene.world, writer.since(), |entity, value, changed| {
-            writer.visit(entity, changed, |encoder, noted| {
-                scene.write(
-                    self,
-                    value,
-                    encoder,
-                    &|| scene.record(&self.schema.name, entity),
-                    noted,
-                )
-            });
-        });
+        E::with_changes(
+            scene.world,
+            writer.since(),
+            #[inline(always)]
+            |entity, value, changed| {
+                writer.visit(entity, changed, |encoder, noted| {
+                    scene.write(
+                        self,
+                        value,
+                        encoder,
+                        &|| scene.record(&self.schema.name, entity),
+                        noted,
+                    )
+                });
+            },
+        );
         writer.end()
     }
 
@@ -192,6 +202,10 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
 
     fn is_on(&self, world: &E::World, entity: E::Entity) -> bool {
         E::with(world, entity, |_| ()).is_some()
+    }
+
+    fn is_on_any(&self, world: &E::World) -> bool {
+        E::with_all(world, |all| all.next().is_some())
     }
 
     fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool) {

@@ -36,20 +36,24 @@ impl IdSet {
 }
 
 struct Page<E: Engine> {
+    number: u64,
     /// A bit for each place that is in use.
     used: u64,
     entities: [E::Entity; PAGE],
 }
 
 pub(super) struct EntitiesById<E: Engine> {
-    pages: HashMap<u64, Box<Page<E>>>,
+    pages: Vec<Box<Page<E>>>,
+    /// Where each page is, by its number.
+    positions: HashMap<u64, usize>,
     len: usize,
 }
 
 impl<E: Engine> Default for EntitiesById<E> {
     fn default() -> Self {
         Self {
-            pages: HashMap::default(),
+            pages: Vec::new(),
+            positions: HashMap::default(),
             len: 0,
         }
     }
@@ -63,33 +67,62 @@ impl<E: Engine> EntitiesById<E> {
     #[inline]
     pub(super) fn get(&self, id: PersistentId) -> Option<E::Entity> {
         let (page, place) = locate(id);
-        let page = self.pages.get(&page)?;
+        let page = &self.pages[*self.positions.get(&page)?];
         (page.used & 1 << place != 0).then_some(page.entities[place])
+    }
+
+    pub(super) fn in_order(&self) -> impl Iterator<Item = (PersistentId, E::Entity)> {
+        let mut pages: Vec<_> = self.pages.iter().collect();
+        pages.sort_unstable_by_key(|page| page.number);
+        pages.into_iter().flat_map(|page| {
+            let used = (0..PAGE).filter(|place| page.used & 1 << place != 0);
+            used.filter_map(move |place| {
+                let id = PersistentId::new(page.number * PAGE as u64 + place as u64)?;
+                Some((id, page.entities[place]))
+            })
+        })
     }
 
     #[inline]
     pub(super) fn insert(&mut self, id: PersistentId, entity: E::Entity) {
-        let (page, place) = locate(id);
-        let page = self.pages.entry(page).or_insert_with(|| {
-            Box::new(Page {
-                used: 0,
-                entities: [E::NOWHERE; PAGE],
-            })
-        });
+        let (number, place) = locate(id);
+        // Ids mostly arrive in order.
+        let position = match self.pages.last() {
+            Some(last) if last.number == number => self.pages.len() - 1,
+            _ => self.find_or_add(number),
+        };
+        let page = &mut self.pages[position];
         self.len += usize::from(page.used & 1 << place == 0);
         page.used |= 1 << place;
         page.entities[place] = entity;
     }
 
+    #[inline(never)]
+    fn find_or_add(&mut self, number: u64) -> usize {
+        *self.positions.entry(number).or_insert_with(|| {
+            self.pages.push(Box::new(Page {
+                number,
+                used: 0,
+                entities: [E::NOWHERE; PAGE],
+            }));
+            self.pages.len() - 1
+        })
+    }
+
     pub(super) fn remove(&mut self, id: PersistentId) {
         let (number, place) = locate(id);
-        let Some(page) = self.pages.get_mut(&number) else {
+        let Some(&position) = self.positions.get(&number) else {
             return;
         };
+        let page = &mut self.pages[position];
         self.len -= usize::from(page.used & 1 << place != 0);
         page.used &= !(1 << place);
         if page.used == 0 {
-            self.pages.remove(&number);
+            self.positions.remove(&number);
+            self.pages.swap_remove(position);
+            if let Some(moved) = self.pages.get(position) {
+                self.positions.insert(moved.number, position);
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 mod actors;
 mod ahead;
 mod atlas;
+mod blocks;
 mod capture;
 mod census;
 mod column;
@@ -176,6 +177,7 @@ impl<E: Engine> WorldState<E> {
         self.live[slot.0 as usize].as_mut()
     }
 
+    #[inline]
     fn bind(
         &mut self,
         entity: E::Entity,

@@ -1,206 +1,120 @@
-//! The order in which a capture writes actors, and the cutting of their values into blocks.
+//! The order in which a capture writes actors: by group, then by id.
 
-use std::cell::Cell;
+use std::ops::Range;
 
-use savestone_format::{Block, Encoding, IdList};
-use savestone_serial::{Encoder, Limits, PersistentId};
+use savestone_serial::PersistentId;
 
 use super::actors::{Actor, Actors};
-use crate::{Engine, RuntimeError, error::guarded, parallel, registry::WriteFailure};
+use crate::Engine;
 
-/// A block holds at most this many values, so that blocks can be worked on side by side.
-const BLOCK_VALUES: usize = 4096;
-/// A block ends early at about this size, so that large values stay within the limits of a reader.
-pub(crate) const BLOCK_BYTES: usize = 1 << 20;
+/// An actor's place in that order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Seat(u32);
 
-/// Where an actor goes in a capture. Values are written in this order: by group, then by id.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Seat {
-    pub(crate) group: usize,
-    pub(crate) id: PersistentId,
+impl Seat {
+    const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(super) fn number(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// The captured actors, in groups. Each group becomes one region.
-///
-/// Making one sorts nothing, so the game thread only pays for the order of what it encodes.
 pub(crate) struct Roster {
     /// By entity index.
-    seats: Vec<Option<Seat>>,
-    len: usize,
-}
-
-/// Blocks, each with the group that it belongs to.
-pub(crate) type Blocks = Vec<(usize, Block)>;
-
-/// The name and version that a column's blocks carry.
-#[derive(Clone, Copy)]
-pub(crate) struct Label<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) version: u32,
+    seats: Vec<Seat>,
+    /// By seat.
+    ids: Vec<PersistentId>,
+    /// For each group, the first seat after it.
+    ends: Vec<u32>,
 }
 
 impl Roster {
+    /// `group_of` picks one of so many `groups`, or leaves the actor out.
     pub(crate) fn new<E: Engine>(
         actors: &Actors<E>,
+        groups: usize,
         group_of: impl Fn(&Actor<E>) -> Option<usize>,
     ) -> Self {
-        let mut len = 0;
+        // Until the groups are counted, a seat holds the group of its actor.
+        let mut next = vec![0_u32; groups];
+        let mut known = 0;
         let seats = actors.by_index().map(|actor| {
-            let (group, id) = (group_of(actor?)?, actor?.id);
-            len += 1;
-            Some(Seat { group, id })
+            known += usize::from(actor.is_some());
+            actor.and_then(&group_of).map_or(Seat::NONE, |group| {
+                next[group] += 1;
+                Seat(group as u32)
+            })
         });
+        let mut seats: Vec<_> = seats.collect();
+        let mut len = 0;
+        for next in &mut next {
+            len += std::mem::replace(next, len);
+        }
+
+        let mut ids = vec![PersistentId::FIRST; len as usize];
+        let seat = |(id, entity)| {
+            let seat = &mut seats[E::index(entity)];
+            if let Some(next) = next.get_mut(seat.number()) {
+                *seat = Seat(*next);
+                ids[seat.number()] = id;
+                *next += 1;
+            }
+        };
+        if known == actors.len() {
+            actors.in_id_order().for_each(seat);
+        } else {
+            // A file has listed one id in two regions, and the table by id knows only one of them.
+            let mut all: Vec<_> = actors.iter().map(|one| (one.id, one.entity)).collect();
+            all.sort_by_key(|&(id, _)| id);
+            all.into_iter().for_each(seat);
+        }
         Self {
-            seats: seats.collect(),
-            len,
+            seats,
+            ids,
+            ends: next,
         }
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.len
+        self.ids.len()
+    }
+
+    pub(super) fn groups(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// By seat.
+    pub(super) fn ids(&self) -> &[PersistentId] {
+        &self.ids
     }
 
     /// The seat of the live entity with this index, if it is captured.
     #[inline]
     pub(crate) fn seat(&self, index: usize) -> Option<Seat> {
-        *self.seats.get(index)?
+        self.seats
+            .get(index)
+            .copied()
+            .filter(|&seat| seat != Seat::NONE)
     }
 
-    /// The ids in each of so many groups, in no order.
-    pub(crate) fn members(&self, groups: usize) -> Vec<Vec<PersistentId>> {
-        let mut members = vec![Vec::new(); groups];
-        for seat in self.seats.iter().flatten() {
-            members[seat.group].push(seat.id);
-        }
-        members
+    #[inline]
+    pub(crate) fn id(&self, seat: Seat) -> PersistentId {
+        self.ids[seat.number()]
     }
-}
 
-/// A value's seat, and its place among the values of its column.
-#[derive(Clone, Copy)]
-struct Entry {
-    group: u32,
-    value: u32,
-    id: PersistentId,
-}
-
-/// The values of one column, in any order.
-pub(crate) struct Rows<T> {
-    entries: Vec<Entry>,
-    values: Vec<T>,
-}
-
-impl<T> FromIterator<(Seat, T)> for Rows<T> {
-    fn from_iter<I: IntoIterator<Item = (Seat, T)>>(rows: I) -> Self {
-        let rows = rows.into_iter();
-        let expected = rows.size_hint().1.unwrap_or_default();
-        let (mut entries, mut values) =
-            (Vec::with_capacity(expected), Vec::with_capacity(expected));
-        for (Seat { group, id }, value) in rows {
-            entries.push(Entry {
-                group: group as u32,
-                value: values.len() as u32,
-                id,
-            });
-            values.push(value);
-        }
-        Self { entries, values }
+    pub(crate) fn group(&self, seat: Seat) -> usize {
+        self.ends.partition_point(|&end| end <= seat.0)
     }
-}
 
-impl Label<'_> {
-    /// Names an actor's value in a message, where its key is not at hand.
-    pub(crate) fn record(self, id: PersistentId) -> String {
-        format!("{:?} of actor {id}", self.name)
+    pub(super) fn seats_of(&self, group: usize) -> Range<usize> {
+        let start = group.checked_sub(1).map_or(0, |before| self.ends[before]);
+        start as usize..self.ends[group] as usize
     }
-}
 
-/// The actors that a column has something to report about.
-pub(crate) type Noted = Vec<PersistentId>;
-
-impl<T: Sync> Rows<T> {
-    /// Encodes the column. `push` writes one value, and `record` names one in a message.
-    pub(crate) fn write(
-        self,
-        label: Label<'_>,
-        limits: Limits,
-        record: &Name<'_>,
-        push: impl Fn(&mut Encoder, PersistentId, &T, &mut Noted) -> Result<(), WriteFailure> + Sync,
-    ) -> Result<(Blocks, Noted), RuntimeError> {
-        let values = &self.values;
-        write_entries(
-            label,
-            self.entries,
-            limits,
-            record,
-            &|encoder, entry, noted| push(encoder, entry.id, &values[entry.value as usize], noted),
-        )
+    /// The ids in a group, in order.
+    pub(crate) fn members(&self, group: usize) -> &[PersistentId] {
+        &self.ids[self.seats_of(group)]
     }
-}
-
-type Push<'a> = dyn Fn(&mut Encoder, Entry, &mut Noted) -> Result<(), WriteFailure> + Sync + 'a;
-type Name<'a> = dyn Fn(PersistentId) -> String + Sync + 'a;
-
-/// It is not generic, so that a game does not compile the sorting and the threading for each type.
-fn write_entries(
-    label: Label<'_>,
-    mut entries: Vec<Entry>,
-    limits: Limits,
-    record: &Name<'_>,
-    push: &Push<'_>,
-) -> Result<(Blocks, Noted), RuntimeError> {
-    // The stable sort merges the long ordered runs that are the usual case.
-    entries.sort_by_key(|entry| (entry.group, entry.id));
-    let groups = entries.chunk_by(|a, b| a.group == b.group);
-    let runs: Vec<_> = groups
-        .flat_map(|group| group.chunks(BLOCK_VALUES))
-        .collect();
-    let new_encoder = || Encoder::with_limits(limits);
-    let written = parallel::map_with(runs, entries.len(), new_encoder, |encoder, run| {
-        let (mut noted, current) = (Noted::new(), Cell::new(run[0].id));
-        let push = |encoder: &mut Encoder, &entry: &Entry| {
-            current.set(entry.id);
-            push(encoder, entry, &mut noted)
-        };
-        let record = || record(current.get());
-        let blocks = guarded(record, || {
-            write_run(label, run, encoder, |entry| entry.id, push)
-        })?
-        .map_err(|failure| failure.at(record()))?;
-        Ok((run[0].group as usize, blocks, noted))
-    });
-    let (mut column, mut all_noted) = (Vec::new(), Noted::new());
-    for run in written {
-        let (group, blocks, noted) = run?;
-        column.extend(blocks.into_iter().map(|block| (group, block)));
-        all_noted.extend(noted);
-    }
-    Ok((column, all_noted))
-}
-
-/// Encodes rows of one region, which are in id order, into as many blocks as they need. After an
-/// error, `encoder` holds a part of a block.
-pub(crate) fn write_run<T, Failure>(
-    label: Label<'_>,
-    rows: &[T],
-    encoder: &mut Encoder,
-    id: impl Fn(&T) -> PersistentId,
-    mut push: impl FnMut(&mut Encoder, &T) -> Result<(), Failure>,
-) -> Result<Vec<Block>, Failure> {
-    let (mut blocks, mut start) = (Vec::new(), 0);
-    for (index, row) in rows.iter().enumerate() {
-        push(encoder, row)?;
-        let end = index + 1;
-        if end == rows.len() || end - start == BLOCK_VALUES || encoder.byte_len() >= BLOCK_BYTES {
-            blocks.push(Block {
-                type_name: label.name.to_owned(),
-                version: label.version,
-                encoding: Encoding::Values,
-                ids: IdList::from_sorted(rows[start..end].iter().map(&id)),
-                bytes: encoder.finish().into(),
-            });
-            start = end;
-        }
-    }
-    Ok(blocks)
 }

@@ -6,7 +6,7 @@ use savestone_format::Block;
 use savestone_serial::{Encoder, Limits, PersistentId, Value, read_values};
 use serde::Serialize;
 
-use super::roster::{Label, write_run};
+use super::blocks::{Label, is_full};
 use crate::{
     RuntimeError,
     registry::{miscounted, require_values},
@@ -97,15 +97,14 @@ pub(crate) fn join<'r>(
     let (mut blocks, mut encoder) = (Vec::new(), Encoder::with_limits(limits));
     for ((name, version), column) in columns {
         let label = Label { name, version };
-        // A block lists an id once, but an actor may have several rows of one type.
-        for run in column.chunk_by(|a, b| a.0 != b.0) {
-            blocks.extend(write_run(
-                label,
-                run,
-                &mut encoder,
-                |&(id, _)| id,
-                |encoder, &(id, value)| push_value(encoder, name, id, value),
-            )?);
+        let mut ids = Vec::new();
+        for (index, &(id, value)) in column.iter().enumerate() {
+            push_value(&mut encoder, name, id, value)?;
+            ids.push(id);
+            // A block lists an id once, but an actor may have several rows of one type.
+            if is_full(&encoder) || column.get(index + 1).is_none_or(|&(next, _)| next == id) {
+                blocks.push(label.block(ids.drain(..), &mut encoder));
+            }
         }
     }
     Ok(blocks)

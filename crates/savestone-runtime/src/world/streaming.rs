@@ -82,7 +82,7 @@ impl<E: Engine> WorldState<E> {
                 .iter()
                 .map(|(name, _)| Group::Joining(name.clone())),
         );
-        let roster = Roster::new(&self.actors, |actor| {
+        let roster = Roster::new(&self.actors, groups.len(), |actor| {
             let stray = census.strays.get(&actor.entity);
             let joined =
                 stray.and_then(|stray| destinations.iter().position(|(name, _)| name == stray));

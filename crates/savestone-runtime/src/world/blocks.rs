@@ -1,0 +1,264 @@
+//! Putting the values of a column in order, and cutting them into blocks.
+
+use std::{borrow::Cow, cell::Cell, ops::Range};
+
+use savestone_format::{Block, Encoding, IdList};
+use savestone_serial::{EncodeError, Encoder, Limits, PersistentId};
+
+use super::roster::{Roster, Seat};
+use crate::{RuntimeError, error::guarded, parallel, registry::WriteFailure};
+
+/// A block holds at most this many values, so that blocks can be worked on side by side.
+const BLOCK_VALUES: usize = 4096;
+/// A block ends early at about this size, so that large values stay within the limits of a reader.
+const BLOCK_BYTES: usize = 1 << 20;
+/// Dealing values to their seats beats sorting them, if at least one actor in so many has one.
+const DENSE: usize = 16;
+/// How many places are previewed at once: enough for their cache misses to overlap, and few enough
+/// to stay in the cache.
+const WINDOW: usize = 64;
+
+/// Blocks, each with the group that it belongs to.
+pub(crate) type Blocks = Vec<(usize, Block)>;
+
+/// The actors that a column has something to report about.
+pub(crate) type Noted = Vec<PersistentId>;
+
+#[inline]
+pub(crate) fn is_full(encoder: &Encoder) -> bool {
+    encoder.len() >= BLOCK_VALUES || encoder.byte_len() >= BLOCK_BYTES
+}
+
+/// The name and version that a column's blocks carry.
+#[derive(Clone, Copy)]
+pub(crate) struct Label<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) version: u32,
+}
+
+impl Label<'_> {
+    /// Names an actor's value in a message, where its key is not at hand.
+    pub(crate) fn record(self, id: PersistentId) -> String {
+        format!("{:?} of actor {id}", self.name)
+    }
+
+    /// Takes what `encoder` holds, which are the values of `ids`.
+    pub(crate) fn block(
+        self,
+        ids: impl IntoIterator<Item = PersistentId>,
+        encoder: &mut Encoder,
+    ) -> Block {
+        Block {
+            type_name: self.name.to_owned(),
+            version: self.version,
+            encoding: Encoding::Values,
+            ids: IdList::from_sorted(ids),
+            bytes: encoder.finish().into(),
+        }
+    }
+}
+
+/// The values of one column, in the order of a roster. There may be gaps between them.
+pub(crate) struct Rows<'a, T> {
+    values: Vec<Option<T>>,
+    layout: Layout<'a>,
+}
+
+struct Layout<'a> {
+    /// The actor of each place.
+    ids: Cow<'a, [PersistentId]>,
+    /// The places of at most one block's values, with their group.
+    runs: Vec<(usize, Range<usize>)>,
+    values: usize,
+}
+
+impl<'a, T> Rows<'a, T> {
+    /// `rows` come in any order.
+    pub(crate) fn new(roster: &'a Roster, rows: impl IntoIterator<Item = (Seat, T)>) -> Self {
+        let mut rows = rows.into_iter();
+        let mut few: Vec<_> = rows.by_ref().take(roster.len() / DENSE).collect();
+        let mut values = Vec::new();
+        let Some(next) = rows.next() else {
+            few.sort_by_key(|&(seat, _)| seat);
+            let seats: Vec<_> = few.iter().map(|&(seat, _)| seat).collect();
+            values.extend(few.into_iter().map(|(_, value)| Some(value)));
+            let layout = Layout::of_few(roster, &seats);
+            return Self { values, layout };
+        };
+        values.resize_with(roster.len(), || None);
+        let rows = few.into_iter().chain([next]).chain(rows);
+        rows.for_each(|(seat, value)| values[seat.number()] = Some(value));
+        let layout = Layout::of_many(roster, |seat| values[seat].is_some());
+        Self { values, layout }
+    }
+}
+
+impl<'a> Layout<'a> {
+    /// One place for each of `seats`, which are in order.
+    fn of_few(roster: &Roster, seats: &[Seat]) -> Self {
+        let (mut runs, mut start) = (Vec::new(), 0);
+        while let Some(&first) = seats.get(start) {
+            let group = roster.group(first);
+            let after = roster.seats_of(group).end;
+            let end = seats.partition_point(|seat| seat.number() < after);
+            let end = end.min(start + BLOCK_VALUES);
+            runs.push((group, start..end));
+            start = end;
+        }
+        Self {
+            ids: seats.iter().map(|&seat| roster.id(seat)).collect(),
+            runs,
+            values: seats.len(),
+        }
+    }
+
+    /// One place for every seat.
+    fn of_many(roster: &'a Roster, is_taken: impl Fn(usize) -> bool) -> Self {
+        let (mut runs, mut values) = (Vec::new(), 0);
+        for group in 0..roster.groups() {
+            let mut seats = roster.seats_of(group);
+            while !seats.is_empty() {
+                let (start, mut taken) = (seats.start, 0);
+                while taken < BLOCK_VALUES
+                    && let Some(seat) = seats.next()
+                {
+                    taken += usize::from(is_taken(seat));
+                }
+                runs.extend((taken > 0).then_some((group, start..seats.start)));
+                values += taken;
+            }
+        }
+        Self {
+            ids: roster.ids().into(),
+            runs,
+            values,
+        }
+    }
+}
+
+/// How far the writing of one run has come.
+struct Cursor<'a> {
+    label: Label<'a>,
+    ids: &'a [PersistentId],
+    places: Range<usize>,
+    at: Cell<usize>,
+}
+
+/// The values of at most one block, unless they are large.
+pub(crate) struct Run<'a, T> {
+    values: &'a [Option<T>],
+    cursor: &'a Cursor<'a>,
+}
+
+impl<T> Run<'_, T> {
+    /// The actor whose value is being written.
+    pub(crate) fn id(&self) -> PersistentId {
+        self.cursor.ids[self.cursor.at.get()]
+    }
+
+    /// Has `push` write one value after another, which `preview` sees a little earlier.
+    #[inline]
+    pub(crate) fn write(
+        &self,
+        encoder: &mut Encoder,
+        mut preview: impl FnMut(&[Option<T>]),
+        mut push: impl FnMut(&mut Encoder, &T) -> Result<(), WriteFailure>,
+    ) -> Result<Vec<Block>, WriteFailure> {
+        let Cursor { label, ids, at, .. } = self.cursor;
+        let Range { mut start, end } = self.cursor.places;
+        let block = |places: Range<usize>, encoder: &mut Encoder| {
+            let rows = self.values[places.clone()].iter().zip(&ids[places]);
+            let ids = rows.filter_map(|(value, &id)| value.as_ref().map(|_| id));
+            label.block(ids, encoder)
+        };
+        let (mut blocks, mut place) = (Vec::new(), start);
+        for window in self.values[start..end].chunks(WINDOW) {
+            at.set(place);
+            preview(window);
+            for value in window {
+                at.set(place);
+                place += 1;
+                let Some(value) = value else { continue };
+                push(encoder, value)?;
+                if is_full(encoder) {
+                    blocks.push(block(start..place, encoder));
+                    start = place;
+                }
+            }
+        }
+        if !encoder.is_empty() {
+            blocks.push(block(start..end, encoder));
+        }
+        Ok(blocks)
+    }
+}
+
+type Written = Result<Vec<Block>, WriteFailure>;
+type Write<'a> = dyn Fn(&Cursor<'_>, &mut Encoder, &mut Noted) -> Written + Sync + 'a;
+type Name<'a> = dyn Fn(PersistentId) -> String + Sync + 'a;
+
+impl<T: Sync> Rows<'_, T> {
+    /// Encodes the column. `write` calls [`Run::write`], and `record` names a value in a message.
+    pub(crate) fn write(
+        &self,
+        label: Label<'_>,
+        limits: Limits,
+        record: &Name<'_>,
+        write: impl Fn(Run<'_, T>, &mut Encoder, &mut Noted) -> Written + Sync,
+    ) -> Result<(Blocks, Noted), RuntimeError> {
+        let values = &self.values;
+        self.layout
+            .write(label, limits, record, &|cursor, encoder, noted| {
+                write(Run { values, cursor }, encoder, noted)
+            })
+    }
+
+    /// [`Self::write`], for values that need only `push`.
+    pub(crate) fn write_each(
+        &self,
+        label: Label<'_>,
+        limits: Limits,
+        push: impl Fn(&mut Encoder, &T) -> Result<(), EncodeError> + Sync,
+    ) -> Result<Blocks, RuntimeError> {
+        let push = |encoder: &mut _, value: &_| push(encoder, value).map_err(WriteFailure::Encode);
+        let (blocks, _) =
+            self.write(label, limits, &|id| label.record(id), |run, encoder, _| {
+                run.write(encoder, |_| (), push)
+            })?;
+        Ok(blocks)
+    }
+}
+
+impl Layout<'_> {
+    /// It is not generic, so that a game does not compile the threading for each type.
+    fn write(
+        &self,
+        label: Label<'_>,
+        limits: Limits,
+        record: &Name<'_>,
+        write: &Write<'_>,
+    ) -> Result<(Blocks, Noted), RuntimeError> {
+        let new_encoder = || Encoder::with_limits(limits);
+        let written = parallel::map_with(&self.runs, self.values, new_encoder, |encoder, run| {
+            let (group, places) = run.clone();
+            let cursor = Cursor {
+                label,
+                ids: &self.ids,
+                at: Cell::new(places.start),
+                places,
+            };
+            let record = || record(self.ids[cursor.at.get()]);
+            let mut noted = Noted::new();
+            let blocks = guarded(record, || write(&cursor, encoder, &mut noted))?
+                .map_err(|failure| failure.at(record()))?;
+            Ok((group, blocks, noted))
+        });
+        let (mut column, mut all_noted) = (Blocks::new(), Noted::new());
+        for run in written {
+            let (group, blocks, noted) = run?;
+            column.extend(blocks.into_iter().map(|block| (group, block)));
+            all_noted.extend(noted);
+        }
+        Ok((column, all_noted))
+    }
+}

@@ -2,8 +2,8 @@
 #![allow(clippy::print_stdout)]
 
 use savestone_contributor::{
-    BoxError, Context, Contributor, Contributors, Descriptor, Phase, PreflightOptions, Record,
-    Registry, Requirement, StateMap, Upgrade, decode_payload, encode_payload,
+    BoxError, Context, Contributor, Contributors, Descriptor, FactoryRegistry, Phase,
+    PreflightOptions, Record, Requirement, StateMap, Upgrade, decode_payload, encode_payload,
 };
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +43,7 @@ impl Contributor for SaveCheckpoint {
 }
 
 fn main() -> Result<(), BoxError> {
-    let registry = Registry::new();
+    let registry = FactoryRegistry::new();
     let _registration = registry.register_fn("trail", || SaveCheckpoint)?;
     let mut contributors = Contributors::new(&registry);
     let mut game = StateMap::new().with(Checkpoint::default());

@@ -34,6 +34,7 @@ impl Contributors {
 
     /// Captures every contributor in id order, once all are ready.
     ///
+    /// # Errors
     /// One failure fails the whole capture, even of an Optional contributor: a save that lacks its
     /// record would lose its progress.
     pub fn capture(&mut self, state: &dyn GameState) -> Result<Captured, ContributorError> {

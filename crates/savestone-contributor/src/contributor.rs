@@ -41,6 +41,7 @@ pub trait Contributor: Any + Send {
 
 /// Whether a contributor can be captured right now.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Readiness {
     /// It can.
     Ready,

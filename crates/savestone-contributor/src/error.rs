@@ -1,10 +1,9 @@
-use std::{
-    error::Error,
-    fmt::{self, Write},
-    panic::{AssertUnwindSafe, catch_unwind},
-};
+use std::{error::Error, fmt};
 
-use crate::{Descriptor, Exposure, MissingState, PayloadError};
+use crate::{
+    Callback, Cause, Descriptor,
+    phrases::{Printable, Start, write_subject},
+};
 
 /// Any error of a callback. `?` converts to it, and so does `"text".into()`.
 pub type BoxError = Box<dyn Error + Send + Sync>;
@@ -36,6 +35,7 @@ pub enum ErrorKind {
         "two contributors have this id ({}); rename or remove one",
         Origins(factories)
     )]
+    #[non_exhaustive]
     DuplicateContributor {
         /// The ids of the factories that made them, in order. One added directly has none.
         factories: Vec<String>,
@@ -45,12 +45,14 @@ pub enum ErrorKind {
     ZeroSchema,
     /// Two upgrade steps start at one place.
     #[error("it has two upgrade steps from {}; remove one", Start(*from))]
+    #[non_exhaustive]
     DuplicateUpgrade {
         /// The schema that both start from, or `None` for no record.
         from: Option<u32>,
     },
     /// The contributor cannot be captured right now.
     #[error("it cannot be saved right now: {}", Printable(reason))]
+    #[non_exhaustive]
     NotReady {
         /// The contributor's own words.
         reason: String,
@@ -69,6 +71,7 @@ pub enum ErrorKind {
     DuplicateRecord,
     /// The record's schema is higher than the contributor's.
     #[error("its record has schema {saved}, newer than this build's {current}; update the game")]
+    #[non_exhaustive]
     SchemaTooNew {
         /// The record's schema.
         saved: u32,
@@ -80,6 +83,7 @@ pub enum ErrorKind {
         "its record has schema {saved}, but this build reads {current}; \
          add `Upgrade::from_schema({missing_step}, ..)`"
     )]
+    #[non_exhaustive]
     SchemaTooOld {
         /// The record's schema.
         saved: u32,
@@ -93,6 +97,7 @@ pub enum ErrorKind {
     Unregistered,
     /// A callback returned an error.
     #[error("{callback} failed: {cause}")]
+    #[non_exhaustive]
     Failed {
         /// Which one.
         callback: Callback,
@@ -101,6 +106,7 @@ pub enum ErrorKind {
     },
     /// A callback panicked.
     #[error("{callback} panicked: {cause}")]
+    #[non_exhaustive]
     Panicked {
         /// Which one.
         callback: Callback,
@@ -143,150 +149,8 @@ impl fmt::Display for ContributorError {
 impl Error for ContributorError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match &self.kind {
-            ErrorKind::Failed { cause, .. } if !cause.withheld => Some(cause.reveal()),
+            ErrorKind::Failed { cause, .. } if !cause.is_withheld() => Some(cause.reveal()),
             _ => None,
-        }
-    }
-}
-
-/// A piece of the game's code that this crate calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Callback {
-    /// A factory's `create`, or the new contributor's `describe` or `upgrades`.
-    Create,
-    /// [`Contributor::readiness`](crate::Contributor::readiness).
-    Readiness,
-    /// [`Contributor::capture`](crate::Contributor::capture).
-    Capture,
-    /// The upgrade step from this schema, or from no record.
-    Upgrade(Option<u32>),
-    /// [`Contributor::validate`](crate::Contributor::validate).
-    Validate,
-    /// [`Contributor::restore`](crate::Contributor::restore).
-    Restore,
-    /// [`Contributor::reset`](crate::Contributor::reset).
-    Reset,
-}
-
-impl Callback {
-    /// Runs the game's code, and turns its error or panic into ours.
-    pub(crate) fn run<T>(
-        self,
-        exposure: Exposure,
-        code: impl FnOnce() -> Result<T, BoxError>,
-    ) -> Result<T, ErrorKind> {
-        // The caller learns of the panic, and so knows that the contributor may be half changed.
-        match catch_unwind(AssertUnwindSafe(code)) {
-            Ok(Ok(value)) => Ok(value),
-            Ok(Err(error)) => Err(ErrorKind::Failed {
-                callback: self,
-                cause: Cause::new(error, exposure),
-            }),
-            Err(panic) => {
-                let formatted = panic.downcast_ref::<String>().map(String::as_str);
-                let text = formatted.or_else(|| panic.downcast_ref::<&str>().copied());
-                let cause = Cause::new(text.unwrap_or("no message").into(), exposure);
-                Err(ErrorKind::Panicked {
-                    callback: self,
-                    cause,
-                })
-            }
-        }
-    }
-}
-
-impl fmt::Display for Callback {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Create => "creation",
-            Self::Readiness => "the readiness check",
-            Self::Capture => "capture",
-            Self::Upgrade(from) => return write!(f, "the upgrade from {}", Start(*from)),
-            Self::Validate => "validation",
-            Self::Restore => "restore",
-            Self::Reset => "reset",
-        })
-    }
-}
-
-/// What a callback said: its error, its panic message or its warning.
-///
-/// A parser's error often quotes its input. So for a Sensitive payload, `Display` and `Debug`
-/// withhold all but [`MissingState`] and [`PayloadError`], which never do.
-pub struct Cause {
-    error: BoxError,
-    withheld: bool,
-}
-
-impl Cause {
-    pub(crate) fn new(error: BoxError, exposure: Exposure) -> Self {
-        let harmless = error.is::<MissingState>() || error.is::<PayloadError>();
-        Self {
-            error,
-            withheld: exposure == Exposure::Sensitive && !harmless,
-        }
-    }
-
-    /// The callback's own error, to downcast or to show, even for a Sensitive payload.
-    pub fn reveal(&self) -> &(dyn Error + Send + Sync + 'static) {
-        self.error.as_ref()
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.withheld {
-            return f.write_str("(details withheld, since the payload is sensitive)");
-        }
-        let mut text = self.error.to_string();
-        for source in std::iter::successors(self.error.source(), |&error| error.source()) {
-            let source = source.to_string();
-            // Many errors already quote their source.
-            if !text.contains(&source) {
-                write!(text, ": {source}")?;
-            }
-        }
-        Printable(&text).fmt(f)
-    }
-}
-
-impl fmt::Debug for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Cause({self})")
-    }
-}
-
-pub(crate) fn write_subject(f: &mut fmt::Formatter<'_>, id: &str, provider: &str) -> fmt::Result {
-    write!(f, "contributor `{}`", Printable(id))?;
-    if !provider.is_empty() {
-        write!(f, " (from {})", Printable(provider))?;
-    }
-    f.write_str(": ")
-}
-
-/// Shows text from a save so that it cannot steer a terminal or forge a log line.
-struct Printable<'a>(&'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for c in self.0.chars() {
-            match c.is_control() {
-                true => c.escape_default().fmt(f)?,
-                false => f.write_char(c)?,
-            }
-        }
-        Ok(())
-    }
-}
-
-struct Start(Option<u32>);
-
-impl fmt::Display for Start {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Some(schema) => write!(f, "schema {schema}"),
-            None => f.write_str("no record"),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The contract by which a plugin adds its own state to a game's saves.
 //!
-//! A plugin implements [`Contributor`] and registers a factory in a [`Registry`]. Each game holds
-//! a [`Contributors`] set, which captures [`Record`]s on a save. On a load it checks all records
-//! before anything is touched, and then restores them [`Phase`] by phase.
+//! A plugin implements [`Contributor`] and registers a factory in a [`FactoryRegistry`]. Each game
+//! holds a [`Contributors`] set, which captures [`Record`]s on a save. On a load it checks all
+//! records before anything is touched, and then restores them [`Phase`] by phase.
 //!
 //! ```
 //! use savestone_contributor::{
@@ -43,13 +43,16 @@
 //! # Ok::<(), BoxError>(())
 //! ```
 
+mod callback;
 mod capture;
 mod context;
 mod contributor;
 mod descriptor;
 mod error;
+mod former;
 mod instance;
 mod payload;
+mod phrases;
 mod preflight;
 mod record;
 mod registry;
@@ -59,16 +62,19 @@ mod state;
 mod upgrade;
 mod warning;
 
+pub use callback::{Callback, Cause};
 pub use capture::Captured;
 pub use context::Context;
 pub use contributor::{Contributor, Readiness};
 pub use descriptor::{Descriptor, Exposure, Phase, Requirement};
-pub use error::{BoxError, Callback, Cause, ContributorError, ErrorKind};
+pub use error::{BoxError, ContributorError, ErrorKind};
+#[doc(hidden)]
+pub use former::*;
 pub use payload::{PayloadError, decode_payload, encode_payload};
 pub use preflight::{Plan, PreflightOptions, Upgraded};
 pub use record::Record;
-pub use registry::{Factory, Registration, Registry};
-pub use restore::Outcome;
+pub use registry::{Factory, FactoryRegistry, Registration};
+pub use restore::RestoreOutcome;
 pub use set::{Contributors, Listing};
 pub use state::{GameState, MissingState, StateMap};
 pub use upgrade::Upgrade;

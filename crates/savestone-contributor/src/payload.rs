@@ -1,15 +1,17 @@
 use serde::{Deserialize, Serialize};
 
+use crate::BoxError;
+
 /// Why a value did not become a payload, or a payload a value. Never quotes the data.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum PayloadError {
     /// postcard cannot write the value.
     #[error("the value cannot be written as a payload")]
-    Encode(#[source] postcard::Error),
+    Encode(#[source] BoxError),
     /// The payload is cut short, or is not of this type.
     #[error("the payload is damaged, or its layout changed without a new schema version")]
-    Malformed(#[source] postcard::Error),
+    Malformed(#[source] BoxError),
     /// The payload goes on for this many bytes after the value.
     #[error("the payload has {0} byte(s) left over; did its layout change without a new schema?")]
     TrailingBytes(usize),
@@ -27,12 +29,13 @@ pub enum PayloadError {
 /// # Ok::<(), savestone_contributor::PayloadError>(())
 /// ```
 pub fn encode_payload<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, PayloadError> {
-    postcard::to_stdvec(value).map_err(PayloadError::Encode)
+    postcard::to_stdvec(value).map_err(|error| PayloadError::Encode(error.into()))
 }
 
 /// Reads what [`encode_payload`] wrote, and refuses a payload with bytes left over.
 pub fn decode_payload<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Result<T, PayloadError> {
-    match postcard::take_from_bytes(payload).map_err(PayloadError::Malformed)? {
+    let taken = postcard::take_from_bytes(payload);
+    match taken.map_err(|error| PayloadError::Malformed(error.into()))? {
         (value, []) => Ok(value),
         (_, rest) => Err(PayloadError::TrailingBytes(rest.len())),
     }

@@ -17,19 +17,22 @@ pub struct PreflightOptions {
 }
 
 impl PreflightOptions {
-    /// Sets [`Self::best_effort`].
+    /// Turns [`best_effort`](field@Self::best_effort) on.
     #[must_use]
-    pub fn with_best_effort(self, best_effort: bool) -> Self {
+    pub fn best_effort(self) -> Self {
         Self {
-            best_effort,
+            best_effort: true,
             ..self
         }
     }
 
-    /// Sets [`Self::partial`].
+    /// Turns [`partial`](field@Self::partial) on.
     #[must_use]
-    pub fn with_partial(self, partial: bool) -> Self {
-        Self { partial, ..self }
+    pub fn partial(self) -> Self {
+        Self {
+            partial: true,
+            ..self
+        }
     }
 }
 
@@ -125,6 +128,11 @@ impl Contributors {
     ///
     /// Matches records by id, checks requirements and schemas and runs upgrade steps. Only when
     /// all of that has passed does it validate the payloads, in id order.
+    ///
+    /// # Errors
+    /// The first thing that stands in the way of the load. With
+    /// [`best_effort`](PreflightOptions::best_effort()), only a factory that is broken or makes a
+    /// contributor whose id is taken.
     pub fn preflight(
         &mut self,
         records: impl IntoIterator<Item = Record>,

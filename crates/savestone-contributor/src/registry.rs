@@ -6,7 +6,7 @@ use std::{
 
 use crate::{Contributor, ContributorError, ErrorKind};
 
-/// Makes a contributor for each game. [`Registry::register_fn`] makes one from a closure.
+/// Makes a contributor for each game. [`FactoryRegistry::register_fn`] makes one from a closure.
 pub trait Factory: Send + Sync + 'static {
     /// Names the factory: not blank, and unique in its registry. Asked once.
     fn id(&self) -> &str;
@@ -47,7 +47,7 @@ where
 /// #     fn validate(&self, _: &[u8], _: &Context) -> Result<(), BoxError> { Ok(()) }
 /// #     fn restore(&mut self, _: &[u8], _: &mut Context) -> Result<(), BoxError> { Ok(()) }
 /// # }
-/// let registry = Registry::new();
+/// let registry = FactoryRegistry::new();
 /// let mut game = Contributors::new(&registry);
 ///
 /// let registration = registry.register_fn("quests.factory", || Quests)?;
@@ -57,7 +57,7 @@ where
 /// # Ok::<(), ContributorError>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Registry(Arc<Mutex<Entries>>);
+pub struct FactoryRegistry(Arc<Mutex<Entries>>);
 
 #[derive(Clone, Default)]
 pub(crate) struct Entries {
@@ -66,7 +66,7 @@ pub(crate) struct Entries {
     pub(crate) factories: BTreeMap<String, Weak<dyn Factory>>,
 }
 
-impl Registry {
+impl FactoryRegistry {
     /// An empty registry.
     pub fn new() -> Self {
         Self::default()
@@ -74,7 +74,8 @@ impl Registry {
 
     /// Makes the factory active in every game of this registry, until the result is dropped.
     ///
-    /// Fails if its id is blank or taken.
+    /// # Errors
+    /// If its id is blank or taken.
     pub fn register(&self, factory: impl Factory) -> Result<Registration, ContributorError> {
         let id = factory.id().to_owned();
         if id.trim().is_empty() {
@@ -119,9 +120,9 @@ impl Registry {
     }
 }
 
-impl fmt::Debug for Registry {
+impl fmt::Debug for FactoryRegistry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Registry")
+        f.debug_tuple("FactoryRegistry")
             .field(&self.lock().factories.keys())
             .finish()
     }
@@ -132,7 +133,7 @@ impl fmt::Debug for Registry {
 #[must_use = "dropping it unregisters the factory"]
 pub struct Registration {
     id: String,
-    registry: Registry,
+    registry: FactoryRegistry,
     _factory: Arc<dyn Factory>,
 }
 

@@ -32,7 +32,7 @@ impl Task {
 #[derive(Debug, Default)]
 #[must_use = "a contributor may have failed"]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct RestoreOutcome {
     /// The ids of the contributors that took their payload, in order.
     pub restored: Vec<String>,
     /// What failed. The game may be partly changed.
@@ -46,10 +46,15 @@ impl Contributors {
     ///
     /// One without a payload is reset in its turn. Each runs once, so a repeated phase does
     /// nothing.
-    pub fn restore(&mut self, plan: &mut Plan, phase: Phase, state: &mut dyn GameState) -> Outcome {
+    pub fn restore(
+        &mut self,
+        plan: &mut Plan,
+        phase: Phase,
+        state: &mut dyn GameState,
+    ) -> RestoreOutcome {
         // A factory that came after preflight has no part in this load, even if it is broken.
         self.follow_registry();
-        let mut outcome = Outcome::default();
+        let mut outcome = RestoreOutcome::default();
         for task in plan
             .tasks
             .extract_if(.., |task| task.descriptor.phase == phase)
@@ -64,8 +69,8 @@ impl Contributors {
     }
 
     /// Resets every contributor for a new game, in restore order.
-    pub fn reset(&mut self, state: &mut dyn GameState) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub fn reset(&mut self, state: &mut dyn GameState) -> RestoreOutcome {
+        let mut outcome = RestoreOutcome::default();
         outcome.failures.extend(self.refresh().err());
         let mut tasks: Vec<_> = self.instances.iter().map(Task::reset).collect();
         tasks.sort_by(Task::order);
@@ -75,7 +80,7 @@ impl Contributors {
         outcome
     }
 
-    fn run(&mut self, task: Task, game: Context<'_>, outcome: &mut Outcome) {
+    fn run(&mut self, task: Task, game: Context<'_>, outcome: &mut RestoreOutcome) {
         let Task {
             serial,
             descriptor,

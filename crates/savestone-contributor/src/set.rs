@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Contributor, ContributorError, Descriptor, ErrorKind, Registry, Requirement, Upgrade,
+    Contributor, ContributorError, Descriptor, ErrorKind, FactoryRegistry, Requirement, Upgrade,
     instance::{Instance, Origin},
     upgrade::{Chain, Steps},
 };
@@ -18,7 +18,7 @@ use crate::{
 /// `Default` gives a set with a registry of its own. The [crate's docs](crate) have an example.
 #[derive(Default)]
 pub struct Contributors {
-    registry: Registry,
+    registry: FactoryRegistry,
     /// The registry's revision when every factory last had its instance.
     revision: u64,
     /// Sorted by id, then by factory.
@@ -53,7 +53,7 @@ impl Listing {
 
 impl Contributors {
     /// The set of a new game, which follows this registry from now on.
-    pub fn new(registry: &Registry) -> Self {
+    pub fn new(registry: &FactoryRegistry) -> Self {
         Self {
             registry: registry.clone(),
             ..Self::default()
@@ -61,13 +61,14 @@ impl Contributors {
     }
 
     /// The registry that this set follows.
-    pub fn registry(&self) -> &Registry {
+    pub fn registry(&self) -> &FactoryRegistry {
         &self.registry
     }
 
     /// Adds a contributor to this game alone, with no factory, for as long as the set lives.
     ///
-    /// Fails, and adds nothing, if its id is blank or taken or its schema is 0.
+    /// # Errors
+    /// If its id is blank or taken, or its schema is 0. Nothing is added.
     pub fn add<C: Contributor>(&mut self, contributor: C) -> Result<(), ContributorError> {
         self.follow_registry();
         let instance = Instance::new(type_name::<C>(), None, || Box::new(contributor))?;
@@ -80,8 +81,10 @@ impl Contributors {
 
     /// Adds an upgrade step for the contributor with this id, which may join later.
     ///
-    /// It replaces the contributor's own step from the same place. Fails if the game has already
-    /// added one from there, or if it names schema 0.
+    /// It replaces the contributor's own step from the same place.
+    ///
+    /// # Errors
+    /// If the game has already added one from there, or if it names schema 0.
     pub fn add_upgrade(&mut self, id: &str, step: Upgrade) -> Result<(), ContributorError> {
         let steps = self.upgrades.entry(id.to_owned()).or_default();
         steps

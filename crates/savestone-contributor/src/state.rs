@@ -27,7 +27,7 @@ impl GameState for () {
 
 /// A callback asked for state that the game does not have.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the game has no state of type `{type_name}`; add it before saving or loading")]
+#[error("the game has no state of type `{type_name}`; lend it to every save and load")]
 #[non_exhaustive]
 pub struct MissingState {
     /// The type that was asked for.

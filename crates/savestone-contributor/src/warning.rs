@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{Cause, error::write_subject};
+use crate::{Cause, phrases::write_subject};
 
 /// Something that was lost, changed or left aside, without failing.
 #[derive(Debug)]

@@ -54,9 +54,7 @@ fn callbacks_find_state_by_type_and_learn_of_best_effort() {
     let error = set.preflight(records.clone(), &game, strict).unwrap_err();
     assert!(error.to_string().ends_with("too much gold"));
 
-    let mut plan = set
-        .preflight(records, &game, strict.with_best_effort(true))
-        .unwrap();
+    let mut plan = set.preflight(records, &game, strict.best_effort()).unwrap();
     assert_eq!(
         plan.warnings[0].to_string(),
         "contributor `purse`: gold will be clamped"

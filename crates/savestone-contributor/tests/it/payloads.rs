@@ -13,10 +13,10 @@ fn the_layout_is_pinned_in_both_directions() {
 
 #[test]
 fn trailing_bytes_are_refused() {
-    assert_eq!(
+    assert!(matches!(
         decode_payload::<u32>(BYTES),
         Err(PayloadError::TrailingBytes(4))
-    );
+    ));
 }
 
 #[test]

@@ -69,7 +69,8 @@ fn another_schema_fails_without_validation_even_when_optional() {
             newer.kind,
             ErrorKind::SchemaTooNew {
                 saved: 3,
-                current: 2
+                current: 2,
+                ..
             }
         ));
         assert!(newer.is_too_new() && !older.is_too_new());
@@ -164,7 +165,7 @@ fn a_carried_record_reaches_a_latecomer_without_disturbing_the_others() {
     game.add(calls.probe(optional("mod"))).unwrap();
     calls.take();
 
-    let options = PreflightOptions::default().with_partial(true);
+    let options = PreflightOptions::default().partial();
     let mut plan = game.preflight(carried, &(), options).unwrap();
     finish(&mut game, &mut plan);
     assert_eq!(calls.take(), ["validate mod", "restore mod"]);
@@ -179,5 +180,16 @@ fn text_from_a_save_cannot_steer_a_terminal() {
     assert!(
         error.starts_with(r"contributor `a\u{1b}[2J` (from b\nc)"),
         "{error}"
+    );
+}
+
+#[test]
+fn text_from_a_save_cannot_break_or_reorder_a_line() {
+    let unknown = record(optional("a\u{202e}é\u{2066}").with_provider("b\u{2028}c"));
+    let plan = strict(&mut Contributors::default(), [unknown]).unwrap();
+    let warning = plan.warnings[0].to_string();
+    assert!(
+        warning.starts_with(r"contributor `a\u{202e}é\u{2066}` (from b\u{2028}c)"),
+        "{warning}"
     );
 }

@@ -128,7 +128,7 @@ pub(crate) fn game_of(probes: impl IntoIterator<Item = Probe>) -> Contributors {
     game
 }
 
-pub(crate) fn register(registry: &Registry, factory: &str, probe: Probe) -> Registration {
+pub(crate) fn register(registry: &FactoryRegistry, factory: &str, probe: Probe) -> Registration {
     registry
         .register_fn(factory, move || probe.clone())
         .unwrap()
@@ -145,12 +145,8 @@ pub(crate) fn best_effort(
     game: &mut Contributors,
     records: impl IntoIterator<Item = Record>,
 ) -> Plan {
-    game.preflight(
-        records,
-        &(),
-        PreflightOptions::default().with_best_effort(true),
-    )
-    .unwrap()
+    game.preflight(records, &(), PreflightOptions::default().best_effort())
+        .unwrap()
 }
 
 /// Runs all phases, which must succeed.

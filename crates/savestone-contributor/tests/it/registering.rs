@@ -1,6 +1,9 @@
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::SeqCst},
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+    thread::{self, ThreadId},
 };
 
 use savestone_contributor::*;
@@ -22,7 +25,7 @@ impl Factory for Counting {
 
 #[test]
 fn each_game_gets_one_instance_of_each_factory() {
-    let (registry, made) = (Registry::new(), Arc::new(AtomicUsize::new(0)));
+    let (registry, made) = (FactoryRegistry::new(), Arc::new(AtomicUsize::new(0)));
     let _kept = registry.register(Counting(made.clone())).unwrap();
     let (mut one, mut two) = (Contributors::new(&registry), Contributors::new(&registry));
     one.get_mut::<Probe>("a").unwrap().payload = b"first game".to_vec();
@@ -39,7 +42,7 @@ fn each_game_gets_one_instance_of_each_factory() {
 
 #[test]
 fn neither_the_registry_nor_a_game_owns_a_factory() {
-    let (registry, made) = (Registry::new(), Arc::new(AtomicUsize::new(0)));
+    let (registry, made) = (FactoryRegistry::new(), Arc::new(AtomicUsize::new(0)));
     let registration = registry.register(Counting(made.clone())).unwrap();
     let mut game = Contributors::new(&registry);
     assert_eq!(captured_ids(&mut game), ["a"]);
@@ -204,4 +207,75 @@ fn a_factory_may_use_the_registry_while_it_creates() {
     };
     let _kept = game.registry().register_fn("parent", create).unwrap();
     assert_eq!(captured_ids(&mut game), ["a", "b"]);
+}
+
+#[test]
+fn dropping_a_registration_unregisters_that_factory_and_no_other() {
+    let calls = Calls::default();
+    let mut game = Contributors::default();
+    let [first, second, _third] =
+        ["a", "b", "c"].map(|id| register(game.registry(), id, calls.probe(required(id))));
+    assert_eq!(captured_ids(&mut game), ["a", "b", "c"]);
+    drop(second);
+    assert_eq!(captured_ids(&mut game), ["a", "c"]);
+    drop(first);
+    assert_eq!(captured_ids(&mut game), ["c"]);
+}
+
+/// Notes the thread of each callback, in a list that lives as long as someone holds it.
+struct Watcher(Arc<Mutex<Vec<ThreadId>>>);
+
+impl Watcher {
+    fn note(&self) -> Result<(), BoxError> {
+        self.0.lock().unwrap().push(thread::current().id());
+        Ok(())
+    }
+}
+
+impl Contributor for Watcher {
+    fn describe(&self) -> Descriptor {
+        optional("a")
+    }
+
+    fn capture(&mut self, _: &Context) -> Result<Vec<u8>, BoxError> {
+        self.note().map(|()| Vec::new())
+    }
+
+    fn validate(&self, _: &[u8], _: &Context) -> Result<(), BoxError> {
+        self.note()
+    }
+
+    fn restore(&mut self, _: &[u8], _: &mut Context) -> Result<(), BoxError> {
+        self.note()
+    }
+}
+
+#[test]
+fn callbacks_run_on_the_calling_thread() {
+    let (mut game, threads) = (Contributors::default(), Arc::default());
+    game.add(Watcher(Arc::clone(&threads))).unwrap();
+    let caller = thread::spawn(move || {
+        let saved = game.capture(&()).unwrap().records;
+        let mut plan = strict(&mut game, saved).unwrap();
+        finish(&mut game, &mut plan);
+        thread::current().id()
+    });
+    let caller = caller.join().unwrap();
+    assert_eq!(*threads.lock().unwrap(), [caller; 3]);
+}
+
+#[test]
+fn a_game_owns_its_instance_until_the_game_or_the_factory_goes() {
+    let (registry, held) = (FactoryRegistry::new(), Arc::default());
+    let weak = Arc::downgrade(&held);
+    let registration = registry.register_fn("f", move || Watcher(weak.upgrade().unwrap()));
+    let instances = || Arc::strong_count(&held) - 1;
+    let [mut one, mut two] = [&registry; 2].map(Contributors::new);
+    assert_eq!([&mut one, &mut two].map(captured_ids), [["a"]; 2]);
+    assert_eq!(instances(), 2);
+    drop(one);
+    assert_eq!(instances(), 1);
+    drop(registration);
+    assert!(captured_ids(&mut two).is_empty());
+    assert_eq!(instances(), 0);
 }

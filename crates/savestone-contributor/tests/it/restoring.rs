@@ -125,3 +125,13 @@ fn a_new_game_resets_everyone_in_restore_order() {
             .starts_with("contributor `b`: reset panicked")
     );
 }
+
+#[test]
+fn equal_priorities_go_by_contributor_id_and_not_by_factory() {
+    let (calls, mut game) = (Calls::default(), Contributors::default());
+    let _kept = [("2", "b"), ("1", "c"), ("3", "a")]
+        .map(|(factory, id)| register(game.registry(), factory, calls.probe(required(id))));
+    let mut plan = planned(&mut game);
+    let outcome = game.restore(&mut plan, Phase::FinalPostRestore, &mut ());
+    assert_eq!(outcome.restored, ["a", "b", "c"]);
+}

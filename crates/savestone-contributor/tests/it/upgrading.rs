@@ -115,7 +115,7 @@ fn a_second_step_from_one_place_and_schema_zero_are_refused() {
     let twice = game.add_upgrade("a", appending(1)).unwrap_err();
     assert!(matches!(
         twice.kind,
-        ErrorKind::DuplicateUpgrade { from: Some(1) }
+        ErrorKind::DuplicateUpgrade { from: Some(1), .. }
     ));
     assert!(matches!(
         game.add_upgrade("a", appending(0)).unwrap_err().kind,

@@ -4,8 +4,8 @@
 use std::{error::Error, hint::black_box, time::Instant};
 
 use savestone_dialogue::{
-    ActionStatus, Attempt, Dialogue, Director, Graphs, Line, Node, OnMismatch, Outcome, Provider,
-    Retry, Scene, Snapshot, Ticket,
+    ActionStatus, ActionTicket, Attempt, CheckOutcome, Dialogue, Director, Graphs, Line, Node,
+    OnMismatch, Provider, Retry, Scene, Snapshot,
 };
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -19,11 +19,11 @@ impl Provider for Coin {
         true
     }
 
-    fn check(&mut self, _: &str, attempt: Attempt, _: &Scene<'_>) -> Outcome {
+    fn check(&mut self, _: &str, attempt: Attempt, _: &Scene<'_>) -> CheckOutcome {
         attempt.seed().is_multiple_of(2).into()
     }
 
-    fn action(&mut self, _: &str, _: Ticket, _: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, _: &str, _: ActionTicket, _: &Scene<'_>) -> ActionStatus {
         ActionStatus::Done
     }
 }

@@ -2,6 +2,7 @@
 
 mod codec;
 mod director;
+mod former;
 mod graph;
 mod id;
 mod json;
@@ -10,13 +11,17 @@ mod problem;
 mod provider;
 mod snapshot;
 
-pub use codec::{DecodeError, EncodeError, FORMAT, FORMAT_VERSION};
+pub use codec::{DecodeSnapshotError, EncodeSnapshotError, FORMAT, FORMAT_VERSION};
 pub use director::{
     CaptureError, Director, Mismatch, OnMismatch, Prompt, RestoreError, RestoreReport,
     RestoreWarning, Status, TraversalError,
 };
+#[doc(hidden)]
+pub use former::*;
 pub use graph::{Choice, Condition, Dialogue, GraphError, Graphs, Line, Node, Retry};
 pub use id::{ActivationScope, ChoiceId, ContextKey, DialogueId, InvalidId, NodeId, RoleId};
 pub use problem::{Fault, Place, Problem};
-pub use provider::{ActionStatus, Attempt, Outcome, Participant, Provider, Scene, Ticket};
+pub use provider::{
+    ActionStatus, ActionTicket, Attempt, CheckOutcome, Participant, Provider, Scene,
+};
 pub use snapshot::{Frame, Snapshot};

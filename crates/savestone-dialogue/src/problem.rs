@@ -115,14 +115,16 @@ pub enum Fault {
     Encoding(&'static str),
     /// The text is not JSON.
     #[error("not valid JSON: {reason}")]
+    #[non_exhaustive]
     Syntax {
         /// What is wrong, in the words most likely to help.
         reason: String,
         /// The parser's own error.
-        source: Arc<serde_json::Error>,
+        source: Arc<dyn std::error::Error + Send + Sync>,
     },
     /// A value has the wrong JSON type.
     #[error("expected {expected}, found {found}")]
+    #[non_exhaustive]
     WrongType {
         /// The type that belongs here.
         expected: &'static str,
@@ -134,6 +136,7 @@ pub enum Fault {
     MissingField,
     /// A field name, node type or retry rule is not one of those allowed.
     #[error("unknown name {found:?}; expected one of: {}", expected.join(", "))]
+    #[non_exhaustive]
     UnknownName {
         /// The name that is here.
         found: String,
@@ -145,6 +148,7 @@ pub enum Fault {
     RepeatedKey,
     /// Text cannot be an id.
     #[error("{id:?} cannot be an id: {reason}")]
+    #[non_exhaustive]
     InvalidId {
         /// The text.
         id: String,
@@ -153,6 +157,7 @@ pub enum Fault {
     },
     /// A number is not whole, or is outside its bounds.
     #[error("expected a whole number from {min} to {max}, found {found}")]
+    #[non_exhaustive]
     OutOfRange {
         /// The number.
         found: String,
@@ -166,6 +171,7 @@ pub enum Fault {
     Duplicate(String),
     /// An id refers to nothing.
     #[error("there is no {kind} {id:?} in {within}")]
+    #[non_exhaustive]
     Dangling {
         /// `dialogue`, `node`, `choice` or `role`.
         kind: &'static str,
@@ -176,6 +182,7 @@ pub enum Fault {
     },
     /// A sub-dialogue has a role that its caller lacks, so nobody would play it.
     #[error("dialogue {callee:?} needs role {role:?}; add it to the caller's roles")]
+    #[non_exhaustive]
     RoleNotPassed {
         /// The sub-dialogue.
         callee: DialogueId,
@@ -190,6 +197,7 @@ pub enum Fault {
     StackDepth(usize),
     /// A frame has an ordinal that is yet to be given out.
     #[error("ordinal {ordinal} must be below next_activation_ordinal, which is {next}")]
+    #[non_exhaustive]
     OrdinalNotIssued {
         /// The frame's ordinal.
         ordinal: u64,

@@ -14,11 +14,11 @@ pub trait Provider {
     fn condition(&self, condition: &str, scene: &Scene<'_>) -> bool;
 
     /// Resolves a check. Roll from [`Attempt::seed`], and reloading cannot change the roll.
-    fn check(&mut self, check: &str, attempt: Attempt, scene: &Scene<'_>) -> Outcome;
+    fn check(&mut self, check: &str, attempt: Attempt, scene: &Scene<'_>) -> CheckOutcome;
 
     /// Performs an action, or begins it. After [`ActionStatus::Pending`], pass `ticket` to
     /// [`Director::finish_action`](crate::Director::finish_action) when it is over.
-    fn action(&mut self, action: &str, ticket: Ticket, scene: &Scene<'_>) -> ActionStatus;
+    fn action(&mut self, action: &str, ticket: ActionTicket, scene: &Scene<'_>) -> ActionStatus;
 }
 
 /// The game's handle for whoever plays a role, such as an entity's bits. It is never saved.
@@ -95,21 +95,22 @@ impl Attempt {
 
 /// How a check came out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Outcome {
+pub enum CheckOutcome {
     /// The dialogue goes on at the check's `success` node.
     Success,
     /// The dialogue goes on at the check's `failure` node.
     Failure,
 }
 
-impl From<bool> for Outcome {
+impl From<bool> for CheckOutcome {
     fn from(passed: bool) -> Self {
         if passed { Self::Success } else { Self::Failure }
     }
 }
 
 /// Whether an action is over when [`Provider::action`] returns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ActionStatus {
     /// The dialogue goes on at once.
     Done,
@@ -119,4 +120,4 @@ pub enum ActionStatus {
 
 /// Names one performance of an action, so that one which outlives a load cannot finish another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Ticket(pub(crate) u64);
+pub struct ActionTicket(pub(crate) u64);

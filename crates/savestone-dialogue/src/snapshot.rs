@@ -5,7 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use crate::{ActivationScope, ChoiceId, ContextKey, DialogueId, NodeId, Outcome, Retry, RoleId};
+use crate::{
+    ActivationScope, CheckOutcome, ChoiceId, ContextKey, DialogueId, NodeId, Retry, RoleId,
+};
 
 /// A director's state at one instant, without graphs or participants.
 ///
@@ -128,12 +130,12 @@ pub(crate) fn add<K: Ord>(counts: &mut BTreeMap<K, u32>, key: K, count: u32) {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct CheckState {
     pub(crate) attempts: u32,
-    pub(crate) last: Outcome,
+    pub(crate) last: CheckOutcome,
 }
 
 impl CheckState {
     pub(crate) fn is_final(self, retry: Retry) -> bool {
-        let passed = self.last == Outcome::Success;
+        let passed = self.last == CheckOutcome::Success;
         match retry {
             Retry::Never => true,
             Retry::MaxAttempts(max) => passed || self.attempts >= max,

@@ -15,11 +15,11 @@ impl Provider for Game {
         self.0.is_multiple_of(2)
     }
 
-    fn check(&mut self, _: &str, attempt: Attempt, _: &Scene<'_>) -> Outcome {
+    fn check(&mut self, _: &str, attempt: Attempt, _: &Scene<'_>) -> CheckOutcome {
         attempt.seed().is_multiple_of(3).into()
     }
 
-    fn action(&mut self, _: &str, _: Ticket, _: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, _: &str, _: ActionTicket, _: &Scene<'_>) -> ActionStatus {
         match self.0 % 4 {
             0 => ActionStatus::Pending,
             _ => ActionStatus::Done,

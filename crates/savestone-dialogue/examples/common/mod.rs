@@ -9,7 +9,7 @@ use std::{
 };
 
 use savestone_dialogue::{
-    ActionStatus, Attempt, Outcome, Provider, Scene, Ticket, limits::MAX_JSON_BYTES,
+    ActionStatus, ActionTicket, Attempt, CheckOutcome, Provider, Scene, limits::MAX_JSON_BYTES,
 };
 
 pub(crate) type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -26,12 +26,12 @@ impl Provider for Game {
         condition == "has_gold" && self.gold > 0
     }
 
-    fn check(&mut self, _: &str, attempt: Attempt, _: &Scene<'_>) -> Outcome {
+    fn check(&mut self, _: &str, attempt: Attempt, _: &Scene<'_>) -> CheckOutcome {
         let d20 = attempt.seed() % 20 + 1;
         (d20 >= 18).into()
     }
 
-    fn action(&mut self, action: &str, _: Ticket, _: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, action: &str, _: ActionTicket, _: &Scene<'_>) -> ActionStatus {
         if action == "give_gold" {
             self.gold += 10;
         }

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{DecodeError, FORMAT, FORMAT_VERSION};
+use super::{DecodeSnapshotError, FORMAT, FORMAT_VERSION};
 use crate::{
     ActivationScope, ContextKey, DialogueId, Fault, Frame, NodeId, Problem, Snapshot,
     id::excerpt,
@@ -20,30 +20,30 @@ impl Snapshot {
     /// UTF-16 make no difference.
     ///
     /// ```
-    /// use savestone_dialogue::{DecodeError, Snapshot};
+    /// use savestone_dialogue::{DecodeSnapshotError, Snapshot};
     ///
     /// let newer = r#"{"format": "DialogueRuntimeSnapshot", "version": 4, "state": []}"#;
-    /// assert!(matches!(Snapshot::decode(newer), Err(DecodeError::UnsupportedVersion { .. })));
+    /// assert!(matches!(Snapshot::decode(newer), Err(DecodeSnapshotError::UnsupportedVersion { .. })));
     /// ```
-    pub fn decode(json: impl AsRef<[u8]>) -> Result<Self, DecodeError> {
+    pub fn decode(json: impl AsRef<[u8]>) -> Result<Self, DecodeSnapshotError> {
         let document = Document::new(json.as_ref())?;
         envelope(&Cursor::root(&document.parse()?)).map_err(|error| match error {
-            DecodeError::Invalid(problem) => document.locate(problem).into(),
+            DecodeSnapshotError::Invalid(problem) => document.locate(problem).into(),
             other => other,
         })
     }
 }
 
-fn envelope(at: &Cursor<'_>) -> Result<Snapshot, DecodeError> {
+fn envelope(at: &Cursor<'_>) -> Result<Snapshot, DecodeSnapshotError> {
     let format = at.field("format")?.text()?;
     if format != FORMAT {
         let found = excerpt(format);
-        return Err(DecodeError::WrongFormat { found });
+        return Err(DecodeSnapshotError::WrongFormat { found });
     }
     let version = at.field("version")?;
     if !matches!(version.json, Json::Whole(n) if *n == u64::from(FORMAT_VERSION)) {
         let found = version.number_text()?;
-        return Err(DecodeError::UnsupportedVersion { found });
+        return Err(DecodeSnapshotError::UnsupportedVersion { found });
     }
     at.allow(&["format", "version", "snapshot"])?;
     Ok(payload(&at.field("snapshot")?)?)

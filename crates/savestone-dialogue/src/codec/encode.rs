@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{EncodeError, FORMAT, FORMAT_VERSION};
+use super::{EncodeSnapshotError, FORMAT, FORMAT_VERSION};
 use crate::{
-    ChoiceId, NodeId, Outcome, RoleId, Snapshot, limits::MAX_JSON_BYTES, snapshot::Conversation,
+    CheckOutcome, ChoiceId, NodeId, RoleId, Snapshot, limits::MAX_JSON_BYTES,
+    snapshot::Conversation,
 };
 
 #[derive(Serialize)]
@@ -66,17 +67,18 @@ impl Snapshot {
     ///
     /// let bytes = Snapshot::default().encode()?;
     /// assert!(bytes.starts_with(br#"{"format":"DialogueRuntimeSnapshot","version":3,"#));
-    /// # Ok::<(), savestone_dialogue::EncodeError>(())
+    /// # Ok::<(), savestone_dialogue::EncodeSnapshotError>(())
     /// ```
-    pub fn encode(&self) -> Result<Vec<u8>, EncodeError> {
+    pub fn encode(&self) -> Result<Vec<u8>, EncodeSnapshotError> {
         let envelope = Envelope {
             format: FORMAT,
             version: FORMAT_VERSION,
             snapshot: payload(self),
         };
-        let bytes = serde_json::to_vec(&envelope).map_err(EncodeError::Json)?;
+        let bytes = serde_json::to_vec(&envelope)
+            .map_err(|error| EncodeSnapshotError::Json(error.into()))?;
         if bytes.len() > MAX_JSON_BYTES {
-            return Err(EncodeError::TooLarge(bytes.len()));
+            return Err(EncodeSnapshotError::TooLarge(bytes.len()));
         }
         Ok(bytes)
     }
@@ -99,7 +101,7 @@ fn payload(snapshot: &Snapshot) -> Payload<'_> {
             context,
             node: node.as_str(),
             attempts: state.attempts,
-            passed: state.last == Outcome::Success,
+            passed: state.last == CheckOutcome::Success,
         }));
     }
     let running = snapshot.stack().iter().map(|frame| &frame.dialogue);

@@ -14,15 +14,17 @@ pub const FORMAT_VERSION: u32 = 3;
 /// Why bytes are not a snapshot.
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
-pub enum DecodeError {
+pub enum DecodeSnapshotError {
     /// The envelope names another format.
     #[error("not a dialogue snapshot: format: expected {FORMAT:?}, found {found:?}")]
+    #[non_exhaustive]
     WrongFormat {
         /// The format that it names.
         found: String,
     },
     /// The envelope names another version. Its payload was not looked at.
     #[error("unsupported dialogue snapshot: version: expected {FORMAT_VERSION}, found {found}")]
+    #[non_exhaustive]
     UnsupportedVersion {
         /// The number that it gives, which may not be whole.
         found: String,
@@ -32,7 +34,7 @@ pub enum DecodeError {
     Invalid(Problem),
 }
 
-impl DecodeError {
+impl DecodeSnapshotError {
     /// The path of the offending field. Empty when the text as a whole is at fault.
     pub fn path(&self) -> String {
         match self {
@@ -43,7 +45,7 @@ impl DecodeError {
     }
 }
 
-impl From<Problem> for DecodeError {
+impl From<Problem> for DecodeSnapshotError {
     fn from(problem: Problem) -> Self {
         Self::Invalid(problem)
     }
@@ -52,11 +54,11 @@ impl From<Problem> for DecodeError {
 /// Why a snapshot was not encoded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum EncodeError {
+pub enum EncodeSnapshotError {
     /// It takes this many bytes, which decoding would refuse.
     #[error("the dialogue snapshot takes {0} bytes, over the limit of {MAX_JSON_BYTES}")]
     TooLarge(usize),
     /// The JSON writer failed.
     #[error("cannot write the dialogue snapshot as JSON")]
-    Json(#[source] serde_json::Error),
+    Json(#[source] Box<dyn std::error::Error + Send + Sync>),
 }

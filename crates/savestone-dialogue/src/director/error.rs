@@ -20,6 +20,7 @@ pub enum TraversalError {
     UnknownDialogue(DialogueId),
     /// The context key could not be saved.
     #[error("{context:?} cannot be a context key: {reason}")]
+    #[non_exhaustive]
     InvalidContext {
         /// The key.
         context: ContextKey,
@@ -48,6 +49,7 @@ pub enum TraversalError {
     #[error(
         "dialogue {dialogue:?} loops at node {node:?}: {MAX_STEPS} nodes ran without reaching a line"
     )]
+    #[non_exhaustive]
     Runaway {
         /// The dialogue that was running.
         dialogue: DialogueId,
@@ -58,6 +60,7 @@ pub enum TraversalError {
     #[error(
         "node {node:?} of dialogue {dialogue:?} calls more than {MAX_STACK_DEPTH} dialogues deep"
     )]
+    #[non_exhaustive]
     StackOverflow {
         /// The calling dialogue.
         dialogue: DialogueId,
@@ -77,6 +80,7 @@ pub enum CaptureError {
     #[error(
         "cannot save while the action at node {node:?} of dialogue {dialogue:?} is pending; save once it has finished"
     )]
+    #[non_exhaustive]
     ActionPending {
         /// The dialogue that waits.
         dialogue: DialogueId,

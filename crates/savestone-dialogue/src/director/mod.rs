@@ -11,8 +11,8 @@ pub use restore::{Mismatch, OnMismatch, RestoreError, RestoreReport, RestoreWarn
 use run::{Run, Step};
 
 use crate::{
-    Choice, ChoiceId, ContextKey, DialogueId, Frame, Graphs, Line, Participant, Provider, RoleId,
-    Scene, Snapshot, Ticket,
+    ActionTicket, Choice, ChoiceId, ContextKey, DialogueId, Frame, Graphs, Line, Participant,
+    Provider, RoleId, Scene, Snapshot,
     graph::Kind,
     id::check_id,
     provider::Cast,
@@ -28,7 +28,7 @@ pub struct Director {
     /// Its frames always fit `graphs`, and rest at a line unless an action is pending.
     state: Snapshot,
     cast: Cast,
-    pending: Option<Ticket>,
+    pending: Option<ActionTicket>,
     /// Never reset, so that a ticket from before a load matches nothing after it.
     tickets_issued: u64,
 }
@@ -42,7 +42,7 @@ pub enum Status {
     /// The player: show the [prompt](Director::prompt), then advance or choose.
     AtLine,
     /// The game, to [finish](Director::finish_action) this action.
-    ActionPending(Ticket),
+    ActionPending(ActionTicket),
     /// The game, to [bind](Director::bind) participants after a restore.
     NeedsParticipantRebind,
 }
@@ -183,7 +183,7 @@ impl Director {
     /// Reports that the pending action is over, and runs to the next stop.
     pub fn finish_action(
         &mut self,
-        ticket: Ticket,
+        ticket: ActionTicket,
         provider: &mut dyn Provider,
     ) -> Result<Status, TraversalError> {
         match self.current_node() {

@@ -95,6 +95,7 @@ pub enum Mismatch {
     NotALine(DialogueId, NodeId),
     /// Its node does not call the next frame's dialogue.
     #[error("node {node:?} of dialogue {dialogue:?} does not call dialogue {callee:?}")]
+    #[non_exhaustive]
     NotTheCaller {
         /// The frame's dialogue.
         dialogue: DialogueId,

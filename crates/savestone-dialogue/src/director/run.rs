@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::TraversalError;
 use crate::{
-    ActionStatus, ActivationScope, Attempt, Choice, Condition, DialogueId, Frame, Graphs, NodeId,
-    Outcome, Provider, Retry, Scene, Ticket,
+    ActionStatus, ActionTicket, ActivationScope, Attempt, CheckOutcome, Choice, Condition,
+    DialogueId, Frame, Graphs, NodeId, Provider, Retry, Scene,
     graph::Kind,
     limits::{MAX_ORDINAL, MAX_STACK_DEPTH, MAX_STEPS},
     provider::Cast,
@@ -18,7 +18,7 @@ pub(super) enum Step {
     Call(DialogueId),
     Return,
     /// Wait for the player, or for the action with this ticket.
-    Stop(Option<Ticket>),
+    Stop(Option<ActionTicket>),
 }
 
 /// Collects its changes apart from the director's state, so that an error or a panicking
@@ -38,7 +38,7 @@ impl Run<'_> {
         &mut self,
         mut step: Step,
         provider: &mut dyn Provider,
-    ) -> Result<Option<Ticket>, TraversalError> {
+    ) -> Result<Option<ActionTicket>, TraversalError> {
         let mut entered = 0;
         loop {
             step = match step {
@@ -129,12 +129,12 @@ impl Run<'_> {
                 success,
                 failure,
             }) => match resolve(check, *retry, before, change, &scene, provider) {
-                Outcome::Success => Step::Enter(success.clone()),
-                Outcome::Failure => Step::Enter(failure.clone()),
+                CheckOutcome::Success => Step::Enter(success.clone()),
+                CheckOutcome::Failure => Step::Enter(failure.clone()),
             },
             Some(Kind::Action { action, next }) => {
                 *self.tickets_issued += 1;
-                let ticket = Ticket(*self.tickets_issued);
+                let ticket = ActionTicket(*self.tickets_issued);
                 match provider.action(action, ticket, &scene) {
                     ActionStatus::Done => Step::Enter(next.clone()),
                     ActionStatus::Pending => Step::Stop(Some(ticket)),
@@ -156,7 +156,7 @@ fn resolve(
     change: &mut Record,
     scene: &Scene<'_>,
     provider: &mut dyn Provider,
-) -> Outcome {
+) -> CheckOutcome {
     let node = &scene.frame.node;
     let state = change.checks.get(node).or_else(|| before?.checks.get(node));
     let attempts = match state {

@@ -24,8 +24,9 @@ impl<'a> Document<'a> {
 
     pub(crate) fn parse(&self) -> Result<Json<'_>, Problem> {
         tree::parse(&self.0).map_err(|error| {
-            let (reason, source) = (explain(&self.0, &error), Arc::new(error));
-            on_line(Some(source.line()), Fault::Syntax { reason, source })
+            let (reason, line) = (explain(&self.0, &error), error.line());
+            let source = Arc::new(error);
+            on_line(Some(line), Fault::Syntax { reason, source })
         })
     }
 

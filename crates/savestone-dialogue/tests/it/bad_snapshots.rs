@@ -5,7 +5,7 @@ use crate::support::*;
 
 fn problem(json: impl AsRef<[u8]>) -> Problem {
     match Snapshot::decode(json) {
-        Err(DecodeError::Invalid(problem)) => problem,
+        Err(DecodeSnapshotError::Invalid(problem)) => problem,
         other => panic!("{other:?}"),
     }
 }
@@ -21,7 +21,9 @@ fn any_other_version_is_unsupported_whatever_else_the_payload_holds() {
         ] {
             let json = format!(r#"{{{rest},"version":{version},"format":"{FORMAT}"}}"#);
             match Snapshot::decode(json) {
-                Err(DecodeError::UnsupportedVersion { found }) => assert_eq!(found, version),
+                Err(DecodeSnapshotError::UnsupportedVersion { found, .. }) => {
+                    assert_eq!(found, version)
+                }
                 other => panic!("{version}: {other:?}"),
             }
         }
@@ -31,7 +33,7 @@ fn any_other_version_is_unsupported_whatever_else_the_payload_holds() {
 #[test]
 fn another_format_is_named() {
     let error = Snapshot::decode(edit(PINNED, FORMAT, "Quests")).unwrap_err();
-    assert!(matches!(error, DecodeError::WrongFormat { found } if found == "Quests"));
+    assert!(matches!(error, DecodeSnapshotError::WrongFormat { found, .. } if found == "Quests"));
 }
 
 #[test]
@@ -165,7 +167,7 @@ fn a_snapshot_too_large_to_decode_is_not_encoded() {
         director.start("d", &context.to_string(), [], game).unwrap();
     }
     let result = director.capture().unwrap().encode();
-    assert!(matches!(result, Err(EncodeError::TooLarge(_))));
+    assert!(matches!(result, Err(EncodeSnapshotError::TooLarge(_))));
 }
 
 #[test]

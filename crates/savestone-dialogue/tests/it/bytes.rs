@@ -74,3 +74,20 @@ fn a_count_at_its_limit_stays_there() {
     let director = load(GATE, &save(&director));
     assert_eq!(director.times_visited("errand", "north", "offer"), u32::MAX);
 }
+
+#[test]
+fn the_bytes_hold_nothing_of_the_games_state_or_the_graphs_text() {
+    let retold = edit(
+        &edit(GATE, "Ten coins", "Zehn Münzen"),
+        r#""check": ""#,
+        r#""check": "hard "#,
+    );
+    let (mut director, game) = (from_json(&retold), &mut Game::default());
+    game.gold = 12_345;
+    director.start("gate", "north", CAST, game).unwrap();
+    for choice in ["ask", "haggle"] {
+        director.prompt(game).unwrap();
+        director.choose(choice, game).unwrap();
+    }
+    assert_eq!(save(&director), PINNED);
+}

@@ -72,13 +72,13 @@ impl Provider for Recorder {
         self.actions.is_multiple_of(2)
     }
 
-    fn check(&mut self, _: &str, attempt: Attempt, scene: &Scene<'_>) -> Outcome {
+    fn check(&mut self, _: &str, attempt: Attempt, scene: &Scene<'_>) -> CheckOutcome {
         let entry = format!("{attempt:?} {}", scene.frame().activation_scope());
         self.transcript.push(entry);
         attempt.seed().is_multiple_of(3).into()
     }
 
-    fn action(&mut self, action: &str, _: Ticket, scene: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, action: &str, _: ActionTicket, scene: &Scene<'_>) -> ActionStatus {
         self.actions += 1;
         let entry = format!("action {action} {}", scene.frame().activation_scope());
         self.transcript.push(entry);

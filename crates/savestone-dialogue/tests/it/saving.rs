@@ -80,7 +80,7 @@ fn the_next_ordinal_is_saved_when_no_conversation_is_active() {
     assert_eq!(director.stack()[0].activation_ordinal(), 3);
 }
 
-fn pending(director: &mut Director, game: &mut Game) -> Ticket {
+fn pending(director: &mut Director, game: &mut Game) -> ActionTicket {
     game.slow = true;
     match director.choose("ask", game) {
         Ok(Status::ActionPending(ticket)) => ticket,
@@ -94,9 +94,10 @@ fn capture_fails_while_an_action_is_pending() {
     let mut director = at_gate(game);
     let ticket = pending(&mut director, game);
     assert!(!director.can_capture());
-    let (dialogue, node) = ("errand".into(), "advance".into());
-    let refusal = CaptureError::ActionPending { dialogue, node };
-    assert_eq!(director.capture(), Err(refusal));
+    let Err(CaptureError::ActionPending { dialogue, node, .. }) = director.capture() else {
+        panic!("the capture was not refused");
+    };
+    assert_eq!([dialogue.as_str(), node.as_str()], ["errand", "advance"]);
     assert_eq!(director.advance(game), Err(TraversalError::ActionPending));
 
     assert_eq!(director.finish_action(ticket, game), Ok(Status::AtLine));
@@ -140,4 +141,36 @@ fn a_reset_forgets_everything_but_the_graphs_on_any_thread() {
     let captured = std::thread::spawn(move || other.capture()).join().unwrap();
     assert_eq!(captured, Ok(Snapshot::default()));
     assert_eq!(shared.graphs().ids().count(), 2);
+}
+
+#[test]
+fn history_and_retry_state_stay_apart_by_dialogue_and_context_through_a_reload() {
+    let graphs = Graphs::new(["a", "b"].map(|id| {
+        Dialogue::new(id, "roll")
+            .node("roll", Node::check("luck", Retry::Always, "end", "end"))
+            .node("end", Node::end())
+    }));
+    let (mut director, game) = (Director::new(graphs.unwrap()), &mut Game::default());
+    for (dialogue, context) in [("a", "x"), ("a", "x"), ("b", "x"), ("a", "y"), ("a", "x")] {
+        director.start(dialogue, context, [], game).unwrap();
+        let snapshot = Snapshot::decode(save(&director)).unwrap();
+        director.reset();
+        director.restore(&snapshot, OnMismatch::Refuse).unwrap();
+    }
+    let numbers = game.attempts.iter().map(|(attempt, _)| attempt.number());
+    assert_eq!(numbers.collect::<Vec<_>>(), [1, 2, 1, 1, 3]);
+    let visits = [("a", "x"), ("a", "y"), ("b", "x"), ("b", "y")]
+        .map(|(dialogue, context)| director.times_visited(dialogue, context, "roll"));
+    assert_eq!(visits, [3, 1, 1, 0]);
+}
+
+#[test]
+fn a_conversation_without_roles_resumes_with_nobody_to_bind() {
+    let sign = || from_code(Dialogue::new("sign", "text").node("text", Line::new("Keep out.")));
+    let (mut before, mut after, game) = (sign(), sign(), &mut Game::default());
+    before.start("sign", "north", [], game).unwrap();
+    let snapshot = Snapshot::decode(save(&before)).unwrap();
+    let report = after.restore(&snapshot, OnMismatch::Refuse).unwrap();
+    assert_eq!(report.status, Status::AtLine);
+    assert_eq!(after.advance(game), Ok(Status::Idle));
 }

@@ -21,13 +21,13 @@ impl Provider for Game {
         condition == "has_gold" && self.gold > 0
     }
 
-    fn check(&mut self, _: &str, attempt: Attempt, scene: &Scene<'_>) -> Outcome {
+    fn check(&mut self, _: &str, attempt: Attempt, scene: &Scene<'_>) -> CheckOutcome {
         let scope = scene.frame().activation_scope().clone();
         self.attempts.push((attempt, scope));
         self.lucky.into()
     }
 
-    fn action(&mut self, action: &str, _: Ticket, _: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, action: &str, _: ActionTicket, _: &Scene<'_>) -> ActionStatus {
         if action == "give_gold" {
             self.gold += 10;
         }

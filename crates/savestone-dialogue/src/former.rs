@@ -1,0 +1,3 @@
+//! Former names, until their last callers are changed.
+
+pub use crate::{ActionTicket as Ticket, CheckOutcome as Outcome};

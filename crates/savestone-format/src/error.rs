@@ -174,7 +174,15 @@ pub enum TooNew {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fault {
     Broken(&'static str),
-    Over { limit: Limit, found: u64, max: u64 },
+    Over {
+        limit: Limit,
+        found: u64,
+        max: u64,
+    },
+    /// A kind of section that this build does not know is needed.
+    Needs {
+        kind: u32,
+    },
 }
 
 impl Fault {
@@ -189,7 +197,7 @@ impl Fault {
     pub(crate) fn reading(self, part: &Part) -> FormatError {
         match self {
             Self::Broken(rule) => Damage::Malformed(rule).at(part),
-            Self::Over { .. } => self.writing(part),
+            Self::Over { .. } | Self::Needs { .. } => self.writing(part),
         }
     }
 
@@ -197,6 +205,7 @@ impl Fault {
         let part = part.clone();
         match self {
             Self::Broken(rule) => FormatError::Invalid { part, rule },
+            Self::Needs { kind } => TooNew::SectionKind { kind }.into(),
             Self::Over { limit, found, max } => FormatError::OverLimit {
                 part,
                 limit,

@@ -29,10 +29,14 @@
 //! | Rescue a damaged file | [`salvage`] |
 //! | Tell which of two copies is newer | [`Lineage`] |
 //! | Encrypt, with the `encryption` feature | [`Encryption`] |
+//!
+//! The structs that mirror a section's layout, such as [`Record`], [`Region`] and [`Directory`], can
+//! be built and matched in full: the format freezes those layouts, and grows by new kinds of section.
 
 mod encryption;
 mod error;
 mod file;
+mod former;
 mod limits;
 mod model;
 mod options;
@@ -47,11 +51,14 @@ pub use file::mend_checksums;
 pub use file::{
     FORMAT_VERSION, Index, Loss, Salvage, SectionInfo, Summary, salvage, verify_checksums,
 };
+#[doc(hidden)]
+pub use former::*;
 pub use limits::{Limit, Limits};
 pub use model::{
     Block, Content, ContributorRecord, Directory, Encoding, Header, IdList, Ids, Lineage,
-    ObjectRecord, Objects, ParseError, Placed, PlaythroughId, Record, Region, RegionName, Relation,
-    SaveGame, SaveKind, Section, SectionContent, Thumbnail, Timestamp, UnknownSection, Versions,
+    LineageOrder, ObjectRecord, Objects, ParseError, PlacedActor, PlaythroughId, Record, Region,
+    RegionName, SaveGame, SaveKind, Section, SectionContent, Thumbnail, Timestamp, UnknownSection,
+    Versions,
 };
 pub use options::{Compression, ReadOptions, WriteOptions};
 pub use part::Part;

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::error::Fault;
+use crate::{FormatError, Part, error::Fault};
 
 /// Bounds on what is read and written. The defaults are far above what real games need.
 ///
@@ -56,6 +56,14 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// Checks a file's size, so that one which is too large need never be held in memory.
+    ///
+    /// # Errors
+    /// [`FormatError::OverLimit`], as reading the file would give.
+    pub fn check_file_len(&self, len: u64) -> Result<(), FormatError> {
+        (self.check(Limit::FileBytes, len)).map_err(|over| over.reading(&Part::File))
+    }
+
     /// For sections that are in memory already, whose size is their own bound.
     pub(crate) fn none() -> Self {
         Self {

@@ -49,7 +49,7 @@ fn game() -> SaveGame {
     let regions = [("cave", ids(&[1, 2, 3])), ("town", ids(&[5, 7, 9, 200]))];
     let placed = [("chest", 1, "cave"), ("coin", 4, "town")].map(|(key, number, home)| {
         let (id, home) = (id(number), home.into());
-        (SaveKey::new(key), Placed { id, home })
+        (SaveKey::new(key), PlacedActor { id, home })
     });
     game.directory = Section::new(Directory {
         next_id: id(300),

@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, file_context};
 use crate::{
-    Compression, Damage, FormatError, Header, Limit, Part, ReadOptions, TooNew, WriteOptions,
+    Compression, Damage, FormatError, Header, Limit, Part, ReadOptions, WriteOptions,
     encryption::{Envelope, Protection},
     error::Fault,
     wire::{Menu, Packed, Reader, WireHeader},
@@ -28,7 +28,6 @@ pub(super) fn pack(
         .as_ref()
         .filter(|encryption| encryption.seals_header);
     let wire = WireHeader {
-        needed_kinds: Vec::new(),
         guard: header.clone(),
         menu_is_encrypted: sealer.is_some(),
         menu: match sealer {
@@ -52,17 +51,10 @@ pub(super) fn open(
     (limits.check(Limit::HeaderBytes, frame.descriptor.raw_len))
         .map_err(|over| over.reading(part))?;
     let WireHeader {
-        needed_kinds,
         guard: mut header,
         menu_is_encrypted,
         mut menu,
     } = frame.open(file_id, options)?;
-    if let Some(&kind) = needed_kinds
-        .iter()
-        .find(|&&kind| kind > Part::LAST_KNOWN_CODE)
-    {
-        return Err(TooNew::SectionKind { kind }.into());
-    }
     if menu_is_encrypted {
         let envelope = Envelope::parse(&menu, part)?;
         let key = match (

@@ -10,6 +10,8 @@ use crate::{Limits, Part, WriteOptions, wire::Packed};
 /// For fuzzing: rebuilds a mutated file around whatever its frames hold now, with right checksums,
 /// lengths and index, so that the mutation reaches the parsers. An intact plain file comes back
 /// unchanged, and so does input with no frames.
+///
+/// This is no part of the public API, and may change in any release.
 pub fn mend_checksums(file: &[u8]) -> Vec<u8> {
     let options = WriteOptions {
         limits: Limits::none(),

@@ -106,8 +106,7 @@ impl Preamble {
     }
 
     pub(super) fn check(&self, limits: &Limits) -> Result<(), FormatError> {
-        (limits.check(Limit::FileBytes, self.file_len))
-            .map_err(|over| over.reading(&Part::File))?;
+        limits.check_file_len(self.file_len)?;
         (limits.check(Limit::HeaderBytes, self.header_len.into()))
             .map_err(|over| over.reading(&Part::Header))
     }

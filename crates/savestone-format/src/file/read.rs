@@ -14,6 +14,10 @@ impl SaveGame {
     /// Statics, objects, the directory and regions stay packed, sharing `file`'s buffer, until they
     /// are [opened](Section::open). Whether the game's own version numbers are too new is for the
     /// caller to ask, with [`Versions::newer_than`](crate::Versions::newer_than).
+    ///
+    /// # Errors
+    /// If the file is [damaged](FormatError::is_damage), foreign, too new or over a limit, or if
+    /// `options` lack its key.
     pub fn from_bytes(file: Bytes, options: &ReadOptions) -> Result<Self, FormatError> {
         let (summary, frames) = verified_frames(&file, options)?;
         summary.check_key()?;

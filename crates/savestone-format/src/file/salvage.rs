@@ -14,7 +14,7 @@ use super::{
     scan::{Found, scan},
 };
 use crate::{
-    Damage, Directory, FormatError, IdList, Limit, Limits, Lineage, Objects, Part, PersistentId,
+    Damage, Directory, FormatError, IdList, Limits, Lineage, Objects, Part, PersistentId,
     ReadOptions, Record, Region, RegionName, SaveGame, Section, Versions, model::overlapping,
     wire::Packed,
 };
@@ -66,9 +66,11 @@ pub struct Loss {
 /// An incomplete game starts a new [`Lineage`], so that it never passes for the same as an intact
 /// copy, or for its successor.
 ///
-/// This fails if nothing verifies, and for what is not damage: a file that is foreign, too new or
+/// # Errors
+/// If nothing verifies, and for what is not damage: a file that is foreign, too new or
 /// over a limit, or a missing or wrong key.
 ///
+/// # Examples
 /// ```
 /// use savestone_format::{Part, ReadOptions, Record, SaveGame, Section, WriteOptions, salvage};
 ///
@@ -86,8 +88,7 @@ pub struct Loss {
 /// ```
 pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatError> {
     let limits = &options.limits;
-    (limits.check(Limit::FileBytes, file.len() as u64))
-        .map_err(|over| over.reading(&Part::File))?;
+    limits.check_file_len(file.len() as u64)?;
     let preamble = match Preamble::read(&file, limits) {
         Err(error) if !error.is_damage() && error != FormatError::Foreign => return Err(error),
         preamble => preamble,

@@ -64,6 +64,10 @@ impl SaveGame {
     ///
     /// Sections that are packed already are copied; the others are validated, packed on rayon's
     /// pool if they are large, and stay packed. Without encryption, nothing in the file is random.
+    ///
+    /// # Errors
+    /// [`FormatError::Invalid`] or [`FormatError::OverLimit`] if the file would not read back, and
+    /// [`FormatError::NoRandomness`] if it cannot be encrypted.
     pub fn to_bytes(&self, options: &WriteOptions) -> Result<Vec<u8>, FormatError> {
         let Some(encryption) = &options.encryption else {
             return assemble(self.frames(0, options)?, None, options);

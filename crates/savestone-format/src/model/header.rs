@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,7 @@ pub struct Header {
 /// What asked for a save.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum SaveKind {
     /// The player, from a menu.
     #[default]
@@ -43,8 +44,26 @@ pub enum SaveKind {
     Auto,
 }
 
+/// One lowercase word, such as `quick`.
+impl fmt::Display for SaveKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Manual => "manual",
+            Self::Quick => "quick",
+            Self::Auto => "auto",
+        })
+    }
+}
+
 /// A mod or DLC.
+///
+/// ```
+/// use savestone_format::Content;
+///
+/// assert_eq!(Content::from("bees"), Content::new("bees", ""));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Content {
     /// Its stable id.
     pub id: String,
@@ -59,6 +78,13 @@ impl Content {
             id: id.into(),
             version: version.into(),
         }
+    }
+}
+
+/// The content with this id, and no version.
+impl From<&str> for Content {
+    fn from(id: &str) -> Self {
+        Self::new(id, "")
     }
 }
 
@@ -111,6 +137,7 @@ fn first_higher(
 
 /// A picture for the load menu, in whatever image format the game chose.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Thumbnail {
     /// Such as `image/png`.
     pub media_type: String,

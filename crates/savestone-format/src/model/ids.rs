@@ -13,7 +13,7 @@ use crate::{
 /// ```
 /// use savestone_format::{IdList, PersistentId};
 ///
-/// let ids = IdList::from_sorted((1..=1_000_000).step_by(2).filter_map(PersistentId::new));
+/// let ids: IdList = (1..=1_000_000).step_by(2).filter_map(PersistentId::new).collect();
 /// assert_eq!(ids.len(), 500_000);
 /// assert!(ids.contains(PersistentId::FIRST));
 /// ```
@@ -94,40 +94,6 @@ impl Inner {
 }
 
 impl IdList {
-    /// The list of these ids. Ascending order is the fast path; any other is sorted, and repeats
-    /// are dropped.
-    pub fn from_sorted(ids: impl IntoIterator<Item = PersistentId>) -> Self {
-        let mut ids = ids.into_iter();
-        let mut list = Inner::default();
-        let (mut previous, mut step, mut count) = (0, 0, 0);
-        let mut stray = None;
-        for id in ids.by_ref() {
-            if id.get() <= previous {
-                stray = Some(id);
-                break;
-            }
-            if id.get() - previous != step {
-                if count > 0 {
-                    list.push(step, count);
-                }
-                (step, count) = (id.get() - previous, 0);
-            }
-            count += 1;
-            previous = id.get();
-        }
-        if count > 0 {
-            list.push(step, count);
-        }
-        let list = Self(Arc::new(list));
-        if stray.is_none() {
-            return list;
-        }
-        let mut all: Vec<_> = list.iter().chain(stray).chain(ids).collect();
-        all.sort_unstable();
-        all.dedup();
-        Self::from_sorted(all)
-    }
-
     /// How many ids there are.
     pub fn len(&self) -> usize {
         self.0.len
@@ -331,9 +297,38 @@ impl<'a> IntoIterator for &'a IdList {
     }
 }
 
+/// Ascending order is the fast path. Any other is sorted, and repeats are dropped.
 impl FromIterator<PersistentId> for IdList {
     fn from_iter<I: IntoIterator<Item = PersistentId>>(ids: I) -> Self {
-        Self::from_sorted(ids)
+        let mut ids = ids.into_iter();
+        let mut list = Inner::default();
+        let (mut previous, mut step, mut count) = (0, 0, 0);
+        let mut stray = None;
+        for id in ids.by_ref() {
+            if id.get() <= previous {
+                stray = Some(id);
+                break;
+            }
+            if id.get() - previous != step {
+                if count > 0 {
+                    list.push(step, count);
+                }
+                (step, count) = (id.get() - previous, 0);
+            }
+            count += 1;
+            previous = id.get();
+        }
+        if count > 0 {
+            list.push(step, count);
+        }
+        let list = Self(Arc::new(list));
+        if stray.is_none() {
+            return list;
+        }
+        let mut all: Vec<_> = list.iter().chain(stray).chain(ids).collect();
+        all.sort_unstable();
+        all.dedup();
+        Self::from_iter(all)
     }
 }
 

@@ -13,22 +13,22 @@ use super::stamps::{ParseError, random_u64};
 ///
 /// History is kept as *runs*: unbranched chains of saves made by one process. A run of any length
 /// takes about nine bytes, and the latest [`MAX_RUNS`](Self::MAX_RUNS) are kept. Copies further
-/// apart than that compare as [`Diverged`](Relation::Diverged), which loses nothing.
+/// apart than that compare as [`Diverged`](LineageOrder::Diverged), which loses nothing.
 ///
 /// The default is no history at all. It is diverged from everything, itself included, since
 /// nothing is known of such a save.
 ///
 /// ```
-/// use savestone_format::{Lineage, Relation};
+/// use savestone_format::{Lineage, LineageOrder};
 ///
 /// let synced = Lineage::default().successor();
 /// let desktop = synced.successor();
 /// let laptop = synced.successor();
-/// assert_eq!(desktop.compare(&synced), Relation::Ahead);
-/// assert_eq!(desktop.compare(&laptop), Relation::Diverged);
+/// assert_eq!(desktop.compare(&synced), LineageOrder::Ahead);
+/// assert_eq!(desktop.compare(&laptop), LineageOrder::Diverged);
 ///
 /// let resolved = desktop.successor_of_both(&laptop);
-/// assert_eq!(laptop.compare(&resolved), Relation::Behind);
+/// assert_eq!(laptop.compare(&resolved), LineageOrder::Behind);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -47,7 +47,7 @@ pub(crate) struct Run {
 
 /// How one copy of a slot stands to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Relation {
+pub enum LineageOrder {
     /// They are the same save.
     Same,
     /// This one follows the other, and may replace it.
@@ -89,12 +89,12 @@ impl Lineage {
     }
 
     /// How this save stands to `other`.
-    pub fn compare(&self, other: &Self) -> Relation {
+    pub fn compare(&self, other: &Self) -> LineageOrder {
         match (self.includes(other), other.includes(self)) {
-            (true, true) if self.runs.first() == other.runs.first() => Relation::Same,
-            (true, false) => Relation::Ahead,
-            (false, true) => Relation::Behind,
-            _ => Relation::Diverged,
+            (true, true) if self.runs.first() == other.runs.first() => LineageOrder::Same,
+            (true, false) => LineageOrder::Ahead,
+            (false, true) => LineageOrder::Behind,
+            _ => LineageOrder::Diverged,
         }
     }
 

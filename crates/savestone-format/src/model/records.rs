@@ -7,12 +7,23 @@ use serde::{Deserialize, Serialize};
 /// What the bytes of a record or block are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Encoding {
     /// A block of the self-describing value format, which tools can read.
     #[default]
     Values,
     /// Bytes that only the game understands.
     Opaque,
+}
+
+/// One lowercase word, such as `opaque`.
+impl fmt::Display for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Values => "values",
+            Self::Opaque => "opaque",
+        })
+    }
 }
 
 /// One stored value, with the name and version of its type.

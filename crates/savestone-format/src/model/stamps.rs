@@ -4,6 +4,7 @@ use std::{
     fmt,
     hash::{BuildHasher, RandomState},
     str::FromStr,
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,28 @@ impl Timestamp {
     /// Milliseconds since the start of 1970, UTC.
     pub const fn unix_millis(self) -> u64 {
         self.0
+    }
+}
+
+/// RFC 3339 in UTC, to the second. From the year 10000 on, it is a count of milliseconds.
+///
+/// ```
+/// use savestone_format::Timestamp;
+///
+/// let saved_at = Timestamp::from_unix_millis(1_700_000_000_999);
+/// assert_eq!(saved_at.to_string(), "2023-11-14T22:13:20Z");
+/// ```
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A file may hold any number, and neither RFC 3339 nor every system's time has room for it.
+        const YEAR_10000: u64 = 253_402_300_800_000;
+        f.pad(&match self.0 {
+            millis @ YEAR_10000.. => format!("{millis} ms"),
+            millis => {
+                let time = std::time::UNIX_EPOCH + Duration::from_millis(millis);
+                humantime::format_rfc3339_seconds(time).to_string()
+            }
+        })
     }
 }
 

@@ -77,7 +77,7 @@ pub struct Directory {
     /// The id that the next new entity gets.
     pub next_id: PersistentId,
     /// The actors that come from level data, by authored key.
-    pub placed: Arc<BTreeMap<SaveKey, Placed>>,
+    pub placed: Arc<BTreeMap<SaveKey, PlacedActor>>,
     /// The placed actors that were destroyed.
     pub tombstones: BTreeSet<PersistentId>,
     /// The entities that each region holds now.
@@ -99,8 +99,8 @@ impl Default for Directory {
 }
 
 /// An actor that comes from level data.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Placed {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PlacedActor {
     /// Its id.
     pub id: PersistentId,
     /// The region whose level data makes it, wherever it has gone since.

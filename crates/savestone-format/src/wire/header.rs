@@ -4,16 +4,13 @@ use bytes::Bytes;
 
 use super::{Layout, Reader, Writer};
 use crate::{
-    Content, Header, Lineage, PlaythroughId, SaveKind, Timestamp, Versions, error::Fault,
+    Content, Header, Lineage, Part, PlaythroughId, SaveKind, Timestamp, Versions, error::Fault,
     model::Run,
 };
 
 /// The header as stored. What guards need is always readable; the rest is nested as bytes, so that
 /// it can be encrypted.
 pub(crate) struct WireHeader {
-    /// Section kinds that a reader must know. They are repeated here from the index so that the
-    /// header alone tells whether a file is too new.
-    pub(crate) needed_kinds: Vec<u32>,
     /// The fields of the menu are not written from here, and are read as their defaults.
     pub(crate) guard: Header,
     pub(crate) menu_is_encrypted: bool,
@@ -47,7 +44,8 @@ impl Layout for WireHeader {
             versions,
             ..
         } = &self.guard;
-        out.list(&self.needed_kinds, number)?;
+        // Every kind that this build writes is known to all, or skippable.
+        out.list(&[], number)?;
         out.number(versions.data);
         out.map(&versions.types, String::as_str, number)?;
         out.map(&versions.contributors, String::as_str, number)?;
@@ -71,8 +69,12 @@ impl Layout for WireHeader {
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
+        // Before all else, since a build that needs another kind may have changed what follows.
+        let mut needed = input.list(Reader::number)?.into_iter();
+        if let Some(kind) = needed.find(|&kind| kind > Part::LAST_KNOWN_CODE) {
+            return Err(Fault::Needs { kind });
+        }
         Ok(Self {
-            needed_kinds: input.list(Reader::number)?,
             guard: Header {
                 versions: Versions {
                     data: input.number()?,

@@ -4,7 +4,7 @@ use savestone_serial::{PersistentId, SaveKey};
 
 use super::{Layout, Reader, Writer};
 use crate::{
-    Block, Directory, Encoding, IdList, Limit, Limits, Placed, Record, Region, RegionName,
+    Block, Directory, Encoding, IdList, Limit, Limits, PlacedActor, Record, Region, RegionName,
     error::Fault,
 };
 
@@ -54,7 +54,7 @@ impl Layout for Directory {
                 homes.insert(home.clone());
                 home
             });
-            Ok(Placed { id, home })
+            Ok(PlacedActor { id, home })
         })?;
         let mut previous = 0u64;
         let tombstones = input.list(|input| {

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use proptest::{prelude::*, sample::Index};
-use savestone_format::{Lineage, PlaythroughId, Relation, SaveGame, Summary};
+use savestone_format::{Lineage, LineageOrder, PlaythroughId, SaveGame, Summary};
 
 use crate::sample::*;
 
@@ -21,8 +21,8 @@ fn through_a_file(lineage: &Lineage) -> Lineage {
 fn thousands_of_saves_in_one_session_stay_ahead_and_small() {
     let first = Lineage::default().successor();
     let last = (0..3000).fold(through_a_file(&first), |parent, _| parent.successor());
-    assert_eq!(last.compare(&first), Relation::Ahead);
-    assert_eq!(first.compare(&last), Relation::Behind);
+    assert_eq!(last.compare(&first), LineageOrder::Ahead);
+    assert_eq!(first.compare(&last), LineageOrder::Behind);
     assert_eq!(last.generation(), 3001);
     assert!(last.to_string().len() < 30);
 }
@@ -31,10 +31,10 @@ fn thousands_of_saves_in_one_session_stay_ahead_and_small() {
 fn history_beyond_the_bound_reads_as_diverged() {
     let first = Lineage::default().successor();
     let last = (1..Lineage::MAX_RUNS).fold(first.clone(), |parent, _| in_a_new_session(&parent));
-    assert_eq!(through_a_file(&last).compare(&first), Relation::Ahead);
+    assert_eq!(through_a_file(&last).compare(&first), LineageOrder::Ahead);
     let beyond = in_a_new_session(&last);
-    assert_eq!(beyond.compare(&first), Relation::Diverged);
-    assert_eq!(beyond.compare(&last), Relation::Ahead);
+    assert_eq!(beyond.compare(&first), LineageOrder::Diverged);
+    assert_eq!(beyond.compare(&last), LineageOrder::Ahead);
 
     let mut game = game();
     game.header.lineage = beyond;
@@ -45,7 +45,7 @@ fn history_beyond_the_bound_reads_as_diverged() {
 fn a_save_without_history_is_diverged_from_everything() {
     let (none, some) = (Lineage::default(), Lineage::default().successor());
     for (a, b) in [(&none, &none), (&none, &some), (&some, &none)] {
-        assert_eq!(a.compare(b), Relation::Diverged);
+        assert_eq!(a.compare(b), LineageOrder::Diverged);
     }
 }
 
@@ -87,10 +87,10 @@ proptest! {
         for (i, (a, of_a)) in saves.iter().enumerate() {
             for (j, (b, of_b)) in saves.iter().enumerate() {
                 let expected = match (of_a.contains(&j), of_b.contains(&i)) {
-                    (true, true) => Relation::Same,
-                    (true, false) => Relation::Ahead,
-                    (false, true) => Relation::Behind,
-                    (false, false) => Relation::Diverged,
+                    (true, true) => LineageOrder::Same,
+                    (true, false) => LineageOrder::Ahead,
+                    (false, true) => LineageOrder::Behind,
+                    (false, false) => LineageOrder::Diverged,
                 };
                 prop_assert_eq!(a.compare(b), expected);
             }

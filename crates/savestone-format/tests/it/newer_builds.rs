@@ -41,6 +41,20 @@ fn the_header_alone_tells_of_a_section_that_must_be_understood() {
 }
 
 #[test]
+fn a_needed_kind_is_too_new_whatever_follows_it_in_the_header() {
+    let needs = |rest: &[u8]| [&[1, 9][..], rest].concat();
+    let ours = forge::split(&file()).remove(0).body;
+    for content in [
+        needs(&[&ours[1..], b"new field"].concat()),
+        needs(&noise(50)),
+        needs(&[]),
+    ] {
+        let file = forge::edited(&file(), 1, |header| header.set_content(&content));
+        assert_too_new(&file, TooNew::SectionKind { kind: 9 });
+    }
+}
+
+#[test]
 fn an_unknown_compression_of_a_known_section_is_too_new() {
     let file = forge::edited(&file(), 8, |region| region.compression = 2);
     assert_too_new(&file, TooNew::Compression { method: 2 });

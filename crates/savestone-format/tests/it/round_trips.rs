@@ -156,3 +156,18 @@ fn debug_hides_a_sensitive_payload_and_only_that() {
     game.contributors.get_mut("quests").unwrap().sensitive = false;
     assert!(format!("{game:?}").contains("hunter2"));
 }
+
+#[test]
+fn any_time_that_a_file_holds_can_be_shown() {
+    for (millis, shown) in [
+        (0, "1970-01-01T00:00:00Z"),
+        (253_402_300_799_999, "9999-12-31T23:59:59Z"),
+        (253_402_300_800_000, "253402300800000 ms"),
+        (u64::MAX, "18446744073709551615 ms"),
+    ] {
+        let mut game = SaveGame::default();
+        game.header.saved_at = Timestamp::from_unix_millis(millis);
+        let saved_at = read(&write(&game)).unwrap().header.saved_at;
+        assert_eq!(saved_at.to_string(), shown);
+    }
+}

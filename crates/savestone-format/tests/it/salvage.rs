@@ -41,9 +41,9 @@ fn assert_faithful(rescued: &Salvage) {
     assert_eq!(
         relation,
         if rescued.is_complete() {
-            Relation::Same
+            LineageOrder::Same
         } else {
-            Relation::Diverged
+            LineageOrder::Diverged
         }
     );
     expected.header.lineage = got.header.lineage.clone();

@@ -81,7 +81,7 @@ pub(crate) fn game() -> SaveGame {
     let placed = |key: &str, number, home: &str| {
         (
             SaveKey::new(key),
-            Placed {
+            PlacedActor {
                 id: id(number),
                 home: home.into(),
             },

@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{error}");
     }
 
-    let options = GetOptions::default().with_fall_back(true);
+    let options = GetOptions::default().fall_back();
     let loaded = slots.load("quick", options).wait()?;
     if let Some(fallback) = loaded.fallback {
         println!("loaded {} instead", fallback.backup);

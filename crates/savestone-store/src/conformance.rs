@@ -20,7 +20,7 @@ use savestone_format::SaveGame;
 
 use crate::store::list_all;
 use crate::{
-    Chunk, Condition, GetOptions, Interrupted, PutOptions, Slots, Store, StoreError, StorePath,
+    Chunk, GetOptions, Interrupted, Precondition, PutOptions, Slots, Store, StoreError, StorePath,
 };
 
 /// A rule that a back end broke.
@@ -88,7 +88,9 @@ async fn ranges(store: &dyn Store, folder: &StorePath) -> Checked {
     let large: Bytes = (0..300_000_u32).map(|n| (n % 251) as u8).collect();
     for content in [large, Bytes::new()] {
         let path = folder.child(&content.len().to_string());
-        store.put(&path, content.clone(), Condition::Absent).await?;
+        store
+            .put(&path, content.clone(), Precondition::Absent)
+            .await?;
         let version = whole(store, &path).await?.version;
         let end = content.len() as u64;
         let ranges: [Range<u64>; 7] = [
@@ -113,9 +115,11 @@ async fn ranges(store: &dyn Store, folder: &StorePath) -> Checked {
 
 async fn conditional_puts(store: &dyn Store, folder: &StorePath) -> Checked {
     let path = folder.child("object");
-    store.put(&path, "first".into(), Condition::Absent).await?;
-    let first = Condition::Version(whole(store, &path).await?.version);
-    let refused = store.put(&path, "wrong".into(), Condition::Absent).await;
+    store
+        .put(&path, "first".into(), Precondition::Absent)
+        .await?;
+    let first = Precondition::Version(whole(store, &path).await?.version);
+    let refused = store.put(&path, "wrong".into(), Precondition::Absent).await;
     require(is_conflict(&refused), "`Absent` conflicts with an object")?;
 
     store.put(&path, "other".into(), first.clone()).await?;
@@ -126,16 +130,20 @@ async fn conditional_puts(store: &dyn Store, folder: &StorePath) -> Checked {
     let now = whole(store, &path).await?;
     require(now.bytes == "other", "a refused put changes nothing")?;
 
-    store.put(&path, "x".into(), Condition::Always).await?;
+    store.put(&path, "x".into(), Precondition::Always).await?;
     let now = whole(store, &path).await?;
     require(now.bytes == "x", "a put replaces the whole object")
 }
 
 async fn conditional_deletes(store: &dyn Store, folder: &StorePath) -> Checked {
     let path = folder.child("object");
-    store.put(&path, "first".into(), Condition::Always).await?;
+    store
+        .put(&path, "first".into(), Precondition::Always)
+        .await?;
     let stale = whole(store, &path).await?.version;
-    store.put(&path, "other".into(), Condition::Always).await?;
+    store
+        .put(&path, "other".into(), Precondition::Always)
+        .await?;
     let refused = store.delete(&path, Some(stale)).await;
     require(is_conflict(&refused), "deleting a stale version conflicts")?;
 
@@ -147,7 +155,9 @@ async fn conditional_deletes(store: &dyn Store, folder: &StorePath) -> Checked {
     let refused = store.delete(&path, Some(fresh)).await;
     require(is_conflict(&refused), "deleting a version twice conflicts")?;
 
-    store.put(&path, "again".into(), Condition::Absent).await?;
+    store
+        .put(&path, "again".into(), Precondition::Absent)
+        .await?;
     store.delete(&path, None).await?;
     let gone = store.read(&path, 0..1).await?.is_none();
     require(gone, "a delete without a version deletes")
@@ -155,7 +165,7 @@ async fn conditional_deletes(store: &dyn Store, folder: &StorePath) -> Checked {
 
 async fn races(store: &dyn Store, folder: &StorePath) -> Checked {
     let path = folder.child("object");
-    let mut when = Condition::Absent;
+    let mut when = Precondition::Absent;
     for round in 0..3 {
         let contents = [0, 1, 2].map(|writer| Bytes::from(format!("{round}.{writer}")));
         let racing = (contents.clone()).map(|content| store.put(&path, content, when.clone()));
@@ -169,7 +179,7 @@ async fn races(store: &dyn Store, folder: &StorePath) -> Checked {
         }
         let now = whole(store, &path).await?;
         require(winners == [now.bytes], "of racing puts exactly one wins")?;
-        when = Condition::Version(now.version);
+        when = Precondition::Version(now.version);
     }
     Ok(())
 }
@@ -189,7 +199,7 @@ async fn folders(store: &dyn Store, root: &StorePath) -> Checked {
         root.child("top"),
     ];
     for path in inside.iter().chain(&others) {
-        store.put(path, "x".into(), Condition::Absent).await?;
+        store.put(path, "x".into(), Precondition::Absent).await?;
     }
     let page = list_all(store, &folder).await?;
     require(
@@ -202,7 +212,7 @@ async fn folders(store: &dyn Store, root: &StorePath) -> Checked {
 
 async fn paging(store: &dyn Store, folder: &StorePath) -> Checked {
     let names: Vec<_> = (0..120).map(|n| format!("{n:03}")).collect();
-    let put = |name: &String| store.put(&folder.child(name), "x".into(), Condition::Absent);
+    let put = |name: &String| store.put(&folder.child(name), "x".into(), Precondition::Absent);
     for batch in names.chunks(8) {
         for reply in batch.iter().map(put).collect::<Vec<_>>() {
             reply.await?;

@@ -5,7 +5,7 @@ use savestone_format::{FormatError, TooNew};
 use crate::{Backup, Interrupted, MAX_NAME_BYTES};
 
 /// A back end's own error.
-pub type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why an operation failed. The message says what failed, where, and what to do.
 ///
@@ -17,12 +17,14 @@ pub type Cause = Box<dyn std::error::Error + Send + Sync>;
 pub enum StoreError {
     /// There is no such slot.
     #[error("there is no save called {slot:?}; check the name against the list of saves")]
+    #[non_exhaustive]
     Missing {
         /// The slot's name.
         slot: String,
     },
     /// The backup has been rotated out or erased since it was listed.
     #[error("that backup of {slot:?} is gone; list the backups again")]
+    #[non_exhaustive]
     MissingBackup {
         /// The slot's name.
         slot: String,
@@ -35,6 +37,7 @@ pub enum StoreError {
     },
     /// The file is empty, cut short or damaged.
     #[error("cannot load {slot:?}: {source}{}", offer(.backup))]
+    #[non_exhaustive]
     Damaged {
         /// The slot's name.
         slot: String,
@@ -45,6 +48,7 @@ pub enum StoreError {
     },
     /// The file was not written by Savestone.
     #[error("cannot load {slot:?}: {}{}", FormatError::Foreign, offer(.backup))]
+    #[non_exhaustive]
     Foreign {
         /// The slot's name.
         slot: String,
@@ -53,6 +57,7 @@ pub enum StoreError {
     },
     /// A later build wrote the save, so this one neither loads nor replaces it.
     #[error("the save {slot:?} is too new: {source}; update the game, or use another slot")]
+    #[non_exhaustive]
     TooNew {
         /// The slot's name.
         slot: String,
@@ -61,6 +66,7 @@ pub enum StoreError {
     },
     /// The file may be intact, but it needs another key or is over a limit.
     #[error("cannot read {slot:?}: {source}")]
+    #[non_exhaustive]
     Refused {
         /// The slot's name.
         slot: String,
@@ -69,6 +75,7 @@ pub enum StoreError {
     },
     /// The game could not be made into a file. Nothing was written.
     #[error("cannot save {slot:?}: {source}")]
+    #[non_exhaustive]
     Encode {
         /// The slot's name.
         slot: String,
@@ -87,7 +94,7 @@ pub enum StoreError {
         /// The file or object.
         location: String,
         /// The back end's error.
-        source: Cause,
+        source: BoxError,
     },
     /// The place is read-only, is not a folder, or refuses us.
     #[error(
@@ -97,7 +104,7 @@ pub enum StoreError {
         /// The file, folder or object.
         location: String,
         /// The back end's error.
-        source: Cause,
+        source: BoxError,
     },
     /// The server or browser turns us away: wrong keys, no such bucket, site data blocked. Trying
     /// again does not help.
@@ -106,7 +113,7 @@ pub enum StoreError {
         /// The object or database.
         location: String,
         /// The back end's error, which says what to check.
-        source: Cause,
+        source: BoxError,
     },
     /// Another program held the file for longer than we wait.
     #[error(
@@ -117,7 +124,7 @@ pub enum StoreError {
         /// The file, folder or object.
         location: String,
         /// The back end's error.
-        source: Cause,
+        source: BoxError,
     },
     /// The server did not answer in time. A write may or may not have taken effect.
     #[error("cannot reach {location:?} ({source}); check the connection and try again later")]
@@ -125,7 +132,7 @@ pub enum StoreError {
         /// The server or object.
         location: String,
         /// The back end's error.
-        source: Cause,
+        source: BoxError,
     },
     /// Any other failure of the storage.
     #[error("cannot access {location:?} ({source}); check the drive and your access to it")]
@@ -133,7 +140,7 @@ pub enum StoreError {
         /// The file, folder or object.
         location: String,
         /// The back end's error.
-        source: Cause,
+        source: BoxError,
     },
     /// The operation panicked, or the back end dropped it.
     #[error(transparent)]
@@ -143,6 +150,7 @@ pub enum StoreError {
     EmptyName,
     /// The name of a slot, profile or game is longer than [`MAX_NAME_BYTES`].
     #[error("the name takes {bytes} bytes and at most {MAX_NAME_BYTES} fit; choose a shorter one")]
+    #[non_exhaustive]
     NameTooLong {
         /// Its length.
         bytes: usize,

@@ -7,6 +7,7 @@ pub mod conformance;
 mod error;
 #[cfg(not(target_arch = "wasm32"))]
 mod file;
+mod former;
 mod memory;
 mod names;
 mod pending;
@@ -19,9 +20,11 @@ mod store;
 #[cfg(all(feature = "indexeddb", target_arch = "wasm32"))]
 pub use browser::IndexedDbStore;
 pub use bytes::Bytes;
-pub use error::{Cause, StoreError};
+pub use error::{BoxError, StoreError};
 #[cfg(not(target_arch = "wasm32"))]
 pub use file::{FileStore, replace_file};
+#[doc(hidden)]
+pub use former::*;
 pub use memory::MemoryStore;
 pub use names::MAX_NAME_BYTES;
 pub use pending::{Completer, Interrupted, Pending};
@@ -30,8 +33,8 @@ pub use s3::{S3Credentials, S3Options, S3Store};
 pub use savestone_format as format;
 pub use slots::{
     Backup, BackupKind, Divergence, Fallback, GetOptions, Health, Loaded, Overwrite, PutOptions,
-    Saved, Side, SlotInfo, Slots, SyncOutcome, SyncReport,
+    Side, SlotInfo, Slots, SyncOutcome, SyncReport, Written,
 };
 pub use store::{
-    Chunk, Condition, Durability, Page, PageToken, Reply, Store, StorePath, VersionToken,
+    Chunk, Durability, Page, PageToken, Precondition, Reply, Store, StorePath, VersionToken,
 };

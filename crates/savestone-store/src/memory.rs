@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use crate::pending::lock;
 use crate::{
-    Chunk, Condition, Durability, Page, PageToken, Pending, Reply, Store, StoreError, StorePath,
+    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
     VersionToken,
 };
 
@@ -33,7 +33,7 @@ impl MemoryStore {
 }
 
 impl Content {
-    fn check(&self, path: &StorePath, when: &Condition) -> Result<(), StoreError> {
+    fn check(&self, path: &StorePath, when: &Precondition) -> Result<(), StoreError> {
         let current = self.objects.get(path.as_str()).map(|(_, version)| version);
         if when.holds(current) {
             return Ok(());
@@ -67,7 +67,7 @@ impl Store for MemoryStore {
         Pending::ready(Ok(chunk))
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         let mut content = lock(&self.0);
         Pending::ready(content.check(path, &when).map(|()| {
             content.writes += 1;
@@ -79,7 +79,7 @@ impl Store for MemoryStore {
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
         let mut content = lock(&self.0);
-        let when = version.map_or(Condition::Always, Condition::Version);
+        let when = version.map_or(Precondition::Always, Precondition::Version);
         Pending::ready(content.check(path, &when).map(|()| {
             content.objects.remove(path.as_str());
         }))

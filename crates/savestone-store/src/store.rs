@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -26,7 +27,7 @@ pub type Reply<T> = Pending<Result<T, StoreError>>;
 /// struct Slow(MemoryStore);
 ///
 /// impl Store for Slow {
-///     fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+///     fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
 ///         let (inner, path) = (self.0.clone(), path.clone());
 ///         Pending::spawn(async move {
 ///             std::thread::sleep(Duration::from_millis(5));
@@ -59,11 +60,17 @@ pub trait Store: Send + Sync {
 
     /// Writes a whole object, or fails with [`StoreError::Conflict`] if `when` does not hold. Even
     /// after a crash or another error, the object is wholly the old one or wholly the new one.
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability>;
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability>;
 
     /// Removes an object. Given a `version`, fails with [`StoreError::Conflict`] unless the object
     /// is there and has it. Without one, removing what is not there succeeds.
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()>;
+
+    /// Where `path` is in this machine's file system, if the store keeps its objects there as
+    /// files. It need not exist. The default is `None`, so a wrapper should pass this on.
+    fn local_path(&self, _path: &StorePath) -> Option<PathBuf> {
+        None
+    }
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
@@ -75,12 +82,16 @@ impl<S: Store + ?Sized> Store for Arc<S> {
         S::read(self, path, range)
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         S::put(self, path, bytes, when)
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
         S::delete(self, path, version)
+    }
+
+    fn local_path(&self, path: &StorePath) -> Option<PathBuf> {
+        S::local_path(self, path)
     }
 }
 
@@ -139,12 +150,12 @@ impl fmt::Display for StorePath {
 pub struct VersionToken(pub String);
 
 /// A back end's own mark for where a listing goes on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PageToken(pub String);
 
 /// What must be true for a [`Store::put`] to take effect.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Condition {
+pub enum Precondition {
     /// Nothing.
     Always,
     /// There is no such object.
@@ -153,7 +164,7 @@ pub enum Condition {
     Version(VersionToken),
 }
 
-impl Condition {
+impl Precondition {
     /// Whether this holds for an object whose version is `current`, or that is absent.
     pub fn holds(&self, current: Option<&VersionToken>) -> bool {
         match self {
@@ -164,8 +175,9 @@ impl Condition {
     }
 }
 
-/// Part of a folder's content.
+/// Part of a folder's content. A back end starts from the default, and sets fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Page {
     /// The names of objects, without their folder.
     pub objects: Vec<String>,
@@ -177,6 +189,7 @@ pub struct Page {
 
 /// Part of an object. All three fields describe the same state of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Chunk {
     /// The bytes in the range.
     pub bytes: Bytes,
@@ -187,20 +200,27 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// These bytes, out of an object that has `size` of them in all.
+    pub fn new(bytes: impl Into<Bytes>, size: u64, version: VersionToken) -> Self {
+        Self {
+            bytes: bytes.into(),
+            size,
+            version,
+        }
+    }
+
     /// Cuts `range` out of a whole object, for back ends that cannot read less.
     pub fn of(whole: &Bytes, range: Range<u64>, version: VersionToken) -> Self {
         let clamp = |at| usize::try_from(at).map_or(whole.len(), |at: usize| at.min(whole.len()));
         let start = clamp(range.start);
-        Self {
-            bytes: whole.slice(start..clamp(range.end).max(start)),
-            size: whole.len() as u64,
-            version,
-        }
+        let bytes = whole.slice(start..clamp(range.end).max(start));
+        Self::new(bytes, whole.len() as u64, version)
     }
 }
 
 /// Whether a write that took effect will outlast a power cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Durability {
     /// The storage confirmed it.
     Durable,

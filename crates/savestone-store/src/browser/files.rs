@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use js_sys::{Array, Uint8Array};
-use savestone_format::{FormatError, Limit, Part};
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, File, HtmlAnchorElement, HtmlElement, HtmlInputElement, Url};
 
 use super::js::{self, Exception};
-use crate::{Pending, PutOptions, Reply, Saved, Slots, StoreError, names};
+use crate::{Pending, PutOptions, Reply, Slots, StoreError, Written, names};
 
 impl Slots {
     /// Starts the browser's download of the slot's file, named as it would be on a desktop. Whether
@@ -28,26 +27,16 @@ impl Slots {
     ///
     /// Browsers open the dialog only just after a click or key press; at other times this fails
     /// with [`StoreError::Denied`].
-    pub fn upload(&self, name: &str, options: PutOptions) -> Reply<Option<Saved>> {
+    pub fn upload(&self, name: &str, options: PutOptions) -> Reply<Option<Written>> {
         let (slots, name) = (self.clone(), name.to_owned());
         spawn(async move {
             names::check(&name)?;
             let Some(file) = pick().await.map_err(|thrown| denied(&name, thrown))? else {
                 return Ok(None);
             };
-            let (found, max) = (
-                file.size() as u64,
-                slots.read_options().limits.max_file_bytes,
-            );
-            if found > max {
-                let error = FormatError::OverLimit {
-                    part: Part::File,
-                    limit: Limit::FileBytes,
-                    found,
-                    max,
-                };
-                return Err(StoreError::reading(&name, error));
-            }
+            let len = file.size() as u64;
+            (slots.read_options().limits.check_file_len(len))
+                .map_err(|error| StoreError::reading(&name, error))?;
             let failed = |source| StoreError::Io {
                 location: file.name(),
                 source,

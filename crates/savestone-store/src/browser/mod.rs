@@ -14,7 +14,7 @@ use wasm_bindgen_futures::spawn_local;
 
 use self::database::{Failure, Mode, Transaction};
 use crate::{
-    Chunk, Condition, Durability, Page, PageToken, Pending, Reply, Store, StoreError, StorePath,
+    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
     VersionToken, names,
 };
 
@@ -99,7 +99,7 @@ impl Store for IndexedDbStore {
         })
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         if path.as_str().is_empty() {
             return Pending::ready(Err(StoreError::EmptyName));
         }
@@ -112,7 +112,7 @@ impl Store for IndexedDbStore {
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
-        let when = version.map_or(Condition::Always, Condition::Version);
+        let when = version.map_or(Precondition::Always, Precondition::Version);
         self.run(path, Mode::Write, async |transaction, path| {
             (objects::replace(transaction, path, None, when).await).map(drop)
         })

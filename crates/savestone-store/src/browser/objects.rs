@@ -8,7 +8,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use web_sys::IdbKeyRange;
 
 use super::database::{Failure, Transaction};
-use crate::{Chunk, Condition, Durability, Page, StorePath, VersionToken};
+use crate::{Chunk, Durability, Page, Precondition, StorePath, VersionToken};
 
 /// Part of the stored layout: it can change only with the database's version.
 const PIECE_LEN: u64 = 256 << 10;
@@ -102,9 +102,9 @@ pub(super) async fn replace(
     transaction: Transaction,
     path: &StorePath,
     bytes: Option<Bytes>,
-    when: Condition,
+    when: Precondition,
 ) -> Result<Durability, Failure> {
-    if when != Condition::Always {
+    if when != Precondition::Always {
         let current = size_and_version(&transaction, path).await?;
         if !when.holds(current.as_ref().map(|(_, version)| version)) {
             return Err(Failure::Conflict);

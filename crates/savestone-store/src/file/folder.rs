@@ -12,7 +12,7 @@ use super::disk::{Disk, Lock, Reader};
 use super::replace::{
     cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
 };
-use crate::{Chunk, Condition, Durability, Page, StoreError, VersionToken, names};
+use crate::{Chunk, Durability, Page, Precondition, StoreError, VersionToken, names};
 
 const LOCK_FILE: &str = ".savestone.lock";
 const TEMP_PREFIX: &str = ".savestone-";
@@ -40,11 +40,7 @@ pub(super) fn read(
         let (size, version) = identify(&mut *file)?;
         let start = range.start.min(size);
         let bytes = file.read(start, range.end.clamp(start, size) - start)?;
-        Ok(Chunk {
-            bytes: bytes.into(),
-            size,
-            version,
-        })
+        Ok(Chunk::new(bytes, size, version))
     })
 }
 
@@ -52,7 +48,7 @@ pub(super) fn put(
     disk: &dyn Disk,
     path: &Path,
     bytes: &[u8],
-    when: &Condition,
+    when: &Precondition,
 ) -> Result<Durability, StoreError> {
     let folder = folder_of(path);
     prepare(disk, &folder)?;
@@ -61,7 +57,7 @@ pub(super) fn put(
     replace(disk, path, TEMP_PREFIX, bytes, || check(disk, path, when))
 }
 
-pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Condition) -> Result<(), StoreError> {
+pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
     let folder = folder_of(path);
     if matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
@@ -93,8 +89,8 @@ fn identify(file: &mut dyn Reader) -> io::Result<(u64, VersionToken)> {
     Ok((size, VersionToken(format!("{size:x}-{nanos:x}-{hash:x}"))))
 }
 
-fn check(disk: &dyn Disk, path: &Path, when: &Condition) -> Result<(), StoreError> {
-    if *when == Condition::Always {
+fn check(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
+    if *when == Precondition::Always {
         return Ok(());
     }
     let current = match disk.open(path).and_then(|mut file| identify(&mut *file)) {

@@ -18,7 +18,7 @@ use self::disk::{Disk, OsDisk};
 pub use self::replace::replace_file;
 use crate::queue::{Queue, worker};
 use crate::{
-    Chunk, Condition, Durability, Page, PageToken, Pending, Reply, Store, StoreError, StorePath,
+    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
     VersionToken, names,
 };
 
@@ -51,7 +51,7 @@ impl FileStore {
         Ok(Self::new(platform.data_dir().join(game).join("saves")))
     }
 
-    /// The folder, for an "open save folder" button.
+    /// The folder, as an absolute path.
     pub fn folder(&self) -> &Path {
         &self.root
     }
@@ -61,13 +61,18 @@ impl FileStore {
         Self { root, disk, queue }
     }
 
+    fn full_path(&self, path: &StorePath) -> PathBuf {
+        let mut full = self.root.clone();
+        full.extend(path.names());
+        full
+    }
+
     fn run<T: Send + 'static>(
         &self,
         path: &StorePath,
         work: impl FnOnce(&dyn Disk, &Path) -> Result<T, StoreError> + Send + 'static,
     ) -> Reply<T> {
-        let mut full = self.root.clone();
-        full.extend(path.names());
+        let full = self.full_path(path);
         // Already off the game's thread: a second hop would only add delay.
         if worker::is_current() {
             return Pending::ready(work(&*self.disk, &full));
@@ -86,7 +91,7 @@ impl Store for FileStore {
         self.run(path, move |disk, path| folder::read(disk, path, range))
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         if path.as_str().is_empty() {
             return Pending::ready(Err(StoreError::EmptyName));
         }
@@ -96,8 +101,12 @@ impl Store for FileStore {
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
-        let when = version.map_or(Condition::Always, Condition::Version);
+        let when = version.map_or(Precondition::Always, Precondition::Version);
         self.run(path, move |disk, path| folder::delete(disk, path, &when))
+    }
+
+    fn local_path(&self, path: &StorePath) -> Option<PathBuf> {
+        Some(self.full_path(path))
     }
 }
 

@@ -19,7 +19,7 @@ use object_store::{
 use super::S3Options;
 use super::failure::{Failure, Kind};
 use super::wire::Connector;
-use crate::{Chunk, Condition, Page, PageToken, VersionToken};
+use crate::{Chunk, Page, PageToken, Precondition, VersionToken};
 
 /// Metadata that tells one put from another, even with equal content.
 const WRITE_ID: Attribute = Attribute::Metadata(std::borrow::Cow::Borrowed("savestone-write"));
@@ -169,13 +169,13 @@ impl Bucket {
         &self,
         key: &Path,
         bytes: Bytes,
-        when: &Condition,
+        when: &Precondition,
         write_id: &str,
     ) -> Result<(), Failure> {
         let mut options = PutOptions::from(match when {
-            Condition::Always => PutMode::Overwrite,
-            Condition::Absent => PutMode::Create,
-            Condition::Version(version) => PutMode::Update(UpdateVersion {
+            Precondition::Always => PutMode::Overwrite,
+            Precondition::Absent => PutMode::Create,
+            Precondition::Version(version) => PutMode::Update(UpdateVersion {
                 e_tag: Some(version.0.clone()),
                 version: None,
             }),

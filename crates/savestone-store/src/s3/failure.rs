@@ -6,7 +6,7 @@ use std::time::Duration;
 use object_store::client::{HttpError, HttpErrorKind};
 
 use super::wire::Refusal;
-use crate::{Cause, StoreError};
+use crate::{BoxError, StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -30,7 +30,7 @@ pub(super) enum Kind {
 #[derive(Debug)]
 pub(super) struct Failure {
     pub(super) kind: Kind,
-    cause: Cause,
+    cause: BoxError,
 }
 
 /// A cause, under a message that is of more use to the reader.
@@ -38,11 +38,11 @@ pub(super) struct Failure {
 #[error("{message}")]
 struct Explained {
     message: String,
-    source: Cause,
+    source: BoxError,
 }
 
 impl Failure {
-    pub(super) fn new(kind: Kind, cause: impl Into<Cause>) -> Self {
+    pub(super) fn new(kind: Kind, cause: impl Into<BoxError>) -> Self {
         let cause = cause.into();
         Self { kind, cause }
     }

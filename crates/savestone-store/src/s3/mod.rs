@@ -19,7 +19,7 @@ use self::bucket::Bucket;
 use self::failure::Failure;
 pub use self::options::{S3Credentials, S3Options};
 use crate::{
-    Chunk, Condition, Durability, Page, PageToken, Pending, Reply, Store, StoreError, StorePath,
+    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
     VersionToken,
 };
 
@@ -121,7 +121,7 @@ impl Store for S3Store {
         })
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         if path.as_str().is_empty() {
             return Pending::ready(Err(StoreError::EmptyName));
         }

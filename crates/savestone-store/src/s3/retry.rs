@@ -9,7 +9,7 @@ use object_store::path::Path;
 
 use super::bucket::Bucket;
 use super::failure::{Failure, Kind};
-use crate::{Chunk, Condition, Page, PageToken, VersionToken};
+use crate::{Chunk, Page, PageToken, Precondition, VersionToken};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -121,7 +121,7 @@ pub(super) async fn put(
     bucket: &Bucket,
     key: &Path,
     bytes: Bytes,
-    when: Condition,
+    when: Precondition,
 ) -> Result<(), Failure> {
     let write_id = &format!("{:016x}{:016x}", random(), random());
     let (bytes, when) = (&bytes, &when);
@@ -130,7 +130,7 @@ pub(super) async fn put(
             return Ok(());
         };
         // Amazon answers "not found" where a version meets no object.
-        let is_gone = failure.kind == Kind::Absent && matches!(when, Condition::Version(_));
+        let is_gone = failure.kind == Kind::Absent && matches!(when, Precondition::Version(_));
         if failure.kind != Kind::Conflict && !is_gone {
             return Err(failure);
         }

@@ -7,7 +7,7 @@ use savestone_format::Header;
 use super::shelf::{Role, Shelved};
 use super::space::Found;
 use super::write::Incoming;
-use crate::{Health, PutOptions, Reply, Saved, Slots, StoreError, StorePath};
+use crate::{Health, PutOptions, Reply, Slots, StoreError, StorePath, Written};
 
 /// A file that a slot once held.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub struct Backup {
 }
 
 /// Why a backup was kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BackupKind {
     /// A good save that was replaced or deleted. Newer ones push it out.
@@ -121,7 +121,7 @@ impl Slots {
     /// assert!(slots.exists("quick").wait()?);
     /// # Ok::<(), savestone_store::StoreError>(())
     /// ```
-    pub fn restore(&self, backup: &Backup, to: &str, options: PutOptions) -> Reply<Saved> {
+    pub fn restore(&self, backup: &Backup, to: &str, options: PutOptions) -> Reply<Written> {
         let (slot, path) = (backup.slot.clone(), backup.path.clone());
         self.run_on(to, |space, to| async move {
             let Some(found) = space.fetch(&slot, &path).await? else {

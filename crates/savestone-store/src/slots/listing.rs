@@ -1,5 +1,7 @@
 //! What a load menu shows.
 
+use std::fmt;
+
 use savestone_format::{FormatError, Header, Summary, TooNew};
 
 use super::space::{Peek, Space};
@@ -52,6 +54,22 @@ impl Health {
     /// Whether it is empty, cut short or damaged, so that a backup is the remedy.
     pub fn is_damaged(&self) -> bool {
         matches!(self, Self::Empty | Self::CutShort | Self::Damaged)
+    }
+}
+
+/// A phrase in English, such as `cut short`, with the reason where there is one.
+impl fmt::Display for Health {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Good => f.pad("good"),
+            Self::Empty => f.pad("empty"),
+            Self::CutShort => f.pad("cut short"),
+            Self::Damaged => f.pad("damaged"),
+            Self::Foreign => f.pad("not a save"),
+            Self::TooNew(reason) => f.pad(&format!("too new: {reason}")),
+            Self::Refused(error) => f.pad(&format!("refused: {error}")),
+            Self::Unreadable(message) => f.pad(&format!("unreadable: {message}")),
+        }
     }
 }
 

@@ -12,13 +12,14 @@ mod sync;
 mod write;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use savestone_format::{ReadOptions, Versions, WriteOptions};
 
 pub use self::backups::{Backup, BackupKind};
 pub use self::listing::{Health, SlotInfo};
-pub use self::options::{Fallback, GetOptions, Loaded, Overwrite, PutOptions, Saved};
+pub use self::options::{Fallback, GetOptions, Loaded, Overwrite, PutOptions, Written};
 use self::space::{Settings, Space};
 pub use self::sync::{Divergence, Side, SyncOutcome, SyncReport};
 use crate::queue::Queue;
@@ -139,6 +140,21 @@ impl Slots {
         }
         settings.write = options;
         self
+    }
+
+    /// The folder that holds these slots' files, for an "open save folder" button or a support
+    /// message. It is `None` unless the back end keeps files, and is made only by the first save.
+    ///
+    /// ```
+    /// use savestone_store::Slots;
+    ///
+    /// let ann = Slots::in_dir("saves").profile("ann")?;
+    /// assert!(ann.folder().is_some_and(|folder| folder.ends_with("saves/profiles/ann")));
+    /// assert_eq!(Slots::in_memory().folder(), None);
+    /// # Ok::<(), savestone_store::StoreError>(())
+    /// ```
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.space.store.local_path(&self.space.folder)
     }
 
     /// How files are read.

@@ -11,7 +11,7 @@ use crate::{Backup, Durability, StoreError};
 ///
 /// let new_game = PutOptions::default().with_overwrite(Overwrite::Never);
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PutOptions {
     /// Replace even a save that is too new, which is then set aside, or a file that cannot be read
@@ -25,10 +25,13 @@ pub struct PutOptions {
 }
 
 impl PutOptions {
-    /// Sets [`force`](Self::force).
+    /// Turns [`force`](field@Self::force) on.
     #[must_use]
-    pub fn with_force(self, force: bool) -> Self {
-        Self { force, ..self }
+    pub fn force(self) -> Self {
+        Self {
+            force: true,
+            ..self
+        }
     }
 
     /// Sets [`versions`](Self::versions).
@@ -46,7 +49,7 @@ impl PutOptions {
 }
 
 /// What a write may replace.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Overwrite {
     /// Whatever is there. Of racing writers the last wins, and the others' saves become backups.
@@ -60,7 +63,7 @@ pub enum Overwrite {
 }
 
 /// How to load a slot.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GetOptions {
     /// If the slot is damaged, load its newest good backup and say so in [`Loaded::fallback`].
@@ -71,10 +74,13 @@ pub struct GetOptions {
 }
 
 impl GetOptions {
-    /// Sets [`fall_back`](Self::fall_back).
+    /// Turns [`fall_back`](field@Self::fall_back) on.
     #[must_use]
-    pub fn with_fall_back(self, fall_back: bool) -> Self {
-        Self { fall_back, ..self }
+    pub fn fall_back(self) -> Self {
+        Self {
+            fall_back: true,
+            ..self
+        }
     }
 
     /// Sets [`versions`](Self::versions).
@@ -86,9 +92,9 @@ impl GetOptions {
 }
 
 /// A write that took effect.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Saved {
+pub struct Written {
     /// The lineage that the slot now has.
     pub lineage: Lineage,
     /// The size of its file in bytes.

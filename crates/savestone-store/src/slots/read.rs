@@ -8,7 +8,7 @@ use crate::{Backup, Fallback, GetOptions, Loaded, Reply, Slots, StoreError, Stor
 
 impl Slots {
     /// Reads a slot and verifies every checksum. If it is damaged, the error names the part and the
-    /// newest good backup, which [`GetOptions::fall_back`] loads instead. No file is changed.
+    /// newest good backup, which [`GetOptions::fall_back()`] loads instead. No file is changed.
     pub fn load(&self, name: &str, options: GetOptions) -> Reply<Loaded> {
         self.run_on(name, |space, name| async move {
             let space = space.with_versions(options.versions);

@@ -5,7 +5,7 @@ use savestone_format::{Lineage, SaveGame};
 use super::shelf::{Role, Shelf};
 use super::space::{Found, Space, despite_races, tolerate};
 use super::write::Incoming;
-use crate::{Durability, PutOptions, Reply, Saved, Slots, StoreError, StorePath};
+use crate::{Durability, PutOptions, Reply, Slots, StoreError, StorePath, Written};
 
 impl Slots {
     /// Removes a slot. Its save becomes a backup, which [`restore`](Self::restore) brings back.
@@ -28,7 +28,7 @@ impl Slots {
 
     /// Gives a slot, with its backups, another name. If this is cut off the save may be under both
     /// names, but never under neither.
-    pub fn rename(&self, from: &str, to: &str, options: PutOptions) -> Reply<Saved> {
+    pub fn rename(&self, from: &str, to: &str, options: PutOptions) -> Reply<Written> {
         let from = from.to_owned();
         self.run_on(to, |space, to| async move {
             space.rename(&from, &to, options).await
@@ -120,10 +120,15 @@ impl Space {
         Ok(())
     }
 
-    async fn rename(&self, from: &str, to: &str, options: PutOptions) -> Result<Saved, StoreError> {
+    async fn rename(
+        &self,
+        from: &str,
+        to: &str,
+        options: PutOptions,
+    ) -> Result<Written, StoreError> {
         let source = self.fetch_slot(from).await?;
         if from == to {
-            return Ok(Saved {
+            return Ok(Written {
                 lineage: source.verified(from)?.header.lineage,
                 size: source.bytes.len() as u64,
                 durability: Durability::Durable,

@@ -10,7 +10,7 @@ use savestone_format::FormatError;
 
 use super::space::Space;
 use crate::store::list_all;
-use crate::{Condition, StoreError, StorePath, names};
+use crate::{Precondition, StoreError, StorePath, names};
 
 const FOLDER: &str = "backups";
 /// Each try is lost only to another writer's success.
@@ -118,7 +118,7 @@ impl Space {
         let (folder, stem) = (self.folder.child(FOLDER), names::short_stem(slot));
         for number in number.into_iter().chain(shelf.next..shelf.next + TRIES) {
             let path = folder.child(&format!("{stem}.{number}.{}", role.extension()));
-            match (self.store.put(&path, bytes.clone(), Condition::Absent)).await {
+            match (self.store.put(&path, bytes.clone(), Precondition::Absent)).await {
                 Err(StoreError::Conflict { .. }) => continue,
                 result => result?,
             };

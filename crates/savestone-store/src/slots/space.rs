@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use savestone_format::{
-    FormatError, Header, Limit, Lineage, Part, ReadOptions, SaveGame, Summary, TooNew, Versions,
-    WriteOptions,
+    FormatError, Header, Lineage, ReadOptions, SaveGame, Summary, TooNew, Versions, WriteOptions,
 };
 
 use super::index::Index;
@@ -152,16 +151,8 @@ impl Space {
             chunk = self.store.read(path, 0..max).await?;
         }
         let Some(chunk) = chunk else { return Ok(None) };
-        if chunk.size > max {
-            let (part, limit, found) = (Part::File, Limit::FileBytes, chunk.size);
-            let error = FormatError::OverLimit {
-                part,
-                limit,
-                found,
-                max,
-            };
-            return Err(StoreError::reading(slot, error));
-        }
+        (options.limits.check_file_len(chunk.size))
+            .map_err(|error| StoreError::reading(slot, error))?;
         Ok(Some(Found {
             path: path.clone(),
             version: chunk.version,

@@ -1,12 +1,12 @@
 //! Putting a save in a slot: guard, stamp, keep the old file, replace, tidy.
 
 use bytes::Bytes;
-use savestone_format::{Lineage, Relation, SaveGame};
+use savestone_format::{Lineage, LineageOrder, SaveGame};
 
 use super::shelf::{Role, Shelf, Shelved};
 use super::space::{Found, Space, despite_races, tolerate};
 use crate::{
-    Condition, Durability, Overwrite, PutOptions, Reply, Saved, Slots, StoreError, StorePath,
+    Durability, Overwrite, Precondition, PutOptions, Reply, Slots, StoreError, StorePath, Written,
 };
 
 impl Slots {
@@ -16,7 +16,7 @@ impl Slots {
     ///
     /// If neither the settings nor `options` give this build's versions, the too-new guard uses
     /// those in `game`'s header.
-    pub fn save(&self, name: &str, game: SaveGame, options: PutOptions) -> Reply<Saved> {
+    pub fn save(&self, name: &str, game: SaveGame, options: PutOptions) -> Reply<Written> {
         self.run_on(name, |space, name| async move {
             let implied = (space.versions().is_none()).then(|| game.header.versions.clone());
             let space = space.with_versions(implied);
@@ -25,7 +25,12 @@ impl Slots {
     }
 
     /// Verifies a file, such as one from [`export`](Self::export), and writes it to a slot.
-    pub fn import(&self, name: &str, file: impl Into<Bytes>, options: PutOptions) -> Reply<Saved> {
+    pub fn import(
+        &self,
+        name: &str,
+        file: impl Into<Bytes>,
+        options: PutOptions,
+    ) -> Reply<Written> {
         let file = file.into();
         self.run_on(name, |space, name| async move {
             let game = SaveGame::from_bytes(file.clone(), &space.settings.read)
@@ -36,7 +41,7 @@ impl Slots {
     }
 
     /// Verifies the slot `from` and writes it to the slot `to`.
-    pub fn copy(&self, from: &str, to: &str, options: PutOptions) -> Reply<Saved> {
+    pub fn copy(&self, from: &str, to: &str, options: PutOptions) -> Reply<Written> {
         let from = from.to_owned();
         self.run_on(to, |space, to| async move {
             let source = space.fetch_slot(&from).await?;
@@ -63,7 +68,7 @@ impl Incoming {
 pub(super) struct Target {
     pub(super) path: StorePath,
     /// Holds while the slot stays as it was found.
-    pub(super) unchanged: Condition,
+    pub(super) unchanged: Precondition,
     pub(super) current: Option<Found>,
 }
 
@@ -72,7 +77,7 @@ impl Target {
         let version = current.as_ref().map(|found| found.version.clone());
         Self {
             path,
-            unchanged: version.map_or(Condition::Absent, Condition::Version),
+            unchanged: version.map_or(Precondition::Absent, Precondition::Version),
             current,
         }
     }
@@ -84,7 +89,7 @@ impl Space {
         slot: &str,
         incoming: Incoming,
         mut options: PutOptions,
-    ) -> Result<Saved, StoreError> {
+    ) -> Result<Written, StoreError> {
         let space = self.clone().with_versions(options.versions.take());
         let attempt = || space.try_write(slot, &incoming, &options);
         match options.overwrite {
@@ -98,7 +103,7 @@ impl Space {
         slot: &str,
         incoming: &Incoming,
         options: &PutOptions,
-    ) -> Result<Saved, StoreError> {
+    ) -> Result<Written, StoreError> {
         let target = self.target(slot, options).await?;
         let current = target.current.as_ref();
         match &options.overwrite {
@@ -119,7 +124,7 @@ impl Space {
         let (bytes, lineage) = self.stamp(slot, incoming, &parent)?;
         let (size, role) = (bytes.len() as u64, self.role_for(current));
         let durability = self.commit(slot, &target, &mut shelf, bytes, role).await?;
-        Ok(Saved {
+        Ok(Written {
             lineage,
             size,
             durability,
@@ -137,7 +142,7 @@ impl Space {
                 if options.force && matches!(options.overwrite, Overwrite::Any) =>
             {
                 let mut target = Target::new(path, None);
-                target.unchanged = Condition::Always;
+                target.unchanged = Precondition::Always;
                 Ok(target)
             }
             Err(error) => Err(error),
@@ -190,7 +195,7 @@ impl Space {
         let own = &incoming.game.header.lineage;
         let first = parent.generation() == 0 && own.generation() > 0;
         if let Some(file) = &incoming.file
-            && (first || own.compare(parent) == Relation::Ahead)
+            && (first || own.compare(parent) == LineageOrder::Ahead)
         {
             return Ok((file.clone(), own.clone()));
         }

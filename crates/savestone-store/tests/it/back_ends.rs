@@ -44,9 +44,10 @@ impl Store for Careless {
         self.0.read(path, range.unwrap_or(0..u64::MAX))
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         let when = Some(when).filter(|_| self.1 != Ignores::PutConditions);
-        self.0.put(path, bytes, when.unwrap_or(Condition::Always))
+        self.0
+            .put(path, bytes, when.unwrap_or(Precondition::Always))
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
@@ -81,7 +82,7 @@ fn a_file_store_called_directly_works_off_the_callers_thread() {
     lock.lock().unwrap();
 
     let path = StorePath::root().join("x").unwrap();
-    let mut put = FileStore::new(dir.path()).put(&path, "1".into(), Condition::Absent);
+    let mut put = FileStore::new(dir.path()).put(&path, "1".into(), Precondition::Absent);
     assert!(put.poll().is_none());
     lock.unlock().unwrap();
     assert_eq!(put.wait().unwrap(), Durability::Durable);

@@ -92,3 +92,16 @@ fn a_pipe_named_like_a_save_neither_hangs_nor_is_replaced() {
     );
     assert!(!folder.path("a.sav").is_file());
 }
+
+#[test]
+fn slots_name_the_folder_that_holds_their_files() {
+    let folder = Folder::new();
+    let shared = Slots::new(std::sync::Arc::new(FileStore::new(folder.path("saves"))));
+    for slots in [shared.profile("Ann").unwrap(), shared.data(), shared] {
+        let file = slots.folder().unwrap().join("a.sav");
+        assert!(!file.exists());
+        save(&slots, "a", &["1"]);
+        assert_eq!(fs::read(file).unwrap(), slots.export("a").wait().unwrap());
+    }
+    assert_eq!(Slots::in_memory().folder(), None);
+}

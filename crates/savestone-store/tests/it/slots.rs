@@ -2,7 +2,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use savestone_format::{
-    Encryption, EncryptionKey, FormatError, Relation, Summary, Thumbnail, Timestamp, WriteOptions,
+    Encryption, EncryptionKey, FormatError, LineageOrder, Summary, Thumbnail, Timestamp,
+    WriteOptions,
 };
 use savestone_store::*;
 
@@ -28,8 +29,8 @@ fn each_save_follows_the_one_before_even_across_a_delete() {
     let save = || slots.save("a", game(""), plain()).wait().unwrap().lineage;
     let (first, second) = (save(), save());
     slots.delete("a").wait().unwrap();
-    assert_eq!(second.compare(&first), Relation::Ahead);
-    assert_eq!(save().compare(&second), Relation::Ahead);
+    assert_eq!(second.compare(&first), LineageOrder::Ahead);
+    assert_eq!(save().compare(&second), LineageOrder::Ahead);
 }
 
 #[test]

@@ -210,7 +210,7 @@ impl Store for Hooked {
         self.pass(call, path, |store, path| store.read(path, range))
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         self.pass(Call::Put, path, |store, path| store.put(path, bytes, when))
     }
 

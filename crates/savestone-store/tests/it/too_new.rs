@@ -44,7 +44,7 @@ fn an_older_build_neither_loads_nor_replaces_a_newer_save() {
         let listed = folder.list().wait().unwrap();
         assert!(matches!(listed[0].health, Health::TooNew(_)));
 
-        let fall_back = GetOptions::default().with_fall_back(true);
+        let fall_back = GetOptions::default().fall_back();
         fails!(
             folder.load("new", fall_back).wait(),
             StoreError::TooNew { .. }
@@ -70,10 +70,7 @@ fn an_older_build_neither_loads_nor_replaces_a_newer_save() {
 fn force_replaces_a_newer_save_and_no_rotation_removes_it() {
     for folder in folders() {
         let newer = folder.read("new.sav");
-        (folder
-            .save("new", game("1"), plain().with_force(true))
-            .wait())
-        .unwrap();
+        (folder.save("new", game("1"), plain().force()).wait()).unwrap();
         save(&folder, "new", &["2", "3", "4", "5"]);
         assert!(folder.files().values().any(|file| *file == newer));
     }
@@ -114,7 +111,7 @@ fn a_fall_back_passes_over_a_backup_that_is_too_new() {
         (folder.save("a", game_of_build(build), options).wait()).unwrap();
     }
     folder.damage("a.sav");
-    let options = GetOptions::default().with_fall_back(true);
+    let options = GetOptions::default().fall_back();
     let loaded = folder.load("a", options.with_versions(versions(1)));
     assert_eq!(loaded.wait().unwrap().game.header.title, "build 1");
 }
@@ -131,4 +128,21 @@ fn sync_leaves_a_newer_builds_save_where_it_is() {
         ));
         assert_eq!(names(&old_build), ["old"]);
     }
+}
+
+#[test]
+fn a_menu_can_show_each_slots_health() {
+    let [folder, _] = folders();
+    folder.write("other.sav", b"the save of some other game");
+    folder.write("short.sav", &folder.read("old.sav")[..100]);
+    let listed = folder.list().wait().unwrap();
+    assert_eq!(
+        Vec::from_iter(listed.iter().map(|slot| format!("{:6}", slot.health))),
+        [
+            "too new: its data version is 2, and this build's is 1",
+            "good  ",
+            "not a save",
+            "cut short"
+        ]
+    );
 }

@@ -191,7 +191,7 @@ fn a_bad_sector_is_listed_falls_back_and_is_replaced_only_by_force() {
     let listed = slots.list().wait().unwrap();
     assert!(matches!(listed[0].health, Health::Unreadable(_)));
 
-    let options = GetOptions::default().with_fall_back(true);
+    let options = GetOptions::default().fall_back();
     let loaded = slots.load("a", options).wait().unwrap();
     assert_eq!(loaded.game.header.title, "2");
     assert!(matches!(
@@ -200,7 +200,7 @@ fn a_bad_sector_is_listed_falls_back_and_is_replaced_only_by_force() {
     ));
 
     assert!(matches!(save(&slots, "a", "4"), Err(StoreError::Io { .. })));
-    let force = PutOptions::default().with_force(true);
+    let force = PutOptions::default().force();
     slots.save("a", game("4"), force).wait().unwrap();
     disk.mend();
     assert_eq!(picture(&slots), "4[21] -[]");

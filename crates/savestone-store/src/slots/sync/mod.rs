@@ -15,7 +15,7 @@ use super::space::Settings;
 use crate::{Reply, Slots, StoreError};
 
 /// One of the two stores in a sync.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     /// The `Slots` that the method was called on.
     Local,

@@ -3,7 +3,7 @@
 //! Deleting a slot is a step in its history like any other, recorded by a marker. So one rule
 //! covers all: the side that is ahead wins, and where neither is, no save is touched.
 
-use savestone_format::Relation;
+use savestone_format::LineageOrder;
 
 use super::peer::{Peer, State};
 use super::{Divergence, SyncOutcome};
@@ -38,8 +38,8 @@ pub(super) async fn sync_slot(
         (State::Gone(our_role, ours), State::Gone(their_role, theirs)) => {
             // Matters when a deleted slot was erased afterwards, on either side.
             match ours.compare(&theirs) {
-                Relation::Ahead => remote.end(slot, None, our_role, ours).await?,
-                Relation::Behind => local.end(slot, None, their_role, theirs).await?,
+                LineageOrder::Ahead => remote.end(slot, None, our_role, ours).await?,
+                LineageOrder::Behind => local.end(slot, None, their_role, theirs).await?,
                 _ => {}
             }
             Ok(None)
@@ -58,10 +58,10 @@ async fn reconcile(
         (Ok(_), Ok(_)) if ours.bytes == theirs.bytes => return Ok(SyncOutcome::InStep),
         (Ok(a), Ok(b)) => {
             return match a.header.lineage.compare(&b.header.lineage) {
-                Relation::Ahead => remote.receive(slot, &ours, Some(theirs)).await,
-                Relation::Behind => local.receive(slot, &theirs, Some(ours)).await,
+                LineageOrder::Ahead => remote.receive(slot, &ours, Some(theirs)).await,
+                LineageOrder::Behind => local.receive(slot, &theirs, Some(ours)).await,
                 // One save, packed or encrypted twice.
-                Relation::Same if a == b => Ok(SyncOutcome::InStep),
+                LineageOrder::Same if a == b => Ok(SyncOutcome::InStep),
                 _ => Ok(SyncOutcome::Diverged(Box::new(Divergence {
                     slot: slot.into(),
                     local: a.header.clone(),
@@ -77,7 +77,7 @@ async fn reconcile(
     let last = peer.last_lineage(slot, &bad).await?;
     let relation = last.compare(&good.verified(slot)?.header.lineage);
     let superseded =
-        last.generation() == 0 || matches!(relation, Relation::Same | Relation::Behind);
+        last.generation() == 0 || matches!(relation, LineageOrder::Same | LineageOrder::Behind);
     if let Err(error) = &bad.game
         && !(error.is_damage() && superseded)
     {
@@ -94,7 +94,7 @@ async fn spread(
     (other, state): (&mut Peer, State),
 ) -> Result<SyncOutcome, StoreError> {
     if let State::Gone(role, end) = state
-        && (found.lineage()).is_some_and(|lineage| lineage.compare(&end) == Relation::Behind)
+        && (found.lineage()).is_some_and(|lineage| lineage.compare(&end) == LineageOrder::Behind)
     {
         holder.end(slot, Some(&found), role, end).await?;
         return Ok(SyncOutcome::Removed(holder.side));

@@ -68,7 +68,7 @@ fn each_refusal_has_its_error_and_only_passing_ones_are_retried() {
         (400, "\u{1b}[2J", "Io", 1),
     ] {
         let proxy = Proxy::start(None, move |_, _| Fate::Refuse(status, code));
-        let put = through(&proxy, "").put(&path("x"), "x".into(), Condition::Absent);
+        let put = through(&proxy, "").put(&path("x"), "x".into(), Precondition::Absent);
         let found = put.wait().unwrap_err();
         assert!(
             format!("{found:?}").starts_with(error),
@@ -158,12 +158,16 @@ fn a_lost_answer_and_then_a_rival_is_reported_as_neither_success_nor_conflict() 
         match (request.starts_with("PUT"), before) {
             (true, 0) => return Fate::LoseAnswer,
             // Even the same bytes are not our write.
-            (true, _) => drop(rival.put(&path("x"), "1".into(), Condition::Always).wait()),
+            (true, _) => drop(
+                rival
+                    .put(&path("x"), "1".into(), Precondition::Always)
+                    .wait(),
+            ),
             _ => {}
         }
         Fate::Pass
     });
-    let put = through(&proxy, &prefix).put(&path("x"), "1".into(), Condition::Absent);
+    let put = through(&proxy, &prefix).put(&path("x"), "1".into(), Precondition::Absent);
     assert!(fails!(put.wait(), StoreError::Offline { .. }).contains("an answer was lost"));
 }
 

@@ -95,13 +95,13 @@ fn a_delete_spares_what_is_written_just_before_it_arrives() {
     let prefix = new_prefix();
     let (store, rival) = (direct(&prefix), direct(&prefix));
     (store
-        .put(&path("x"), "old".into(), Condition::Absent)
+        .put(&path("x"), "old".into(), Precondition::Absent)
         .wait())
     .unwrap();
     let proxy = Proxy::start(Some(server_port()), move |request, _| {
         if request.starts_with("DELETE") {
             (rival
-                .put(&path("x"), "new".into(), Condition::Always)
+                .put(&path("x"), "new".into(), Precondition::Always)
                 .wait())
             .unwrap();
         }
@@ -138,7 +138,7 @@ fn a_save_outlives_its_store_and_works_inside_the_games_own_runtime() {
     let options = signed_with(server_port(), "saves", keys).with_prefix(&format!("/{prefix}/"));
     runtime.unwrap().block_on(async {
         let store = S3Store::new(options).unwrap();
-        let put = store.put(&path("x"), "kept".into(), Condition::Absent);
+        let put = store.put(&path("x"), "kept".into(), Precondition::Absent);
         drop(store);
         put.await.unwrap();
     });

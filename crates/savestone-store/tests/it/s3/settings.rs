@@ -25,7 +25,7 @@ fn keys_are_in_no_log_error_or_debug_text_even_when_the_server_echoes_them() {
             store.list(&StorePath::root(), None).wait().err(),
             store.read(&path("x"), 0..9).wait().err(),
             store
-                .put(&path("x"), "x".into(), Condition::Absent)
+                .put(&path("x"), "x".into(), Precondition::Absent)
                 .wait()
                 .err(),
             store.delete(&path("x"), None).wait().err(),

@@ -7,9 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use savestone_format::{
-    Bytes, FormatError, Limit, Limits, Part, SaveGame, Section, SectionContent,
-};
+use savestone_format::{Bytes, Limits, SaveGame, Section, SectionContent};
 use savestone_store::{Durability, replace_file};
 
 use crate::{
@@ -55,20 +53,12 @@ impl<'a> Save<'a> {
 
 /// A file past the limit is refused unread.
 pub(crate) fn read(path: &Path) -> Result<Bytes> {
-    let max = Limits::default().max_file_bytes;
+    let limits = Limits::default();
     let file = File::open(path).map_err(Error::reading(path))?;
     let found = file.metadata().map_err(Error::reading(path))?.len();
-    if found > max {
-        let (part, limit) = (Part::File, Limit::FileBytes);
-        return Err(Error::in_save(path)(FormatError::OverLimit {
-            part,
-            limit,
-            found,
-            max,
-        }));
-    }
+    limits.check_file_len(found).map_err(Error::in_save(path))?;
     let mut bytes = Vec::with_capacity(found as usize);
-    file.take(max + 1)
+    file.take(limits.max_file_bytes + 1)
         .read_to_end(&mut bytes)
         .map_err(Error::reading(path))?;
     Ok(bytes.into())

@@ -78,14 +78,9 @@ pub(crate) fn play_time(time: Duration) -> String {
 }
 
 pub(crate) fn date(time: Timestamp) -> String {
-    const YEAR_10000: u64 = 253_402_300_800_000;
     match time.unix_millis() {
         0 => "-".into(),
-        millis @ YEAR_10000.. => format!("{millis} ms"),
-        millis => {
-            let time = std::time::UNIX_EPOCH + Duration::from_millis(millis);
-            humantime::format_rfc3339_seconds(time).to_string()
-        }
+        _ => time.to_string(),
     }
 }
 

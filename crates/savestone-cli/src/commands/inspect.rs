@@ -144,11 +144,7 @@ pub(super) fn run(path: &Path, all: bool, context: &mut Context) -> Result<Verdi
         ("level", header.level.clone()),
         (
             "saved",
-            format!(
-                "{} ({})",
-                date(header.saved_at),
-                format!("{:?}", header.kind).to_lowercase()
-            ),
+            format!("{} ({})", date(header.saved_at), header.kind),
         ),
         ("played", play_time(header.play_time)),
         ("game version", header.game_version.clone()),

@@ -6,11 +6,7 @@ use savestone_format::{Content, Header, ParseError, SaveKind, Timestamp, Version
 
 use crate::json::{Json, Node, Parsed};
 
-const KINDS: [(SaveKind, &str); 3] = [
-    (SaveKind::Manual, "manual"),
-    (SaveKind::Quick, "quick"),
-    (SaveKind::Auto, "auto"),
-];
+const KINDS: [SaveKind; 3] = [SaveKind::Manual, SaveKind::Quick, SaveKind::Auto];
 
 pub(crate) fn header_to_json(header: &Header) -> Json<'_> {
     fn versions(versions: &BTreeMap<String, u32>) -> Json<'_> {
@@ -32,10 +28,7 @@ pub(crate) fn header_to_json(header: &Header) -> Json<'_> {
     Json::object([])
         .with("title", &header.title)
         .with("level", &header.level)
-        .with(
-            "kind",
-            KINDS.iter().find(|it| it.0 == header.kind).map(|it| it.1),
-        )
+        .with("kind", header.kind.to_string())
         .with("saved_at_unix_ms", header.saved_at.unix_millis())
         .with("play_time", play_time)
         .with("game_version", &header.game_version)
@@ -67,14 +60,12 @@ pub(super) fn header_from_json(node: &Node) -> Parsed<Header> {
     ])?;
     let kind = fields.need("kind")?;
     let known = KINDS
-        .iter()
-        .find(|it| kind.text().is_ok_and(|name| name == it.1));
+        .into_iter()
+        .find(|it| kind.text().is_ok_and(|name| name == it.to_string()));
     Ok(Header {
         title: fields.text("title")?,
         level: fields.text("level")?,
-        kind: known
-            .ok_or_else(|| kind.expected(r#""manual", "quick" or "auto""#))?
-            .0,
+        kind: known.ok_or_else(|| kind.expected(r#""manual", "quick" or "auto""#))?,
         saved_at: Timestamp::from_unix_millis(fields.need("saved_at_unix_ms")?.integer()?),
         play_time: duration(fields.need("play_time")?)?,
         game_version: fields.text("game_version")?,

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use savestone_format::{
-    Directory, Objects, PersistentId, Placed, SaveGame, SaveKey, Section, WriteOptions,
+    Directory, Objects, PersistentId, PlacedActor, SaveGame, SaveKey, Section, WriteOptions,
 };
 
 use super::{
@@ -168,7 +168,7 @@ impl Contents {
         check_ids(&self.regions, next_id)?;
         let placed = self.table::<SaveKey, _>(parser, "placed", |node| {
             let fields = node.fields(&["id", "home"])?;
-            Ok(Placed {
+            Ok(PlacedActor {
                 id: given_out(fields.need("id")?)?,
                 home: fields.text("home")?.into(),
             })

@@ -40,14 +40,10 @@ pub(super) fn record_to_json<'a>(
 }
 
 fn raw_to_json<'a>(name: &'a str, version: u32, encoding: Encoding, bytes: &[u8]) -> Json<'a> {
-    let encoding = match encoding {
-        Encoding::Values => "values",
-        Encoding::Opaque => "opaque",
-    };
     let parts = [
         name.into(),
         version.into(),
-        encoding.into(),
+        encoding.to_string().into(),
         Json::base64(bytes),
     ];
     Json::object(RAW.into_iter().zip(parts))

@@ -1,6 +1,6 @@
 use std::fs::File;
 
-use savestone_format::Relation;
+use savestone_format::LineageOrder;
 use serde_json::json;
 
 use crate::support::{Desk, Mood, Pet, assert_same, components, run, sample, state};
@@ -42,7 +42,7 @@ fn edited_gold_loads_and_the_save_follows_its_original() {
     assert_eq!(state(&game).gold, 999);
     assert_eq!(
         game.header.lineage.compare(&sample().header.lineage),
-        Relation::Ahead
+        LineageOrder::Ahead
     );
 }
 

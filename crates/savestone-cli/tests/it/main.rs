@@ -7,5 +7,6 @@ mod editing;
 mod exact_values;
 mod looking;
 mod mistakes;
+mod reports;
 mod secrets;
 mod support;

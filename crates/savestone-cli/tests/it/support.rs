@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf, process::Command, sync::Arc,
 
 use savestone_format::{
     Block, Content, ContributorRecord, Directory, Encoding, Index, Limits, Lineage, ObjectRecord,
-    Objects, Part, PersistentId, Placed, PlaythroughId, ReadOptions, Record, Region, SaveGame,
+    Objects, Part, PersistentId, PlacedActor, PlaythroughId, ReadOptions, Record, Region, SaveGame,
     Section, Thumbnail, Timestamp, UnknownSection, WriteOptions,
 };
 use savestone_serial::{Encoder, Key, TypedValue, Value, read_values, to_bytes};
@@ -147,7 +147,7 @@ pub(crate) fn sample() -> SaveGame {
         placed: Arc::new(
             [(
                 "forest/chest".into(),
-                Placed {
+                PlacedActor {
                     id: id(2),
                     home: "forest".into(),
                 },

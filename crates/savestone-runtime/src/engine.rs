@@ -8,21 +8,26 @@ use std::{
 
 use savestone_format::RegionName;
 use savestone_serial::{PersistentId, SaveKey};
+use serde::{Serialize, de::DeserializeOwned};
 
 /// An entity system whose worlds can be saved.
 ///
 /// It is implemented on a marker type, so an adapter need not own the world type. An *actor* is an
-/// entity that carries the adapter's `Saved` marker.
+/// entity that carries the adapter's `Saved` marker. The `conformance` feature of the `savestone`
+/// crate has the tests that an adapter must pass.
+///
+/// This trait, [`Stores`], [`Mutates`] and [`Relation`] only ever gain methods that have a default,
+/// and an adapter that keeps every default passes those tests.
 pub trait Engine: Sized + Send + Sync + 'static {
     /// What holds the entities. Several threads read it during a capture.
     type World: Any + Send + Sync;
     /// A handle that never refers to another entity once its own is gone.
-    type Entity: Copy + Eq + Hash + Debug + Send + Sync + 'static;
+    type Entity: Copy + Eq + Hash + Debug + Serialize + DeserializeOwned + Send + Sync + 'static;
 
     /// A handle that no entity ever has.
     const NOWHERE: Self::Entity;
 
-    /// A small number that no two live entities share.
+    /// A small number that no two live entities share. Tables are as long as the highest one.
     fn index(entity: Self::Entity) -> usize;
 
     /// The handle that stands for `id` inside a stored value, or for no entity.
@@ -78,6 +83,8 @@ pub trait Engine: Sized + Send + Sync + 'static {
 }
 
 /// The optional markers of an actor.
+///
+/// A later mark will be optional for adapters too: [`Marks::new`] keeps its three arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Marks<'a> {

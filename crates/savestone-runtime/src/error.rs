@@ -14,16 +14,19 @@ use crate::ModelFailure;
 pub enum RuntimeError {
     /// Two types were registered under one name.
     #[error("the name {name:?} is registered twice; give each saved type a name of its own")]
+    #[non_exhaustive]
     DuplicateName { name: String },
 
     /// The name is empty, or is kept for the runtime's own records.
     #[error(
         "{name:?} cannot name a saved type: a name is not empty and does not start with \"savestone.\""
     )]
+    #[non_exhaustive]
     ReservedName { name: String },
 
     /// Two objects would share one record.
     #[error("{first} and {second} both have the key {:?}; give each a key of its own", key.as_str())]
+    #[non_exhaustive]
     DuplicateKey {
         key: SaveKey,
         first: String,
@@ -32,6 +35,7 @@ pub enum RuntimeError {
 
     /// Redirects lead two stored regions to one name.
     #[error("two stored regions are both renamed to {:?}; give each a name of its own", region.as_str())]
+    #[non_exhaustive]
     DuplicateRegion { region: RegionName },
 
     /// A value's `Serialize` failed.
@@ -47,10 +51,12 @@ pub enum RuntimeError {
         "{record} holds an entity that is not mapped, and would point at the wrong entity after a \
          load; register the type with a mapping that visits every entity in it"
     )]
+    #[non_exhaustive]
     UnmappedEntity { record: String },
 
     /// A stored value does not fit today's type.
     #[error("{record} could not be read: {source}")]
+    #[non_exhaustive]
     Read { record: String, source: ReadError },
 
     /// A byte-saveable's record is from a newer build.
@@ -58,6 +64,7 @@ pub enum RuntimeError {
         "the record {:?} has version {stored}, but this build reads up to {current}; update the game",
         key.as_str()
     )]
+    #[non_exhaustive]
     NewerBytes {
         key: SaveKey,
         stored: u32,
@@ -66,6 +73,7 @@ pub enum RuntimeError {
 
     /// A block is not in the value format.
     #[error("{record} could not be read: {source}")]
+    #[non_exhaustive]
     Decode { record: String, source: DecodeError },
 
     /// A live object's record is of a model type that is not registered.
@@ -73,18 +81,22 @@ pub enum RuntimeError {
         "it is stored as {stored:?}, which is not a registered model; register it, or add \
          `rename_type` to the migrations if it was renamed"
     )]
+    #[non_exhaustive]
     UnknownModel { stored: String },
 
     /// No factory accepts an object.
     #[error("{object} has no model; add a `ModelFactory` for its type")]
+    #[non_exhaustive]
     NoModel { object: String },
 
     /// An object has no key to store its record under.
     #[error("{object} has no save key; give it an identity")]
+    #[non_exhaustive]
     NoKey { object: String },
 
     /// A model did not become ready.
     #[error("it was not ready after {waited:?}; make it signal readiness, or raise its timeout")]
+    #[non_exhaustive]
     TimedOut { waited: std::time::Duration },
 
     /// A model was ready, but never in the tick in which all others were.
@@ -99,10 +111,12 @@ pub enum RuntimeError {
 
     /// A section of the save could not be opened.
     #[error("{part} could not be opened: {source}")]
+    #[non_exhaustive]
     Section { part: String, source: FormatError },
 
     /// The parts of a save contradict each other.
     #[error("{part} is damaged: {problem}")]
+    #[non_exhaustive]
     Inconsistent { part: String, problem: &'static str },
 
     /// Nothing is stored under this name.
@@ -111,10 +125,12 @@ pub enum RuntimeError {
 
     /// The game holds the lock of a shared handle.
     #[error("{record} is locked; drop its guard before saving or loading")]
+    #[non_exhaustive]
     Locked { record: String },
 
     /// A model asked for an object that is gone, or of another type.
     #[error("the model of {:?} has no live object of type `{wanted}`", key.as_str())]
+    #[non_exhaustive]
     NoObject { key: SaveKey, wanted: &'static str },
 
     /// A model failed where the operation cannot go on without it.
@@ -123,6 +139,7 @@ pub enum RuntimeError {
 
     /// One of the game's callbacks failed.
     #[error("{callback} failed: {source}")]
+    #[non_exhaustive]
     Callback { callback: String, source: BoxError },
 
     /// The world is half restored.

@@ -7,6 +7,15 @@ use crate::{Engine, NoWorld};
 
 /// The game, as one call or tick borrows it: a world, and any other state that callbacks look up
 /// by type.
+///
+/// ```
+/// use savestone_runtime::Host;
+///
+/// struct Weather { rain: u8 }
+/// let mut weather = Weather { rain: 80 };
+/// let host = Host::default().lend(&mut weather);
+/// assert_eq!(host.get::<Weather>().map(|weather| weather.rain), Some(80));
+/// ```
 pub struct Host<'a, E: Engine> {
     pub(crate) world: &'a mut E::World,
     lent: Vec<&'a mut dyn Any>,
@@ -48,7 +57,8 @@ impl<'a, E: Engine> Host<'a, E> {
         self.get_by_id_mut(TypeId::of::<T>())?.downcast_mut()
     }
 
-    /// [`Self::get`] for a type that is only known at run time.
+    /// [`Self::get`] by id, for the `savestone` crate. Outside the promise of a stable API.
+    #[doc(hidden)]
     pub fn get_by_id(&self, id: TypeId) -> Option<&dyn Any> {
         match self.position(id) {
             Some(position) => Some(&*self.lent[position]),
@@ -57,7 +67,8 @@ impl<'a, E: Engine> Host<'a, E> {
         }
     }
 
-    /// [`Self::get_mut`] for a type that is only known at run time.
+    /// [`Self::get_mut`] by id, for the `savestone` crate. Outside the promise of a stable API.
+    #[doc(hidden)]
     pub fn get_by_id_mut(&mut self, id: TypeId) -> Option<&mut dyn Any> {
         match self.position(id) {
             Some(position) => Some(&mut *self.lent[position]),

@@ -40,6 +40,7 @@ mod rewrite;
 mod settings;
 mod shared;
 mod snapshot;
+// For the test kit of the `savestone` crate, and outside the promise of a stable API.
 #[cfg(feature = "tracer")]
 #[doc(hidden)]
 pub mod tracer;
@@ -52,7 +53,7 @@ pub use manager::{Manager, Retention};
 pub use model::{
     ActorCollector, ActorOptions, ActorWorld, Collector, CollectorId, LoadTarget, LoadType, Model,
     ModelContext, ModelFactory, Object, Purpose, ReadySignal, RecordType, RegisterOptions,
-    Saveable, Selection, SpawnRequest, StaticModel, Teleport, Transform, TransformFlags,
+    Saveable, Selection, SpawnRequest, StaticModel, Teleport, ActorTransform, TransformFlags,
     read_static,
 };
 pub use prepare::{Depth, Preparation, PreparedLoad, Tolerance};

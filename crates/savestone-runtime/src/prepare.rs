@@ -26,7 +26,7 @@ use crate::{
 const RECORDS_PER_JOB: usize = 256;
 
 /// What to do about data that cannot be read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Tolerance {
     /// Refuse the load, and leave the game untouched.
     #[default]
@@ -44,7 +44,7 @@ impl Tolerance {
     ) -> Result<Option<T>, RuntimeError> {
         match (result, self) {
             (Err(error), Self::BestEffort) => {
-                report.add_error(Code::new("Unreadable"), "", error.to_string());
+                report.add_error(Code::UNREADABLE, "", error.to_string());
                 report.count_skipped(1);
                 Ok(None)
             }
@@ -54,7 +54,8 @@ impl Tolerance {
 }
 
 /// How much of a save is decoded ahead.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Depth {
     /// What a load applies. The versions of the rest are checked against the migrations.
     #[default]
@@ -213,7 +214,9 @@ impl<E: Engine> Preparation<E> {
     /// Does up to `jobs` more of the work, on all cores. A job is about one block of values. The
     /// first call only opens the save. It is finished once the progress is whole.
     ///
-    /// After an error, every later call gives [`RuntimeError::Cancelled`].
+    /// # Errors
+    /// Something cannot be read, and the [`Tolerance`] does not allow leaving it out. Every later
+    /// call then gives [`RuntimeError::Cancelled`].
     pub fn advance(&mut self, jobs: usize) -> Result<Progress, RuntimeError> {
         if std::mem::replace(&mut self.has_failed, true) {
             return Err(RuntimeError::Cancelled);
@@ -254,6 +257,9 @@ impl<E: Engine> Preparation<E> {
     }
 
     /// Does all that is left.
+    ///
+    /// # Errors
+    /// As for [`Self::advance`].
     pub fn finish(mut self) -> Result<PreparedLoad, RuntimeError> {
         while self.has_failed || self.game.is_some() || !self.jobs.is_empty() {
             self.advance(usize::MAX)?;

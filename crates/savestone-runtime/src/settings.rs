@@ -61,7 +61,7 @@ impl fmt::Debug for Clock {
 }
 
 /// Whether the game gets more frames before a process must end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pace {
     /// Work within [`Settings::budget`], and wait for models on later ticks.
     Frame,

@@ -65,6 +65,9 @@ impl Snapshot {
     }
 
     /// Puts the save game together. Its header holds the versions of its types, and nothing else yet.
+    ///
+    /// # Errors
+    /// A value that was left for this step cannot be written.
     pub fn finish(self, report: &mut ImportReport) -> Result<SaveGame, RuntimeError> {
         let Self {
             mut game,

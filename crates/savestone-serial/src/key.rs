@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::ser::Error as _;
 
 use crate::decode::DefaultTree;
-use crate::{EncodeError, Limits, Value, read_values, to_bytes};
+use crate::{EncodeError, ValueLimits, Value, read_values, to_bytes};
 
 /// The name and version under which values of `T` are stored.
 ///
@@ -84,7 +84,7 @@ impl<T> Key<T> {
 }
 
 fn default_tree<T: Default + Serialize>() -> Result<Value, EncodeError> {
-    read_values(&to_bytes(&T::default())?, &Limits::default())
+    read_values(&to_bytes(&T::default())?, &ValueLimits::default())
         .and_then(crate::decode::only)
         .map_err(EncodeError::custom)
 }

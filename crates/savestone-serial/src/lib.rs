@@ -28,8 +28,10 @@ mod limits;
 mod migrate;
 mod packed_floats;
 mod path;
+mod printable;
 mod report;
 mod typed;
+mod typed_registry;
 mod value;
 mod wire;
 
@@ -40,12 +42,21 @@ pub use decode::{DecodeError, count_values, from_bytes, read_values};
 pub use encode::{EncodeError, Encoder, to_bytes};
 pub use id::PersistentId;
 pub use identity::{
-    Actor, IdIssue, IdProblem, IdTrust, ObjectDescription, SaveIdentity, SaveKey, Scope,
-    check_save_ids,
+    Actor, KeyIssue, KeyProblem, KeyTrust, ObjectDescription, SaveIdentity, SaveKey, Scope,
+    check_keys,
 };
 pub use key::Key;
-pub use limits::{Limit, Limits};
+pub use limits::{ValueLimit, ValueLimits};
 pub use migrate::{Migrations, ReadError, ReadErrorKind};
 pub use report::{Code, ImportReport, Message, Severity};
-pub use typed::{DuplicateType, Registry, TypedValue, Versioned};
+pub use typed::{TypedValue, Versioned};
+pub use typed_registry::{DuplicateType, TypedRegistry};
 pub use value::Value;
+
+// For the other Savestone crates, and outside the promise of a stable API.
+#[doc(hidden)]
+pub use printable::Printable;
+
+// Former names, until their last uses are gone.
+#[doc(hidden)]
+pub use {KeyIssue as IdIssue, ValueLimit as Limit, ValueLimits as Limits};

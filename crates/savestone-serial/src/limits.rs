@@ -8,15 +8,15 @@ use std::fmt;
 /// under equal limits.
 ///
 /// ```
-/// use savestone_serial::{Encoder, Limits};
+/// use savestone_serial::{Encoder, ValueLimits};
 ///
-/// let mut limits = Limits::default();
+/// let mut limits = ValueLimits::default();
 /// limits.max_depth = 1;
 /// assert!(Encoder::with_limits(limits).push(&[[1, 2], [3, 4]]).is_err());
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Limits {
+pub struct ValueLimits {
     /// How deep structs, collections, variants and `Some` may nest. The default is 256.
     pub max_depth: usize,
     /// How many values a block may hold, nested ones included. A long collection counts as a few
@@ -29,7 +29,7 @@ pub struct Limits {
     pub max_name_bytes: usize,
 }
 
-impl Default for Limits {
+impl Default for ValueLimits {
     fn default() -> Self {
         Self {
             max_depth: 256,
@@ -40,21 +40,21 @@ impl Default for Limits {
     }
 }
 
-/// One of the [`Limits`], with the value that it had when it was exceeded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// One of the [`ValueLimits`], with the value that it had when it was exceeded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Limit {
-    /// [`Limits::max_depth`]
+pub enum ValueLimit {
+    /// [`ValueLimits::max_depth`]
     Depth(usize),
-    /// [`Limits::max_values`]
+    /// [`ValueLimits::max_values`]
     Values(usize),
-    /// [`Limits::max_text_bytes`]
+    /// [`ValueLimits::max_text_bytes`]
     TextBytes(usize),
-    /// [`Limits::max_name_bytes`]
+    /// [`ValueLimits::max_name_bytes`]
     NameBytes(usize),
 }
 
-impl fmt::Display for Limit {
+impl fmt::Display for ValueLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (max, what, setting) = match self {
             Self::Depth(max) => (max, "levels of nesting", "max_depth"),
@@ -64,7 +64,7 @@ impl fmt::Display for Limit {
         };
         write!(
             f,
-            "more than {max} {what}; raise `Limits::{setting}` if that is intended"
+            "more than {max} {what}; raise `ValueLimits::{setting}` if that is intended"
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::report::Printable;
+use crate::Printable;
 
 /// One step from a value to a part of it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,7 +8,8 @@ use std::sync::Arc;
 /// [`Encoder::push_value`](crate::Encoder::push_value) writes the same bytes for them as the game's
 /// own values did. Floats compare by their bits, so NaN equals itself and `-0.0` differs from `0.0`.
 ///
-/// A newtype struct is stored as its content, and a unit struct as [`Unit`](Self::Unit).
+/// A newtype struct is stored as its content, and a unit struct as [`Unit`](Self::Unit). The variants
+/// are all that the format can hold, so a tool may match on them exhaustively.
 #[derive(Clone, Debug)]
 #[expect(
     missing_docs,

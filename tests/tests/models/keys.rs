@@ -4,7 +4,7 @@ use savestone_format::{Limits, SaveGame};
 use savestone_hecs::{Hecs, Placed, Saved};
 use savestone_runtime::*;
 use savestone_serial::{
-    Actor, BoxError, ByteSaveable, Code, IdProblem, IdTrust, ImportReport, ObjectDescription,
+    Actor, BoxError, ByteSaveable, Code, KeyProblem, KeyTrust, ImportReport, ObjectDescription,
     SaveIdentity, Scope,
 };
 
@@ -76,10 +76,10 @@ fn a_key_starts_with_the_placed_actor_or_the_player() {
 }
 
 #[test]
-fn the_id_check_lists_the_untrustworthy_ids_of_a_world() {
+fn the_key_check_lists_the_untrustworthy_keys_of_a_world() {
     let mut game = with_pouches();
     let problems = |game: &mut Game| {
-        let issues = game.manager.check_ids(&mut Host::new(&mut game.world));
+        let issues = game.manager.check_keys(&mut Host::new(&mut game.world));
         let issues = issues.unwrap().into_iter();
         issues.map(|issue| issue.problem).collect::<Vec<_>>()
     };
@@ -95,15 +95,15 @@ fn the_id_check_lists_the_untrustworthy_ids_of_a_world() {
         (
             true,
             bare().with_name("pouch"),
-            IdProblem::Untrusted(IdTrust::NameBased),
+            KeyProblem::Untrusted(KeyTrust::NameBased),
         ),
         (
             false,
             pouch(Scope::Owner).0,
-            IdProblem::Untrusted(IdTrust::SpawnOrder),
+            KeyProblem::Untrusted(KeyTrust::SpawnOrder),
         ),
-        (true, bare(), IdProblem::Untrusted(IdTrust::NameBased)),
-        (true, of_player, IdProblem::WorldScopeOnPlayer),
+        (true, bare(), KeyProblem::Untrusted(KeyTrust::NameBased)),
+        (true, of_player, KeyProblem::WorldScopeOnPlayer),
     ] {
         let entity = game.world.spawn((Pouch(description),));
         if is_actor {
@@ -113,7 +113,7 @@ fn the_id_check_lists_the_untrustworthy_ids_of_a_world() {
         game.world.despawn(entity).unwrap();
     }
     game.world.spawn((pouch(Scope::World),));
-    assert!(matches!(problems(&mut game)[..], [IdProblem::SameKeyAs(_)]));
+    assert!(matches!(problems(&mut game)[..], [KeyProblem::SameKeyAs(_)]));
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_record_that_nothing_can_ever_claim_is_dropped_and_reported() {
     // The same entity in another run is not the same object.
     second.world.spawn((pouch(Scope::Owner),));
     let report = second.restore(&save);
-    assert_eq!(report.notes.count_code(Code::new("Orphaned")), 1);
+    assert_eq!(report.notes.count_code(Code::ORPHANED), 1);
     assert_eq!((report.processed, report.deferred), (0, 1));
     second.world.clear();
     assert_eq!(records(&second.save()), ["World.Cart: actor"]);

@@ -26,9 +26,9 @@ impl ActorWorld<Hecs> for Carts {
     fn class(&self, _: &World, _: Entity) -> String {
         "cart".to_owned()
     }
-    fn transform(&self, world: &World, entity: Entity) -> Transform {
+    fn transform(&self, world: &World, entity: Entity) -> ActorTransform {
         world
-            .get::<&Transform>(entity)
+            .get::<&ActorTransform>(entity)
             .map(|transform| *transform)
             .unwrap_or_default()
     }
@@ -36,7 +36,7 @@ impl ActorWorld<Hecs> for Carts {
         &self,
         world: &mut World,
         entity: Entity,
-        transform: Transform,
+        transform: ActorTransform,
         teleport: Teleport,
     ) {
         world.insert(entity, (transform, teleport)).unwrap();
@@ -47,7 +47,7 @@ impl ActorWorld<Hecs> for Carts {
     }
 }
 
-const MOVED: Transform = Transform {
+const MOVED: ActorTransform = ActorTransform {
     location: [1.0; 3],
     rotation: [1.0, 0.0, 0.0, 0.0],
     scale: [2.0; 3],
@@ -111,8 +111,8 @@ impl Game {
         assert!(report.is_complete(), "{report:?}");
     }
 
-    fn carts(&self) -> Vec<Transform> {
-        self.world.query::<&Transform>().iter().copied().collect()
+    fn carts(&self) -> Vec<ActorTransform> {
+        self.world.query::<&ActorTransform>().iter().copied().collect()
     }
 
     fn has_record(&self) -> bool {
@@ -149,7 +149,7 @@ fn each_load_type_finds_or_spawns_and_loading_twice_gives_one_world() {
 
 #[test]
 fn each_flag_applies_its_part_and_leaves_the_others_as_they_are() {
-    let here = Transform {
+    let here = ActorTransform {
         location: [5.0; 3],
         rotation: [0.0, 1.0, 0.0, 0.0],
         scale: [6.0; 3],
@@ -174,7 +174,7 @@ fn each_flag_applies_its_part_and_leaves_the_others_as_they_are() {
                     existing.unwrap_or_default()
                 }
             };
-            let expected = Transform {
+            let expected = ActorTransform {
                 location: from(location).location,
                 rotation: from(rotation).rotation,
                 scale: from(scale).scale,
@@ -224,7 +224,7 @@ fn a_panic_in_on_restored_is_reported_and_the_load_stands() {
     let save = game.save();
     game.world.clear();
     let report = game.restore(&save);
-    assert_eq!(report.notes.count_code(Code::new("Panicked")), 1);
+    assert_eq!(report.notes.count_code(Code::PANICKED), 1);
     assert_eq!(game.carts(), [MOVED]);
 }
 
@@ -255,9 +255,9 @@ fn a_late_entity_gets_its_record_once() {
     game.manager
         .tick(&mut Host::new(&mut game.world), Pace::Frame);
     assert_eq!(game.carts(), [MOVED]);
-    game.world.insert_one(cart, Transform::default()).unwrap();
+    game.world.insert_one(cart, ActorTransform::default()).unwrap();
     game.save();
-    assert_eq!(game.carts(), [Transform::default()]);
+    assert_eq!(game.carts(), [ActorTransform::default()]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Collectors, registered objects, and the records that wait for objects to appear.
 
-use savestone_serial::{IdIssue, SaveKey, check_save_ids};
+use savestone_serial::{KeyIssue, SaveKey, check_keys};
 
 use super::Manager;
 use crate::{
@@ -107,13 +107,22 @@ impl<E: Engine> Manager<E> {
 
     /// Lists the collected objects whose keys may change between sessions or builds, or collide.
     /// An object that overrides [`Saveable::save_key`](crate::Saveable::save_key) answers for its own.
-    pub fn check_ids(&mut self, host: &mut Host<'_, E>) -> Result<Vec<IdIssue>, RuntimeError> {
+    ///
+    /// # Errors
+    /// A restore is in progress, an object is locked, or a collector or an object panics.
+    pub fn check_keys(&mut self, host: &mut Host<'_, E>) -> Result<Vec<KeyIssue>, RuntimeError> {
         self.require_whole()?;
         self.admit(host, false);
         self.game.world.take_census(host.world, &self.registry);
-        Ok(check_save_ids(
+        Ok(check_keys(
             self.game.models.descriptions(host, &self.game.world)?,
         ))
+    }
+
+    /// The former name of [`Self::check_keys`], until its last use is gone.
+    #[doc(hidden)]
+    pub fn check_ids(&mut self, host: &mut Host<'_, E>) -> Result<Vec<KeyIssue>, RuntimeError> {
+        self.check_keys(host)
     }
 
     /// What has been applied outside saves and loads since the last call: to regions that were

@@ -36,6 +36,9 @@ impl<E: Engine> Manager<E> {
     ///
     /// With a `source`, the selected records are first taken over from that save, which is refused
     /// if one of them cannot be read.
+    ///
+    /// # Errors
+    /// The records of `source` cannot be opened.
     pub fn start_load(
         &mut self,
         selection: Selection<E>,
@@ -64,6 +67,9 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Runs the checks that a restore makes against the live game, and touches nothing.
+    ///
+    /// # Errors
+    /// A shared handle is locked, or a strict load has a byte-saveable's record from a newer build.
     pub fn validate(
         &mut self,
         host: &mut Host<'_, E>,
@@ -100,6 +106,10 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Ticks until the process `id` has ended, passing over its boundaries.
+    ///
+    /// # Errors
+    /// The error that ended the process, or [`RuntimeError::Cancelled`] if there is no such
+    /// process.
     pub fn run(&mut self, host: &mut Host<'_, E>, id: ProcessId) -> Result<Finished, RuntimeError> {
         let is_own = |step: &Step| matches!(step, Step::Finished(finished, _) if *finished == id);
         let ended = self

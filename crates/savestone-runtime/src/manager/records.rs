@@ -16,7 +16,8 @@ use crate::{
 };
 
 /// What becomes of cached and static models when the manager gets other records.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Retention {
     /// Drop them all. Handles that the game holds stay valid, but are no longer saved or loaded.
     #[default]
@@ -35,7 +36,10 @@ impl Retention {
 
 impl<E: Engine> Manager<E> {
     /// The static model stored under `key`: the same one on every call, for as long as the game
-    /// keeps a handle. A record that cannot be read is an error.
+    /// keeps a handle.
+    ///
+    /// # Errors
+    /// Its record cannot be read, or the name belongs to another type.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, RuntimeError> {
         let (schema, limits) = (Schema::checking(&key), &self.settings.file.limits);
         let model = self
@@ -47,6 +51,9 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Writes a static model into its record now. Every save does this too.
+    ///
+    /// # Errors
+    /// The game holds no such model, or it is locked or cannot be written.
     pub fn save_static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<(), RuntimeError> {
         let written = self
             .game
@@ -56,6 +63,10 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Stores a value for the next save, under the name of `key`.
+    ///
+    /// # Errors
+    /// The value cannot be written, the name belongs to another kind of record, or a static model
+    /// of that name is locked.
     pub fn put<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         key: Key<T>,
@@ -82,6 +93,9 @@ impl<E: Engine> Manager<E> {
     /// static model of that name, it is a copy of that.
     ///
     /// What the reading changed or dropped goes into `report`, or without one into the log.
+    ///
+    /// # Errors
+    /// [`RuntimeError::NoRecord`] if there is none, and otherwise the reason why it cannot be read.
     pub fn get<T: DeserializeOwned>(
         &self,
         key: Key<T>,
@@ -123,6 +137,9 @@ impl<E: Engine> Manager<E> {
 
     /// Replaces the records of models and static models with those of `game`. Nothing is applied
     /// until [`start_load`](Self::start_load), and the world is left alone.
+    ///
+    /// # Errors
+    /// A restore is in progress, or the records cannot be opened. Nothing has changed then.
     pub fn set_save_game(
         &mut self,
         game: &SaveGame,
@@ -150,6 +167,9 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Drops the records of models and static models.
+    ///
+    /// # Errors
+    /// A restore is in progress.
     pub fn clear_save_game(&mut self, retention: Retention) -> Result<(), RuntimeError> {
         self.set_save_game(&SaveGame::default(), retention)
     }
@@ -165,6 +185,9 @@ impl<E: Engine> Manager<E> {
 
     /// A copy of `game` in which every registered type, in every region, is at today's version and
     /// under today's name. Unknown data stays as it is.
+    ///
+    /// # Errors
+    /// A part of `game` cannot be opened, or a registered type in it cannot be read.
     pub fn upgrade(
         &self,
         game: &SaveGame,
@@ -175,6 +198,9 @@ impl<E: Engine> Manager<E> {
 
     /// Drops for good all that is stored under a type name, such as the data of a removed mod. What
     /// the game still holds of a registered type is saved again.
+    ///
+    /// # Errors
+    /// A restore is in progress, or an unloaded region cannot be opened.
     pub fn purge(&mut self, type_name: &str) -> Result<(), RuntimeError> {
         self.require_whole()?;
         rewrite::purge(&mut self.game, type_name, &self.settings.file.limits)

@@ -15,8 +15,9 @@ impl<E: Engine> Manager<E> {
     /// Builds a region through the level callback, and applies what is stored for it. It does
     /// nothing to a region that is loaded. What was applied is in [`Self::take_arrivals`].
     ///
-    /// If the stored region cannot be read or the level callback fails, the region stays unloaded
-    /// and keeps its bytes.
+    /// # Errors
+    /// A restore is in progress, the stored region cannot be read, or the level callback fails. The
+    /// region then stays unloaded and keeps its bytes.
     pub fn enter_region(
         &mut self,
         host: &mut Host<'_, E>,
@@ -40,7 +41,11 @@ impl<E: Engine> Manager<E> {
     }
 
     /// Captures a region as it is now, then removes its actors. It does nothing to a region that is
-    /// not loaded. On an error, such as a model that is not ready, the region stays.
+    /// not loaded.
+    ///
+    /// # Errors
+    /// A restore is in progress, it is the global region, or something in it cannot be captured,
+    /// such as a model that is not ready. The region then stays loaded.
     pub fn leave_region(
         &mut self,
         host: &mut Host<'_, E>,
@@ -90,6 +95,9 @@ impl<E: Engine> Manager<E> {
 
     /// Lifts the tombstone of a destroyed placed actor, so that it can be placed again as a new one.
     /// Says whether there was one.
+    ///
+    /// # Errors
+    /// A restore is in progress.
     pub fn revive(&mut self, host: &mut Host<'_, E>, key: &SaveKey) -> Result<bool, RuntimeError> {
         self.require_whole()?;
         self.game.world.take_census(host.world, &self.registry);

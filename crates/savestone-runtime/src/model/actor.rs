@@ -10,7 +10,7 @@ use crate::Engine;
 
 /// Where an actor is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Transform {
+pub struct ActorTransform {
     /// Its position.
     pub location: [f64; 3],
     /// A quaternion, as x, y, z, w.
@@ -19,7 +19,7 @@ pub struct Transform {
     pub scale: [f64; 3],
 }
 
-impl Default for Transform {
+impl Default for ActorTransform {
     fn default() -> Self {
         Self {
             location: [0.0; 3],
@@ -30,7 +30,7 @@ impl Default for Transform {
 }
 
 /// The parts of a stored transform that a load applies. The default is all of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TransformFlags {
     /// Apply the location.
     pub location: bool,
@@ -51,8 +51,8 @@ impl Default for TransformFlags {
 }
 
 impl TransformFlags {
-    fn apply(self, stored: Transform, current: Transform) -> Transform {
-        Transform {
+    fn apply(self, stored: ActorTransform, current: ActorTransform) -> ActorTransform {
+        ActorTransform {
             location: if self.location {
                 stored.location
             } else {
@@ -73,7 +73,8 @@ impl TransformFlags {
 }
 
 /// Where the actor for a record comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum LoadType {
     /// It must be in the world. Until it is, the record waits.
     #[default]
@@ -86,7 +87,8 @@ pub enum LoadType {
 }
 
 /// What moving an actor to its stored place should do to its physics.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Teleport {
     /// An ordinary move, from which a velocity may follow.
     None,
@@ -98,7 +100,7 @@ pub enum Teleport {
 }
 
 /// The options of the actor model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ActorOptions {
     /// Where the actor comes from.
@@ -138,7 +140,7 @@ pub struct SpawnRequest<'a> {
     /// The key of its record. The runtime remembers it for the new entity.
     pub key: &'a SaveKey,
     /// The stored transform, with defaults for the parts that are not applied.
-    pub transform: Transform,
+    pub transform: ActorTransform,
 }
 
 /// How the actor model reads, moves and spawns the game's entities.
@@ -147,14 +149,14 @@ pub trait ActorWorld<E: Engine>: Send + Sync + 'static {
     fn class(&self, world: &E::World, entity: E::Entity) -> String;
 
     /// Where it is.
-    fn transform(&self, world: &E::World, entity: E::Entity) -> Transform;
+    fn transform(&self, world: &E::World, entity: E::Entity) -> ActorTransform;
 
     /// Moves it.
     fn set_transform(
         &self,
         world: &mut E::World,
         entity: E::Entity,
-        transform: Transform,
+        transform: ActorTransform,
         teleport: Teleport,
     );
 
@@ -190,6 +192,9 @@ impl<E: Engine> ModelContext<'_, E> {
     /// the `prepare_load_target` of a model with its own way of spawning.
     ///
     /// An entity with the `Saved` marker has just been restored, and is never spawned again.
+    ///
+    /// # Errors
+    /// The error of `spawn`. An entity that was to be replaced then stays.
     pub fn find_or_spawn(
         &mut self,
         load_type: LoadType,
@@ -224,7 +229,7 @@ impl<E: Engine> ModelContext<'_, E> {
 #[derive(Serialize, Deserialize)]
 struct ActorState {
     class: String,
-    transform: Transform,
+    transform: ActorTransform,
 }
 
 struct ActorModel<E: Engine> {
@@ -258,7 +263,7 @@ impl<E: Engine> Model<E> for ActorModel<E> {
                 transform: self
                     .options
                     .transform
-                    .apply(state.transform, Transform::default()),
+                    .apply(state.transform, ActorTransform::default()),
             };
             self.world.spawn(world, request)
         })

@@ -6,7 +6,7 @@ use super::{Object, Saveable};
 use crate::{Engine, Host, Mutates, RuntimeError, error::guarded};
 
 /// What objects are being collected for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purpose {
     /// Their records are about to be written.
     Save,
@@ -15,6 +15,23 @@ pub enum Purpose {
 }
 
 /// Finds the objects that models save and load.
+///
+/// ```
+/// use savestone_runtime::{Collector, Host, Manager, NoWorld, Object, Purpose, Saveable, Shared};
+///
+/// struct Hero;
+/// impl Saveable for Hero {}
+///
+/// struct Party(Vec<Shared<Hero>>);
+///
+/// impl Collector<NoWorld> for Party {
+///     fn collect(&mut self, _: Purpose, _: &Host<'_, NoWorld>, objects: &mut Vec<Object<NoWorld>>) {
+///         objects.extend(self.0.iter().map(Object::shared));
+///     }
+/// }
+///
+/// Manager::<NoWorld>::new().add_collector(Party(vec![Shared::new(Hero)]));
+/// ```
 pub trait Collector<E: Engine>: Send + 'static {
     /// Adds its objects to `objects`. A save or load may ask more than once. An object that several
     /// collectors find is processed once.
@@ -175,6 +192,17 @@ impl<E: Engine> Selection<E> {
             ),
             Chosen::Collector(_) | Chosen::Objects(_) => Ok(false),
         }
+    }
+}
+
+impl<E: Engine> Clone for Selection<E> {
+    fn clone(&self) -> Self {
+        Self(match &self.0 {
+            Chosen::All => Chosen::All,
+            Chosen::Collector(id) => Chosen::Collector(*id),
+            Chosen::Objects(objects) => Chosen::Objects(objects.clone()),
+            Chosen::Keys(keep) => Chosen::Keys(Arc::clone(keep)),
+        })
     }
 }
 

@@ -63,6 +63,9 @@ impl<'a, E: Engine> ModelContext<'a, E> {
     }
 
     /// Reads the object, which must be a live `T`.
+    ///
+    /// # Errors
+    /// The object is gone, locked or of another type.
     pub fn read<T: Any, R>(&self, read: impl FnOnce(&T) -> R) -> Result<R, RuntimeError> {
         self.with_object(type_name::<T>(), |object| {
             (object as &dyn Any).downcast_ref().map(read)
@@ -70,6 +73,9 @@ impl<'a, E: Engine> ModelContext<'a, E> {
     }
 
     /// Changes the object, which must be a live `T`.
+    ///
+    /// # Errors
+    /// As for [`Self::read`].
     pub fn write<T: Any, R>(&mut self, write: impl FnOnce(&mut T) -> R) -> Result<R, RuntimeError> {
         self.with_object_mut(type_name::<T>(), |object| {
             (object as &mut dyn Any).downcast_mut().map(write)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
-use savestone_serial::{Actor, IdTrust, ObjectDescription, SaveKey};
+use savestone_serial::{Actor, KeyTrust, ObjectDescription, SaveKey};
 
 use super::{
     CollectorId, Object, Purpose, Saveable, Selection,
@@ -159,7 +159,7 @@ impl<E: Engine> Models<E> {
         let trust = guarded(String::new, || {
             object.read(host, |value| self.describe(object, value, world).trust())
         });
-        matches!(trust, Ok(Ok(Some(IdTrust::SpawnOrder))))
+        matches!(trust, Ok(Ok(Some(KeyTrust::SpawnOrder))))
     }
 
     fn key_and_type(

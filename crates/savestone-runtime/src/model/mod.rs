@@ -19,7 +19,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
     actor::{
-        ActorOptions, ActorWorld, LoadType, SpawnRequest, Teleport, Transform, TransformFlags,
+        ActorOptions, ActorWorld, LoadType, SpawnRequest, Teleport, ActorTransform, TransformFlags,
     },
     collector::{ActorCollector, Collector, CollectorId, Purpose, Selection},
     context::{ModelContext, ReadySignal},
@@ -194,7 +194,8 @@ pub trait Model<E: Engine>: Send + 'static {
 }
 
 /// Whether a model has something to apply its record to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum LoadTarget {
     /// Go on with the load.
     Ready,
@@ -204,6 +205,7 @@ pub enum LoadTarget {
 
 /// The space of keys that a record is in. The same key may be in both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum RecordType {
     /// The record of a [`Model`].
     Collected,

@@ -55,6 +55,7 @@ pub trait Saveable: Any + Send {
     /// Tells it that its record was not applied.
     fn load_failed(&mut self, _kind: FailureKind) {}
 
+    // These two are for the blanket implementation below, and outside the promise of a stable API.
     #[doc(hidden)]
     fn as_byte_saveable(&self) -> Option<&dyn ByteSaveable> {
         None
@@ -72,7 +73,7 @@ impl<T: ByteSaveable + Any + Send> Saveable for T {
     }
 
     fn save_key(&self, description: &ObjectDescription) -> Option<SaveKey> {
-        self.save_id(description)
+        ByteSaveable::save_key(self, description)
     }
 
     fn load_priority(&self) -> i32 {

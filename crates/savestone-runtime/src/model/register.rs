@@ -9,18 +9,21 @@ use crate::{Engine, Host, ProcessReport};
 
 pub(crate) type OnLoaded = Box<dyn FnOnce(&ProcessReport) + Send>;
 
-/// How a registered object is treated. Every flag is on by default.
-#[non_exhaustive]
+/// How a registered object is treated. By default saves and loads include it, its record is applied
+/// as it is registered, and it is unregistered once it is gone.
+///
+/// ```
+/// use savestone_runtime::RegisterOptions;
+///
+/// let read_only = RegisterOptions::default()
+///     .skip_saves()
+///     .on_loaded(|report| assert!(report.is_complete()));
+/// ```
 pub struct RegisterOptions {
-    /// Saves include it.
-    pub collect_for_save: bool,
-    /// Loads include it.
-    pub collect_for_load: bool,
-    /// Its record, if there is one, is applied now.
-    pub load_on_register: bool,
-    /// It is unregistered once it is found to be gone. Otherwise it is skipped while it is.
-    /// [State](Object::state) is only ever skipped.
-    pub remove_if_destroyed: bool,
+    collect_for_save: bool,
+    collect_for_load: bool,
+    pub(crate) load_on_register: bool,
+    remove_if_destroyed: bool,
     pub(crate) on_loaded: Option<OnLoaded>,
 }
 
@@ -37,38 +40,38 @@ impl Default for RegisterOptions {
 }
 
 impl RegisterOptions {
-    /// Sets [`Self::collect_for_save`].
+    /// Leaves it out of saves, which keep its record as it is.
     #[must_use]
-    pub fn with_collect_for_save(self, collect_for_save: bool) -> Self {
+    pub fn skip_saves(self) -> Self {
         Self {
-            collect_for_save,
+            collect_for_save: false,
             ..self
         }
     }
 
-    /// Sets [`Self::collect_for_load`].
+    /// Leaves it out of loads. Saves still replace its record.
     #[must_use]
-    pub fn with_collect_for_load(self, collect_for_load: bool) -> Self {
+    pub fn skip_loads(self) -> Self {
         Self {
-            collect_for_load,
+            collect_for_load: false,
             ..self
         }
     }
 
-    /// Sets [`Self::load_on_register`].
+    /// Does not apply its record now, so that the next save replaces the record.
     #[must_use]
-    pub fn with_load_on_register(self, load_on_register: bool) -> Self {
+    pub fn skip_load_on_register(self) -> Self {
         Self {
-            load_on_register,
+            load_on_register: false,
             ..self
         }
     }
 
-    /// Sets [`Self::remove_if_destroyed`].
+    /// Keeps it registered while it is gone, and only skips it. [State](Object::state) always is.
     #[must_use]
-    pub fn with_remove_if_destroyed(self, remove_if_destroyed: bool) -> Self {
+    pub fn keep_if_destroyed(self) -> Self {
         Self {
-            remove_if_destroyed,
+            remove_if_destroyed: false,
             ..self
         }
     }

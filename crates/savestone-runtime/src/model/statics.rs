@@ -56,6 +56,9 @@ pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
 }
 
 /// Reads the value of a static record, migrating it as needed.
+///
+/// # Errors
+/// The record is from a newer build, a migration fails, or the bytes do not fit `T`.
 pub fn read_static<T: DeserializeOwned>(
     key: &Key<T>,
     record: &Record,

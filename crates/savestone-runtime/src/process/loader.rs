@@ -77,7 +77,7 @@ impl Loader {
                 stage
                     .report
                     .notes
-                    .add_skipped(Code::new("Orphaned"), key.as_str(), text);
+                    .add_skipped(Code::ORPHANED, key.as_str(), text);
             }
         }
     }

@@ -31,7 +31,7 @@ use crate::{
 };
 
 /// The code of the warnings about a record that its object did not take.
-const NOT_LOADED: Code = Code::new("NotLoaded");
+const NOT_LOADED: Code = Code::NOT_LOADED;
 
 /// Names a save or load that a manager has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

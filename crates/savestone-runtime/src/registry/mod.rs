@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Whether a region is being built for the first time in this playthrough.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Visit {
     /// Nothing has been captured of it yet.
     First,
@@ -57,6 +57,21 @@ type Restored<E> = dyn Fn(&mut World<E>, &[Entity<E>]) + Send + Sync;
 ///
 /// Every stored type has a name of its own, whatever its kind. Register before loading: what a load
 /// does not know is carried to the next save, but not applied.
+///
+/// A method that takes a name fails with [`RuntimeError::DuplicateName`] if it is taken. The name
+/// of a stored type must not be empty or start with `savestone.` ([`RuntimeError::ReservedName`]).
+///
+/// ```
+/// use savestone_runtime::{Manager, NoWorld};
+/// use savestone_serial::Key;
+///
+/// const COPPER: Key<u64> = Key::new("purse").with_version(2);
+///
+/// let mut manager = Manager::<NoWorld>::new();
+/// let registry = manager.register().value(COPPER)?;
+/// registry.migrations().step("purse", 1, |gold: u64| gold * 100);
+/// # Ok::<(), savestone_runtime::RuntimeError>(())
+/// ```
 pub struct Registry<E: Engine> {
     pub(crate) migrations: Migrations,
     pub(crate) names: BTreeMap<Arc<str>, (Kind, Schema)>,

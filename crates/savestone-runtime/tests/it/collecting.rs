@@ -1,5 +1,5 @@
 use savestone_runtime::*;
-use savestone_serial::{IdProblem, IdTrust};
+use savestone_serial::{KeyProblem, KeyTrust};
 
 use crate::rig::*;
 
@@ -118,11 +118,10 @@ fn each_register_option_can_be_turned_off() {
     let [a, b, kept, removed] = ["a", "b", "c", "d"].map(|name| chest(name, 0));
     rig.register(
         &a,
-        on().with_load_on_register(false)
-            .with_collect_for_save(false),
+        on().skip_load_on_register().skip_saves(),
     );
-    rig.register(&b, on().with_collect_for_load(false));
-    rig.register(&kept, on().with_remove_if_destroyed(false));
+    rig.register(&b, on().skip_loads());
+    rig.register(&kept, on().keep_if_destroyed());
     rig.register(&removed, on());
     let objects = [kept, removed].map(|chest| Object::shared(&chest));
     assert_eq!(gold_in(&rig.save().0, "a"), Some(7));
@@ -158,7 +157,7 @@ fn a_part_is_saved_and_loaded_without_the_rest() {
 }
 
 #[test]
-fn two_objects_with_one_key_fail_and_the_id_check_lists_them() {
+fn two_objects_with_one_key_fail_and_the_key_check_lists_them() {
     let mut rig = Rig::new();
     let _chests = (rig.add("a", 1), rig.add("a", 2));
     let (game, report) = rig.save();
@@ -166,9 +165,9 @@ fn two_objects_with_one_key_fail_and_the_id_check_lists_them() {
         matches!(&report.failed[0].cause, RuntimeError::DuplicateKey { first, second, .. } if first != second)
     );
     assert_eq!(gold_in(&game, "a"), None);
-    let issues = rig.manager.check_ids(&mut Host::default()).unwrap();
-    assert_eq!(issues[0].problem, IdProblem::Untrusted(IdTrust::NameBased));
-    assert!(matches!(issues[2].problem, IdProblem::SameKeyAs(_)));
+    let issues = rig.manager.check_keys(&mut Host::default()).unwrap();
+    assert_eq!(issues[0].problem, KeyProblem::Untrusted(KeyTrust::NameBased));
+    assert!(matches!(issues[2].problem, KeyProblem::SameKeyAs(_)));
 }
 
 /// With a quadratic step, this would not end in any useful time.

@@ -122,6 +122,6 @@ fn an_object_that_no_factory_accepts_is_named() {
     let report = rig.save().1;
     assert_eq!(kinds(&report), [FailureKind::Collection]);
     assert!(
-        matches!(&report.failed[0].cause, RuntimeError::NoModel { object } if object.contains("Stray"))
+        matches!(&report.failed[0].cause, RuntimeError::NoModel { object, .. } if object.contains("Stray"))
     );
 }

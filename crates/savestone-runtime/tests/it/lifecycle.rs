@@ -120,7 +120,7 @@ fn a_failed_load_tells_the_object_and_the_next_save_warns() {
     );
     assert_eq!(a.lock().failure, Some(FailureKind::NeedsFrame));
     a.lock().busy = false;
-    assert_eq!(rig.save().1.notes.count_code(Code::new("NotLoaded")), 1);
+    assert_eq!(rig.save().1.notes.count_code(Code::NOT_LOADED), 1);
     assert!(rig.save().1.notes.is_clean());
 }
 

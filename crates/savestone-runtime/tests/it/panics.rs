@@ -44,7 +44,7 @@ fn a_collector_that_panics_is_reported_and_its_records_are_kept_for_later() {
         [Some(9), Some(8)]
     );
     assert!(is_panic(
-        &rig.manager.check_ids(&mut Host::default()).unwrap_err()
+        &rig.manager.check_keys(&mut Host::default()).unwrap_err()
     ));
     *is_broken.lock() = false;
     rig.frame();
@@ -77,7 +77,7 @@ fn a_panic_in_on_loaded_is_reported_and_the_load_stands() {
         RegisterOptions::default().on_loaded(|_| panic!("snapped")),
     );
     let report = rig.manager.take_arrivals().unwrap();
-    assert_eq!(report.notes.count_code(Code::new("Panicked")), 1);
+    assert_eq!(report.notes.count_code(Code::PANICKED), 1);
     assert_eq!(a.lock().gold, 7);
 }
 

@@ -11,6 +11,7 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Whether a [`ByteSaveable`] answers at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum SaveTiming {
     /// A save system calls `save_to_bytes` and `load_from_bytes`.
     #[default]
@@ -43,13 +44,19 @@ pub enum SaveTiming {
 /// }
 ///
 /// let purse = Purse(7);
-/// assert_eq!(purse.save_id(&purse.describe()).unwrap().as_str(), "World.MyGame.Save.Purse");
+/// assert_eq!(purse.save_key(&purse.describe()).unwrap().as_str(), "World.MyGame.Save.Purse");
 /// ```
 pub trait ByteSaveable {
     /// Writes the state, usually with its version.
+    ///
+    /// # Errors
+    /// Any error fails the save of this object.
     fn save_to_bytes(&self) -> Result<Vec<u8>, BoxError>;
 
     /// Reads a state of this or an older version, and reports what was read or skipped.
+    ///
+    /// # Errors
+    /// Any error fails the load of this object.
     fn load_from_bytes(&mut self, bytes: &[u8], report: &mut ImportReport) -> Result<(), BoxError>;
 
     /// What this object saves. The default is `None`, which makes its key from names.
@@ -68,7 +75,7 @@ pub trait ByteSaveable {
     ///
     /// `object` is the answer of [`Self::describe`], completed by the host. The default is
     /// [its key](ObjectDescription::key).
-    fn save_id(&self, object: &ObjectDescription) -> Option<SaveKey> {
+    fn save_key(&self, object: &ObjectDescription) -> Option<SaveKey> {
         object.key()
     }
 

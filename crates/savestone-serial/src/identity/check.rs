@@ -4,26 +4,26 @@ use std::{
     fmt,
 };
 
-use super::{IdTrust, ObjectDescription, SaveKey};
+use super::{KeyTrust, ObjectDescription, SaveKey};
 
 /// An object whose key may lose its saves. `Display` says why, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct IdIssue {
+pub struct KeyIssue {
     /// The object.
     pub object: ObjectDescription,
     /// Its key, if it has one.
     pub key: Option<SaveKey>,
     /// What is wrong.
-    pub problem: IdProblem,
+    pub problem: KeyProblem,
 }
 
 /// What is wrong with an object's key.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum IdProblem {
-    /// The key's trust is this, and not [`IdTrust::Stable`].
-    Untrusted(IdTrust),
+pub enum KeyProblem {
+    /// The key's trust is this, and not [`KeyTrust::Stable`].
+    Untrusted(KeyTrust),
     /// The object asks for [`Scope::World`](crate::Scope::World), which is ignored on a player.
     WorldScopeOnPlayer,
     /// This earlier object has the same key.
@@ -33,41 +33,41 @@ pub enum IdProblem {
 /// Lists the objects whose keys are not stable or not unique, in the order given.
 ///
 /// ```
-/// use savestone_serial::{ObjectDescription, SaveIdentity, check_save_ids};
+/// use savestone_serial::{ObjectDescription, SaveIdentity, check_keys};
 ///
 /// let clock = ObjectDescription::new("Clock").with_identity(SaveIdentity::new("Save.Clock"));
 /// let weather = ObjectDescription::new("Weather").with_name("weather");
-/// let issues = check_save_ids([&clock, &weather]);
+/// let issues = check_keys([&clock, &weather]);
 /// assert_eq!(issues.len(), 1);
 /// assert_eq!(issues[0].object, weather);
 /// ```
-pub fn check_save_ids(
+pub fn check_keys(
     objects: impl IntoIterator<Item = impl Borrow<ObjectDescription>>,
-) -> Vec<IdIssue> {
+) -> Vec<KeyIssue> {
     let mut issues = Vec::new();
     let mut holders = HashMap::new();
     for given in objects {
         let object = given.borrow();
         let (key, trust) = object.derive().unzip();
         let mut note = |problem| {
-            issues.push(IdIssue {
+            issues.push(KeyIssue {
                 object: object.clone(),
                 key: key.clone(),
                 problem,
             });
         };
-        if trust != Some(IdTrust::Stable) {
-            note(IdProblem::Untrusted(trust.unwrap_or(IdTrust::None)));
+        if trust != Some(KeyTrust::Stable) {
+            note(KeyProblem::Untrusted(trust.unwrap_or(KeyTrust::None)));
         }
         if object.ignores_world_scope() {
-            note(IdProblem::WorldScopeOnPlayer);
+            note(KeyProblem::WorldScopeOnPlayer);
         }
         match key.clone().map(|key| holders.entry(key)) {
             Some(Entry::Vacant(free)) => {
                 free.insert(object.clone());
             }
             Some(Entry::Occupied(first)) => {
-                note(IdProblem::SameKeyAs(Box::new(first.get().clone())));
+                note(KeyProblem::SameKeyAs(Box::new(first.get().clone())));
             }
             None => {}
         }
@@ -75,7 +75,7 @@ pub fn check_save_ids(
     issues
 }
 
-impl fmt::Display for IdIssue {
+impl fmt::Display for KeyIssue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let object = &self.object;
         let Some(key) = &self.key else {
@@ -86,17 +86,17 @@ impl fmt::Display for IdIssue {
         };
         write!(f, "{object} has the key `{key}`, ")?;
         match &self.problem {
-            IdProblem::Untrusted(IdTrust::SpawnOrder) => f.write_str(
+            KeyProblem::Untrusted(KeyTrust::SpawnOrder) => f.write_str(
                 "which depends on the order of spawning; \
                  give it an identity with the scope World and a key",
             ),
-            IdProblem::Untrusted(_) => {
+            KeyProblem::Untrusted(_) => {
                 f.write_str("which a rename would change; give it an identity")
             }
-            IdProblem::WorldScopeOnPlayer => {
+            KeyProblem::WorldScopeOnPlayer => {
                 f.write_str("since the scope World is ignored on a player; use the scope Owner")
             }
-            IdProblem::SameKeyAs(other) => {
+            KeyProblem::SameKeyAs(other) => {
                 write!(f, "and so has {other}; give one of them another tag or key")
             }
         }

@@ -2,12 +2,13 @@ use std::{borrow::Borrow, fmt, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::report::Printable;
+use crate::Printable;
 
 const PLAYER: &str = "Player";
 const WORLD: &str = "World";
 
-/// Names a saved object, the same in every session. Cheap to clone.
+/// Names a saved object, the same in every session. Cheap to clone. A [`Key`](crate::Key) names a
+/// type, which many objects may share.
 ///
 /// A game writes one by hand with [`SaveKey::new`], or derives it with
 /// [`ObjectDescription::key`](crate::ObjectDescription::key). `Display` escapes control
@@ -57,6 +58,12 @@ impl From<&str> for SaveKey {
 impl From<String> for SaveKey {
     fn from(text: String) -> Self {
         Self::new(text)
+    }
+}
+
+impl AsRef<str> for SaveKey {
+    fn as_ref(&self) -> &str {
+        &self.0
     }
 }
 

@@ -4,9 +4,9 @@ mod check;
 mod key;
 mod object;
 
-pub use check::{IdIssue, IdProblem, check_save_ids};
+pub use check::{KeyIssue, KeyProblem, check_keys};
 pub use key::SaveKey;
-pub use object::{Actor, IdTrust, ObjectDescription};
+pub use object::{Actor, KeyTrust, ObjectDescription};
 
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +61,7 @@ impl SaveIdentity {
 
 /// What a [`SaveIdentity`] is unique within.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Scope {
     /// Its player or actor, whose id or name starts the key.
     #[default]

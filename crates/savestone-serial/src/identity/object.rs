@@ -8,16 +8,19 @@ use super::{SaveIdentity, SaveKey, Scope, key::KeyText};
 
 /// The entity that an object is, or is a part of.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Actor {
     /// No entity: a resource or a subsystem.
     #[default]
     None,
     /// A player.
+    #[non_exhaustive]
     Player {
         /// Tells the players apart, the same in every session.
         id: String,
     },
     /// An entity that comes from level data.
+    #[non_exhaustive]
     Placed {
         /// Its authored name.
         name: String,
@@ -26,6 +29,7 @@ pub enum Actor {
         level: Option<String>,
     },
     /// An entity that was spawned while playing.
+    #[non_exhaustive]
     Spawned {
         /// The name that it was given, which may depend on the order of spawning.
         name: String,
@@ -75,7 +79,8 @@ impl Actor {
 
 /// How far a derived key can be trusted to be the same in another session or build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IdTrust {
+#[non_exhaustive]
+pub enum KeyTrust {
     /// Made from an identity.
     Stable,
     /// Made from the object's name: a rename loses its saves.
@@ -98,14 +103,14 @@ pub enum IdTrust {
 /// An identity's key follows its tag, after a dot. A backslash goes before each backslash, each
 /// dot outside the tag, and a first name that starts with `Player` or is `World`. The dots of a tag
 /// stay, so the tag `A.B` gives the same text as the tag `A` with the key `B`;
-/// [`check_save_ids`](crate::check_save_ids) finds such pairs.
+/// [`check_keys`](crate::check_keys) finds such pairs.
 ///
 /// ```
-/// use savestone_serial::{Actor, IdTrust, ObjectDescription};
+/// use savestone_serial::{Actor, KeyTrust, ObjectDescription};
 ///
 /// let lock = ObjectDescription::new("Lock").with_actor(Actor::placed("Gate")).with_name("Bolt");
 /// assert_eq!(lock.key().unwrap().as_str(), "Gate.Bolt");
-/// assert_eq!(lock.trust(), IdTrust::NameBased);
+/// assert_eq!(lock.trust(), KeyTrust::NameBased);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -153,7 +158,7 @@ impl ObjectDescription {
         }
     }
 
-    /// The object's key, or `None` when its trust is [`IdTrust::None`].
+    /// The object's key, or `None` when its trust is [`KeyTrust::None`].
     ///
     /// Logs once per type and process: a warning for [`Scope::World`] on a player, and an info
     /// for a key that is made from a spawned actor's name.
@@ -169,7 +174,7 @@ impl ObjectDescription {
                 "the scope World is ignored on a player, since all players would write one record"
             );
         }
-        if trust == IdTrust::SpawnOrder && first_time(&SPAWNED_NAME, type_name) {
+        if trust == KeyTrust::SpawnOrder && first_time(&SPAWNED_NAME, type_name) {
             tracing::info!(
                 type_name, %key,
                 "the key is made from a spawned actor's name, which can differ between sessions"
@@ -179,8 +184,8 @@ impl ObjectDescription {
     }
 
     /// How far [`Self::key`] can be trusted.
-    pub fn trust(&self) -> IdTrust {
-        self.derive().map_or(IdTrust::None, |(_, trust)| trust)
+    pub fn trust(&self) -> KeyTrust {
+        self.derive().map_or(KeyTrust::None, |(_, trust)| trust)
     }
 
     pub(super) fn ignores_world_scope(&self) -> bool {
@@ -190,7 +195,7 @@ impl ObjectDescription {
                 .is_some_and(|identity| identity.scope == Scope::World)
     }
 
-    pub(super) fn derive(&self) -> Option<(SaveKey, IdTrust)> {
+    pub(super) fn derive(&self) -> Option<(SaveKey, KeyTrust)> {
         let (text, trust) = match self.usable_identity() {
             Some(identity) => self.derive_from_identity(identity)?,
             None => self.derive_from_names()?,
@@ -204,13 +209,13 @@ impl ObjectDescription {
             .filter(|identity| !identity.tag.is_empty())
     }
 
-    fn derive_from_identity(&self, identity: &SaveIdentity) -> Option<(KeyText, IdTrust)> {
+    fn derive_from_identity(&self, identity: &SaveIdentity) -> Option<(KeyText, KeyTrust)> {
         let (start, trust) = match (&self.actor, identity.scope) {
             (Actor::Player { .. }, _) | (Actor::Placed { .. }, Scope::Owner) => {
-                (self.actor.key_start()?, IdTrust::Stable)
+                (self.actor.key_start()?, KeyTrust::Stable)
             }
-            (Actor::None, _) | (_, Scope::World) => (KeyText::world(), IdTrust::Stable),
-            (Actor::Spawned { .. }, Scope::Owner) => (self.actor.key_start()?, IdTrust::SpawnOrder),
+            (Actor::None, _) | (_, Scope::World) => (KeyText::world(), KeyTrust::Stable),
+            (Actor::Spawned { .. }, Scope::Owner) => (self.actor.key_start()?, KeyTrust::SpawnOrder),
         };
         let text = start.tag(&identity.tag);
         Some(match identity.key.as_deref().and_then(filled) {
@@ -219,14 +224,14 @@ impl ObjectDescription {
         })
     }
 
-    fn derive_from_names(&self) -> Option<(KeyText, IdTrust)> {
+    fn derive_from_names(&self) -> Option<(KeyText, KeyTrust)> {
         let name = filled(&self.name);
         let trust = match self.actor {
-            Actor::None => return Some((KeyText::named(name?), IdTrust::NameBased)),
-            Actor::Spawned { .. } => IdTrust::SpawnOrder,
+            Actor::None => return Some((KeyText::named(name?), KeyTrust::NameBased)),
+            Actor::Spawned { .. } => KeyTrust::SpawnOrder,
             // The key of a player as a whole has no name in it.
-            Actor::Player { .. } if name.is_none() => IdTrust::Stable,
-            Actor::Player { .. } | Actor::Placed { .. } => IdTrust::NameBased,
+            Actor::Player { .. } if name.is_none() => KeyTrust::Stable,
+            Actor::Player { .. } | Actor::Placed { .. } => KeyTrust::NameBased,
         };
         let start = self.actor.key_start()?;
         Some(match name {

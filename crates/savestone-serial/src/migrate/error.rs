@@ -23,6 +23,7 @@ pub enum ReadErrorKind {
     #[error(
         "it was saved as version {stored}, but this build only knows up to {current}; update the game"
     )]
+    #[non_exhaustive]
     TooNew {
         /// The version in the save.
         stored: u32,
@@ -31,18 +32,21 @@ pub enum ReadErrorKind {
     },
     /// The chain of steps has a gap.
     #[error("no migration leads on from version {from}; add one with `Migrations::step`")]
+    #[non_exhaustive]
     MissingStep {
         /// The version that no step reads.
         from: u32,
     },
     /// The chain of steps forks.
     #[error("two migrations lead on from version {from}; keep one")]
+    #[non_exhaustive]
     DuplicateStep {
         /// The version that two steps read.
         from: u32,
     },
     /// The bytes do not fit the type of that version.
     #[error("as version {version}: {source}")]
+    #[non_exhaustive]
     Decode {
         /// The version that was being read: today's, or that of a step's old type.
         version: u32,
@@ -51,6 +55,7 @@ pub enum ReadErrorKind {
     },
     /// A [`try_step`](crate::Migrations::try_step) refused a value.
     #[error("the migration from version {from} failed: {}", printable(&source.to_string(), 500))]
+    #[non_exhaustive]
     Step {
         /// The version that the step reads.
         from: u32,
@@ -61,6 +66,7 @@ pub enum ReadErrorKind {
     },
     /// What a step returned could not be written.
     #[error("the result of the migration from version {from} cannot be written: {source}")]
+    #[non_exhaustive]
     Encode {
         /// The version that the step reads.
         from: u32,
@@ -77,6 +83,7 @@ pub enum ReadErrorKind {
         "the data is a `{}`; if that is its old name, redirect it with `rename_type`",
         shown(stored)
     )]
+    #[non_exhaustive]
     OtherType {
         /// The name in the save.
         stored: String,

@@ -15,7 +15,7 @@ pub use self::error::{ReadError, ReadErrorKind};
 pub(crate) use self::redirects::Renames;
 use self::redirects::{Member, Redirects, Rename};
 use crate::decode::Reading;
-use crate::{BoxError, Encoder, ImportReport, Limits};
+use crate::{BoxError, Encoder, ImportReport, ValueLimits};
 
 /// Turns a block of one version into a block of the next.
 type Upgrade =
@@ -69,7 +69,7 @@ pub struct Migrations {
     regions: Redirects,
     content: Redirects,
     assets: Redirects,
-    limits: Limits,
+    limits: ValueLimits,
 }
 
 macro_rules! redirects {
@@ -90,7 +90,7 @@ macro_rules! redirects {
 }
 
 impl Migrations {
-    /// No steps and no redirects, under the default [`Limits`].
+    /// No steps and no redirects, under the default [`ValueLimits`].
     #[must_use]
     pub fn new() -> Self {
         Self::default()
@@ -193,12 +193,12 @@ impl Migrations {
 
     /// The limits that reads are held to.
     #[must_use]
-    pub fn limits(&self) -> &Limits {
+    pub fn limits(&self) -> &ValueLimits {
         &self.limits
     }
 
     /// Changes the limits that reads are held to.
-    pub fn set_limits(&mut self, limits: Limits) {
+    pub fn set_limits(&mut self, limits: ValueLimits) {
         self.limits = limits;
     }
 }

@@ -1,6 +1,8 @@
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde::Serialize;
+
+use crate::Printable;
 
 /// How much a [`Message`] matters. The order is `Info < Warning < Error`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -61,6 +63,34 @@ impl Code {
     pub const DANGLING_REFERENCE: Self = Self("DanglingReference");
     /// The save was made with a mod or add-on that is not installed.
     pub const MISSING_CONTENT: Self = Self("MissingContent");
+    /// A field or variant was read under a new name.
+    pub const RENAMED: Self = Self("Renamed");
+    /// A best-effort load left out data that it could not read.
+    pub const UNREADABLE: Self = Self("Unreadable");
+    /// A best-effort load went on with a save from a newer build.
+    pub const TOO_NEW: Self = Self("TooNew");
+    /// A save that could not be used was passed over for an older one.
+    pub const PASSED_OVER: Self = Self("PassedOver");
+    /// A save met a record that its object had not taken.
+    pub const NOT_LOADED: Self = Self("NotLoaded");
+    /// An object was not ready for a save, and keeps its previous record.
+    pub const NOT_READY: Self = Self("NotReady");
+    /// A record was dropped, since no object can ever have its key.
+    pub const ORPHANED: Self = Self("Orphaned");
+    /// A placed actor has a record, but level data did not spawn it.
+    pub const ABSENT_ACTOR: Self = Self("AbsentActor");
+    /// An actor's class has no spawner.
+    pub const MISSING_SPAWNER: Self = Self("MissingSpawner");
+    /// The level callback failed during a load.
+    pub const LEVEL_FAILED: Self = Self("LevelFailed");
+    /// A tracked component changed without leaving a change tick.
+    pub const UNTRACKED_CHANGE: Self = Self("UntrackedChange");
+    /// A contributor failed or warned.
+    pub const CONTRIBUTOR: Self = Self("Contributor");
+    /// The save was written without its thumbnail.
+    pub const NO_THUMBNAIL: Self = Self("NoThumbnail");
+    /// One of the game's callbacks panicked.
+    pub const PANICKED: Self = Self("Panicked");
 
     /// A code of the game's own. Codes with equal names are equal.
     pub const fn new(name: &'static str) -> Self {
@@ -131,20 +161,5 @@ impl fmt::Display for Message {
             write!(f, " (x{})", self.count)?;
         }
         Ok(())
-    }
-}
-
-/// Shows text from a save so that it cannot steer a terminal or forge a log line.
-pub(crate) struct Printable<'a>(pub(crate) &'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| {
-            if c.is_control() {
-                write!(f, "{}", c.escape_default())
-            } else {
-                f.write_char(c)
-            }
-        })
     }
 }

@@ -5,7 +5,6 @@ mod output;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub(crate) use message::Printable;
 pub use message::{Code, Message, Severity};
 
 /// Collects what was imported, adjusted, skipped or refused while loaded data was applied.

@@ -1,10 +1,11 @@
-//! A report as a line, a log, a page of text and JSON.
+//! A report as a line, a log, a page of text, and data for other tools.
 
 use std::{cmp::Reverse, collections::BTreeMap, fmt};
 
 use serde::{Serialize, Serializer};
 
-use super::{Code, ImportReport, Message, Printable, Severity};
+use super::{Code, ImportReport, Message, Severity};
+use crate::Printable;
 
 impl ImportReport {
     /// One line, such as
@@ -42,12 +43,6 @@ impl ImportReport {
     pub fn section(&self, title: &str) -> String {
         let title = Printable(title).to_string();
         format!("{title}\n{}\n{self}\n", "-".repeat(title.chars().count()))
-    }
-
-    /// The report as one JSON object. It also implements `Serialize`, to be part of a larger one.
-    pub fn to_json(&self) -> String {
-        // Numbers, text and maps with text keys always serialize.
-        serde_json::to_string(self).unwrap_or_default()
     }
 
     /// A stand-in for each kind of message of which some were not kept.
@@ -101,6 +96,7 @@ struct Exported<'a> {
     omitted: u64,
 }
 
+/// The counts, the versions and the messages, as `serde_json::to_string` gives them to a tool.
 impl Serialize for ImportReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Exported {

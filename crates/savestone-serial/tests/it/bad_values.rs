@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use savestone_serial::{
-    Encoder, Limit, Limits, Migrations, count_values, from_bytes, read_values, to_bytes,
+    Encoder, ValueLimit, ValueLimits, Migrations, count_values, from_bytes, read_values, to_bytes,
 };
 use serde::de::DeserializeOwned;
 use serde::ser::{Error as _, SerializeSeq};
@@ -33,7 +33,7 @@ fn sample() -> Vec<u8> {
 
 /// Reads in every way. What the tree reader accepts must be written and read again unchanged.
 fn is_accepted(bytes: &[u8]) -> bool {
-    let limits = Limits::default();
+    let limits = ValueLimits::default();
     let tree = read_values(bytes, &limits);
     assert_eq!(
         count_values(bytes, &limits).ok(),
@@ -101,7 +101,7 @@ fn a_length_that_the_block_cannot_justify_is_damage_and_not_an_allocation() {
     for start in starts {
         let bytes = [start, huge, &[5; 40]].concat();
         assert!(
-            read_values(&bytes, &Limits::default())
+            read_values(&bytes, &ValueLimits::default())
                 .unwrap_err()
                 .is_damaged()
         );
@@ -117,11 +117,11 @@ fn a_length_that_the_block_cannot_justify_is_damage_and_not_an_allocation() {
 
 #[test]
 fn endless_nesting_stops_at_the_limit() {
-    let deep = Some(Limit::Depth(256));
+    let deep = Some(ValueLimit::Depth(256));
     for opener in [0x04, 0x21] {
         let bytes = [&[0][..], &vec![opener; 100_000], &[0]].concat();
         assert_eq!(
-            read_values(&bytes, &Limits::default()).unwrap_err().limit(),
+            read_values(&bytes, &ValueLimits::default()).unwrap_err().limit(),
             deep
         );
         assert_eq!(
@@ -149,12 +149,12 @@ fn endless_nesting_stops_at_the_limit() {
 fn needs<T: Serialize + DeserializeOwned>(
     value: &T,
     needed: usize,
-    set: fn(&mut Limits, usize),
-    limit: fn(usize) -> Limit,
+    set: fn(&mut ValueLimits, usize),
+    limit: fn(usize) -> ValueLimit,
 ) {
     let bytes = to_bytes(value).unwrap();
     for (max, expected) in [(needed, None), (needed - 1, Some(limit(needed - 1)))] {
-        let mut limits = Limits::default();
+        let mut limits = ValueLimits::default();
         set(&mut limits, max);
         let mut migrations = Migrations::new();
         migrations.set_limits(limits);
@@ -191,46 +191,46 @@ fn writer_and_readers_draw_each_limit_at_the_same_place() {
         &vec![Some(go())],
         5,
         |limits, max| limits.max_depth = max,
-        Limit::Depth,
+        ValueLimit::Depth,
     );
     needs(
         &[vec![1_u8; 40]],
         2,
         |limits, max| limits.max_depth = max,
-        Limit::Depth,
+        ValueLimit::Depth,
     );
     needs(
         &vec![1_u8; 100],
         103,
         |limits, max| limits.max_values = max,
-        Limit::Values,
+        ValueLimit::Values,
     );
     needs(
         &vec![(); 9],
         10,
         |limits, max| limits.max_values = max,
-        Limit::Values,
+        ValueLimit::Values,
     );
     needs(
         &Act::Wait,
         4,
         |limits, max| limits.max_name_bytes = max,
-        Limit::NameBytes,
+        ValueLimit::NameBytes,
     );
 }
 
 #[test]
 fn strings_and_names_count_each_time_they_are_used() {
-    let set = |limits: &mut Limits, max| limits.max_text_bytes = max;
-    needs(&vec!["x".repeat(50); 100], 5000, set, Limit::TextBytes);
+    let set = |limits: &mut ValueLimits, max| limits.max_text_bytes = max;
+    needs(&vec!["x".repeat(50); 100], 5000, set, ValueLimit::TextBytes);
     needs(
         &vec![BTreeMap::from([("abc".to_owned(), ())]); 10],
         30,
         set,
-        Limit::TextBytes,
+        ValueLimit::TextBytes,
     );
 
-    let mut limits = Limits::default();
+    let mut limits = ValueLimits::default();
     limits.max_text_bytes = 399;
     let acts = vec![Act::Go { to: [0.0; 2] }; 100];
     assert!(Encoder::with_limits(limits).push(&acts).is_err());

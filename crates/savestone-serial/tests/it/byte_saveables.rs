@@ -38,13 +38,13 @@ fn two_methods_are_enough_and_the_rest_have_defaults() {
 }
 
 #[test]
-fn the_default_id_comes_from_the_hosts_names_and_never_from_the_type() {
+fn the_default_key_comes_from_the_hosts_names_and_never_from_the_type() {
     let stash = stash();
     let object = stash.describe();
     assert!(object.type_name.ends_with("::Stash"));
-    assert_eq!(stash.save_id(&object), None);
+    assert_eq!(stash.save_key(&object), None);
     let object = object.with_actor(Actor::placed("Chest")).with_name("Loot");
-    assert_eq!(stash.save_id(&object), Some(SaveKey::new("Chest.Loot")));
+    assert_eq!(stash.save_key(&object), Some(SaveKey::new("Chest.Loot")));
 }
 
 #[test]

@@ -179,6 +179,15 @@ fn a_debug_section_has_the_worst_first_and_no_control_characters() {
 }
 
 #[test]
+fn text_from_a_save_cannot_break_or_reorder_a_line() {
+    let message = Message::new(Severity::Info, Code::MIGRATED, "a\u{202e}b", "é\u{2028}\u{2066}");
+    assert_eq!(
+        message.to_string(),
+        r"info [Migrated] a\u{202e}b: é\u{2028}\u{2066}"
+    );
+}
+
+#[test]
 fn json_has_every_field() {
     let expected = json!({
         "imported": 12, "skipped": 1, "errors": 0, "warnings": 1, "infos": 2, "omitted": 0,
@@ -192,7 +201,8 @@ fn json_has_every_field() {
         ],
     });
     let report = sample();
-    let text = std::thread::scope(|s| s.spawn(|| report.to_json()).join().unwrap());
+    let to_json = || serde_json::to_string(&report).unwrap();
+    let text = std::thread::scope(|s| s.spawn(to_json).join().unwrap());
     assert_eq!(
         serde_json::from_str::<serde_json::Value>(&text).unwrap(),
         expected

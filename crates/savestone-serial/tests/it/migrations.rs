@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use savestone_serial::{
-    Code, ImportReport, Key, Migrations, ReadErrorKind, Registry, TypedValue, Versioned,
+    Code, ImportReport, Key, Migrations, ReadErrorKind, TypedRegistry, TypedValue, Versioned,
     from_bytes, to_bytes,
 };
 
@@ -90,7 +90,7 @@ fn a_gap_a_fork_and_a_newer_version_are_errors() {
     let mut migrations = chain();
     assert!(migrations.check("hp", 1, 4).is_ok());
     let gap = migrations.check("vitals", 1, u32::MAX).unwrap_err();
-    assert!(matches!(gap.kind(), ReadErrorKind::MissingStep { from: 4 }) && !gap.is_too_new());
+    assert!(matches!(gap.kind(), ReadErrorKind::MissingStep { from: 4, .. }) && !gap.is_too_new());
     let newer = migrations.read(
         &TRAIL,
         5,
@@ -107,7 +107,7 @@ fn a_gap_a_fork_and_a_newer_version_are_errors() {
         .unwrap_err();
     assert!(matches!(
         fork.kind(),
-        ReadErrorKind::DuplicateStep { from: 2 }
+        ReadErrorKind::DuplicateStep { from: 2, .. }
     ));
 }
 
@@ -264,7 +264,7 @@ fn a_versioned_read_has_four_outcomes() {
 
 #[test]
 fn a_registry_reads_trait_objects_and_leaves_unknown_types_to_be_kept() {
-    let mut registry = Registry::<Box<dyn std::fmt::Debug>>::new();
+    let mut registry = TypedRegistry::<Box<dyn std::fmt::Debug>>::new();
     registry
         .register(TRAIL, |trail| Box::new(trail.steps))
         .unwrap();

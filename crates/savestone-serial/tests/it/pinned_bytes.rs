@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use savestone_serial::{
-    Key, Limits, Migrations, TypedValue, Value, from_bytes, read_values, to_bytes,
+    Key, ValueLimits, Migrations, TypedValue, Value, from_bytes, read_values, to_bytes,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -62,7 +62,7 @@ fn floats_strings_bytes_and_maps() {
     pinned(BTreeMap::from([(7_u8, true)]), b"\x04\x01\x07\x41\x05\x02");
     let (value, bytes) = ([Value::Bytes(vec![9, 8])], b"\x04\x03\x02\x09\x08\x18");
     assert_eq!(tree_block(&value), bytes);
-    assert_eq!(read_values(bytes, &Limits::default()).unwrap(), value);
+    assert_eq!(read_values(bytes, &ValueLimits::default()).unwrap(), value);
 }
 
 #[test]

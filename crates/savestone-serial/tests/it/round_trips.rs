@@ -7,7 +7,7 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use savestone_serial::{
-    Limits, Migrations, Value, count_values, from_bytes, read_values, to_bytes,
+    ValueLimits, Migrations, Value, count_values, from_bytes, read_values, to_bytes,
 };
 use serde::{Serialize, Serializer};
 
@@ -219,7 +219,7 @@ fn a_block_holds_more_shapes_than_fit_in_a_tag() {
         ("order".into(), wait),
     ]));
     let bytes = tree_block(&values);
-    assert_eq!(read_values(&bytes, &Limits::default()).unwrap(), values);
+    assert_eq!(read_values(&bytes, &ValueLimits::default()).unwrap(), values);
     let (known, _) = read_with::<Known>(&Migrations::new(), &bytes).unwrap();
     assert_eq!(
         known[399..],
@@ -279,8 +279,8 @@ proptest! {
     #[test]
     fn any_tree_comes_back_exactly(values in vec(any_value(), 0..5)) {
         let bytes = tree_block(&values);
-        prop_assert_eq!(count_values(&bytes, &Limits::default()).unwrap(), values.len());
-        prop_assert_eq!(read_values(&bytes, &Limits::default()).unwrap(), values);
+        prop_assert_eq!(count_values(&bytes, &ValueLimits::default()).unwrap(), values.len());
+        prop_assert_eq!(read_values(&bytes, &ValueLimits::default()).unwrap(), values);
     }
 
     #[test]
@@ -288,7 +288,7 @@ proptest! {
         values in vec((any::<(u16, i64, Option<bool>)>(), vec(any::<i16>(), 0..50), btree_map("[ab]{0,3}", -1e6_f64..1e6, 0..4)), 0..4)
     ) {
         let bytes = block(&values);
-        prop_assert_eq!(&tree_block(&read_values(&bytes, &Limits::default()).unwrap()), &bytes);
+        prop_assert_eq!(&tree_block(&read_values(&bytes, &ValueLimits::default()).unwrap()), &bytes);
         round_trip(&values);
     }
 }

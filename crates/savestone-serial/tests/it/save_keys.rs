@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use savestone_serial::{
-    Actor, IdProblem, IdTrust, ObjectDescription, SaveIdentity, SaveKey, Scope, check_save_ids,
+    Actor, KeyProblem, KeyTrust, ObjectDescription, SaveIdentity, SaveKey, Scope, check_keys,
 };
 
 use crate::captured_log::logged;
@@ -17,7 +17,7 @@ fn tagged(actor: Actor, tag: &str, key: &str, scope: Scope) -> ObjectDescription
 }
 
 #[track_caller]
-fn assert_key(object: ObjectDescription, key: &str, trust: IdTrust) {
+fn assert_key(object: ObjectDescription, key: &str, trust: KeyTrust) {
     assert_eq!(
         (object.key(), object.trust()),
         (Some(SaveKey::new(key)), trust)
@@ -46,12 +46,12 @@ fn an_identity_makes_the_key_from_its_owner_tag_and_key() {
         assert_key(
             with_key(""),
             &format!("{start}.Save.Stash"),
-            IdTrust::Stable,
+            KeyTrust::Stable,
         );
         assert_key(
             with_key("North"),
             &format!("{start}.Save.Stash.North"),
-            IdTrust::Stable,
+            KeyTrust::Stable,
         );
     }
     assert_eq!(SaveIdentity::new("Save.Stash").scope, Scope::Owner);
@@ -62,29 +62,29 @@ fn without_an_identity_the_key_is_made_from_names() {
     assert_key(
         named(Actor::player("7"), "Bag"),
         "Player.7.Bag",
-        IdTrust::NameBased,
+        KeyTrust::NameBased,
     );
     assert_key(
         named(Actor::placed("Chest"), "Bag"),
         "Chest.Bag",
-        IdTrust::NameBased,
+        KeyTrust::NameBased,
     );
     assert_key(
         named(Actor::placed_in("Cave", "Chest"), "Bag"),
         "Cave.Chest.Bag",
-        IdTrust::NameBased,
+        KeyTrust::NameBased,
     );
-    assert_key(named(Actor::None, "Clock"), "Clock", IdTrust::NameBased);
+    assert_key(named(Actor::None, "Clock"), "Clock", KeyTrust::NameBased);
     assert_key(
         named(Actor::placed("Chest"), ""),
         "Chest",
-        IdTrust::NameBased,
+        KeyTrust::NameBased,
     );
-    assert_key(named(Actor::player("7"), ""), "Player.7", IdTrust::Stable);
+    assert_key(named(Actor::player("7"), ""), "Player.7", KeyTrust::Stable);
     assert_key(
         tagged(Actor::None, "", "North", Scope::World),
         "ignored",
-        IdTrust::NameBased,
+        KeyTrust::NameBased,
     );
 }
 
@@ -93,12 +93,12 @@ fn a_spawned_actors_name_depends_on_spawn_order_with_or_without_an_identity() {
     assert_key(
         named(Actor::spawned("Orc_3"), "Bag"),
         "Orc_3.Bag",
-        IdTrust::SpawnOrder,
+        KeyTrust::SpawnOrder,
     );
     assert_key(
         tagged(Actor::spawned("Orc_3"), "T", "", Scope::Owner),
         "Orc_3.T",
-        IdTrust::SpawnOrder,
+        KeyTrust::SpawnOrder,
     );
 }
 
@@ -110,7 +110,7 @@ fn with_nothing_to_go_by_there_is_no_key() {
         named(Actor::placed_in("Cave", ""), "Bag"),
         tagged(Actor::player(""), "T", "", Scope::World),
     ] {
-        assert_eq!((object.key(), object.trust()), (None, IdTrust::None));
+        assert_eq!((object.key(), object.trust()), (None, KeyTrust::None));
     }
 }
 
@@ -120,7 +120,7 @@ fn world_scope_on_a_player_stays_per_player_and_warns_once_per_type() {
         for (type_name, id) in [("OnceA", "1"), ("OnceA", "2"), ("OnceB", "1")] {
             let mut object = tagged(Actor::player(id), "T", "", Scope::World);
             object.type_name = type_name.into();
-            assert_key(object, &format!("Player.{id}.T"), IdTrust::Stable);
+            assert_key(object, &format!("Player.{id}.T"), KeyTrust::Stable);
         }
     });
     let [first, second] = &log[..] else {
@@ -210,7 +210,7 @@ fn dots_and_backslashes_in_names_ids_and_keys_never_make_two_keys_equal() {
 #[test]
 fn the_check_names_both_objects_when_a_dotted_tag_makes_their_keys_equal() {
     let objects = [("Stash.North", ""), ("Stash", "North")];
-    let issues = check_save_ids(objects.map(|(tag, key)| {
+    let issues = check_keys(objects.map(|(tag, key)| {
         ObjectDescription::new("Stash").with_identity(SaveIdentity::new(tag).with_key(key))
     }));
     let [issue] = &issues[..] else {
@@ -224,7 +224,7 @@ fn the_check_names_both_objects_when_a_dotted_tag_makes_their_keys_equal() {
 }
 
 #[test]
-fn the_check_lists_each_untrustworthy_id_and_no_other() {
+fn the_check_lists_each_untrustworthy_key_and_no_other() {
     let objects = [
         tagged(Actor::placed("Chest"), "T", "", Scope::Owner),
         named(Actor::placed("Chest"), "Bag"),
@@ -233,18 +233,18 @@ fn the_check_lists_each_untrustworthy_id_and_no_other() {
         named(Actor::None, ""),
         tagged(Actor::player("1"), "T", "", Scope::World),
     ];
-    let problems: Vec<_> = check_save_ids(&objects)
+    let problems: Vec<_> = check_keys(&objects)
         .into_iter()
         .map(|it| it.problem)
         .collect();
     let untrusted = [
-        IdTrust::NameBased,
-        IdTrust::SpawnOrder,
-        IdTrust::None,
-        IdTrust::None,
+        KeyTrust::NameBased,
+        KeyTrust::SpawnOrder,
+        KeyTrust::None,
+        KeyTrust::None,
     ];
-    assert_eq!(problems[..4], untrusted.map(IdProblem::Untrusted));
-    assert_eq!(problems[4..], [IdProblem::WorldScopeOnPlayer]);
+    assert_eq!(problems[..4], untrusted.map(KeyProblem::Untrusted));
+    assert_eq!(problems[4..], [KeyProblem::WorldScopeOnPlayer]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use savestone_serial::{
-    Encoder, ImportReport, Key, Limits, Migrations, ReadError, Value, from_bytes, read_values,
+    Encoder, ImportReport, Key, ValueLimits, Migrations, ReadError, Value, from_bytes, read_values,
     to_bytes,
 };
 use serde::Serialize;
@@ -63,7 +63,7 @@ pub(crate) fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(va
     let bytes = to_bytes(value).unwrap();
     assert_eq!(from_bytes::<T>(&bytes).unwrap(), *value);
     assert_eq!(
-        tree_block(&read_values(&bytes, &Limits::default()).unwrap()),
+        tree_block(&read_values(&bytes, &ValueLimits::default()).unwrap()),
         bytes
     );
     let (again, report) = patched::<T>(value).unwrap();

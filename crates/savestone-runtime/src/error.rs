@@ -94,6 +94,11 @@ pub enum RuntimeError {
     #[non_exhaustive]
     NoKey { object: String },
 
+    /// A save left an object out, because its record has yet to reach it.
+    #[error("its record has not been loaded, and is kept, because {reason}")]
+    #[non_exhaustive]
+    NotLoaded { reason: String },
+
     /// A model did not become ready.
     #[error("it was not ready after {waited:?}; make it signal readiness, or raise its timeout")]
     #[non_exhaustive]
@@ -161,6 +166,7 @@ impl RuntimeError {
         match self {
             Self::Read { source, .. } => source.is_too_new(),
             Self::NewerBytes { .. } => true,
+            Self::Model(failure) => failure.cause.is_too_new(),
             _ => false,
         }
     }

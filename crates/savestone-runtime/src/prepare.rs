@@ -145,7 +145,10 @@ pub(crate) fn open_objects(
         })?;
     let mut records = BTreeMap::new();
     for (stored, record) in &objects.records {
-        let key = renamed_key(stored, migrations);
+        let mut key = renamed_key(stored, migrations);
+        if record.owner.is_some() {
+            key = key.with_actor_renamed(migrations);
+        }
         if records.insert(key.clone(), record.clone()).is_some() {
             let (first, second) = (
                 format!("the stored record {:?}", stored.as_str()),

@@ -147,3 +147,48 @@ fn a_registered_component_is_unregistered_once_its_entity_is_destroyed() {
     game.save();
     assert!(!game.manager.is_registered(&object));
 }
+
+#[test]
+fn a_renamed_actor_keeps_its_records_with_the_scope_world_or_a_redirect() {
+    let built = |name: &'static str, scope| {
+        let mut game = with_pouches();
+        game.manager.register().on_build_region(move |world, _, _| {
+            world.spawn((Saved, Placed::new(name), pouch(scope)));
+            Ok(())
+        });
+        let new_game = game.manager.start_restore(PreparedLoad::new_game());
+        game.run(new_game);
+        game
+    };
+    for (old, new) in [("Mill", "Windmill"), (r"Player\1.x", "a.b"), ("a", "World")] {
+        for (scope, is_redirected, loaded) in [
+            (Scope::Owner, false, 0),
+            (Scope::World, false, 1),
+            (Scope::Owner, true, 1),
+            (Scope::World, true, 1),
+        ] {
+            let (save, mut patched) = (built(old, scope).save(), built(new, scope));
+            if is_redirected {
+                patched.manager.register().migrations().rename_key(old, new);
+            }
+            assert_eq!(
+                patched.restore(&save).processed,
+                loaded,
+                "{old}, {scope:?}, redirected: {is_redirected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_redirect_of_a_players_actor_leaves_the_players_keys_alone() {
+    let mut game = with_pouches();
+    let of_player = pouch(Scope::Owner).0.with_actor(Actor::player("ann"));
+    game.world
+        .spawn((Saved, Placed::new("Player"), Pouch(of_player)));
+    let save = game.save();
+    let migrations = game.manager.register().migrations();
+    migrations.rename_key("Player", "Hero");
+    let upgraded = game.manager.upgrade(&save, &mut ImportReport::new());
+    assert_eq!(records(&upgraded.unwrap()), records(&save));
+}

@@ -289,3 +289,19 @@ fn a_record_follows_its_actor_out_of_a_region_and_is_deleted_with_it() {
     game.save();
     assert!(!game.has_record());
 }
+
+#[test]
+fn a_region_stays_loaded_while_a_collector_panics() {
+    let broken = ActorCollector::new().filter_for(Purpose::Save, |_, _| panic!("snapped"));
+    let (mut game, farm) = (Game::new(ActorOptions::default(), broken), "farm".into());
+    game.manager
+        .enter_region(&mut Host::new(&mut game.world), &farm)
+        .unwrap();
+    game.world
+        .spawn((Saved, InRegion::new("farm"), Cart, MOVED));
+    let left = game
+        .manager
+        .leave_region(&mut Host::new(&mut game.world), &farm);
+    assert!(left.unwrap_err().to_string().contains("snapped"));
+    assert_eq!(game.carts(), [MOVED]);
+}

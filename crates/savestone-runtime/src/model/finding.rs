@@ -21,12 +21,20 @@ pub(crate) fn is_of_unsaved_entity(key: &SaveKey) -> bool {
     key.as_str().contains(UNSAVED)
 }
 
+/// What a failure to collect is about.
+enum Culprit<Entity> {
+    /// It panicked, so any object may be missing.
+    Collector,
+    /// An object, with its entity if it has one.
+    Object(Option<Entity>),
+}
+
 /// The objects that a selection stands for.
 pub(crate) struct Found<E: Engine> {
     pub(crate) objects: BTreeMap<SaveKey, (Object<E>, ModelType)>,
     pub(crate) failures: Vec<ModelFailure>,
-    /// For each failure, the entity of its object.
-    culprits: Vec<Option<E::Entity>>,
+    /// One for each failure.
+    culprits: Vec<Culprit<E::Entity>>,
     /// Keys that several objects have. None of those is among `objects`.
     pub(crate) contested: BTreeSet<SaveKey>,
 }
@@ -37,8 +45,29 @@ impl<E: Engine> Found<E> {
         self.objects
             .retain(|_, (object, _)| object.entity().is_some_and(&keep));
         let mut culprits = std::mem::take(&mut self.culprits).into_iter();
-        self.failures
-            .retain(|_| culprits.next().flatten().is_some_and(&keep));
+        self.failures.retain(|_| match culprits.next() {
+            Some(Culprit::Object(entity)) => entity.is_some_and(&keep),
+            Some(Culprit::Collector) | None => true,
+        });
+    }
+
+    fn fail(&mut self, key: &str, culprit: Culprit<E::Entity>, cause: RuntimeError) {
+        self.culprits.push(culprit);
+        self.failures.push(ModelFailure::new(
+            RecordType::Collected,
+            key,
+            FailureKind::Collection,
+            cause,
+        ));
+    }
+
+    /// The failure that may be why no object was found for `key`.
+    fn obstacle(&self, key: &SaveKey) -> Option<&ModelFailure> {
+        let mut failures = self.failures.iter().zip(&self.culprits);
+        let (failure, _) = failures.find(|(failure, culprit)| {
+            matches!(culprit, Culprit::Collector) || failure.key == key.as_str()
+        })?;
+        Some(failure)
     }
 }
 
@@ -68,10 +97,49 @@ impl<E: Engine> Models<E> {
                 panics.extend(collected.err());
             }
         }
+        if purpose == Purpose::Load && !panics.is_empty() {
+            self.newcomers.look_again();
+        }
         (objects, panics)
     }
 
     pub(crate) fn find(
+        &mut self,
+        purpose: Purpose,
+        selection: &Selection<E>,
+        stage: &Stage<'_, E>,
+    ) -> Found<E> {
+        let mut found = self.collect(purpose, selection, stage);
+        if purpose == Purpose::Save {
+            self.protect_waiting(&mut found, stage);
+        }
+        found
+    }
+
+    /// Fails the objects of a save whose records wait only because collecting for a load fails.
+    fn protect_waiting(&mut self, found: &mut Found<E>, stage: &Stage<'_, E>) {
+        let keys = found.objects.keys();
+        let waiting: Vec<_> = keys
+            .filter(|key| self.waiting.contains(*key) && self.loading(key).is_none())
+            .cloned()
+            .collect();
+        if waiting.is_empty() {
+            return;
+        }
+        let loadable = self.collect(Purpose::Load, &Selection::all_models(), stage);
+        for key in waiting {
+            if !loadable.objects.contains_key(&key)
+                && let Some(obstacle) = loadable.obstacle(&key)
+                && let Some((object, _)) = found.objects.remove(&key)
+            {
+                let reason = obstacle.cause.to_string();
+                let culprit = Culprit::Object(object.entity());
+                found.fail(key.as_str(), culprit, RuntimeError::NotLoaded { reason });
+            }
+        }
+    }
+
+    fn collect(
         &mut self,
         purpose: Purpose,
         selection: &Selection<E>,
@@ -83,20 +151,12 @@ impl<E: Engine> Models<E> {
             culprits: Vec::new(),
             contested: BTreeSet::new(),
         };
-        let mut fail = |key: &str, entity, cause| {
-            found.culprits.push(entity);
-            found.failures.push(ModelFailure::new(
-                RecordType::Collected,
-                key,
-                FailureKind::Collection,
-                cause,
-            ));
-        };
         let (objects, panics) = self.gather(purpose, selection, &stage.host);
         for cause in panics {
-            fail("", None, cause);
+            found.fail("", Culprit::Collector, cause);
         }
         for object in objects {
+            let culprit = Culprit::Object(object.entity());
             let (key, model_type) = match self.identify(&object, stage) {
                 Ok(Some(identified)) => identified,
                 Ok(None) => {
@@ -108,7 +168,7 @@ impl<E: Engine> Models<E> {
                     continue;
                 }
                 Err(cause) => {
-                    fail("", object.entity(), cause);
+                    found.fail("", culprit, cause);
                     continue;
                 }
             };
@@ -116,7 +176,7 @@ impl<E: Engine> Models<E> {
                 Ok(false) if selection.is_open() => continue,
                 Ok(_) => {}
                 Err(cause) => {
-                    fail(key.as_str(), object.entity(), cause);
+                    found.fail(key.as_str(), culprit, cause);
                     continue;
                 }
             }
@@ -124,13 +184,14 @@ impl<E: Engine> Models<E> {
                 Entry::Vacant(entry) => drop(entry.insert((object, model_type))),
                 Entry::Occupied(entry) if entry.get().0 == object => {}
                 Entry::Occupied(entry) => {
+                    let key = entry.key().clone();
                     let cause = RuntimeError::DuplicateKey {
-                        key: entry.key().clone(),
+                        key: key.clone(),
                         first: entry.get().0.to_string(),
                         second: object.to_string(),
                     };
-                    fail(entry.key().as_str(), object.entity(), cause);
-                    found.contested.insert(entry.key().clone());
+                    found.fail(key.as_str(), culprit, cause);
+                    found.contested.insert(key);
                 }
             }
         }

@@ -31,6 +31,12 @@ impl<E: Engine> Newcomers<E> {
         self.stragglers.insert(object);
     }
 
+    /// Has the next tick ask the collectors, and look at every object, since some were missed.
+    pub(super) fn look_again(&mut self) {
+        self.known.clear();
+        self.is_stale = true;
+    }
+
     pub(crate) fn forget(&mut self, object: &Object<E>) {
         self.known.remove(object);
         self.stragglers.remove(object);

@@ -102,7 +102,7 @@ impl std::error::Error for ModelFailure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FailureKind {
-    /// Its object has no key or no model, shares its key, or is locked.
+    /// Its object has no key or no model, shares its key or is locked, or a collector panicked.
     Collection,
     /// Its record could not be read.
     Record,

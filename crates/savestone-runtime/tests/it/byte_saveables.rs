@@ -103,7 +103,9 @@ fn a_newer_record_is_neither_loaded_nor_overwritten() {
             .unwrap_err()
             .is_too_new()
     );
-    assert_eq!(kinds(&rig.save().1), [FailureKind::Record]);
+    let mut report = rig.save().1;
+    assert_eq!(kinds(&report), [FailureKind::Record]);
+    assert!(RuntimeError::Model(Box::new(report.failed.remove(0))).is_too_new());
 }
 
 #[test]

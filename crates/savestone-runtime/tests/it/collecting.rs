@@ -170,6 +170,30 @@ fn two_objects_with_one_key_fail_and_the_key_check_lists_them() {
     assert!(matches!(issues[2].problem, KeyProblem::SameKeyAs(_)));
 }
 
+#[test]
+fn a_key_that_is_shared_only_in_loads_lets_no_save_replace_its_record() {
+    let (mut rig, twin) = (Rig::new(), chest("a", 0));
+    let a = rig.add("a", 0);
+    rig.register(&twin, RegisterOptions::default().skip_saves());
+    rig.load(&saved(&[("a", 7)]));
+    let (game, report) = rig.save();
+    assert_eq!(gold_in(&game, "a"), Some(7));
+    assert_eq!(kinds(&report), [FailureKind::Collection]);
+    drop(twin);
+    assert!(rig.save().1.is_complete());
+    assert_eq!(a.lock().gold, 7);
+}
+
+#[test]
+fn an_object_that_loads_leave_out_on_purpose_is_saved_over_its_record() {
+    let (mut rig, a) = (Rig::new(), chest("a", 1));
+    rig.register(&a, RegisterOptions::default().skip_loads());
+    rig.load(&saved(&[("a", 7)]));
+    let (game, report) = rig.save();
+    assert!(report.is_complete());
+    assert_eq!(gold_in(&game, "a"), Some(1));
+}
+
 /// With a quadratic step, this would not end in any useful time.
 #[test]
 #[ignore = "is slow in a debug build"]

@@ -19,6 +19,25 @@ impl Collector<NoWorld> for Brittle {
     }
 }
 
+/// Collects its chest, but not for a load while it is broken, and never has news.
+struct BrittleInLoads(Shared<Chest>, Shared<bool>);
+
+impl Collector<NoWorld> for BrittleInLoads {
+    fn collect(
+        &mut self,
+        purpose: Purpose,
+        _: &Host<'_, NoWorld>,
+        objects: &mut Vec<Object<NoWorld>>,
+    ) {
+        let is_broken = *self.1.lock();
+        assert!(purpose == Purpose::Save || !is_broken, "snapped");
+        objects.push(Object::shared(&self.0));
+    }
+    fn has_new_objects(&mut self, _: &Host<'_, NoWorld>) -> bool {
+        false
+    }
+}
+
 fn is_panic(cause: &RuntimeError) -> bool {
     matches!(cause, RuntimeError::Panicked { message, .. } if message == "snapped")
 }
@@ -49,6 +68,62 @@ fn a_collector_that_panics_is_reported_and_its_records_are_kept_for_later() {
     *is_broken.lock() = false;
     rig.frame();
     assert_eq!(b.lock().gold, 8);
+}
+
+#[test]
+fn a_collector_that_panics_only_in_loads_lets_no_save_replace_its_records() {
+    let (mut rig, b, is_broken) = (Rig::new(), chest("b", 0), Shared::new(true));
+    let _a = rig.add("a", 0);
+    let brittle = rig
+        .manager
+        .add_collector(BrittleInLoads(b.clone(), is_broken.clone()));
+    rig.load(&saved(&[("a", 7), ("b", 8)]));
+    for part in [
+        None,
+        Some(Selection::collector(brittle)),
+        Some(Selection::objects([Object::shared(&b)])),
+    ] {
+        let report = rig.save_part(part).1;
+        assert_eq!(gold_in(&rig.manager.save_game().unwrap(), "b"), Some(8));
+        assert_eq!(kinds(&report), [FailureKind::Collection]);
+        let message = report.failed[0].to_string();
+        assert!(
+            message.contains("\"b\"") && message.contains("snapped"),
+            "{message}"
+        );
+    }
+    *is_broken.lock() = false;
+    let (game, report) = rig.save();
+    assert!(report.is_complete(), "{report:?}");
+    assert_eq!((b.lock().gold, gold_in(&game, "b")), (8, Some(8)));
+}
+
+#[test]
+fn a_collector_that_recovers_gets_its_records_in_the_next_frame() {
+    for is_whole in [true, false] {
+        let (mut rig, b, is_broken) = (Rig::new(), chest("b", 0), Shared::new(false));
+        // The rig's own collector has news in every frame, which would hide a lapse.
+        rig.manager = Manager::new();
+        let factory = Rig::factory(Key::new("chest"), &rig.log);
+        rig.manager.register().model(factory).unwrap();
+        rig.manager
+            .add_collector(BrittleInLoads(b.clone(), is_broken.clone()));
+        rig.save();
+        rig.frame();
+
+        *is_broken.lock() = true;
+        let game = saved(&[("b", 8)]);
+        let load = if is_whole {
+            rig.start_restore(&game, Tolerance::Strict)
+        } else {
+            rig.manager.start_load(Selection::all_models(), Some(&game))
+        };
+        rig.run(load.unwrap()).unwrap();
+        rig.frame();
+        *is_broken.lock() = false;
+        rig.frame();
+        assert_eq!(b.lock().gold, 8, "whole: {is_whole}");
+    }
 }
 
 #[test]

@@ -181,13 +181,9 @@ impl Rig {
             Shared::<Duration>::default(),
             Shared::default(),
         );
-        let (time, hooks) = (now.clone(), log.clone());
+        let time = now.clone();
         manager.settings_mut().clock = Clock::new(move || *time.lock());
-        let factory = ModelFactory::new(key, move || ChestModel(hooks.clone()));
-        manager
-            .register()
-            .model(factory.for_type::<Chest>())
-            .unwrap();
+        manager.register().model(Self::factory(key, &log)).unwrap();
         let collector = manager.add_collector(Listed(listed.clone()));
         Self {
             manager,
@@ -196,6 +192,11 @@ impl Rig {
             listed,
             collector,
         }
+    }
+
+    pub(crate) fn factory(key: Key<u32>, log: &Log) -> ModelFactory<NoWorld> {
+        let log = log.clone();
+        ModelFactory::new(key, move || ChestModel(log.clone())).for_type::<Chest>()
     }
 
     pub(crate) fn add(&self, name: &str, gold: u32) -> Shared<Chest> {

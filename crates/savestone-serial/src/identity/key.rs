@@ -2,7 +2,7 @@ use std::{borrow::Borrow, fmt, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Printable;
+use crate::{Migrations, Printable};
 
 const PLAYER: &str = "Player";
 const WORLD: &str = "World";
@@ -40,6 +40,26 @@ impl SaveKey {
         self.0
             .strip_prefix(&player)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// This key after the redirects of the placed actor whose name starts it. For the runtime, and
+    /// outside the promise of a stable API.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_actor_renamed(self, migrations: &Migrations) -> Self {
+        let (mut name, mut chars) = (String::new(), self.0.chars());
+        while let Some(c) = chars.next().filter(|&c| c != '.') {
+            name.extend(if c == '\\' { chars.next() } else { Some(c) });
+        }
+        let today = migrations.key(&name);
+        if today == name {
+            return self;
+        }
+        // A reserved start is not spelled as a name would be.
+        match self.0.strip_prefix(&KeyText::named(&name).0) {
+            Some(rest) => Self::new(KeyText::named(today).0 + rest),
+            None => self,
+        }
     }
 }
 

@@ -155,6 +155,8 @@ impl Migrations {
     /// It applies to each struct that has a field `new` and none called `old`. To single one out,
     /// put its Rust name (for a struct variant, its enum's) first: `"Item::qty"`. Names that swap or
     /// are used again for something else need a [`step`](Self::step).
+    ///
+    /// A read that uses it leaves an info with [`Code::RENAMED`](crate::Code::RENAMED).
     pub fn rename_field(
         &mut self,
         type_name: impl Into<String>,
@@ -185,7 +187,7 @@ impl Migrations {
 
     redirects! {
         types: rename_type, type_name, "a stored type name";
-        keys: rename_key, key, "an object's save key";
+        keys: rename_key, key, "the key of an object or a placed actor";
         regions: rename_region, region, "a region name";
         content: rename_content, content, "a mod's or DLC's id";
         assets: rename_asset, asset, "an asset path";

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+use super::redirects::Watched;
 use super::{Migrations, ReadError, ReadErrorKind, Renames, Step};
 use crate::decode::{Expect, Reading, only};
 use crate::{Code, ImportReport, Key};
@@ -24,7 +25,8 @@ impl Migrations {
 
     /// Reads a block of one value that was stored as `stored_version`.
     ///
-    /// `report` learns of migrations, dropped fields and filled-in defaults, but only on success.
+    /// `report` learns of migrations, renames, dropped fields and filled-in defaults, but only on
+    /// success.
     ///
     /// # Errors
     /// [`check`](Self::check) or a step fails, or the bytes do not fit the type.
@@ -62,7 +64,7 @@ impl Migrations {
         report: &mut ImportReport,
     ) -> Result<Vec<T>, ReadError> {
         let (name, current) = (key.name(), key.version());
-        let renames: Vec<_> = self.of_type(&self.renames, name).collect();
+        let renames: Vec<_> = self.of_type(&self.renames, name).map(Watched::new).collect();
         let mut reading = Reading {
             context: name,
             limits: &self.limits,
@@ -80,6 +82,9 @@ impl Migrations {
         let values = reading
             .values(&bytes, report)
             .map_err(|source| ReadError::decode(name, current, source))?;
+        for rename in renames {
+            rename.note(name, report);
+        }
         if stored < current {
             report.append(&steps_report, "");
             report.note_migration(stored, current);

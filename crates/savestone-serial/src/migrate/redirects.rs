@@ -1,8 +1,10 @@
 //! Old names, and what they are called today.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::decode::Target;
+use crate::{Code, ImportReport};
 
 /// Old names to newer ones, which may have been renamed in turn.
 #[derive(Clone, Debug, Default)]
@@ -55,8 +57,37 @@ impl Rename {
     }
 }
 
+/// A rename during one read.
+pub(super) struct Watched<'a> {
+    rename: &'a Rename,
+    /// The names that it has led to, directly or through later renames.
+    led_to: RefCell<BTreeSet<&'static str>>,
+}
+
+impl<'a> Watched<'a> {
+    pub(super) fn new(rename: &'a Rename) -> Self {
+        Self {
+            rename,
+            led_to: RefCell::default(),
+        }
+    }
+
+    pub(super) fn note(self, context: &str, report: &mut ImportReport) {
+        let Rename { member, old, .. } = self.rename;
+        let old = old.rsplit("::").next().unwrap_or(old);
+        let member = match member {
+            Member::Field => "field",
+            Member::Variant => "variant",
+        };
+        for new in self.led_to.into_inner() {
+            let text = format!("read the saved {member} `{old}` as `{new}`");
+            report.add_info(Code::RENAMED, context, text);
+        }
+    }
+}
+
 /// The renames inside the one stored type that is being read.
-pub(crate) struct Renames<'a>(pub(super) &'a [&'a Rename]);
+pub(crate) struct Renames<'a>(pub(super) &'a [Watched<'a>]);
 
 impl<'a> Renames<'a> {
     pub(crate) const NONE: Renames<'static> = Renames(&[]);
@@ -75,19 +106,22 @@ impl<'a> Renames<'a> {
         if self.0.is_empty() {
             return stored;
         }
-        let mut reached = vec![stored];
+        // Each name, with the first rename on the way to it.
+        let mut reached: Vec<(&str, Option<&Watched<'_>>)> = vec![(stored, None)];
         let mut next = 0;
-        while let Some(&name) = reached.get(next) {
-            if target.names.contains(&name) {
-                return name;
+        while let Some(&(name, first)) = reached.get(next) {
+            if let Some(&today) = target.names.iter().find(|&&today| today == name) {
+                if let Some(first) = first {
+                    first.led_to.borrow_mut().insert(today);
+                }
+                return today;
             }
-            for rename in self
-                .0
-                .iter()
-                .filter(|rename| rename.applies(member, target, name))
-            {
-                if !reached.contains(&rename.new.as_str()) {
-                    reached.push(&rename.new);
+            for watched in self.0 {
+                let new = watched.rename.new.as_str();
+                if watched.rename.applies(member, target, name)
+                    && reached.iter().all(|&(name, _)| name != new)
+                {
+                    reached.push((new, first.or(Some(watched))));
                 }
             }
             next += 1;

@@ -180,7 +180,37 @@ fn field_and_variant_redirects_reach_nested_types_and_follow_chains() {
         },
     ];
     assert_eq!(bags, vec![Bag { qty: 1, items }; 2]);
-    assert_eq!(report.messages(), []);
+    assert_eq!(
+        lines(&report),
+        [
+            "field `stuff` as `items`",
+            "field `qty` as `count`",
+            "variant `Blade` as `Sword`",
+            "variant `Bow` as `Ranged`",
+        ]
+        .map(|rename| format!("info [Renamed] thing: read the saved {rename}"))
+    );
+}
+
+#[test]
+fn a_redirect_is_noted_only_if_a_read_that_succeeds_needs_it() {
+    saved! { struct Life { life: u8 } }
+    let mut migrations = Migrations::new();
+    migrations
+        .rename_field("thing", "hp", "life")
+        .step("thing", 1, |old: Life| old.life);
+    let notes = |version, bytes: Vec<u8>| {
+        let (key, mut report) = (Key::new("thing").with_version(2), ImportReport::new());
+        let read = migrations.read::<u8>(&key, version, &bytes, &mut report);
+        (read.ok(), report.count_code(Code::RENAMED))
+    };
+    assert_eq!(notes(1, block(&[V2 { hp: 1 }])), (Some(1), 1));
+    assert_eq!(notes(1, block(&[Life { life: 1 }])), (Some(1), 0));
+    let too_high = Trail {
+        hp: 300,
+        steps: vec![],
+    };
+    assert_eq!(notes(1, block(&[too_high])), (None, 0));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use savestone_serial::{
     SaveIdentity, Scope,
 };
 
-use crate::{Cart, Carts, Game};
+use crate::{Cart, Carts, Game, MOVED};
 
 /// Describes itself as it is told to.
 struct Pouch(ObjectDescription);
@@ -191,4 +191,20 @@ fn a_redirect_of_a_players_actor_leaves_the_players_keys_alone() {
     migrations.rename_key("Player", "Hero");
     let upgraded = game.manager.upgrade(&save, &mut ImportReport::new());
     assert_eq!(records(&upgraded.unwrap()), records(&save));
+}
+
+#[test]
+fn an_entity_is_saved_only_with_a_collector_a_model_and_the_collected_component() {
+    let mut game = Game::loading(LoadType::ExistingOnly);
+    game.world.spawn((Saved, MOVED, pouch(Scope::World)));
+    assert!(records(&game.save()).is_empty());
+
+    game.manager = Manager::new();
+    game.world.spawn((Cart,));
+    assert!(records(&game.save()).is_empty());
+    game.manager
+        .add_collector(ActorCollector::<Hecs, Cart>::new());
+    let save = game.manager.start_save(None);
+    let report = game.run(save);
+    assert!(matches!(report.failed[0].cause, RuntimeError::NoModel { .. }));
 }

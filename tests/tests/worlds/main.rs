@@ -1,4 +1,6 @@
-//! The engine conformance suite, on hecs.
+//! The engine conformance suite, on hecs and on the least that an adapter can be.
+
+mod bare;
 
 use hecs::{Entity, World};
 use savestone::{
@@ -44,8 +46,9 @@ impl Harness for OnHecs {
 
 savestone::conformance_tests!(OnHecs);
 
+/// The suite above plays the first few.
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes minutes: see docs/worlds.md"]
 fn many_random_games_match_the_model() {
     savestone::conformance::play_randomly::<OnHecs>(1_000..3_000);
 }

@@ -194,26 +194,37 @@ fn an_object_that_loads_leave_out_on_purpose_is_saved_over_its_record() {
     assert_eq!(gold_in(&game, "a"), Some(1));
 }
 
-/// With a quadratic step, this would not end in any useful time.
-#[test]
-#[ignore = "is slow in a debug build"]
-fn a_hundred_thousand_models_register_load_and_fail() {
-    const COUNT: usize = 100_000;
+/// Registers, saves, loads and fails `count` models. Returns the most that one was asked for its key.
+fn register_load_and_fail(count: usize) -> u32 {
     let mut rig = Rig::new();
-    let all = || (0..COUNT).map(|index| chest(&index.to_string(), 1));
+    let all = || (0..count).map(|index| chest(&index.to_string(), 1));
     let first: Vec<_> = all().collect();
     first
         .iter()
         .for_each(|chest| rig.register(chest, RegisterOptions::default()));
     let game = rig.save().0;
     drop(first);
-    assert_eq!(rig.load(&game).deferred, COUNT);
+    assert_eq!(rig.load(&game).deferred, count);
     let second: Vec<_> = all().collect();
     second
         .iter()
         .for_each(|chest| rig.register(chest, RegisterOptions::default()));
-    assert_eq!(rig.manager.take_arrivals().unwrap().processed, COUNT);
+    assert_eq!(rig.manager.take_arrivals().unwrap().processed, count);
     second.iter().for_each(|chest| chest.lock().name.clear());
     rig.manager.settings_mut().budget = std::time::Duration::ZERO;
-    assert_eq!(rig.save().1.failed.len(), COUNT);
+    assert_eq!(rig.save().1.failed.len(), count);
+    let asked = second.iter().map(|chest| chest.lock().described.get());
+    asked.max().unwrap()
+}
+
+#[test]
+fn the_work_on_one_model_does_not_grow_with_their_number() {
+    assert_eq!(register_load_and_fail(500), register_load_and_fail(5));
+}
+
+/// With a quadratic step of any kind, this would not end in any useful time.
+#[test]
+#[ignore = "is slow in a debug build: see docs/models.md"]
+fn a_hundred_thousand_models_register_load_and_fail() {
+    assert_eq!(register_load_and_fail(100_000), register_load_and_fail(5));
 }

@@ -167,3 +167,50 @@ fn a_load_times_out_by_the_managers_limit_or_the_models_own_and_tells_the_object
         assert_eq!(own.lock().failure, Some(FailureKind::TimedOut));
     }
 }
+
+/// Makes its chest when it has none, and leaves every other answer to the defaults.
+struct Maker(Shared<Vec<Shared<Chest>>>);
+
+impl Model<NoWorld> for Maker {
+    type State = u32;
+
+    fn capture(&mut self, context: &mut Context<'_>) -> Result<u32, BoxError> {
+        Ok(context.read(|chest: &Chest| chest.gold)?)
+    }
+    fn prepare_load_target(
+        &mut self,
+        _: &u32,
+        _: &mut Context<'_>,
+    ) -> Result<LoadTarget, BoxError> {
+        Ok(LoadTarget::Ready)
+    }
+    fn pre_load(&mut self, context: &mut Context<'_>) -> Result<(), BoxError> {
+        assert!(!context.has_object());
+        let made = chest(context.key().as_str(), 0);
+        context.bind(Object::shared(&made));
+        assert!(context.has_object());
+        self.0.lock().push(made);
+        Ok(())
+    }
+    fn restore(&mut self, gold: u32, context: &mut Context<'_>) -> Result<(), BoxError> {
+        Ok(context.write(|chest: &mut Chest| chest.gold = gold)?)
+    }
+}
+
+#[test]
+fn models_without_objects_load_by_their_stored_priority_and_may_bind_new_ones() {
+    let (mut rig, made) = (Rig::new(), Shared::<Vec<Shared<Chest>>>::default());
+    let list = made.clone();
+    let factory = ModelFactory::new("maker", move || Maker(list.clone())).for_type::<Chest>();
+    rig.manager.register().model(factory).unwrap();
+    let chests = [("a", 1, -1), ("b", 2, 9), ("c", 3, 4)].map(|(name, gold, priority)| {
+        let chest = rig.add(name, gold);
+        chest.lock().priority = priority;
+        chest
+    });
+    let game = rig.save().0;
+    drop(chests);
+    assert!(rig.load(&game).is_complete());
+    let gold: Vec<_> = made.lock().iter().map(|chest| chest.lock().gold).collect();
+    assert_eq!(gold, [2, 3, 1]);
+}

@@ -1,6 +1,6 @@
 //! A manager with a clock that only tests move, and an object whose model logs every hook.
 
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 use savestone_format::SaveGame;
 use savestone_runtime::*;
@@ -21,11 +21,13 @@ pub(crate) struct Chest {
     pub(crate) signals: bool,
     pub(crate) signal: Option<ReadySignal>,
     pub(crate) loads: u32,
+    pub(crate) described: Cell<u32>,
     pub(crate) failure: Option<FailureKind>,
 }
 
 impl Saveable for Chest {
     fn describe(&self) -> ObjectDescription {
+        self.described.update(|count| count + 1);
         ObjectDescription::new("Chest").with_name(&self.name)
     }
     fn is_persistent(&self) -> bool {

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use savestone_runtime::*;
 use savestone_serial::Key;
 
@@ -67,7 +69,27 @@ fn it_is_saved_on_request_and_carried_when_not_requested() {
         other.load(&rig.manager.save_game().unwrap()).static_models,
         0
     );
-    assert!(other.save().0.statics.contains_key("a"));
+    let mut third = Rig::new();
+    third.load(&other.save().0);
+    assert_eq!(third.manager.get(META, None).unwrap().deaths, 3);
+}
+
+#[test]
+fn they_take_one_tick_whatever_the_budget_and_are_not_counted_as_collected() {
+    let mut rig = Rig::new();
+    let settings = rig.manager.settings_mut();
+    (settings.budget, settings.timeout, settings.chunk_size) = (Duration::ZERO, Duration::ZERO, 1);
+    let _models = ["a", "b", "c"].map(|name| rig.manager.static_model(Key::<Meta>::new(name)));
+    rig.manager.start_save(None);
+    let (game, saved) = unpack(rig.frame().unwrap());
+    rig.start_restore(&game, Tolerance::Strict).unwrap();
+    for report in [saved, rig.frame().unwrap().report] {
+        assert!(report.is_complete());
+        assert_eq!(
+            (report.static_models, report.collected, report.processed),
+            (3, 0, 0)
+        );
+    }
 }
 
 #[test]
@@ -220,6 +242,18 @@ fn one_that_retention_drops_stays_valid_but_is_no_longer_loaded() {
         rig.manager.set_save_game(&game, retention).unwrap();
         rig.load(&game);
         assert_eq!(meta.lock().deaths, deaths);
+    }
+}
+
+#[test]
+fn one_that_retention_drops_is_no_longer_saved() {
+    for (retention, deaths) in [(Retention::Reset, 3), (Retention::KeepAll, 4)] {
+        let ((mut rig, meta), mut other) = (played(META), Rig::new());
+        let game = rig.save().0;
+        rig.manager.set_save_game(&game, retention).unwrap();
+        meta.lock().deaths = 4;
+        other.load(&rig.save().0);
+        assert_eq!(other.manager.get(META, None).unwrap().deaths, deaths);
     }
 }
 

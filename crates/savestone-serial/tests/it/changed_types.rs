@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use savestone_serial::{ImportReport, Key, Migrations, from_bytes, to_bytes};
+use savestone_serial::{Code, ImportReport, Key, Migrations, from_bytes, to_bytes};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -60,6 +60,15 @@ fn a_dropped_field_may_hold_strings_that_later_fields_repeat() {
     };
     let (new, report) = patched::<New>(&old).unwrap();
     assert_eq!((new.kept.as_str(), report.messages().len()), ("sword", 2));
+}
+
+#[test]
+fn a_stored_field_that_is_skipped_today_is_dropped() {
+    saved! { struct Transient { a: u8, #[serde(skip)] b: u8, c: u8 } }
+    let (new, report) = patched::<Transient>(&ABC).unwrap();
+    assert_eq!(new, Transient { a: 1, b: 0, c: 3 });
+    assert_eq!(report.count_code(Code::DROPPED_FIELD), 3);
+    assert_eq!(to_bytes(&new).unwrap(), to_bytes(&Ac { a: 1, c: 3 }).unwrap());
 }
 
 #[test]

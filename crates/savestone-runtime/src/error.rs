@@ -1,7 +1,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use savestone_format::{FormatError, RegionName};
-use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, SaveKey};
+use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, ReadErrorKind, SaveKey};
 
 use crate::ModelFailure;
 
@@ -46,16 +46,17 @@ pub enum RuntimeError {
     #[error("{record} panicked: {message}")]
     Panicked { record: String, message: String },
 
-    /// A value holds an entity that its registration does not map. Only debug builds check this.
+    /// A value holds an entity that its registration does not map. Debug builds always check this.
     #[error(
         "{record} holds an entity that is not mapped, and would point at the wrong entity after a \
-         load; register the type with a mapping that visits every entity in it"
+         load; map every entity in it, with `SavedType::with_entities` or the engine's own attribute, \
+         such as `#[entities]`"
     )]
     #[non_exhaustive]
     UnmappedEntity { record: String },
 
     /// A stored value does not fit today's type.
-    #[error("{record} could not be read: {source}")]
+    #[error("{}", unreadable(record, source))]
     #[non_exhaustive]
     Read { record: String, source: ReadError },
 
@@ -170,6 +171,24 @@ impl RuntimeError {
             _ => false,
         }
     }
+}
+
+/// Names the stored type once, whether or not `record` does.
+fn unreadable(record: &str, error: &ReadError) -> String {
+    let name = format!("{:?}", error.type_name());
+    let of_type = if record.contains(&name) {
+        String::new()
+    } else {
+        format!(", a {name},")
+    };
+    let joint = match error.kind() {
+        ReadErrorKind::Decode { .. } => "",
+        _ => ":",
+    };
+    format!(
+        "{record}{of_type} could not be read{joint} {}",
+        error.kind()
+    )
 }
 
 /// Runs the game's code, and turns a panic into an error that names `record`.

@@ -51,10 +51,10 @@ pub use error::RuntimeError;
 pub use host::Host;
 pub use manager::{Manager, Retention};
 pub use model::{
-    ActorCollector, ActorOptions, ActorWorld, Collector, CollectorId, LoadTarget, LoadType, Model,
-    ModelContext, ModelFactory, Object, Purpose, ReadySignal, RecordType, RegisterOptions,
-    Saveable, Selection, SpawnRequest, StaticModel, Teleport, ActorTransform, TransformFlags,
-    read_static,
+    ActorCollector, ActorOptions, ActorTransform, ActorWorld, Collector, CollectorId, LoadTarget,
+    LoadType, Model, ModelContext, ModelFactory, Object, Purpose, ReadySignal, RecordType,
+    RegisterOptions, Saveable, Selection, SpawnRequest, StaticModel, Teleport, TransformFlags,
+    read_static, write_static,
 };
 pub use prepare::{Depth, Preparation, PreparedLoad, Tolerance};
 pub use process::{

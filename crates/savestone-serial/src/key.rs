@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::ser::Error as _;
 
 use crate::decode::DefaultTree;
-use crate::{EncodeError, ValueLimits, Value, read_values, to_bytes};
+use crate::{EncodeError, Value, ValueLimits, read_values, to_bytes};
 
 /// The name and version under which values of `T` are stored.
 ///

@@ -48,14 +48,11 @@ pub use identity::{
 pub use key::Key;
 pub use limits::{ValueLimit, ValueLimits};
 pub use migrate::{Migrations, ReadError, ReadErrorKind};
+pub use printable::Printable;
 pub use report::{Code, ImportReport, Message, Severity};
 pub use typed::{TypedValue, Versioned};
 pub use typed_registry::{DuplicateType, TypedRegistry};
 pub use value::Value;
-
-// For the other Savestone crates, and outside the promise of a stable API.
-#[doc(hidden)]
-pub use printable::Printable;
 
 // Former names, until their last uses are gone.
 #[doc(hidden)]

@@ -1,11 +1,17 @@
 use std::fmt::{self, Write};
 
 /// Shows text from a save so that it cannot steer a terminal, or forge or reorder a log line.
+///
+/// ```
+/// let title = "The old\nmill";
+/// assert_eq!(savestone_serial::Printable(title).to_string(), r"The old\nmill");
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Printable<'a>(pub &'a str);
 
 impl Printable<'_> {
-    /// Whether `c` is a control character, a line separator, or sets the direction of text.
+    /// Whether `c` is escaped: it is a control character or a line separator, or sets the
+    /// direction of text.
     pub fn escapes(c: char) -> bool {
         c.is_control()
             || matches!(

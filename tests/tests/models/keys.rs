@@ -4,7 +4,7 @@ use savestone_format::{Limits, SaveGame};
 use savestone_hecs::{Hecs, Placed, Saved};
 use savestone_runtime::*;
 use savestone_serial::{
-    Actor, BoxError, ByteSaveable, Code, KeyProblem, KeyTrust, ImportReport, ObjectDescription,
+    Actor, BoxError, ByteSaveable, Code, ImportReport, KeyProblem, KeyTrust, ObjectDescription,
     SaveIdentity, Scope,
 };
 
@@ -113,7 +113,10 @@ fn the_key_check_lists_the_untrustworthy_keys_of_a_world() {
         game.world.despawn(entity).unwrap();
     }
     game.world.spawn((pouch(Scope::World),));
-    assert!(matches!(problems(&mut game)[..], [KeyProblem::SameKeyAs(_)]));
+    assert!(matches!(
+        problems(&mut game)[..],
+        [KeyProblem::SameKeyAs(_)]
+    ));
 }
 
 #[test]
@@ -206,5 +209,8 @@ fn an_entity_is_saved_only_with_a_collector_a_model_and_the_collected_component(
         .add_collector(ActorCollector::<Hecs, Cart>::new());
     let save = game.manager.start_save(None);
     let report = game.run(save);
-    assert!(matches!(report.failed[0].cause, RuntimeError::NoModel { .. }));
+    assert!(matches!(
+        report.failed[0].cause,
+        RuntimeError::NoModel { .. }
+    ));
 }

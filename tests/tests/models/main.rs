@@ -112,7 +112,11 @@ impl Game {
     }
 
     fn carts(&self) -> Vec<ActorTransform> {
-        self.world.query::<&ActorTransform>().iter().copied().collect()
+        self.world
+            .query::<&ActorTransform>()
+            .iter()
+            .copied()
+            .collect()
     }
 
     fn has_record(&self) -> bool {
@@ -255,7 +259,9 @@ fn a_late_entity_gets_its_record_once() {
     game.manager
         .tick(&mut Host::new(&mut game.world), Pace::Frame);
     assert_eq!(game.carts(), [MOVED]);
-    game.world.insert_one(cart, ActorTransform::default()).unwrap();
+    game.world
+        .insert_one(cart, ActorTransform::default())
+        .unwrap();
     game.save();
     assert_eq!(game.carts(), [ActorTransform::default()]);
 }

@@ -9,9 +9,7 @@ use std::{
 
 use savestone::{
     conformance::{Data, Harness},
-    runtime::{
-        Engine, Marks, Mutates, PersistentId, RegionName, Relation, SaveKey, Stores,
-    },
+    runtime::{Engine, Marks, Mutates, PersistentId, RegionName, Relation, SaveKey, Stores},
 };
 use serde::{Deserialize, Serialize};
 
@@ -174,7 +172,10 @@ struct Family;
 impl Relation<Bare> for Family {
     fn for_each(&self, world: &World, visit: &mut dyn FnMut(Handle, Handle)) {
         for (&parent, thing) in &world.things {
-            thing.children.iter().for_each(|&child| visit(child, parent));
+            thing
+                .children
+                .iter()
+                .for_each(|&child| visit(child, parent));
         }
     }
 
@@ -182,7 +183,12 @@ impl Relation<Bare> for Family {
         if source != target && Bare::contains(world, source) && Bare::contains(world, target) {
             self.unlink(world, source);
             world.things.entry(source).or_default().parent = Some(target);
-            world.things.entry(target).or_default().children.push(source);
+            world
+                .things
+                .entry(target)
+                .or_default()
+                .children
+                .push(source);
         }
     }
 

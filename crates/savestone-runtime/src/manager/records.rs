@@ -9,9 +9,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::Manager;
 use crate::{
     Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel,
-    model::{Statics, log, read_static},
+    model::{Statics, log, read_static, write_static},
     prepare::open_objects,
-    registry::{Schema, encode_one},
+    registry::Schema,
     rewrite,
 };
 
@@ -72,10 +72,7 @@ impl<E: Engine> Manager<E> {
         key: Key<T>,
         value: &T,
     ) -> Result<(), RuntimeError> {
-        let schema = Schema::checking(&key);
-        let record = schema.record(encode_one(value, &self.registry.migrations, &|| {
-            format!("{:?}", key.name())
-        })?);
+        let record = write_static(&key, value, &self.registry.migrations)?;
         let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(
@@ -84,7 +81,7 @@ impl<E: Engine> Manager<E> {
             migrations,
             &mut ImportReport::new(),
         )?;
-        self.register().declare_value(schema)?;
+        self.register().value(key)?;
         self.game.statics.store(record);
         Ok(())
     }

@@ -19,14 +19,14 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
     actor::{
-        ActorOptions, ActorWorld, LoadType, SpawnRequest, Teleport, ActorTransform, TransformFlags,
+        ActorOptions, ActorTransform, ActorWorld, LoadType, SpawnRequest, Teleport, TransformFlags,
     },
     collector::{ActorCollector, Collector, CollectorId, Purpose, Selection},
     context::{ModelContext, ReadySignal},
     factory::ModelFactory,
     object::{Object, Saveable},
     register::RegisterOptions,
-    statics::{StaticModel, read_static},
+    statics::{StaticModel, read_static, write_static},
 };
 pub(crate) use self::{
     bytes::check_version as check_byte_version,

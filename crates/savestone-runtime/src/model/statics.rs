@@ -6,14 +6,14 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use savestone_format::{Limits, Record, Section};
+use savestone_format::{Encoding, Limits, Record, Section};
 use savestone_serial::{ImportReport, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     RuntimeError, Shared,
     error::guarded,
-    registry::{Schema, encode_one, require_values},
+    registry::{encode_one, require_values},
     shared::lock_now,
 };
 
@@ -76,6 +76,21 @@ pub fn read_static<T: DeserializeOwned>(
     })
 }
 
+/// The reverse of [`read_static`]. For the `savestone` crate, and outside the promise of a stable API.
+#[doc(hidden)]
+pub fn write_static<T: Serialize>(
+    key: &Key<T>,
+    value: &T,
+    migrations: &Migrations,
+) -> Result<Record, RuntimeError> {
+    Ok(Record {
+        type_name: key.name().to_owned(),
+        version: key.version(),
+        encoding: Encoding::Values,
+        bytes: encode_one(value, migrations, &|| format!("{:?}", key.name()))?.into(),
+    })
+}
+
 /// A requested static model, with its type erased.
 trait Handle: Any + Send {
     fn is_alive(&self) -> bool;
@@ -125,17 +140,14 @@ impl<T: StaticModel> Handle for Typed<T> {
     fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
         self.locked(|value| {
             value.pre_save();
-            let bytes = encode_one(value, migrations, &|| self.name())?;
+            let record = write_static(&self.key, value, migrations)?;
             value.post_save();
-            Ok(Schema::of(&self.key).record(bytes))
+            Ok(record)
         })
     }
 
     fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
-        self.locked(|value| {
-            let bytes = encode_one(value, migrations, &|| self.name())?;
-            Ok(Schema::of(&self.key).record(bytes))
-        })
+        self.locked(|value| write_static(&self.key, value, migrations))
     }
 
     fn refresh(

@@ -43,8 +43,7 @@ impl ProcessReport {
 
     pub(crate) fn note_panic(&mut self, outcome: Result<(), RuntimeError>) {
         if let Err(panic) = outcome {
-            self.notes
-                .add_error(Code::PANICKED, "", panic.to_string());
+            self.notes.add_error(Code::PANICKED, "", panic.to_string());
         }
     }
 

@@ -116,10 +116,7 @@ fn each_register_option_can_be_turned_off() {
     let game = saved(&[("a", 7), ("b", 7)]);
     rig.load(&game);
     let [a, b, kept, removed] = ["a", "b", "c", "d"].map(|name| chest(name, 0));
-    rig.register(
-        &a,
-        on().skip_load_on_register().skip_saves(),
-    );
+    rig.register(&a, on().skip_load_on_register().skip_saves());
     rig.register(&b, on().skip_loads());
     rig.register(&kept, on().keep_if_destroyed());
     rig.register(&removed, on());
@@ -166,7 +163,10 @@ fn two_objects_with_one_key_fail_and_the_key_check_lists_them() {
     );
     assert_eq!(gold_in(&game, "a"), None);
     let issues = rig.manager.check_keys(&mut Host::default()).unwrap();
-    assert_eq!(issues[0].problem, KeyProblem::Untrusted(KeyTrust::NameBased));
+    assert_eq!(
+        issues[0].problem,
+        KeyProblem::Untrusted(KeyTrust::NameBased)
+    );
     assert!(matches!(issues[2].problem, KeyProblem::SameKeyAs(_)));
 }
 

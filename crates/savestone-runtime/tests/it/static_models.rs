@@ -102,6 +102,21 @@ fn put_and_get_see_the_live_model() {
 }
 
 #[test]
+fn a_record_that_does_not_fit_names_its_type_once() {
+    let mut rig = Rig::new();
+    rig.manager.put(Key::new("gold"), &300).unwrap();
+    let error = rig.manager.get(Key::<u8>::new("gold"), None).unwrap_err();
+    let start = "\"gold\" could not be read as version 1: the saved number 300";
+    assert!(error.to_string().starts_with(start), "{error}");
+
+    let mut patched = Rig::with_key(Key::new("chest").with_version(2));
+    let error = patched.try_load(&saved(&[("a", 1)]), Tolerance::Strict);
+    let message = error.unwrap_err().to_string();
+    let start = "the record \"a\", a \"chest\", could not be read: no migration";
+    assert!(message.starts_with(start), "{message}");
+}
+
+#[test]
 fn a_held_lock_is_an_error_and_not_a_deadlock() {
     let (mut rig, meta) = played(META);
     let _guard = meta.lock();

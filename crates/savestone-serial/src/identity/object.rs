@@ -215,7 +215,9 @@ impl ObjectDescription {
                 (self.actor.key_start()?, KeyTrust::Stable)
             }
             (Actor::None, _) | (_, Scope::World) => (KeyText::world(), KeyTrust::Stable),
-            (Actor::Spawned { .. }, Scope::Owner) => (self.actor.key_start()?, KeyTrust::SpawnOrder),
+            (Actor::Spawned { .. }, Scope::Owner) => {
+                (self.actor.key_start()?, KeyTrust::SpawnOrder)
+            }
         };
         let text = start.tag(&identity.tag);
         Some(match identity.key.as_deref().and_then(filled) {

@@ -44,6 +44,19 @@ pub enum ReadErrorKind {
         /// The version that two steps read.
         from: u32,
     },
+    /// A step leads past the version of the key, so it would never run.
+    #[error(
+        "a migration leads on from version {from}, but the key is at version {current}; raise that \
+         with `Key::with_version({})`",
+        from.saturating_add(1)
+    )]
+    #[non_exhaustive]
+    UnusedStep {
+        /// The highest version that a step reads.
+        from: u32,
+        /// The key's version.
+        current: u32,
+    },
     /// The bytes do not fit the type of that version.
     #[error("as version {version}: {source}")]
     #[non_exhaustive]

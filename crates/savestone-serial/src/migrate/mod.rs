@@ -38,8 +38,8 @@ impl fmt::Debug for Step {
 /// How a game's stored types and names have changed since its first release.
 ///
 /// Added, removed and reordered fields need nothing here. A rename needs a redirect, and any other
-/// change a step. Steps and renames may name a type by any name that it has had, and may be
-/// registered in any order.
+/// change a step. Steps and renames name a type by the name of its [`Key`](crate::Key), today's or an
+/// earlier one, and never by its Rust name. They may be registered in any order.
 ///
 /// ```
 /// use savestone_serial::{ImportReport, Key, Migrations, to_bytes};
@@ -98,6 +98,7 @@ impl Migrations {
 
     /// Adds the step that turns version `from_version` of a stored type into the next version.
     ///
+    /// `type_name` is the name of its key, whose version must be raised too: until then reads fail.
     /// `Old` is read as tolerantly as any type, so it can be the last form that the version had.
     pub fn step<Old: DeserializeOwned, New: Serialize>(
         &mut self,
@@ -150,7 +151,8 @@ impl Migrations {
         self
     }
 
-    /// Redirects a field of a stored type, or of any struct inside it.
+    /// Redirects a field of a stored type, or of any struct inside it. `type_name` is the name of
+    /// its key.
     ///
     /// It applies to each struct that has a field `new` and none called `old`. To single one out,
     /// put its Rust name (for a struct variant, its enum's) first: `"Item::qty"`. Names that swap or

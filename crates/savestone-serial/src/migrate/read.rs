@@ -13,7 +13,7 @@ impl Migrations {
     /// Checks that steps lead from the stored version to the current one, without reading anything.
     ///
     /// # Errors
-    /// The stored version is newer, or the chain has a gap or a fork.
+    /// The stored version is newer, or the chain has a gap, forks, or leads past the current one.
     pub fn check(
         &self,
         name: &str,
@@ -64,7 +64,10 @@ impl Migrations {
         report: &mut ImportReport,
     ) -> Result<Vec<T>, ReadError> {
         let (name, current) = (key.name(), key.version());
-        let renames: Vec<_> = self.of_type(&self.renames, name).map(Watched::new).collect();
+        let renames: Vec<_> = self
+            .of_type(&self.renames, name)
+            .map(Watched::new)
+            .collect();
         let mut reading = Reading {
             context: name,
             limits: &self.limits,
@@ -120,6 +123,11 @@ impl Migrations {
                 name,
                 ReadErrorKind::TooNew { stored, current },
             ));
+        }
+        let last = self.of_type(&self.steps, name).map(|step| step.from).max();
+        if let Some(from) = last.filter(|&from| from >= current) {
+            let kind = ReadErrorKind::UnusedStep { from, current };
+            return Err(ReadError::new(name, kind));
         }
         let step_from = |from| {
             let mut steps = self

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use savestone_serial::{
-    Encoder, ValueLimit, ValueLimits, Migrations, count_values, from_bytes, read_values, to_bytes,
+    Encoder, Migrations, ValueLimit, ValueLimits, count_values, from_bytes, read_values, to_bytes,
 };
 use serde::de::DeserializeOwned;
 use serde::ser::{Error as _, SerializeSeq};
@@ -121,7 +121,9 @@ fn endless_nesting_stops_at_the_limit() {
     for opener in [0x04, 0x21] {
         let bytes = [&[0][..], &vec![opener; 100_000], &[0]].concat();
         assert_eq!(
-            read_values(&bytes, &ValueLimits::default()).unwrap_err().limit(),
+            read_values(&bytes, &ValueLimits::default())
+                .unwrap_err()
+                .limit(),
             deep
         );
         assert_eq!(

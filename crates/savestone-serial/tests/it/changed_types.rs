@@ -68,7 +68,10 @@ fn a_stored_field_that_is_skipped_today_is_dropped() {
     let (new, report) = patched::<Transient>(&ABC).unwrap();
     assert_eq!(new, Transient { a: 1, b: 0, c: 3 });
     assert_eq!(report.count_code(Code::DROPPED_FIELD), 3);
-    assert_eq!(to_bytes(&new).unwrap(), to_bytes(&Ac { a: 1, c: 3 }).unwrap());
+    assert_eq!(
+        to_bytes(&new).unwrap(),
+        to_bytes(&Ac { a: 1, c: 3 }).unwrap()
+    );
 }
 
 #[test]

@@ -180,7 +180,12 @@ fn a_debug_section_has_the_worst_first_and_no_control_characters() {
 
 #[test]
 fn text_from_a_save_cannot_break_or_reorder_a_line() {
-    let message = Message::new(Severity::Info, Code::MIGRATED, "a\u{202e}b", "é\u{2028}\u{2066}");
+    let message = Message::new(
+        Severity::Info,
+        Code::MIGRATED,
+        "a\u{202e}b",
+        "é\u{2028}\u{2066}",
+    );
     assert_eq!(
         message.to_string(),
         r"info [Migrated] a\u{202e}b: é\u{2028}\u{2066}"

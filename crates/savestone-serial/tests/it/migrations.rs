@@ -112,6 +112,21 @@ fn a_gap_a_fork_and_a_newer_version_are_errors() {
 }
 
 #[test]
+fn a_step_whose_key_was_not_raised_fails_the_read() {
+    let mut migrations = Migrations::new();
+    migrations.step("purse", 1, |gold: u32| gold * 100);
+    let read = |key: Key<u32>| migrations.read(&key, 1, &block(&[3]), &mut ImportReport::new());
+    assert_eq!(
+        read(Key::new("purse")).unwrap_err().to_string(),
+        "cannot read `purse`: a migration leads on from version 1, but the key is at version 1; \
+         raise that with `Key::with_version(2)`"
+    );
+    assert!(migrations.check("purse", 1, 1).is_err());
+    assert_eq!(read(Key::new("purse").with_version(2)).unwrap(), 300);
+    assert_eq!(read(Key::new("other")).unwrap(), 3);
+}
+
+#[test]
 fn a_step_that_refuses_a_value_names_it_and_keeps_the_cause() {
     let mut migrations = Migrations::new();
     migrations.try_step("level", 1, |text: String| text.parse::<u8>());

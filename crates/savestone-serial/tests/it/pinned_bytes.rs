@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use savestone_serial::{
-    Key, ValueLimits, Migrations, TypedValue, Value, from_bytes, read_values, to_bytes,
+    Key, Migrations, TypedValue, Value, ValueLimits, from_bytes, read_values, to_bytes,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;

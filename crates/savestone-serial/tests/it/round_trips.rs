@@ -7,7 +7,7 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use savestone_serial::{
-    ValueLimits, Migrations, Value, count_values, from_bytes, read_values, to_bytes,
+    Migrations, Value, ValueLimits, count_values, from_bytes, read_values, to_bytes,
 };
 use serde::{Serialize, Serializer};
 
@@ -219,7 +219,10 @@ fn a_block_holds_more_shapes_than_fit_in_a_tag() {
         ("order".into(), wait),
     ]));
     let bytes = tree_block(&values);
-    assert_eq!(read_values(&bytes, &ValueLimits::default()).unwrap(), values);
+    assert_eq!(
+        read_values(&bytes, &ValueLimits::default()).unwrap(),
+        values
+    );
     let (known, _) = read_with::<Known>(&Migrations::new(), &bytes).unwrap();
     assert_eq!(
         known[399..],

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use savestone_serial::{
-    Encoder, ImportReport, Key, ValueLimits, Migrations, ReadError, Value, from_bytes, read_values,
+    Encoder, ImportReport, Key, Migrations, ReadError, Value, ValueLimits, from_bytes, read_values,
     to_bytes,
 };
 use serde::Serialize;

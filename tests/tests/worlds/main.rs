@@ -1,6 +1,8 @@
 //! The engine conformance suite, on hecs and on the least that an adapter can be.
 
 mod bare;
+#[cfg(debug_assertions)]
+mod wrapped_entities;
 
 use hecs::{Entity, World};
 use savestone::{

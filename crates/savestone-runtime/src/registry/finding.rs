@@ -65,13 +65,12 @@ where
             return encoder.push(live).map_err(WriteFailure::Encode);
         }
         let mut copy = copy(live)?;
-        let before = probe::count::<E::Entity>(&copy);
         let mut visited = 0;
         (self.map)(&mut copy, &mut |entity| {
             visited += 1;
             context.entity(entity)
         });
-        if before > visited {
+        if probe::holds_more::<E::Entity>(live, visited) {
             return Err(WriteFailure::UnmappedEntity);
         }
         encoder.push(&copy).map_err(WriteFailure::Encode)

@@ -1,6 +1,7 @@
 //! Everything that a game declares before it saves or loads.
 
 mod context;
+mod disguise;
 mod finding;
 mod probe;
 mod saved_type;

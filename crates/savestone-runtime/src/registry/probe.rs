@@ -9,47 +9,62 @@ use std::{
     fmt::{Display, Error},
 };
 
-use serde::{Serialize, Serializer, ser};
+use serde::{Serialize, Serializer, de::DeserializeOwned, ser};
 
-/// How many values of type `T` are serialized inside `value`.
-pub(super) fn count<T>(value: &impl Serialize) -> usize {
-    if size_of::<T>() == 0 {
-        return 0;
+use super::disguise::{self, Wrapped};
+
+/// Whether more than `mapped` values of type `Entity` are serialized inside `value`.
+pub(super) fn holds_more<Entity: DeserializeOwned>(
+    value: &(impl Serialize + DeserializeOwned),
+    mapped: usize,
+) -> bool {
+    if size_of::<Entity>() == 0 {
+        return false;
     }
-    let mut probe = Probe::<_, true> {
-        wanted: type_name::<T>(),
-        found: 0,
-        number: |_| (),
-    };
+    let mut probe = Probe::<_, true>::new(type_name::<Entity>(), |_| ());
     // A value that cannot be serialized is reported by the encoder, with the cause.
     let _ = probe.visit(value);
-    probe.found
+    mapped
+        .checked_sub(probe.found)
+        .is_none_or(|spare| disguise::hides_more::<Entity, _>(value, probe.wrapped, spare))
 }
 
 /// Passes on every `u64` that is serialized inside `value`.
 #[inline]
 pub(super) fn numbers(value: &impl Serialize, number: impl FnMut(u64)) {
-    let mut probe = Probe::<_, false> {
-        wanted: "",
-        found: 0,
-        number,
-    };
-    let _ = value.serialize(&mut probe);
+    let _ = value.serialize(&mut Probe::<_, false>::new("", number));
 }
 
 /// Without `COUNTS` it looks at no type names, so that it can be optimized away.
 struct Probe<F, const COUNTS: bool> {
-    wanted: &'static str,
+    wanted: Name,
     found: usize,
+    /// The type of the innermost field or element.
+    visiting: Name,
+    /// How many `u64`s have been serialized.
+    numbers: usize,
+    wrapped: Vec<Wrapped>,
     number: F,
 }
 
 impl<F: FnMut(u64), const COUNTS: bool> Probe<F, COUNTS> {
     #[inline]
+    fn new(wanted: Name, number: F) -> Self {
+        Self {
+            wanted,
+            found: 0,
+            visiting: "",
+            numbers: 0,
+            wrapped: Vec::new(),
+            number,
+        }
+    }
+
+    #[inline]
     fn visit<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        if COUNTS && type_name::<T>().trim_start_matches('&') == self.wanted {
-            self.found += 1;
-            return Ok(());
+        if COUNTS {
+            self.visiting = type_name::<T>().trim_start_matches('&');
+            self.found += usize::from(self.visiting == self.wanted);
         }
         value.serialize(self)
     }
@@ -109,6 +124,15 @@ impl<F: FnMut(u64), const COUNTS: bool> Serializer for &mut Probe<F, COUNTS> {
     type Error = Error;
 
     fn serialize_u64(self, number: u64) -> Result<(), Error> {
+        if COUNTS {
+            if self.visiting != "u64" && self.visiting != self.wanted {
+                self.wrapped.push(Wrapped {
+                    wrapper: self.visiting,
+                    place: self.numbers,
+                });
+            }
+            self.numbers += 1;
+        }
         (self.number)(number);
         Ok(())
     }

@@ -209,12 +209,12 @@ pub(crate) trait Conversion<E: Engine, C>: Send + Sync {
 
 /// Encodes `stored`, in which `mapped` entities were mapped.
 fn write_checked<E: Engine>(
-    stored: &impl Serialize,
+    stored: &(impl Serialize + DeserializeOwned),
     mapped: usize,
     encoder: &mut Encoder,
 ) -> Result<(), WriteFailure> {
     encoder.push(stored).map_err(WriteFailure::Encode)?;
-    if cfg!(debug_assertions) && probe::count::<E::Entity>(stored) > mapped {
+    if cfg!(debug_assertions) && probe::holds_more::<E::Entity>(stored, mapped) {
         return Err(WriteFailure::UnmappedEntity);
     }
     Ok(())
@@ -222,7 +222,7 @@ fn write_checked<E: Engine>(
 
 struct AsIs;
 
-impl<E: Engine, C: Serialize + 'static> Conversion<E, C> for AsIs {
+impl<E: Engine, C: Serialize + DeserializeOwned + 'static> Conversion<E, C> for AsIs {
     fn write(
         &self,
         live: &C,
@@ -258,7 +258,7 @@ struct StandIn<S, Store, Restore> {
 impl<E, C, S, Store, Restore> Conversion<E, C> for StandIn<S, Store, Restore>
 where
     E: Engine,
-    S: Serialize + Send + 'static,
+    S: Serialize + DeserializeOwned + Send + 'static,
     Store: Fn(&C, &mut Storing<'_, E>) -> S + Send + Sync,
     Restore: Fn(S, &mut Restoring<'_, E>) -> Option<C> + Send + Sync,
 {

@@ -99,23 +99,14 @@ impl<'de> Decoder<'de> {
     }
 }
 
-/// A redirect does not apply where the new name is stored too, since that is another field.
 fn redirected<'de>(
     stored: &[&'de str],
     target: Target,
     renames: &Renames<'de>,
 ) -> Box<[Field<'de>]> {
-    let taken: Vec<_> = target
-        .names
-        .iter()
-        .filter(|name| stored.contains(name))
-        .collect();
-    let field = |&old| {
-        let new = renames.field(target, old);
-        Field {
-            name: if taken.contains(&&new) { old } else { new },
-            dropped: Cell::new(0),
-        }
+    let field = |&old| Field {
+        name: renames.field_among(target, old, stored),
+        dropped: Cell::new(0),
     };
     stored.iter().map(field).collect()
 }

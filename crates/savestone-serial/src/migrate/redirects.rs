@@ -93,16 +93,21 @@ impl<'a> Renames<'a> {
     pub(crate) const NONE: Renames<'static> = Renames(&[]);
 
     pub(crate) fn field(&self, target: Target, stored: &'a str) -> &'a str {
-        self.resolve(Member::Field, target, stored)
+        self.field_among(target, stored, &[])
+    }
+
+    /// A redirect does not apply where `all` has the new name too, since that is another field.
+    pub(crate) fn field_among(&self, target: Target, stored: &'a str, all: &[&str]) -> &'a str {
+        self.resolve(Member::Field, target, stored, all)
     }
 
     pub(crate) fn variant(&self, target: Target, stored: &'a str) -> &'a str {
-        self.resolve(Member::Variant, target, stored)
+        self.resolve(Member::Variant, target, stored, &[])
     }
 
     /// The nearest name along the renames that `target` has, or else `stored`. Stopping at the
     /// nearest lets the old type of a migration step use the names of its own day.
-    fn resolve(&self, member: Member, target: Target, stored: &'a str) -> &'a str {
+    fn resolve(&self, member: Member, target: Target, stored: &'a str, taken: &[&str]) -> &'a str {
         if self.0.is_empty() {
             return stored;
         }
@@ -111,6 +116,9 @@ impl<'a> Renames<'a> {
         let mut next = 0;
         while let Some(&(name, first)) = reached.get(next) {
             if let Some(&today) = target.names.iter().find(|&&today| today == name) {
+                if taken.contains(&today) {
+                    break;
+                }
                 if let Some(first) = first {
                     first.led_to.borrow_mut().insert(today);
                 }

@@ -359,4 +359,5 @@ fn a_redirect_leaves_a_struct_alone_that_was_saved_with_both_names() {
         read_with::<Count>(&migrations, &block(&[Both { qty: 1, count: 2 }])).unwrap();
     assert_eq!(values, [Count { count: 2 }]);
     assert_eq!(report.count_code(Code::DROPPED_FIELD), 1);
+    assert_eq!(report.count_code(Code::RENAMED), 0);
 }

@@ -37,6 +37,8 @@ pub(crate) struct Found<E: Engine> {
     culprits: Vec<Culprit<E::Entity>>,
     /// Keys that several objects have. None of those is among `objects`.
     pub(crate) contested: BTreeSet<SaveKey>,
+    /// In a save, the keys of the objects that a load would give their waiting record.
+    pub(crate) owed: BTreeSet<SaveKey>,
 }
 
 impl<E: Engine> Found<E> {
@@ -116,7 +118,8 @@ impl<E: Engine> Models<E> {
         found
     }
 
-    /// Fails the objects of a save whose records wait only because collecting for a load fails.
+    /// Notes the objects of a save that are owed a record, and fails those whose record waits
+    /// because collecting for a load fails.
     fn protect_waiting(&mut self, found: &mut Found<E>, stage: &Stage<'_, E>) {
         let keys = found.objects.keys();
         let waiting: Vec<_> = keys
@@ -128,8 +131,9 @@ impl<E: Engine> Models<E> {
         }
         let loadable = self.collect(Purpose::Load, &Selection::all_models(), stage);
         for key in waiting {
-            if !loadable.objects.contains_key(&key)
-                && let Some(obstacle) = loadable.obstacle(&key)
+            if loadable.objects.contains_key(&key) {
+                found.owed.insert(key);
+            } else if let Some(obstacle) = loadable.obstacle(&key)
                 && let Some((object, _)) = found.objects.remove(&key)
             {
                 let reason = obstacle.cause.to_string();
@@ -150,6 +154,7 @@ impl<E: Engine> Models<E> {
             failures: Vec::new(),
             culprits: Vec::new(),
             contested: BTreeSet::new(),
+            owed: BTreeSet::new(),
         };
         let (objects, panics) = self.gather(purpose, selection, &stage.host);
         for cause in panics {

@@ -13,7 +13,7 @@ use super::{
     readiness::{Failure, in_hook, poll},
 };
 use crate::{
-    Engine, FailureKind, Object, Progress, Purpose, RuntimeError, Selection,
+    Engine, FailureKind, Object, Progress, Purpose, RuntimeError,
     model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
 };
 
@@ -62,18 +62,9 @@ impl<E: Engine> Saver<E> {
             std::mem::take(&mut self.ready),
         );
 
-        let mut loadable = None;
         for (key, (object, model_type)) in found.objects {
             // An object that has yet to be given its record must not overwrite it.
-            let is_owed = models.loading(&key).is_some()
-                || models.waiting.contains(&key)
-                    && loadable
-                        .get_or_insert_with(|| {
-                            models.find(Purpose::Load, &Selection::all_models(), stage)
-                        })
-                        .objects
-                        .contains_key(&key);
-            if is_owed {
+            if models.loading(&key).is_some() || found.owed.contains(&key) {
                 stage.report.deferred += 1;
                 continue;
             }

@@ -1,10 +1,13 @@
-use hecs::{Component, Entity, With, World};
+use hecs::{Component, Entity, Or, With, World};
 use savestone_runtime::{Engine, Marks, Mutates, PersistentId, Stores};
 
 use crate::{Class, Hierarchy, InRegion, Placed, Saved};
 
 /// hecs has no handle of generation 0, so a stored reference is an id plus this.
 const FIRST_GENERATION: u64 = 1 << 32;
+
+/// hecs has no required components, so the markers that only an actor can have stand for `Saved`.
+type IsActor<'a> = Or<&'a Saved, Or<&'a Placed, &'a Class>>;
 
 /// The engine type for hecs, as in `Saves<Hecs>`.
 #[derive(Clone, Copy, Debug)]
@@ -41,14 +44,14 @@ impl Engine for Hecs {
             Option<&'a InRegion>,
             Option<&'a Class>,
         );
-        for (entity, placed, region, class) in &mut world.query::<With<Query<'_>, &Saved>>() {
+        for (entity, placed, region, class) in &mut world.query::<With<Query<'_>, IsActor<'_>>>() {
             visit(entity, marks(placed, region, class));
         }
     }
 
     fn for_each_placed(world: &World, mut visit: impl FnMut(Entity, Marks<'_>)) {
         type Query<'a> = (Entity, &'a Placed, Option<&'a InRegion>, Option<&'a Class>);
-        for (entity, placed, region, class) in &mut world.query::<With<Query<'_>, &Saved>>() {
+        for (entity, placed, region, class) in &mut world.query::<Query<'_>>() {
             visit(entity, marks(Some(placed), region, class));
         }
     }
@@ -58,6 +61,10 @@ impl Engine for Hecs {
     }
 
     fn mark(world: &mut World, entity: Entity, marks: Marks<'_>) {
+        // It stays an actor, whichever markers it loses.
+        if !world.satisfies::<&Saved>(entity) {
+            set(world, entity, Some(Saved));
+        }
         set(world, entity, marks.placed.cloned().map(Placed));
         set(world, entity, marks.region.cloned().map(InRegion));
         set(

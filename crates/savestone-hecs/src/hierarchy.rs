@@ -6,7 +6,7 @@ use savestone_runtime::Relation;
 use crate::{Hecs, engine::set};
 
 /// The entity that this one is a child of. [`Hierarchy::attach`] sets it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parent(Entity);
 
 impl Parent {

@@ -8,3 +8,4 @@ pub use engine::Hecs;
 pub use hierarchy::{Children, Hierarchy, Parent};
 pub use markers::{Class, InRegion, Placed, Saved};
 pub use savestone_runtime as runtime;
+pub use savestone_runtime::{RegionName, SaveKey};

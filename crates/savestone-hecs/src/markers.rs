@@ -2,12 +2,12 @@ use std::borrow::Cow;
 
 use savestone_runtime::{RegionName, SaveKey};
 
-/// Marks an entity as an actor: its registered components are saved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Marks an entity as an actor: its registered components are saved. [`Placed`] and [`Class`] imply it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Saved;
 
 /// The authored key of an actor that comes from level data. No two actors may have the same one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Placed(pub SaveKey);
 
 impl Placed {
@@ -18,7 +18,7 @@ impl Placed {
 }
 
 /// Puts an actor in a region. Change it to move the actor to another.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct InRegion(pub RegionName);
 
 impl InRegion {
@@ -29,7 +29,7 @@ impl InRegion {
 }
 
 /// Names the spawner that adds an actor's unsaved parts when it is restored.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Class(pub Cow<'static, str>);
 
 impl Class {

@@ -4,12 +4,9 @@ use std::any::Any;
 
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
-use savestone::{
-    BoxError, RegionName, Saves, Visit,
-    runtime::{Registry, RuntimeError},
-};
+use savestone::{BoxError, RegionName, Registry, RuntimeError, Saves, Visit};
 
-use crate::{Bevy, IntoSaved, Related, Savestone, lent::Lent};
+use crate::{Bevy, IntoSaved, Related, Savestone, lent::Lent, sealed::Sealed};
 
 /// Declares what an app saves. The calls may come before or after the plugin.
 ///
@@ -31,7 +28,7 @@ use crate::{Bevy, IntoSaved, Related, Savestone, lent::Lent};
 /// # Panics
 /// Like a plugin that is added twice, a name that is registered twice stops the app as it is built.
 /// The message has the name. For types that mods add, [`Saves::register`] returns the error instead.
-pub trait SaveAppExt {
+pub trait SaveAppExt: Sealed {
     /// Saves the `C` of every [`Saved`](crate::Saved) entity, and maps its `#[entities]`.
     ///
     /// A load inserts components type by type, in the order of these calls.
@@ -59,7 +56,8 @@ pub trait SaveAppExt {
     where
         S: bevy_state::state::FreelyMutableState + serde::Serialize + serde::de::DeserializeOwned;
 
-    /// Saves the conversation of the [`Dialogue`](crate::Dialogue) resource, which the game inserts.
+    /// Saves the conversation of the [`DialogueDirector`](crate::DialogueDirector) resource, which the
+    /// game inserts.
     #[cfg(feature = "dialogue")]
     fn save_dialogue(&mut self, contributor: savestone::dialogue::DialogueContributor)
     -> &mut Self;
@@ -159,7 +157,7 @@ impl SaveAppExt for App {
         &mut self,
         contributor: savestone::dialogue::DialogueContributor,
     ) -> &mut Self {
-        crate::Dialogue::lend(self.world_mut());
+        crate::DialogueDirector::lend(self.world_mut());
         self.configure_saves(|saves| Ok(saves.contributors().add(contributor).map(drop)?))
     }
 

@@ -1,7 +1,7 @@
 use bevy_ecs::prelude::*;
-use savestone::{LoadRequest, RegionName, SaveRequest, Session};
+use savestone::{LoadRequest, RegionName, RequestId, SaveRequest, Session};
 
-use crate::{Bevy, Ticket, driver, resource::Order};
+use crate::{Bevy, driver, resource::Order, sealed::Sealed};
 
 /// Saves, loads and streams regions without blocking.
 ///
@@ -26,16 +26,37 @@ use crate::{Bevy, Ticket, driver, resource::Order};
 ///
 /// # Panics
 /// When a command is applied to a world without [`SavestonePlugin`](crate::SavestonePlugin).
-pub trait SaveCommandsExt {
+pub trait SaveCommandsExt: Sealed {
     /// Saves to a slot, or as a [`SaveRequest`] says. [`SaveFinished`](crate::SaveFinished) follows.
-    fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> Ticket;
+    fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> RequestId;
 
     /// Loads a slot, or as a [`LoadRequest`] says. [`LoadFinished`](crate::LoadFinished) follows.
-    fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> Ticket;
+    fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId;
 
     /// Withdraws a save that has not captured the world, or a load that has not touched it. Its event
     /// then has the error `Cancelled`.
-    fn cancel_request(&mut self, ticket: Ticket);
+    fn cancel_request(&mut self, request: RequestId);
+
+    /// Reads what a load menu shows. [`SavesListed`](crate::SavesListed) follows.
+    ///
+    /// It does not wait for files that are being written, so ask again after `SaveFinished`.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use savestone_bevy::prelude::*;
+    /// fn open_menu(mut commands: Commands) {
+    ///     commands.list_saves();
+    /// }
+    ///
+    /// fn fill_menu(listed: On<SavesListed>) {
+    ///     for slot in listed.result.iter().flatten() {
+    ///         let title = slot.header.as_ref().map_or("(unreadable)", |header| &header.title);
+    ///         println!("{title}: load {:?}", slot.name);
+    ///     }
+    /// }
+    /// # bevy_app::App::new().add_systems(bevy_app::Update, open_menu).add_observer(fill_menu);
+    /// ```
+    fn list_saves(&mut self);
 
     /// Builds a region and applies what is stored for it. [`RegionEntered`](crate::RegionEntered)
     /// follows.
@@ -54,20 +75,26 @@ fn order(commands: &mut Commands<'_, '_>, order: Order) {
 }
 
 impl SaveCommandsExt for Commands<'_, '_> {
-    fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> Ticket {
-        let ticket = Ticket::new();
-        order(self, Order::Save(ticket, request.into()));
-        ticket
+    fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> RequestId {
+        let request = request.into();
+        let id = request.id();
+        order(self, Order::Save(request));
+        id
     }
 
-    fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> Ticket {
-        let ticket = Ticket::new();
-        order(self, Order::Load(ticket, request.into()));
-        ticket
+    fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId {
+        let request = request.into();
+        let id = request.id();
+        order(self, Order::Load(request));
+        id
     }
 
-    fn cancel_request(&mut self, ticket: Ticket) {
-        order(self, Order::Cancel(ticket));
+    fn cancel_request(&mut self, request: RequestId) {
+        order(self, Order::Cancel(request));
+    }
+
+    fn list_saves(&mut self) {
+        order(self, Order::List);
     }
 
     fn enter_region(&mut self, region: impl Into<RegionName>) {

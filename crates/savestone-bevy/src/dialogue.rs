@@ -11,9 +11,9 @@ use crate::lent::Lent;
 /// The game's dialogue [`Director`], as the resource that
 /// [`save_dialogue`](crate::SaveAppExt::save_dialogue) saves.
 #[derive(Resource, Debug)]
-pub struct Dialogue(pub Director);
+pub struct DialogueDirector(pub Director);
 
-impl Dialogue {
+impl DialogueDirector {
     pub(crate) fn lend(world: &mut World) {
         Lent::add::<Director>(
             world,
@@ -23,7 +23,7 @@ impl Dialogue {
     }
 }
 
-impl Deref for Dialogue {
+impl Deref for DialogueDirector {
     type Target = Director;
 
     fn deref(&self) -> &Director {
@@ -31,7 +31,7 @@ impl Deref for Dialogue {
     }
 }
 
-impl DerefMut for Dialogue {
+impl DerefMut for DialogueDirector {
     fn deref_mut(&mut self) -> &mut Director {
         &mut self.0
     }

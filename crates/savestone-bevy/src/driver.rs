@@ -1,12 +1,12 @@
 //! Carrying out the orders, and delivering the events.
 
 use bevy_ecs::{event::GlobalTrigger, prelude::*};
-use savestone::{Error, Event as Told, RequestId, Saves, Session, runtime::RuntimeError};
+use savestone::{Error, Event as Told, Pending, RuntimeError, Saves, Session};
 
 use crate::{
-    Bevy, LoadFinished, RecordsArrived, RegionEntered, RegionLeft, Restored, SaveFinished,
-    SaveProgress, Savestone, Ticket,
-    resource::{Desk, Order, Underway},
+    Bevy, LoadFinished, RecordsArrived, RegionEntered, RegionLeft, RequestProgress, Restored,
+    SaveFinished, SavesListed, Savestone,
+    resource::{Desk, Order},
 };
 
 /// An observer that answers each save with another must not keep a frame or an exit from ending.
@@ -68,6 +68,7 @@ pub(crate) fn tick(world: &mut World) {
         let told = session.tick();
         post_all(session, told);
         carry_out(session);
+        post_listings(desk(session));
     });
 }
 
@@ -79,6 +80,10 @@ pub(crate) fn finish(world: &mut World) {
             catch_up(session);
             let told = session.finish();
             post_all(session, told);
+            let desk = desk(session);
+            while let Some(result) = desk.listings.pop_front().map(Pending::wait) {
+                post(desk, SavesListed { result });
+            }
         });
         if finished.is_err() || Savestone::desk_in(world).orders.is_empty() {
             return;
@@ -119,29 +124,29 @@ fn carry_out(session: &mut Session<'_, Bevy>) {
         let Some(order) = desk(session).orders.pop_front() else {
             return;
         };
-        let must_wait = has_requested
-            || session.saves().is_restoring()
-            || desk(session).underway.values().any(|job| job.is_load);
+        let must_wait =
+            has_requested || session.saves().is_restoring() || !desk(session).loads.is_empty();
         match order {
-            Order::Save(ticket, request) => {
-                let id = session.saves().request_save(request);
-                take_on(session, id, ticket, false);
+            Order::Save(request) => {
+                session.saves().request_save(request);
                 has_requested = true;
             }
-            Order::Load(ticket, request) => {
+            Order::Load(request) => {
                 let id = session.saves().request_load(request);
-                take_on(session, id, ticket, true);
+                desk(session).loads.insert(id);
             }
-            Order::Cancel(ticket) => cancel(session, ticket),
+            Order::Cancel(request) => _ = session.cancel(request),
             order if must_wait => return desk(session).orders.push_front(order),
+            Order::List => {
+                let listing = session.saves().list();
+                desk(session).listings.push_back(listing);
+            }
             Order::Enter(region) => {
                 let result = session.enter_region(region.clone());
-                log_failure("entering a region", &result);
                 post(desk(session), RegionEntered { region, result });
             }
             Order::Leave(region) => {
                 let result = session.leave_region(region.clone());
-                log_failure("leaving a region", &result);
                 post(desk(session), RegionLeft { region, result });
             }
             Order::Call(call) => call(session),
@@ -149,35 +154,25 @@ fn carry_out(session: &mut Session<'_, Bevy>) {
     }
 }
 
-fn take_on(session: &mut Session<'_, Bevy>, id: RequestId, ticket: Ticket, is_load: bool) {
-    let job = Underway { ticket, is_load };
-    desk(session).underway.insert(id, job);
-}
-
-fn cancel(session: &mut Session<'_, Bevy>, ticket: Ticket) {
-    let mut underway = desk(session).underway.iter();
-    if let Some((&id, _)) = underway.find(|(_, job)| job.ticket == ticket) {
-        session.cancel(id);
-    }
-}
-
 /// Files an order. A cancellation goes ahead of those that wait, or withdraws one of them.
 pub(crate) fn file(world: &mut World, order: Order) {
     let desk = installed(world);
-    let Order::Cancel(ticket) = order else {
+    let Order::Cancel(request) = order else {
         return desk.orders.push_back(order);
     };
-    let position = desk.orders.iter().position(
-        |order| matches!(order, Order::Save(own, _) | Order::Load(own, _) if *own == ticket),
-    );
+    let position = desk.orders.iter().position(|order| match order {
+        Order::Save(save) => save.id() == request,
+        Order::Load(load) => load.id() == request,
+        _ => false,
+    });
     match position.and_then(|position| desk.orders.remove(position)) {
-        Some(Order::Save(..)) => {
+        Some(Order::Save(_)) => {
             let result = Err(Error::Cancelled);
-            post(desk, SaveFinished { ticket, result });
+            post(desk, SaveFinished { request, result });
         }
         Some(_) => {
             let result = Err(Error::Cancelled);
-            post(desk, LoadFinished { ticket, result });
+            post(desk, LoadFinished { request, result });
         }
         None => desk.orders.push_front(order),
     }
@@ -186,29 +181,12 @@ pub(crate) fn file(world: &mut World, order: Order) {
 fn post_all(session: &mut Session<'_, Bevy>, told: Vec<Told>) {
     let desk = desk(session);
     for event in told {
-        let mut end = |id| {
-            desk.underway
-                .remove(&id)
-                .map_or_else(Ticket::new, |job| job.ticket)
-        };
         match event {
-            Told::Progress(id, fraction) => {
-                let job = desk.underway.entry(id).or_insert_with(|| Underway {
-                    ticket: Ticket::new(),
-                    is_load: false,
-                });
-                let ticket = job.ticket;
-                post(desk, SaveProgress { ticket, fraction });
-            }
-            Told::Saved(id, result) => {
-                let ticket = end(id);
-                log_failure("a save", &result);
-                post(desk, SaveFinished { ticket, result });
-            }
-            Told::Loaded(id, result) => {
-                let ticket = end(id);
-                log_failure("a load", &result);
-                post(desk, LoadFinished { ticket, result });
+            Told::Progress(request, fraction) => post(desk, RequestProgress { request, fraction }),
+            Told::Saved(request, result) => post(desk, SaveFinished { request, result }),
+            Told::Loaded(request, result) => {
+                desk.loads.remove(&request);
+                post(desk, LoadFinished { request, result });
             }
             Told::Arrived(report) => post(desk, RecordsArrived { report }),
             _ => {}
@@ -216,11 +194,11 @@ fn post_all(session: &mut Session<'_, Bevy>, told: Vec<Told>) {
     }
 }
 
-/// A game that reads no events should still hear of a failure.
-fn log_failure<T>(what: &str, result: &Result<T, Error>) {
-    match result {
-        Ok(_) | Err(Error::Cancelled) => {}
-        Err(error) => tracing::error!("{what} failed: {error}"),
+/// In order, so that a menu is never left with the older of two listings.
+fn post_listings(desk: &mut Desk) {
+    while let Some(result) = desk.listings.front_mut().and_then(Pending::poll) {
+        desk.listings.pop_front();
+        post(desk, SavesListed { result });
     }
 }
 

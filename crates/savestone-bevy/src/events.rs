@@ -1,28 +1,14 @@
 //! What the plugin tells. Each is triggered for observers, then written as a message.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use bevy_ecs::prelude::*;
-use savestone::{Error, LoadReport, RegionName, SaveReport, runtime::ProcessReport};
-
-/// Names one save or load. Its events carry it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Ticket(u64);
-
-impl Ticket {
-    /// A command has no world to count in when it is made.
-    pub(crate) fn new() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
+use savestone::{Error, LoadReport, ProcessReport, RegionName, RequestId, SaveReport, SlotInfo};
 
 /// A save or a load has come this far.
 #[derive(Event, Message, Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct SaveProgress {
+pub struct RequestProgress {
     /// The save or load.
-    pub ticket: Ticket,
+    pub request: RequestId,
     /// From 0 to 1.
     pub fraction: f32,
 }
@@ -31,8 +17,8 @@ pub struct SaveProgress {
 #[derive(Event, Message, Debug)]
 #[non_exhaustive]
 pub struct SaveFinished {
-    /// What the command returned. An autosave of the timer has a ticket of its own.
-    pub ticket: Ticket,
+    /// What the command returned. An autosave of the timer has an id of its own.
+    pub request: RequestId,
     /// What was written, or why every slot is as it was.
     pub result: Result<SaveReport, Error>,
 }
@@ -42,9 +28,17 @@ pub struct SaveFinished {
 #[non_exhaustive]
 pub struct LoadFinished {
     /// What the command returned.
-    pub ticket: Ticket,
+    pub request: RequestId,
     /// After an error the world is as it was, unless [`Error::touched_game`] says otherwise.
     pub result: Result<LoadReport, Error>,
+}
+
+/// The answer to [`list_saves`](crate::SaveCommandsExt::list_saves).
+#[derive(Event, Message, Debug)]
+#[non_exhaustive]
+pub struct SavesListed {
+    /// Every slot, newest first.
+    pub result: Result<Vec<SlotInfo>, Error>,
 }
 
 /// A command to enter a region has been carried out.
@@ -53,8 +47,8 @@ pub struct LoadFinished {
 pub struct RegionEntered {
     /// The region.
     pub region: RegionName,
-    /// After an error the world is as it was, and the region keeps its bytes.
-    pub result: Result<(), Error>,
+    /// What was applied. After an error the region is still unloaded, and keeps its bytes.
+    pub result: Result<ProcessReport, Error>,
 }
 
 /// A command to leave a region has been carried out.
@@ -76,7 +70,8 @@ pub struct Restored {
     pub entities: Vec<Entity>,
 }
 
-/// Stored state was applied outside a load, with these warnings and failures.
+/// Stored state was applied to an actor, an object or a contributor that appeared, or to the models of
+/// an entered region that needed more frames.
 #[derive(Event, Message, Debug)]
 #[non_exhaustive]
 pub struct RecordsArrived {

@@ -21,16 +21,22 @@ mod restores;
 mod scan;
 #[cfg(feature = "state")]
 mod state;
+#[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
+mod testing;
 #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod unavailable;
 mod world;
 
 pub use savestone;
+pub use savestone::{
+    BoxError, Content, Error, Key, LoadReport, LoadRequest, ProcessReport, RegionName, RequestId,
+    SaveKey, SaveKind, SaveReport, SaveRequest, SavedType, Saves, Session, SlotInfo, Slots, Visit,
+};
 
 #[cfg(feature = "asset")]
 pub use self::asset::{StoredHandle, by_asset_path};
 #[cfg(feature = "dialogue")]
-pub use self::dialogue::Dialogue;
+pub use self::dialogue::DialogueDirector;
 #[cfg(feature = "reflect")]
 pub use self::reflect::{Reflected, reflected};
 pub use self::{
@@ -38,8 +44,8 @@ pub use self::{
     commands::SaveCommandsExt,
     engine::Bevy,
     events::{
-        LoadFinished, RecordsArrived, RegionEntered, RegionLeft, Restored, SaveFinished,
-        SaveProgress, Ticket,
+        LoadFinished, RecordsArrived, RegionEntered, RegionLeft, RequestProgress, Restored,
+        SaveFinished, SavesListed,
     },
     mapping::{IntoSaved, cloned, saved},
     markers::{Class, InRegion, Placed, Saved},
@@ -50,21 +56,21 @@ pub use self::{
     world::SaveWorldExt,
 };
 
-/// What most games need.
+/// What most games need. The rest is in the crate root, and in [`savestone`].
 pub mod prelude {
-    pub use savestone::{Key, LoadRequest, RegionName, SaveRequest, SavedType, Visit};
-
     pub use crate::{
-        Class, InRegion, LoadFinished, Placed, RegionEntered, RegionLeft, Restored, Restores,
-        SaveAppExt, SaveCommandsExt, SaveFinished, SaveProgress, SaveWorldExt, Saved, Savestone,
-        SavestonePlugin, SavestoneSystems,
+        Class, InRegion, Key, LoadFinished, LoadRequest, Placed, RegionEntered, RegionLeft,
+        RegionName, RequestId, RequestProgress, Restored, Restores, SaveAppExt, SaveCommandsExt,
+        SaveFinished, SaveKind, SaveRequest, SaveWorldExt, Saved, SavedType, SavesListed,
+        Savestone, SavestonePlugin, SavestoneSystems, SlotInfo, Visit,
     };
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/bevy.md")]
-struct Manual;
+/// Keeps the extension traits free to gain methods.
+mod sealed {
+    pub trait Sealed {}
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct ProjectReadme;
+    impl Sealed for bevy_app::App {}
+    impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
+    impl Sealed for bevy_ecs::world::World {}
+}

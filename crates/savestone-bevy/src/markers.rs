@@ -1,14 +1,14 @@
 use std::borrow::Cow;
 
 use bevy_ecs::component::Component;
-use savestone::{RegionName, runtime::SaveKey};
+use savestone::{RegionName, SaveKey};
 
 /// Marks an entity as an actor: its registered components are saved, and a load replaces it.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Saved;
 
 /// The authored key of an actor that comes from level data. No two actors may have the same one.
-#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
 #[require(Saved)]
 pub struct Placed(pub SaveKey);
 
@@ -20,7 +20,7 @@ impl Placed {
 }
 
 /// Puts an actor in a region. Change it to move the actor to another.
-#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct InRegion(pub RegionName);
 
 impl InRegion {
@@ -32,7 +32,7 @@ impl InRegion {
 
 /// Names the [spawner](crate::SaveAppExt::add_spawner) that adds an actor's unsaved parts when it
 /// is restored.
-#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
 #[require(Saved)]
 pub struct Class(pub Cow<'static, str>);
 

@@ -6,8 +6,9 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
 use savestone::{SavedType, Slots};
 
 use crate::{
-    Class, InRegion, LoadFinished, Placed, RecordsArrived, RegionEntered, RegionLeft, Restored,
-    Restores, SaveAppExt, SaveFinished, SaveProgress, Savestone, driver, world_is_whole,
+    Class, InRegion, LoadFinished, Placed, RecordsArrived, RegionEntered, RegionLeft,
+    RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed, Savestone, driver,
+    world_is_whole,
 };
 
 /// Saves and loads the entities that are [`Saved`](crate::Saved), with their hierarchy and whether
@@ -75,7 +76,8 @@ impl Plugin for SavestonePlugin {
             |(), _| Some(Disabled),
         ))
         .init_resource::<Restores>()
-        .add_message::<SaveProgress>()
+        .add_message::<RequestProgress>()
+        .add_message::<SavesListed>()
         .add_message::<SaveFinished>()
         .add_message::<LoadFinished>()
         .add_message::<RegionEntered>()

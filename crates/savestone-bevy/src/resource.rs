@@ -1,41 +1,40 @@
 //! The resource that holds the saves, and the requests that wait for them.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{HashSet, VecDeque},
     fmt,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use bevy_ecs::prelude::*;
-use savestone::{LoadRequest, RegionName, RequestId, SaveRequest, Saves, Session, Slots};
+use savestone::{
+    Error, LoadRequest, Pending, RegionName, RequestId, SaveRequest, Saves, Session, SlotInfo,
+    Slots,
+};
 
-use crate::{Bevy, Ticket};
+use crate::Bevy;
 
 pub(crate) type Call = Box<dyn FnOnce(&mut Session<'_, Bevy>) + Send>;
 pub(crate) type Delivery = Box<dyn FnOnce(&mut World) + Send>;
 
 /// What a command asks for.
 pub(crate) enum Order {
-    Save(Ticket, SaveRequest<Bevy>),
-    Load(Ticket, LoadRequest<Bevy>),
-    Cancel(Ticket),
+    Save(SaveRequest<Bevy>),
+    Load(LoadRequest<Bevy>),
+    Cancel(RequestId),
+    List,
     Enter(RegionName),
     Leave(RegionName),
     Call(Call),
-}
-
-/// A save or load that the saves have taken on.
-#[derive(Clone, Copy)]
-pub(crate) struct Underway {
-    pub(crate) ticket: Ticket,
-    pub(crate) is_load: bool,
 }
 
 pub(crate) struct Desk {
     /// `None` while they work on the world.
     pub(crate) saves: Option<Box<Saves<Bevy>>>,
     pub(crate) orders: VecDeque<Order>,
-    pub(crate) underway: HashMap<RequestId, Underway>,
+    /// The loads that the saves have taken on from commands.
+    pub(crate) loads: HashSet<RequestId>,
+    pub(crate) listings: VecDeque<Pending<Result<Vec<SlotInfo>, Error>>>,
     /// Events wait until the saves are back, so that observers can use them.
     pub(crate) outbox: VecDeque<Delivery>,
     /// Types may be registered before the plugin is added.
@@ -70,7 +69,9 @@ impl Savestone {
     /// Whether a command or an autosave has yet to end.
     pub fn is_busy(&self) -> bool {
         let desk = self.lock();
-        !desk.orders.is_empty() || desk.saves.as_ref().is_none_or(|saves| saves.is_busy())
+        !desk.orders.is_empty()
+            || !desk.listings.is_empty()
+            || desk.saves.as_ref().is_none_or(|saves| saves.is_busy())
     }
 
     /// The regions that are loaded, apart from the global one. It is empty where [`Self::saves`] is
@@ -88,7 +89,8 @@ impl Savestone {
             Self(Mutex::new(Desk {
                 saves: Some(Box::new(Saves::new(Slots::in_memory()))),
                 orders: VecDeque::new(),
-                underway: HashMap::new(),
+                loads: HashSet::new(),
+                listings: VecDeque::new(),
                 outbox: VecDeque::new(),
                 has_plugin: false,
             }))

@@ -3,7 +3,7 @@ use savestone::{Error, Session};
 #[cfg(not(target_arch = "wasm32"))]
 use savestone::{LoadReport, LoadRequest, SaveReport, SaveRequest};
 
-use crate::{Bevy, driver};
+use crate::{Bevy, driver, sealed::Sealed};
 
 /// The calls that return their result at once, for start-up, exit, tools and tests.
 ///
@@ -28,7 +28,7 @@ use crate::{Bevy, driver};
 ///
 /// # Panics
 /// In a world without [`SavestonePlugin`](crate::SavestonePlugin).
-pub trait SaveWorldExt {
+pub trait SaveWorldExt: Sealed {
     /// Saves, after any earlier commands. A save to a slot is durable when this returns.
     #[cfg(not(target_arch = "wasm32"))]
     fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> Result<SaveReport, Error>;

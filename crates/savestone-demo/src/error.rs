@@ -2,9 +2,7 @@ use std::io;
 
 use savestone::{
     StoreError,
-    contributor::ContributorError,
     dialogue::{CaptureError, TraversalError},
-    runtime::RuntimeError,
 };
 
 /// Why a command failed. Every message is written for the player.
@@ -50,5 +48,5 @@ macro_rules! wrap {
     )*};
 }
 
-wrap!(Saves: StoreError, RuntimeError, ContributorError);
+wrap!(Saves: StoreError);
 wrap!(Conversation: TraversalError, CaptureError);

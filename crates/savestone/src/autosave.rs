@@ -1,8 +1,8 @@
 //! When an autosave is due, and which slot it goes to.
 
-use std::{sync::Arc, time::Duration};
+use std::{cmp::Reverse, collections::HashSet, sync::Arc, time::Duration};
 
-use savestone_format::{Header, PlaythroughId};
+use savestone_format::{Header, PlaythroughId, SaveKind};
 use savestone_store::{Health, SlotInfo};
 
 use crate::origin::SourceSave;
@@ -19,6 +19,12 @@ pub struct Autosave {
     pub interval: Option<Duration>,
     /// How many slots each playthrough rotates over. The default is 3, and 0 counts as 1.
     pub slots: usize,
+    /// How many playthroughs keep their autosaves: the running one, and those that autosaved last.
+    /// Each autosave [deletes](crate::Slots::delete) those of the others, which stay among the backups.
+    /// The default, `None`, keeps them all, and 0 counts as 1.
+    ///
+    /// An autosave that was renamed, is too new or has a damaged header is never deleted.
+    pub playthroughs: Option<usize>,
 }
 
 impl Default for Autosave {
@@ -26,6 +32,7 @@ impl Default for Autosave {
         Self {
             interval: None,
             slots: 3,
+            playthroughs: None,
         }
     }
 }
@@ -113,6 +120,34 @@ pub(crate) fn next_slot(
             savestone_format::Timestamp::from_unix_millis(newest.unix_millis().saturating_add(1));
     }
     chosen.map(|(_, name)| name).unwrap_or_default()
+}
+
+/// The autosaves of all but the `kept` playthroughs that autosaved last, of which `running` is one.
+pub(crate) fn outdated(listed: &[SlotInfo], kept: usize, running: PlaythroughId) -> Vec<String> {
+    let mut autosaves: Vec<_> = listed
+        .iter()
+        .filter(|slot| slot.health == Health::Good)
+        .filter_map(|slot| Some((slot, slot.header.as_ref()?)))
+        .filter(|(slot, header)| is_in_rotation(&slot.name, header))
+        .collect();
+    autosaves.sort_by_key(|(_, header)| Reverse(header.saved_at));
+    let mut spared = HashSet::from([running]);
+    autosaves.retain(|(_, header)| {
+        if spared.len() < kept {
+            spared.insert(header.playthrough);
+        }
+        !spared.contains(&header.playthrough)
+    });
+    autosaves
+        .into_iter()
+        .map(|(slot, _)| slot.name.clone())
+        .collect()
+}
+
+fn is_in_rotation(slot: &str, header: &Header) -> bool {
+    let number = slot.rsplit('-').next().and_then(|last| last.parse().ok());
+    header.kind == SaveKind::Auto
+        && number.is_some_and(|number| slot == slot_name(header.playthrough, number))
 }
 
 fn slot_name(playthrough: PlaythroughId, number: usize) -> String {

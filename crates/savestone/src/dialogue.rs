@@ -1,15 +1,20 @@
 //! Dialogue graphs and their runner, and the contributor that saves a conversation.
 
+use std::{fmt, sync::Arc};
+
 use savestone_contributor::{
     BoxError, Context, Contributor, Descriptor, Phase, Readiness, Requirement,
 };
 pub use savestone_dialogue::*;
 
+type FindParticipant = dyn Fn(&str, &str, &Context<'_>) -> Option<Participant> + Send + Sync;
+
 /// Saves the game's [`Director`], which it finds by type among the state that the game lends.
 ///
 /// A save fails while an action is pending, and an autosave waits for it. A load is refused before
 /// the game is touched if the conversation no longer fits today's graphs; a best-effort load ends
-/// that conversation instead. After a load, bind the participants again.
+/// that conversation instead. A save holds no participants: [`with_participants`](Self::with_participants)
+/// finds them again.
 ///
 /// ```
 /// use savestone::{Saves, Slots, dialogue::{DialogueContributor, Director, Graphs}};
@@ -21,9 +26,10 @@ pub use savestone_dialogue::*;
 /// saves.session().lend(&mut director).load("quick")?;
 /// # Ok::<(), savestone::BoxError>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct DialogueContributor {
     on_mismatch: OnMismatch,
+    find_participant: Option<Arc<FindParticipant>>,
 }
 
 impl DialogueContributor {
@@ -35,7 +41,51 @@ impl DialogueContributor {
     /// Sets what every load does about a conversation that a patch has broken.
     #[must_use]
     pub fn with_on_mismatch(self, on_mismatch: OnMismatch) -> Self {
-        Self { on_mismatch }
+        Self {
+            on_mismatch,
+            ..self
+        }
+    }
+
+    /// Sets what finds the participants of a restored conversation, once every actor is back.
+    ///
+    /// `find` gets a role, the conversation's context key, and the game. A role for which it gives
+    /// `None` stays [missing](Director::missing_roles), for the game to bind later.
+    ///
+    /// ```
+    /// use savestone::dialogue::{DialogueContributor, Participant};
+    ///
+    /// struct Guard { id: u64 }
+    /// let contributor = DialogueContributor::default().with_participants(|role, _context, game| match role {
+    ///     "guard" => Some(Participant(game.get::<Guard>().ok()?.id)),
+    ///     _ => None,
+    /// });
+    /// ```
+    #[must_use]
+    pub fn with_participants(
+        self,
+        find: impl Fn(&str, &str, &Context<'_>) -> Option<Participant> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            find_participant: Some(Arc::new(find)),
+            ..self
+        }
+    }
+
+    fn bind(&self, game: &mut Context<'_>) -> Result<(), BoxError> {
+        let director = game.get::<Director>()?;
+        let (Some(find), Some(context)) = (&self.find_participant, director.context()) else {
+            return Ok(());
+        };
+        let found: Vec<_> = director
+            .missing_roles()
+            .filter_map(|role| Some((role.clone(), find(role.as_str(), context.as_str(), game)?)))
+            .collect();
+        for (role, participant) in found {
+            game.get_mut::<Director>()?
+                .bind(role.as_str(), participant)?;
+        }
+        Ok(())
     }
 
     fn policy(&self, game: &Context<'_>) -> OnMismatch {
@@ -44,6 +94,14 @@ impl DialogueContributor {
         } else {
             self.on_mismatch
         }
+    }
+}
+
+impl fmt::Debug for DialogueContributor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DialogueContributor")
+            .field("on_mismatch", &self.on_mismatch)
+            .finish_non_exhaustive()
     }
 }
 
@@ -86,7 +144,7 @@ impl Contributor for DialogueContributor {
     fn restore(&mut self, payload: &[u8], game: &mut Context<'_>) -> Result<(), BoxError> {
         let (snapshot, policy) = (Snapshot::decode(payload)?, self.policy(game));
         game.get_mut::<Director>()?.restore(&snapshot, policy)?;
-        Ok(())
+        self.bind(game)
     }
 
     fn reset(&mut self, game: &mut Context<'_>) -> Result<(), BoxError> {

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use savestone_contributor::ContributorError;
 use savestone_format::FormatError;
 use savestone_runtime::{ModelFailure, RuntimeError};
@@ -10,7 +12,10 @@ use crate::LoadReport;
 ///
 /// After a failed save, every slot is as it was. After a failed load the game is as it was, unless
 /// [`touched_game`](Self::touched_game) says otherwise.
-#[derive(Debug, thiserror::Error)]
+///
+/// The errors of registration, contributors and [`Slots`](crate::Slots) convert into it with `?`.
+/// `Debug` prints the message, since that is what `main` and `unwrap` show; `{:#?}` prints the causes.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The slot is missing, damaged, foreign or too new, or its storage failed.
@@ -42,6 +47,7 @@ pub enum Error {
         "the save {slot:?} was loaded only in part, and overwriting it would lose the rest; save to \
          another slot, or force this save"
     )]
+    #[non_exhaustive]
     Protected {
         /// The slot that was loaded.
         slot: String,
@@ -64,8 +70,20 @@ pub enum Error {
 
     /// No checkpoint has this name.
     #[error("there is no checkpoint called {name:?}")]
+    #[non_exhaustive]
     NoCheckpoint {
         /// The name that was asked for.
+        name: String,
+    },
+
+    /// The running game has no value under this key.
+    #[error(
+        "nothing has been put or loaded under {name:?}; if older saves lack it, use `get_optional`, \
+         and if it was renamed, redirect it with `rename_type`"
+    )]
+    #[non_exhaustive]
+    NoValue {
+        /// The key's name.
         name: String,
     },
 
@@ -73,6 +91,7 @@ pub enum Error {
     #[error(
         "the level {level:?} was not ready in time; a level that takes frames needs the ticked load"
     )]
+    #[non_exhaustive]
     LevelNotReady {
         /// The level that the save names.
         level: String,
@@ -120,15 +139,33 @@ impl Error {
         }
     }
 
-    /// Whether there is nothing under the name that was asked for.
+    /// Whether there is no such save or checkpoint, so that a new game replaces nothing. A save that
+    /// only lacks [a value](Self::NoValue) is not missing.
     pub fn is_missing(&self) -> bool {
         matches!(
             self,
             Self::Store(StoreError::Missing { .. })
-                | Self::Runtime(RuntimeError::NoRecord { .. })
                 | Self::NothingToContinue
                 | Self::NoCheckpoint { .. }
         )
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (variant, cause): (_, &dyn fmt::Debug) = match self {
+            _ if !f.alternate() => return fmt::Display::fmt(self, f),
+            Self::Store(cause) => ("Store", cause),
+            Self::Format(cause) => ("Format", cause),
+            Self::Runtime(cause) => ("Runtime", cause),
+            Self::Contributor(cause) => ("Contributor", cause),
+            Self::Models(failures) => ("Models", failures),
+            Self::Incomplete(report) => ("Incomplete", report),
+            Self::Import(cause) => ("Import", cause),
+            // The message says all that there is.
+            _ => return fmt::Display::fmt(self, f),
+        };
+        f.debug_tuple(variant).field(cause).finish()
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::Error;
 
 /// A value that was read from a file.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stored<T> {
     /// The value, migrated to today's type.

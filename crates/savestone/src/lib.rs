@@ -5,8 +5,14 @@
 //! | `hecs` | Saving a hecs world |
 //! | `dialogue` | Dialogue graphs, and saving in the middle of a conversation |
 //! | `encryption` | Encrypted files |
+//! | `indexeddb` | Saving in a browser |
+//! | `s3` | Saving to S3 |
 //! | `conformance` | The tests that an adapter for another engine must pass |
 //! | `testing` | Checks for a game's own tests: old saves, a schema lock and a round trip |
+//!
+//! The crate root has what most games name. The rest is in the layers: [`runtime`] for models and
+//! engine adapters, [`contributor`] for plugins, [`store`] for backups, sync and back ends,
+//! [`serial`] for values, and [`format`](mod@format) for files.
 
 mod autosave;
 #[cfg(not(target_arch = "wasm32"))]
@@ -30,24 +36,30 @@ pub mod testing;
 mod thumbnail;
 
 pub use savestone_contributor as contributor;
+pub use savestone_contributor::{ContributorError, Contributors};
 pub use savestone_format as format;
-pub use savestone_format::{Content, Header, SaveKind, Thumbnail};
+pub use savestone_format::{
+    Bytes, Content, FormatError, Header, PlaythroughId, SaveKind, Thumbnail, Timestamp,
+};
 #[cfg(feature = "hecs")]
 pub use savestone_hecs as hecs;
 pub use savestone_runtime as runtime;
-pub use savestone_runtime::{RegionName, SavedType, Shared, StaticModel, Visit, global_region};
+pub use savestone_runtime::{
+    Engine, Host, NoWorld, ProcessReport, RegionName, Registry, RuntimeError, SavedType, Shared,
+    StaticModel, Visit, global_region,
+};
 pub use savestone_serial as serial;
-pub use savestone_serial::{BoxError, Code, ImportReport, Key, Migrations};
+pub use savestone_serial::{BoxError, Code, ImportReport, Key, Migrations, SaveKey, Severity};
 pub use savestone_store as store;
-pub use savestone_store::{Pending, Slots, StoreError};
+pub use savestone_store::{Health, Pending, SlotInfo, Slots, StoreError};
 
 pub use self::{
     autosave::{Autosave, AutosaveHold},
     error::Error,
     files::{DataFile, Stored, read_from_slot},
     playthrough::GameInfo,
-    report::{Event, LoadReport, RequestId, SaveReport},
-    request::{LoadRequest, QUICK_SLOT, SaveRequest},
+    report::{Event, LoadReport, SaveReport},
+    request::{LoadRequest, QUICK_SLOT, RequestId, SaveRequest},
     saves::Saves,
     session::Session,
     thumbnail::{ThumbnailSender, ThumbnailSource},

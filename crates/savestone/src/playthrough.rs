@@ -7,6 +7,14 @@ use savestone_runtime::Clock;
 use savestone_serial::{Code, ImportReport, Migrations};
 
 /// What the game tells menus and guards about itself. It goes into the header of every save.
+///
+/// ```
+/// use savestone::{Content, Saves, Slots};
+///
+/// let mut saves: Saves = Saves::new(Slots::in_memory());
+/// saves.info_mut().version = "1.2".into();
+/// saves.info_mut().content.push(Content::new("bees", "0.3"));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GameInfo {
@@ -117,8 +125,12 @@ pub(crate) fn warn_of_absent_content(
     notes: &mut ImportReport,
 ) {
     for Content { id, version, .. } in absent_content(header, info, migrations) {
+        let version = match version.as_str() {
+            "" => String::new(),
+            version => format!(" (version {version:?})"),
+        };
         let text = format!(
-            "was active when the game was saved (version {version:?}), and is not now; its data is kept"
+            "was active when the game was saved{version}, and is not now; its data is kept"
         );
         notes.add_warning(Code::MISSING_CONTENT, id, text);
     }

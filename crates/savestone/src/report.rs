@@ -6,11 +6,7 @@ use savestone_runtime::ProcessReport;
 use savestone_serial::{ImportReport, Severity};
 use savestone_store::{Durability, Fallback};
 
-use crate::Error;
-
-/// Names a request. Each one ends in exactly one [`Event::Saved`] or [`Event::Loaded`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(pub(crate) u64);
+use crate::{Error, RequestId};
 
 /// What a tick has to tell.
 #[derive(Debug)]
@@ -26,13 +22,12 @@ pub enum Event {
     Saved(RequestId, Result<SaveReport, Error>),
     /// A load, a dry run or a new game has ended.
     Loaded(RequestId, Result<LoadReport, Error>),
-    /// Stored state was applied outside a load: to a region that was entered, or to an actor, an
-    /// object or a contributor that appeared.
+    /// Stored state was applied outside a load: to an actor, an object or a contributor that appeared,
+    /// or to the models of an entered region that needed more frames.
     Arrived(ProcessReport),
 }
 
 /// What a save wrote.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct SaveReport {
     /// The slot, if it went to one.
@@ -47,6 +42,48 @@ pub struct SaveReport {
     pub bytes: Vec<u8>,
     /// The counts, and warnings such as references to unsaved entities.
     pub process: ProcessReport,
+}
+
+impl SaveReport {
+    /// Warnings, such as those about references to unsaved entities.
+    pub fn notes(&self) -> &ImportReport {
+        &self.process.notes
+    }
+}
+
+/// A summary line, then each note and failure on a line of its own.
+impl fmt::Display for SaveReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("saved")?;
+        if let Some(slot) = &self.slot {
+            write!(f, " {slot:?}")?;
+        }
+        let ProcessReport {
+            actors,
+            processed,
+            failed,
+            ..
+        } = &self.process;
+        write!(
+            f,
+            ": {} bytes, {actors} actor(s), {processed} model(s)",
+            self.size
+        )?;
+        write_details(f, self.notes(), failed.iter())
+    }
+}
+
+/// The file may hold sensitive payloads, so it is left out.
+impl fmt::Debug for SaveReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SaveReport")
+            .field("slot", &self.slot)
+            .field("kind", &self.kind)
+            .field("size", &self.size)
+            .field("durability", &self.durability)
+            .field("process", &self.process)
+            .finish_non_exhaustive()
+    }
 }
 
 /// What a load did, or what a dry run found that it would do.
@@ -98,11 +135,17 @@ impl LoadReport {
 impl fmt::Display for LoadReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.notes().summary())?;
-        self.notes()
-            .messages()
-            .iter()
-            .try_for_each(|message| write!(f, "\n  {message}"))?;
-        self.failures()
-            .try_for_each(|failure| write!(f, "\n  failed: {failure}"))
+        write_details(f, self.notes(), self.failures())
     }
+}
+
+fn write_details(
+    f: &mut fmt::Formatter<'_>,
+    notes: &ImportReport,
+    mut failures: impl Iterator<Item: fmt::Display>,
+) -> fmt::Result {
+    for message in notes.messages() {
+        write!(f, "\n  {message}")?;
+    }
+    failures.try_for_each(|failure| write!(f, "\n  failed: {failure}"))
 }

@@ -1,5 +1,10 @@
 //! What to save or load, where, and how.
 
+use std::{
+    fmt,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
 use savestone_format::{Bytes, SaveKind};
 use savestone_runtime::{Engine, NoWorld, Selection, Tolerance};
 
@@ -7,6 +12,19 @@ use crate::ThumbnailSource;
 
 /// The slot of [`SaveRequest::quick`] and [`LoadRequest::quick`].
 pub const QUICK_SLOT: &str = "quick";
+
+/// Names a request. Each one that is made ends in exactly one [`Event::Saved`](crate::Event::Saved)
+/// or [`Event::Loaded`](crate::Event::Loaded).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RequestId(u64);
+
+impl RequestId {
+    /// A request may be built far from its `Saves`, as in an engine's command queue.
+    fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {
@@ -18,9 +36,19 @@ pub(crate) enum Destination {
 }
 
 /// A save with its options. A slot's name converts into one.
+///
+/// ```
+/// use savestone::{SaveRequest, Saves, Slots};
+///
+/// let mut saves = Saves::new(Slots::in_memory());
+/// let report = saves.save(SaveRequest::slot("mill").with_title("The old mill"))?;
+/// assert_eq!(report.slot.as_deref(), Some("mill"));
+/// # Ok::<(), savestone::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct SaveRequest<E: Engine = NoWorld> {
+    id: RequestId,
     pub(crate) destination: Destination,
     pub(crate) kind: SaveKind,
     pub(crate) part: Option<Selection<E>>,
@@ -67,6 +95,7 @@ impl<E: Engine> SaveRequest<E> {
 
     fn to(destination: Destination) -> Self {
         Self {
+            id: RequestId::new(),
             destination,
             kind: SaveKind::Manual,
             part: None,
@@ -75,6 +104,11 @@ impl<E: Engine> SaveRequest<E> {
             force: false,
             tolerance: Tolerance::Strict,
         }
+    }
+
+    /// The id that its events will carry.
+    pub fn id(&self) -> RequestId {
+        self.id
     }
 
     /// Sets the kind that menus show. A save of the kind `Auto` waits while autosaves are held off or
@@ -121,9 +155,19 @@ pub(crate) enum Source {
     Slot(String),
     Latest,
     Data(String),
-    Bytes(Bytes),
+    Bytes(File),
     Checkpoint(String),
     NewGame,
+}
+
+/// It may hold sensitive payloads, so `Debug` only gives its size.
+#[derive(Clone)]
+pub(crate) struct File(pub(crate) Bytes);
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
 }
 
 /// What a load may use in place of a damaged file.
@@ -134,9 +178,21 @@ pub(crate) struct Rescue {
 }
 
 /// A load with its options. A slot's name converts into one.
+///
+/// ```
+/// use savestone::{LoadRequest, Saves, Slots};
+///
+/// let mut saves = Saves::new(Slots::in_memory());
+/// match saves.load(LoadRequest::latest().fall_back()) {
+///     Err(error) if error.is_missing() => saves.load(LoadRequest::new_game())?,
+///     loaded => loaded?,
+/// };
+/// # Ok::<(), savestone::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct LoadRequest<E: Engine = NoWorld> {
+    id: RequestId,
     pub(crate) source: Source,
     pub(crate) part: Option<Selection<E>>,
     pub(crate) dry_run: bool,
@@ -163,7 +219,7 @@ impl<E: Engine> LoadRequest<E> {
 
     /// From the bytes of a save file.
     pub fn bytes(file: impl Into<Bytes>) -> Self {
-        Self::of(Source::Bytes(file.into()))
+        Self::of(Source::Bytes(File(file.into())))
     }
 
     /// Back to a checkpoint, which stays.
@@ -182,12 +238,18 @@ impl<E: Engine> LoadRequest<E> {
         Self::of(Source::NewGame)
     }
 
+    /// The id that its events will carry.
+    pub fn id(&self) -> RequestId {
+        self.id
+    }
+
     pub(crate) fn replaces_game(&self) -> bool {
         self.part.is_none() && !self.dry_run
     }
 
     fn of(source: Source) -> Self {
         Self {
+            id: RequestId::new(),
             source,
             part: None,
             dry_run: false,

@@ -1,12 +1,12 @@
-use std::{any::Any, collections::BTreeMap, fmt, time::Duration};
+use std::{any::Any, cmp::Reverse, collections::BTreeMap, fmt, time::Duration};
 
 use savestone_contributor::Contributors;
 use savestone_format::{PlaythroughId, SaveGame, Versions};
 use savestone_runtime::{
-    Engine, Host, Manager, NoWorld, RecordType, Registry, Shared, StaticModel,
+    Engine, Host, Manager, NoWorld, RecordType, Registry, RuntimeError, Shared, StaticModel,
 };
 use savestone_serial::Key;
-use savestone_store::{Pending, Slots};
+use savestone_store::{Pending, SlotInfo, Slots};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -68,6 +68,9 @@ pub struct Saves<E: Engine = NoWorld> {
 impl<E: Engine> Saves<E> {
     /// Saves in the platform's data folder, under the name of the `game`. On wasm32 it needs the
     /// feature `indexeddb`, and saves in the browser's database.
+    ///
+    /// # Errors
+    /// If the platform has no such folder, or `game` cannot name one.
     #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
     pub fn open(game: &str) -> Result<Self, Error> {
         Ok(Self::new(Slots::open(game)?))
@@ -107,10 +110,33 @@ impl<E: Engine> Saves<E> {
         self.slots = slots;
     }
 
-    /// The slots, to list, copy, delete, restore or sync them. They know this build's versions, so
+    /// The slots, to copy, delete, restore or sync them. They know this build's versions, so
     /// they tell which saves are too new.
     pub fn slots(&mut self) -> Slots {
         self.slots.clone().with_versions(self.versions())
+    }
+
+    /// What a load menu shows: every slot, newest first, from headers alone. Files without a readable
+    /// header come last. It does not wait for saves that are under way.
+    ///
+    /// ```
+    /// use savestone::{SaveRequest, Saves, Slots};
+    ///
+    /// let mut saves = Saves::new(Slots::in_memory());
+    /// saves.save(SaveRequest::slot("1").with_title("The mill"))?;
+    /// saves.save(SaveRequest::autosave().with_title("The cave"))?;
+    ///
+    /// let headers = saves.list().wait()?.into_iter().filter_map(|slot| slot.header);
+    /// assert!(headers.map(|header| header.title).eq(["The cave", "The mill"]));
+    /// # Ok::<(), savestone::Error>(())
+    /// ```
+    pub fn list(&mut self) -> Pending<Result<Vec<SlotInfo>, Error>> {
+        let listing = self.slots().list();
+        Pending::spawn(async move {
+            let mut listed = listing.await?;
+            listed.sort_by_key(|slot| Reverse(slot.header.as_ref().map(|header| header.saved_at)));
+            Ok(listed)
+        })
     }
 
     pub(crate) fn versions(&mut self) -> Versions {
@@ -182,7 +208,11 @@ impl<E: Engine> Saves<E> {
         self.level = Some(Box::new(is_ready));
     }
 
-    /// Stores a value for the next save, under the name of `key`.
+    /// Stores a value for the next save, under the name of `key`. It is encoded now, so a later
+    /// change needs another `put`.
+    ///
+    /// # Errors
+    /// If its `Serialize` fails, or the name is reserved or registered as another kind.
     pub fn put<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         key: Key<T>,
@@ -197,9 +227,35 @@ impl<E: Engine> Saves<E> {
     /// What the migration changed is logged. It is in the load's report too, and a value that cannot
     /// be read refuses the load, if the key was [declared](Registry::value) or put before. Otherwise
     /// it fails here, and the game counts as [partly loaded](Self::is_partly_loaded).
+    ///
+    /// # Errors
+    /// [`Error::NoValue`] if there is none, and [`Error::Runtime`] if it no longer fits its type.
     pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<T, Error> {
-        let value = self.manager.get(key, None);
-        Ok(value.inspect_err(|error| self.origin.note_late_failure(error))?)
+        self.manager.get(key, None).map_err(|error| match error {
+            RuntimeError::NoRecord { name, .. } => Error::NoValue { name },
+            error => {
+                self.origin.note_late_failure(&error);
+                error.into()
+            }
+        })
+    }
+
+    /// [`get`](Self::get), for a key that a new game or an older save lacks. A value that is there
+    /// and cannot be read is still an error, so that no default takes its place.
+    ///
+    /// ```
+    /// use savestone::{Key, Saves, Slots};
+    /// const DEATHS: Key<u32> = Key::new("deaths");
+    ///
+    /// let saves: Saves = Saves::new(Slots::in_memory());
+    /// assert_eq!(saves.get_optional(DEATHS)?.unwrap_or_default(), 0);
+    /// # Ok::<(), savestone::Error>(())
+    /// ```
+    pub fn get_optional<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>, Error> {
+        match self.get(key) {
+            Err(Error::NoValue { .. }) => Ok(None),
+            value => value.map(Some),
+        }
     }
 
     /// Whether there is a value under `key`.
@@ -251,7 +307,12 @@ impl<E: Engine> Saves<E> {
         self.manager.is_restoring()
     }
 
-    /// The autosave interval and the number of slots, to change them.
+    /// The autosave interval, and how many autosaves are kept.
+    pub fn autosave(&self) -> &Autosave {
+        &self.timer.settings
+    }
+
+    /// The autosave settings, to change them.
     pub fn autosave_mut(&mut self) -> &mut Autosave {
         &mut self.timer.settings
     }

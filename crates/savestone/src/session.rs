@@ -5,13 +5,31 @@ use savestone_runtime::{
 };
 use savestone_serial::IdIssue;
 
-use crate::{Error, Event, RequestId, Saves};
+use crate::{Error, Event, RequestId, Saves, pipeline::log};
 
 /// [`Saves`] together with the game that it borrows for a call.
 ///
 /// Requests are carried out one at a time, in the order in which they were made. A save's turn ends
 /// with its capture, and its file is written in the background, after those before it. A load waits
 /// for those files. An autosave that has to wait lets later requests pass.
+///
+/// ```
+/// use savestone::{Event, Saves, Slots};
+///
+/// struct Weather { rain: u8 } // for a contributor or a model to find
+/// let mut weather = Weather { rain: 80 };
+///
+/// let mut saves = Saves::new(Slots::in_memory());
+/// saves.request_save("quick");
+/// while saves.is_busy() {
+///     for event in saves.session().lend(&mut weather).tick() {
+///         if let Event::Saved(_, result) = event {
+///             println!("{}", result?);
+///         }
+///     }
+/// }
+/// # Ok::<(), savestone::Error>(())
+/// ```
 pub struct Session<'a, E: Engine> {
     pub(crate) saves: &'a mut Saves<E>,
     pub(crate) host: Host<'a, E>,
@@ -55,24 +73,34 @@ impl<'a, E: Engine> Session<'a, E> {
         self.saves.cancel(&mut self.host, request)
     }
 
-    /// Builds a region through the level callback, and applies what is stored for it. The next tick
-    /// reports what was applied, as [`Event::Arrived`].
+    /// Builds a region through the level callback, applies what is stored for it, and reports on that.
+    /// It does nothing to a region that is loaded. If models need more frames, a later tick brings the
+    /// rest of the report, as [`Event::Arrived`].
     ///
-    /// If the stored region cannot be read, the world is untouched and the region keeps its bytes.
-    pub fn enter_region(&mut self, region: impl Into<RegionName>) -> Result<(), Error> {
-        self.saves
-            .manager
-            .enter_region(&mut self.host, &region.into())?;
+    /// # Errors
+    /// If the stored region cannot be read or the level callback fails. The region then stays unloaded
+    /// and keeps its bytes.
+    pub fn enter_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
+        // What arrived before is no part of this report.
         self.saves.note_arrivals();
-        Ok(())
+        let manager = &mut self.saves.manager;
+        (manager.enter_region(&mut self.host, &region.into()))
+            .map_err(Error::from)
+            .inspect_err(|error| log::failure("entering a region", error))?;
+        let report = manager.take_arrivals().unwrap_or_default();
+        self.saves.weigh_arrival(&report);
+        Ok(report)
     }
 
     /// Captures a region as it is now, then removes its actors. On an error the region stays.
     pub fn leave_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
-        Ok(self
+        let left = self
             .saves
             .manager
-            .leave_region(&mut self.host, &region.into())?)
+            .leave_region(&mut self.host, &region.into());
+        left.map_err(Error::from)
+            .inspect(|report| log::process("leaving a region", report))
+            .inspect_err(|error| log::failure("leaving a region", error))
     }
 
     /// Lifts the tombstone of a destroyed placed actor, so that it can be placed again as a new one.

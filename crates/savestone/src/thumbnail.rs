@@ -14,6 +14,20 @@ const FRAMING: usize = 20;
 type Outcome = Result<Thumbnail, BoxError>;
 
 /// Where a save's picture comes from. A [`Thumbnail`] converts into one.
+///
+/// ```
+/// use savestone::{SaveRequest, Saves, Slots, Thumbnail, ThumbnailSource};
+///
+/// let mut saves = Saves::new(Slots::in_memory());
+/// let (screenshot, thumbnail) = ThumbnailSource::later();
+/// saves.request_save(SaveRequest::quick().with_thumbnail(thumbnail));
+/// saves.tick();
+///
+/// screenshot.send(Ok(Thumbnail::new("image/png", vec![0; 64])));
+/// saves.finish();
+/// assert!(saves.slots().thumbnail("quick").wait()?.is_some());
+/// # Ok::<(), savestone::Error>(())
+/// ```
 pub struct ThumbnailSource(Picture);
 
 enum Picture {

@@ -55,6 +55,84 @@ fn the_rotation_replaces_the_oldest_across_processes_and_spares_other_playthroug
 }
 
 #[test]
+fn only_the_autosaves_of_the_last_playthroughs_are_kept_on_request() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    let mut playthrough = |gold| {
+        saves.load(LoadRequest::new_game()).unwrap();
+        [0, 1].map(|_| autosave(&mut saves, gold))
+    };
+    let [oldest, older, old] = [1, 2, 3].map(&mut playthrough);
+    assert_eq!(slot_names(&mut saves).len(), 6);
+
+    // The running playthrough is kept, however long ago it autosaved.
+    saves.load(&oldest[0]).unwrap();
+    saves.autosave_mut().playthroughs = Some(2);
+    let newest = autosave(&mut saves, 4);
+    let mut kept = [&oldest[..], &old, &[newest]].concat();
+    kept.sort();
+    assert_eq!(slot_names(&mut saves), kept);
+    assert_eq!(saves.slots().deleted().wait().unwrap(), older);
+}
+
+#[test]
+fn pruning_spares_manual_renamed_too_new_and_damaged_saves() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    saves.save("manual").unwrap();
+    let [renamed, damaged] = [1, 2].map(|gold| autosave(&mut saves, gold));
+    saves.info_mut().data_version = 2;
+    autosave(&mut saves, 3);
+    let renaming = saves.slots().rename(&renamed, "boss-1", Default::default());
+    renaming.wait().unwrap();
+    edit(&dir, &format!("{damaged}.sav"), |bytes| _ = bytes.pop());
+
+    let mut saves = open(&dir);
+    saves.autosave_mut().playthroughs = Some(0);
+    autosave(&mut saves, 4);
+    assert_eq!(slot_names(&mut saves).len(), 5);
+}
+
+#[test]
+fn an_autosave_that_fails_prunes_nothing() {
+    let dir = folder();
+    let old = autosave(&mut open(&dir), 1);
+    let mut saves = open(&dir);
+    saves.autosave_mut().playthroughs = Some(1);
+    let mut options = saves.slots().write_options().clone();
+    options.limits.max_file_bytes = 1000;
+    let small = saves.slots().with_write_options(options);
+    saves.set_slots(small);
+    let noise: Vec<u64> = (0..1000_u64)
+        .map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        .collect();
+    saves.put(savestone::Key::new("noise"), &noise).unwrap();
+    assert!(saves.save(SaveRequest::autosave()).is_err());
+    assert_eq!(slot_names(&mut saves), [old]);
+}
+
+#[test]
+fn a_load_cancels_the_autosaves_made_before_it_whenever_they_were_built() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    let hold = saves.hold_autosave();
+    let (after, load, before) = (
+        SaveRequest::autosave(),
+        LoadRequest::new_game(),
+        SaveRequest::autosave(),
+    );
+    let ids = [before.id(), after.id()];
+    saves.request_save(before);
+    saves.load(load).unwrap();
+    assert_eq!(saves.request_save(after), ids[1]);
+    drop(hold);
+    let ended = results(run(&mut saves));
+    assert!(
+        matches!(ended[..], [(first, Err(Error::Cancelled)), (last, Ok(()))] if [first, last] == ids)
+    );
+}
+
+#[test]
 fn the_rotation_reuses_a_damaged_slot_first() {
     let dir = folder();
     let mut saves = open(&dir);

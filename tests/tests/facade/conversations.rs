@@ -95,6 +95,26 @@ fn a_sub_dialogue_resumes_once_rebound_and_does_not_pay_again() {
 }
 
 #[test]
+fn participants_are_found_again_by_the_load() {
+    let dir = folder();
+    saved_at_the_offer(&dir);
+    let contributor = DialogueContributor::default().with_participants(|role, context, game| {
+        assert_eq!((role, context), ("guard", "north"));
+        *game.get::<Option<Participant>>().ok()?
+    });
+    for (mut guard, status) in [
+        (Some(Participant(2)), Status::AtLine),
+        (None, Status::NeedsParticipantRebind),
+    ] {
+        let (mut saves, mut director) = (bridged(&dir, contributor.clone()), director("offer"));
+        let mut session = saves.session().lend(&mut director).lend(&mut guard);
+        session.load("quick").unwrap();
+        drop(session);
+        assert_eq!(director.status(), status);
+    }
+}
+
+#[test]
 fn a_pending_action_fails_a_manual_save_and_makes_an_autosave_wait() {
     let dir = folder();
     let (mut saves, mut director) = saved_at_the_offer(&dir);
@@ -123,7 +143,7 @@ fn a_deleted_active_node_is_refused_or_ends_the_conversation_on_request() {
     saved_at_the_offer(&dir);
     let strict = DialogueContributor::default();
     let mut patched = director("renamed");
-    let error = bridged(&dir, strict)
+    let error = bridged(&dir, strict.clone())
         .session()
         .lend(&mut patched)
         .load("quick")
@@ -133,7 +153,7 @@ fn a_deleted_active_node_is_refused_or_ends_the_conversation_on_request() {
 
     for (contributor, request) in [
         (
-            strict.with_on_mismatch(OnMismatch::EndConversation),
+            strict.clone().with_on_mismatch(OnMismatch::EndConversation),
             LoadRequest::quick(),
         ),
         (strict, LoadRequest::quick().best_effort()),

@@ -41,15 +41,90 @@ fn a_fresh_process_loads_and_only_then_asks_for_values() {
 }
 
 #[test]
-fn a_value_that_the_save_lacks_is_missing_and_not_left_over() {
+fn a_value_that_the_save_lacks_is_not_left_over_nor_taken_for_a_missing_save() {
     let dir = folder();
     let mut saves = open(&dir);
     saves.save("empty").unwrap();
     saves.put(GOLD, &1).unwrap();
     saves.load("empty").unwrap();
     assert!(!saves.contains(GOLD));
-    assert!(saves.get(GOLD).unwrap_err().is_missing());
+    assert_eq!(saves.get_optional(GOLD).unwrap(), None);
+    let error = saves.get(GOLD).unwrap_err();
+    assert!(matches!(error, Error::NoValue { .. }) && !error.is_missing());
+    assert_says(error, &["gold", "get_optional"]);
     assert!(!saves.is_partly_loaded());
+}
+
+#[test]
+fn an_optional_value_that_cannot_be_read_is_an_error() {
+    let dir = folder();
+    save_gold(&mut open(&dir), "quick", 250);
+    let mut saves = open(&dir);
+    saves.load("quick").unwrap();
+    assert_eq!(saves.get_optional(GOLD).unwrap(), Some(250));
+    assert!(saves.get_optional(Key::<i8>::new("gold")).is_err());
+    assert!(saves.is_partly_loaded());
+}
+
+#[test]
+fn a_menu_lists_the_newest_first_and_the_unreadable_last() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    for slot in ["c", "b", "d", "a"] {
+        save_gold(&mut saves, slot, 1);
+    }
+    edit(&dir, "a.sav", Vec::clear);
+    let listed = saves.list().wait().unwrap();
+    let names: Vec<_> = listed.iter().map(|slot| slot.name.as_str()).collect();
+    assert_eq!(names, ["d", "b", "c", "a"]);
+}
+
+#[test]
+fn an_error_that_main_returns_prints_its_message() {
+    let error = open(folder()).load("quick").unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+    assert_says(format!("{error:#?}"), &["Store(", "Missing {"]);
+}
+
+#[test]
+fn every_error_of_a_set_up_converts_with_the_question_mark() {
+    fn set_up(profile: &str, name: &'static str, id: &str) -> Result<(), Error> {
+        let mut saves: Saves = Saves::new(savestone::Slots::in_memory().profile(profile)?);
+        saves.register().value(Key::<u8>::new(name))?;
+        let contributor = Plugin(optional(id), savestone::Shared::new(PluginState::default()));
+        saves.contributors().add(contributor)?;
+        Ok(())
+    }
+    assert!(matches!(set_up("", "a", "a"), Err(Error::Store(_))));
+    assert!(matches!(set_up("a", "", "a"), Err(Error::Runtime(_))));
+    assert!(matches!(set_up("a", "a", ""), Err(Error::Contributor(_))));
+}
+
+#[test]
+fn a_save_report_prints_as_a_line() {
+    let dir = folder();
+    let mut saves = with_heroes(open(&dir));
+    let _ada = join(&mut saves, "ada", 1);
+    let report = saves.save("quick").unwrap();
+    let line = format!(
+        "saved \"quick\": {} bytes, 0 actor(s), 1 model(s)",
+        report.size
+    );
+    assert_eq!(report.to_string(), line);
+}
+
+#[test]
+fn the_bytes_of_a_save_stay_out_of_debug_output() {
+    let mut saves = open(folder());
+    let secret = optional("login").with_exposure(Exposure::Sensitive);
+    plug_in(&mut saves, secret, b"hunter2");
+    let report = saves.save(SaveRequest::bytes()).unwrap();
+    assert!(report.bytes.windows(7).any(|part| part == b"hunter2"));
+    let shown = format!(
+        "{report:?} {:?}",
+        <LoadRequest>::bytes(report.bytes.clone())
+    );
+    assert!(!shown.contains("hunter2") && !shown.contains("104, 117, 110"));
 }
 
 #[test]

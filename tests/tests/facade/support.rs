@@ -135,7 +135,7 @@ pub(crate) struct PluginState {
     pub(crate) fails_to_restore: bool,
 }
 
-pub(crate) struct Plugin(Descriptor, Shared<PluginState>);
+pub(crate) struct Plugin(pub(crate) Descriptor, pub(crate) Shared<PluginState>);
 
 pub(crate) fn optional(id: &str) -> Descriptor {
     Descriptor::new(id, 1).with_requirement(Requirement::Optional)

@@ -5,6 +5,7 @@
 mod changed_types;
 mod lock_file;
 mod lock_history;
+mod models;
 mod old_saves;
 mod round_trips;
 mod sampled_types;

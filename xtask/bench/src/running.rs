@@ -29,7 +29,7 @@ fn enter(app: &mut App, regions: std::ops::Range<usize>) -> Result {
     Ok(app.world_mut().with_saves(|saves| {
         regions
             .into_iter()
-            .try_for_each(|number| saves.enter_region(region(number)))
+            .try_for_each(|number| saves.enter_region(region(number)).map(drop))
     })?)
 }
 

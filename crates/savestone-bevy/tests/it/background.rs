@@ -104,7 +104,7 @@ fn play(world: &mut World, step: Step, number: u32) {
             let name = REGIONS[index % REGIONS.len()];
             let streamed = world.with_saves(|saves| match live.contains(&name.into()) {
                 true => saves.leave_region(name).map(drop),
-                false => saves.enter_region(name),
+                false => saves.enter_region(name).map(drop),
             });
             streamed.unwrap();
         }
@@ -169,7 +169,7 @@ fn save_while(app: &mut App, mut play: impl FnMut(&mut World)) -> SaveReport {
         if let Some(saved) = take::<SaveFinished>(app).pop() {
             return saved.result.unwrap();
         }
-        if take::<SaveProgress>(app).is_empty() {
+        if take::<RequestProgress>(app).is_empty() {
             app.world_mut().finish_saves();
             return take::<SaveFinished>(app).remove(0).result.unwrap();
         }

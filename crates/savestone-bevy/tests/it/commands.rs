@@ -22,11 +22,11 @@ fn a_request_ends_in_one_event_for_observers_and_readers() {
             log.0.extend(saved.result.as_ref().unwrap().slot.clone());
         });
     app.world_mut().spawn((Saved, Tag(1)));
-    let tickets = ["a", "b"].map(|slot| app.world_mut().commands().save_game(slot));
+    let requests = ["a", "b"].map(|slot| app.world_mut().commands().save_game(slot));
 
     let finished = settle::<SaveFinished>(&mut app);
-    let finished: Vec<_> = finished.iter().map(|saved| saved.ticket).collect();
-    assert_eq!(finished, tickets);
+    let finished: Vec<_> = finished.iter().map(|saved| saved.request).collect();
+    assert_eq!(finished, requests);
     assert_eq!(take_log(&mut app), ["a", "b"]);
     assert!(folder.path().join("b.sav").is_file());
 }
@@ -62,9 +62,9 @@ fn a_blocking_call_comes_after_earlier_commands_and_loses_no_event() {
     let mut app = app(&Slots::in_memory());
     let world = app.world_mut();
     world.spawn((Saved, Tag(1)));
-    let ticket = world.commands().save_game("slot");
+    let request = world.commands().save_game("slot");
     world.load_game("slot").unwrap();
-    assert_eq!(settle::<SaveFinished>(&mut app)[0].ticket, ticket);
+    assert_eq!(settle::<SaveFinished>(&mut app)[0].request, request);
 }
 
 #[test]
@@ -107,22 +107,22 @@ fn a_cancelled_load_leaves_the_world_alone() {
         let world = app.world_mut();
         let hero = world.spawn((Saved, Tag(1))).id();
         world.save_game("slot").unwrap();
-        let mut tickets = vec![world.commands().load_game("slot")];
+        let mut requests = vec![world.commands().load_game("slot")];
         if is_behind_a_region {
             world.commands().enter_region("cave");
-            tickets.insert(0, world.commands().load_game("slot"));
+            requests.insert(0, world.commands().load_game("slot"));
         }
         app.update();
-        let progress = take::<SaveProgress>(&mut app);
-        assert_eq!(progress[0].ticket, *tickets.last().unwrap());
+        let progress = take::<RequestProgress>(&mut app);
+        assert_eq!(progress[0].request, *requests.last().unwrap());
 
-        for &ticket in &tickets {
-            app.world_mut().commands().cancel_request(ticket);
+        for &request in &requests {
+            app.world_mut().commands().cancel_request(request);
         }
         let ended = settle::<LoadFinished>(&mut app);
         assert_eq!(
-            ended.iter().map(|end| end.ticket).collect::<Vec<_>>(),
-            tickets
+            ended.iter().map(|end| end.request).collect::<Vec<_>>(),
+            requests
         );
         assert!(
             ended
@@ -149,4 +149,31 @@ fn the_timer_autosaves() {
     seconds.store(61, Ordering::Relaxed);
     let saved = settle::<SaveFinished>(&mut app).remove(0);
     assert_eq!(saved.result.unwrap().kind, SaveKind::Auto);
+}
+
+#[test]
+fn a_menu_gets_the_slots_newest_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut app = app(&Slots::in_dir(&folder));
+    for slot in ["b", "a", "c"] {
+        app.world_mut().save_game(slot).unwrap();
+    }
+    app.world_mut().commands().list_saves();
+    let listed = settle::<SavesListed>(&mut app).remove(0).result.unwrap();
+    assert!(listed.iter().map(|slot| &slot.name).eq(["c", "a", "b"]));
+
+    app.world_mut().commands().list_saves();
+    app.world_mut().finish_saves();
+    assert_eq!(take::<SavesListed>(&mut app).len(), 1);
+}
+
+#[test]
+fn a_request_made_on_the_saves_keeps_its_id_and_can_be_cancelled() {
+    let mut app = app(&Slots::in_memory());
+    let mut savestone = app.world_mut().resource_mut::<Savestone>();
+    let request = savestone.saves().unwrap().request_save("slot");
+    app.world_mut().commands().cancel_request(request);
+    let saved = settle::<SaveFinished>(&mut app).remove(0);
+    assert_eq!(saved.request, request);
+    assert!(matches!(saved.result, Err(Error::Cancelled)));
 }

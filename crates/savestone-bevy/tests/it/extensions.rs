@@ -103,7 +103,7 @@ fn a_conversation_resumes_on_its_line() {
         self as talk, ActionStatus, Attempt, DialogueContributor, Director, Graphs, Line, Outcome,
         Provider, Scene, Ticket,
     };
-    use savestone_bevy::Dialogue;
+    use savestone_bevy::DialogueDirector;
 
     struct Game;
     impl Provider for Game {
@@ -117,7 +117,7 @@ fn a_conversation_resumes_on_its_line() {
             ActionStatus::Done
         }
     }
-    fn greet(mut dialogue: ResMut<Dialogue>) {
+    fn greet(mut dialogue: ResMut<DialogueDirector>) {
         let cast: [(&str, talk::Participant); 0] = [];
         dialogue.start("greeting", "town", cast, &mut Game).unwrap();
     }
@@ -126,11 +126,11 @@ fn a_conversation_resumes_on_its_line() {
     let graphs = Graphs::new([graph]).unwrap();
     let app = round_trip(
         |app| {
-            app.insert_resource(Dialogue(Director::new(graphs.clone())))
+            app.insert_resource(DialogueDirector(Director::new(graphs.clone())))
                 .save_dialogue(DialogueContributor::default());
         },
         |world| world.run_system_once(greet).unwrap(),
     );
-    let dialogue = app.world().resource::<Dialogue>();
+    let dialogue = app.world().resource::<DialogueDirector>();
     assert_eq!(dialogue.prompt(&Game).unwrap().text, "Well met.");
 }

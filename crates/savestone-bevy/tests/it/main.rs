@@ -16,3 +16,5 @@ mod references;
 #[cfg(feature = "reflect")]
 mod reflection;
 mod resources;
+#[cfg(feature = "testing")]
+mod test_kit;

@@ -59,11 +59,7 @@ impl Game {
 
     fn travel(&mut self, to: Place) -> Result<Vec<Line>, Error> {
         let from = self.player()?.1.place;
-        let arrivals = if from == to {
-            Vec::new()
-        } else {
-            self.stream(from, to)?
-        };
+        let entered = (from != to).then(|| self.stream(from, to)).transpose()?;
         let (player, health) = self.player_mut()?;
         player.place = to;
         if to == Place::Village {
@@ -72,7 +68,7 @@ impl Game {
         self.sky.advance();
 
         let mut lines = self.look()?;
-        let notes = arrivals.iter().flat_map(|report| report.notes.messages());
+        let notes = entered.iter().flat_map(|report| report.notes.messages());
         lines.extend(notes.map(|note| Tone::Quiet.line(note.to_string())));
         // The player has arrived whether or not the disk works.
         lines.push(match self.save(SaveRequest::autosave()) {

@@ -28,8 +28,7 @@ impl Game {
     }
 
     pub(super) fn talk(&mut self) -> Result<Vec<Line>, Error> {
-        let ferryman = self
-            .ferryman()
+        let ferryman = ferryman(&self.world)
             .ok_or_else(|| Error::refused("there is nobody to talk to here"))?;
         let mut script = Script::new(&self.world);
         self.director
@@ -61,25 +60,12 @@ impl Game {
         }
         current_line(&self.director, &Script::new(&self.world))
     }
+}
 
-    /// A save holds the conversation but not who is in it, since entities change with each load.
-    pub(super) fn rebind_conversation(&mut self) -> Result<(), Error> {
-        if self.director.status() == Status::NeedsParticipantRebind {
-            match self.ferryman() {
-                Some(ferryman) => drop(self.director.bind(ROLE, ferryman)?),
-                None => self.director.stop(),
-            }
-        }
-        Ok(())
-    }
-
-    fn ferryman(&self) -> Option<Participant> {
-        let mut ferrymen = self.world.query::<Entity>().with::<&Ferryman>();
-        ferrymen
-            .iter()
-            .next()
-            .map(|entity| Participant(entity.to_bits().get()))
-    }
+pub(super) fn ferryman(world: &World) -> Option<Participant> {
+    let mut ferrymen = world.query::<Entity>().with::<&Ferryman>();
+    let entity = ferrymen.iter().next()?;
+    Some(Participant(entity.to_bits().get()))
 }
 
 /// Plays lines until one asks for an answer, or the conversation ends.

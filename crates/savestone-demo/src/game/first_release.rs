@@ -5,7 +5,7 @@
 
 use hecs::World;
 use savestone::{
-    SaveRequest, Saves, Slots,
+    Error, SaveRequest, Saves, Slots,
     hecs::{Hecs, InRegion, Placed, Saved},
 };
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,6 @@ use super::{
     saving::SAVE_COUNT,
     weather::{SaveSky, Sky, Weather},
 };
-use crate::Error;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct PlayerV1 {

@@ -3,22 +3,24 @@
 use std::collections::BTreeSet;
 
 use savestone::{
-    BoxError, Slots,
-    dialogue::Director,
+    BoxError, Error, Session, Slots,
     hecs::Hecs,
-    testing::{Failure, OldSaves, SchemaLock, TestGame, check_round_trip},
+    testing::{Failure, OldSaves, SchemaLock, Testable, check_round_trip},
 };
 
-use super::{Game, digest, weather::Sky};
+use super::{Game, digest};
 
-fn for_tests(game: Game) -> TestGame<Hecs> {
-    TestGame::new(game.saves, game.world)
-        .lend(game.sky)
-        .lend(game.director)
+impl Testable<Hecs> for Game {
+    fn with_session<R>(
+        &mut self,
+        work: impl FnOnce(&mut Session<'_, Hecs>) -> R,
+    ) -> Result<R, Error> {
+        Ok(work(&mut self.session()))
+    }
 }
 
-fn setup() -> Result<TestGame<Hecs>, BoxError> {
-    Ok(for_tests(Game::new(Slots::in_memory())?))
+fn setup() -> Result<Game, BoxError> {
+    Ok(Game::new(Slots::in_memory())?)
 }
 
 #[test]
@@ -34,8 +36,7 @@ fn no_change_to_a_saved_type_breaks_a_release() -> Result<(), Failure> {
 
 #[test]
 fn a_save_brings_the_whole_game_back() -> Result<(), Failure> {
-    let play = |played: &mut TestGame<Hecs>| {
-        let mut game = Game::new(Slots::in_memory())?;
+    let play = |game: &mut Game| {
         game.start()?;
         for (verb, object) in [
             ("go", "forest"),
@@ -49,12 +50,10 @@ fn a_save_brings_the_whole_game_back() -> Result<(), Failure> {
         ] {
             game.act(verb, object)?;
         }
-        *played = for_tests(game);
         Ok(())
     };
     check_round_trip(setup, play, |game| {
         let entities = BTreeSet::from_iter(digest::entities(&game.world));
-        let conversation = game.state::<Director>().map(Director::capture);
-        (entities, game.state::<Sky>().copied(), conversation)
+        (entities, game.sky, game.director.capture())
     })
 }

@@ -2,8 +2,10 @@
 
 use hecs::World;
 use savestone::{
-    Event, Key, LoadReport, LoadRequest, SaveReport, SaveRequest, SavedType, Saves, Session, Slots,
-    dialogue::DialogueContributor, hecs::Hecs, runtime::ProcessReport, store::SlotInfo,
+    Key, LoadReport, LoadRequest, ProcessReport, SaveReport, SaveRequest, SavedType, Saves,
+    Session, SlotInfo, Slots,
+    dialogue::{DialogueContributor, Status},
+    hecs::Hecs,
 };
 
 use super::{
@@ -53,7 +55,10 @@ fn register(saves: &mut Saves<Hecs>) -> Result<(), savestone::Error> {
         });
 
     saves.contributors().add(SaveSky)?;
-    saves.contributors().add(DialogueContributor::default())?;
+    // A save holds the conversation but not who is in it, since entities change with each load.
+    let dialogue = DialogueContributor::default()
+        .with_participants(|_, _, game| conversation::ferryman(game.get().ok()?));
+    saves.contributors().add(dialogue)?;
     Ok(())
 }
 
@@ -81,7 +86,8 @@ impl Game {
     /// Starts a new playthrough in the village.
     pub fn start(&mut self) -> Result<(), Error> {
         self.session().load(LoadRequest::new_game())?;
-        Ok(self.session().enter_region(Place::Village.name())?)
+        self.session().enter_region(Place::Village.name())?;
+        Ok(())
     }
 
     /// Saves. The file is durable when this returns.
@@ -104,37 +110,32 @@ impl Game {
     /// Replaces the game with a saved one. A save that is refused leaves the game as it was.
     pub fn load(&mut self, request: impl Into<LoadRequest<Hecs>>) -> Result<LoadReport, Error> {
         let loaded = self.session().load(request);
-        // Even a load that fails part-way has replaced the entities.
-        self.rebind_conversation()?;
+        // An edited save may have a conversation and nobody to hold it with.
+        if self.director.status() == Status::NeedsParticipantRebind {
+            self.director.stop();
+        }
         Ok(loaded?)
     }
 
     /// How often this world has been saved, autosaves included.
     pub fn save_count(&self) -> Result<u64, Error> {
-        match self.saves.get(SAVE_COUNT) {
-            Err(error) if error.is_missing() => Ok(0),
-            count => Ok(count?),
-        }
+        Ok(self.saves.get_optional(SAVE_COUNT)?.unwrap_or(0))
     }
 
     /// What a load menu shows, read from the files' headers alone.
     pub(crate) fn list_saves(&mut self) -> Result<Vec<SlotInfo>, Error> {
-        Ok(self.saves.slots().list().wait()?)
+        Ok(self.saves.list().wait()?)
     }
 
     /// Swaps one region for another, and reports on what came back with the new one.
-    pub(super) fn stream(&mut self, from: Place, to: Place) -> Result<Vec<ProcessReport>, Error> {
+    pub(super) fn stream(&mut self, from: Place, to: Place) -> Result<ProcessReport, Error> {
         let mut session = self.session();
         // Entering goes first: if that region cannot be read, the player still has this one.
-        session.enter_region(to.name())?;
+        let entered = session.enter_region(to.name())?;
         if let Err(error) = session.leave_region(from.name()) {
             session.leave_region(to.name())?;
             return Err(error.into());
         }
-        let arrivals = session.tick().into_iter().filter_map(|event| match event {
-            Event::Arrived(report) => Some(report),
-            _ => None,
-        });
-        Ok(arrivals.collect())
+        Ok(entered)
     }
 }

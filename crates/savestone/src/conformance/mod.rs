@@ -151,6 +151,7 @@ cases! {
         actors_that_move_into_an_unloaded_region_are_found_there
         loot_taken_after_the_save_is_back
         region_data_is_generated_once_and_then_kept
+        entering_a_region_reports_what_it_applied
         a_region_that_cannot_be_read_when_entered_keeps_its_bytes
         a_region_whose_level_callback_fails_stays_unloaded
         spawning_and_destroying_leaves_nothing_in_the_save

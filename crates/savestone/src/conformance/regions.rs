@@ -9,10 +9,10 @@ use savestone_runtime::Engine;
 
 use super::{
     Harness,
-    game::{Game, assert_mentions, level},
+    game::{Game, assert_mentions, assert_noted, level},
     play::{Health, Mesh, Play, Position, Sword, Tiles},
 };
-use crate::{SaveRequest, Visit};
+use crate::{Code, SaveRequest, Visit};
 
 pub(super) fn an_actor_spawned_in_the_frame_of_its_unloading_keeps_its_state<H: Harness>() {
     let mut game = Game::<H>::new();
@@ -156,6 +156,20 @@ pub(super) fn region_data_is_generated_once_and_then_kept<H: Harness>() {
     assert_eq!(game.tiles("cave"), Some(vec![1, 2]));
     assert_eq!(game.tiles("field"), Some(vec![0; 4]));
     assert_eq!(*visits.lock().unwrap(), [Visit::Return, Visit::First]);
+}
+
+pub(super) fn entering_a_region_reports_what_it_applied<H: Harness>() {
+    let mut game = Game::<H>::new();
+    game.enter("cave");
+    game.leave("cave");
+    game.save("a");
+
+    let mut patched = Game::<H>::bare(game.saves.slots());
+    patched.load("a");
+    let report = patched.session().enter_region("cave").unwrap();
+    assert_eq!(report.actors, 3);
+    assert_noted(&report.notes, Code::UNKNOWN_TYPE, "health");
+    assert!(patched.tick().is_empty());
 }
 
 pub(super) fn a_region_that_cannot_be_read_when_entered_keeps_its_bytes<H: Harness>() {

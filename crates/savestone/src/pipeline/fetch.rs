@@ -37,7 +37,7 @@ impl<E: Engine> Saves<E> {
             let (game, mut report) = match source {
                 Source::NewGame => Fetched::default(),
                 Source::Checkpoint(name) => whole(checkpoint.ok_or(Error::NoCheckpoint { name })?),
-                Source::Bytes(file) => from_bytes(file, &slots, rescue)?,
+                Source::Bytes(file) => from_bytes(file.0, &slots, rescue)?,
                 Source::Data(name) => from_file(&slots.data(), &name, rescue).await?,
                 Source::Slot(name) => from_slot(&slots, name, rescue).await?,
                 Source::Latest => latest(&slots, rescue).await?,

@@ -9,7 +9,7 @@ use savestone_runtime::{
 };
 use savestone_store::Pending;
 
-use super::{decode::Decoding, fetch::Fetched, settle};
+use super::{decode::Decoding, fetch::Fetched, log, settle};
 use crate::{
     Error, Event, LoadReport, LoadRequest, RequestId, Saves, contributors::StoredRecords,
     origin::Origin, playthrough::warn_of_absent_content, request::Source,
@@ -34,6 +34,8 @@ pub(super) struct Loading<E: Engine> {
     request: LoadRequest<E>,
     stage: Stage<E>,
     replaces_game: bool,
+    /// The waiting autosaves that it overtook, which were meant for the game before it.
+    passed: Vec<RequestId>,
     /// That of the checkpoint, if the load is of one.
     origin: Option<Origin>,
     contributors: StoredRecords,
@@ -50,8 +52,9 @@ enum Next<E: Engine> {
 }
 
 impl<E: Engine> Loading<E> {
-    pub(super) fn new(request: LoadRequest<E>) -> Self {
+    pub(super) fn new(request: LoadRequest<E>, passed: Vec<RequestId>) -> Self {
         Self {
+            passed,
             replaces_game: request.replaces_game(),
             origin: None,
             request,
@@ -95,9 +98,10 @@ impl<E: Engine> Saves<E> {
         host: &mut Host<'_, E>,
         pace: Pace,
     ) -> Option<Box<Loading<E>>> {
+        let is_dry_run = load.is_dry_run();
         let result = loop {
             let stage = std::mem::replace(&mut load.stage, Stage::AwaitingWrites);
-            match self.step(id, &mut load, stage, host, pace) {
+            match self.step(&mut load, stage, host, pace) {
                 Ok(Next::Now(stage)) => load.stage = stage,
                 Ok(Next::Later(stage, fraction)) => {
                     load.stage = stage;
@@ -108,8 +112,8 @@ impl<E: Engine> Saves<E> {
                 Err(error) => break Err(error),
             }
         };
-        if let Err(error) = &result {
-            tracing::warn!(%error, "a load failed");
+        if !is_dry_run {
+            log::load(&result);
         }
         self.schedule.events.push(Event::Loaded(id, result));
         None
@@ -117,7 +121,6 @@ impl<E: Engine> Saves<E> {
 
     fn step(
         &mut self,
-        id: RequestId,
         load: &mut Loading<E>,
         stage: Stage<E>,
         host: &mut Host<'_, E>,
@@ -161,7 +164,7 @@ impl<E: Engine> Saves<E> {
                     });
                 }
             }
-            Stage::Applying(process) => self.apply(id, load, process, host, pace)?,
+            Stage::Applying(process) => self.apply(load, process, host, pace)?,
         })
     }
 
@@ -235,7 +238,6 @@ impl<E: Engine> Saves<E> {
 
     fn apply(
         &mut self,
-        id: RequestId,
         load: &mut Loading<E>,
         own: ProcessId,
         host: &mut Host<'_, E>,
@@ -244,7 +246,7 @@ impl<E: Engine> Saves<E> {
         match self.manager.tick(host, pace) {
             Step::Boundary(process, boundary) if process == own => {
                 if boundary == Boundary::BeforeActorRestore {
-                    self.take_over(id, load);
+                    self.take_over(load);
                 }
                 let failures = self.contributions.restore(
                     host,
@@ -271,8 +273,8 @@ impl<E: Engine> Saves<E> {
     }
 
     /// From here on the running game is the loaded one.
-    fn take_over(&mut self, id: RequestId, load: &mut Loading<E>) {
-        self.cancel_autosaves_before(id);
+    fn take_over(&mut self, load: &mut Loading<E>) {
+        self.schedule.withdraw(|id, _| load.passed.contains(&id));
         self.note_arrivals();
         self.contributions
             .adopt(std::mem::take(&mut load.contributors), load.plan.as_ref());

@@ -3,6 +3,7 @@
 mod decode;
 mod fetch;
 mod load;
+pub(crate) mod log;
 mod save;
 mod write;
 
@@ -40,11 +41,8 @@ impl<E: Engine> Request<E> {
     }
 }
 
-/// The end of a save. A failure is logged too, since a game may ignore its events.
 fn saved(id: RequestId, result: Result<SaveReport, Error>) -> Event {
-    if let Err(error) = &result {
-        tracing::warn!(%error, "a save failed");
-    }
+    log::save(&result);
     Event::Saved(id, result)
 }
 
@@ -55,7 +53,6 @@ enum Active<E: Engine> {
 }
 
 pub(crate) struct Schedule<E: Engine> {
-    last_id: u64,
     waiting: VecDeque<(RequestId, Request<E>)>,
     active: Option<(RequestId, Active<E>)>,
     writes: Writes,
@@ -65,7 +62,6 @@ pub(crate) struct Schedule<E: Engine> {
 impl<E: Engine> Schedule<E> {
     pub(crate) fn new() -> Self {
         Self {
-            last_id: 0,
             waiting: VecDeque::new(),
             active: None,
             writes: Writes::default(),
@@ -74,9 +70,12 @@ impl<E: Engine> Schedule<E> {
     }
 
     pub(crate) fn push(&mut self, request: Request<E>) -> RequestId {
-        self.last_id += 1;
-        self.waiting.push_back((RequestId(self.last_id), request));
-        RequestId(self.last_id)
+        let id = match &request {
+            Request::Save(save) => save.id(),
+            Request::Load(load) => load.id(),
+        };
+        self.waiting.push_back((id, request));
+        id
     }
 
     pub(crate) fn is_busy(&self) -> bool {
@@ -120,7 +119,7 @@ impl<E: Engine> Schedule<E> {
     fn keep_last_autosave(&mut self) {
         let mut newest_first = self.waiting.iter().rev();
         if let Some(&(last, _)) = newest_first.find(|(_, request)| request.is_rotating_autosave()) {
-            self.withdraw(|id, request| id < last && request.is_rotating_autosave());
+            self.withdraw(|id, request| id != last && request.is_rotating_autosave());
         }
     }
 
@@ -201,7 +200,9 @@ impl<E: Engine> Saves<E> {
         }
         let next =
             (self.schedule.waiting.iter()).position(|entry| !(autosaves_wait && can_wait(entry)));
-        let Some((id, request)) = next.and_then(|index| self.schedule.waiting.remove(index)) else {
+        let Some((index, (id, request))) =
+            next.and_then(|index| Some((index, self.schedule.waiting.remove(index)?)))
+        else {
             return false;
         };
         match request {
@@ -210,16 +211,12 @@ impl<E: Engine> Saves<E> {
                 Err(error) => self.schedule.events.push(saved(id, Err(error))),
             },
             Request::Load(request) => {
-                self.schedule.active = Some((id, Active::Load(Box::new(Loading::new(request)))))
+                let passed = self.schedule.waiting.iter().take(index).map(|(id, _)| *id);
+                let loading = Loading::new(request, passed.collect());
+                self.schedule.active = Some((id, Active::Load(Box::new(loading))));
             }
         }
         true
-    }
-
-    /// The game that the waiting autosaves were meant for is being replaced.
-    fn cancel_autosaves_before(&mut self, load: RequestId) {
-        self.schedule
-            .withdraw(|id, request| id < load && request.is_autosave());
     }
 
     pub(crate) fn request_due_autosave(&mut self, world: &E::World) {
@@ -284,10 +281,16 @@ impl<E: Engine> Saves<E> {
         }
     }
 
-    fn note_arrival(&mut self, report: ProcessReport) {
+    /// Stored state that fails after the load leaves the game partly loaded too.
+    pub(crate) fn weigh_arrival(&self, report: &ProcessReport) {
+        log::process("applying stored state", report);
         if !report.is_complete() {
             self.origin.set_partial(true);
         }
+    }
+
+    fn note_arrival(&mut self, report: ProcessReport) {
+        self.weigh_arrival(&report);
         // A game that only makes blocking calls never collects these, so they must not pile up.
         match self.schedule.events.last_mut() {
             Some(Event::Arrived(earlier)) => earlier.append(report),

@@ -151,7 +151,7 @@ impl<E: Engine> Saves<E> {
             protected: self.origin.protected().cloned(),
             versions: self.versions(),
             slots: self.slots.clone(),
-            rotation: self.timer.settings.slots,
+            autosave: self.timer.settings.clone(),
             report,
         };
         let deadline = clock.now().saturating_add(self.manager.settings().timeout);

@@ -9,7 +9,7 @@ use savestone_store::{Pending, PutOptions, SlotInfo, Slots};
 
 use super::{saved, settle};
 use crate::{
-    Error, RequestId, SaveReport, Saves, ThumbnailSource, autosave,
+    Autosave, Error, RequestId, SaveReport, Saves, ThumbnailSource, autosave,
     contributors::StoredRecords,
     origin::{Origin, SourceSave},
     request::Destination,
@@ -31,7 +31,7 @@ pub(super) struct Job {
     /// This build's, for the too-new guard.
     pub(super) versions: Versions,
     pub(super) slots: Slots,
-    pub(super) rotation: usize,
+    pub(super) autosave: Autosave,
     pub(super) report: ProcessReport,
 }
 
@@ -79,6 +79,7 @@ impl Job {
         versions.types.extend(self.versions.types);
         let slots = self.slots.with_versions(versions);
         let guarded = self.protected.as_ref().filter(|_| !self.force);
+        let mut outdated = Vec::new();
         let (slots, name) = match self.destination {
             Destination::Checkpoint(name) => {
                 return Ok(Written {
@@ -112,12 +113,15 @@ impl Job {
                 let listed = slots.list().await?;
                 let name = autosave::next_slot(
                     &listed,
-                    self.rotation,
+                    self.autosave.slots,
                     self.protected.as_ref(),
                     &mut game.header,
                 );
                 if let Some(source) = guarded {
                     refuse_source(source, &listed, &name)?;
+                }
+                if let Some(kept) = self.autosave.playthroughs {
+                    outdated = autosave::outdated(&listed, kept, game.header.playthrough);
                 }
                 (slots, report.slot.insert(name).clone())
             }
@@ -126,6 +130,14 @@ impl Job {
             .save(&name, game, PutOptions::default().with_force(self.force))
             .await?;
         (report.size, report.durability) = (saved.size, Some(saved.durability));
+        // Only now is there a save to take their place.
+        for slot in outdated {
+            if let Err(error) = slots.delete(&slot).await {
+                let text = format!("is outdated, but could not be deleted: {error}");
+                let notes = &mut report.process.notes;
+                notes.add_warning(Code::new("NotDeleted"), slot, text);
+            }
+        }
         Ok(Written {
             report,
             checkpoint: None,

@@ -4,13 +4,56 @@ use savestone_runtime::{Engine, NoWorld};
 use savestone_serial::BoxError;
 
 use super::Failure;
-use crate::{Saves, Session};
+use crate::{Error, Saves, Session};
+
+/// A game that the checks can save and load.
+///
+/// A [`Saves`] without a world is one, as are a [`TestGame`] and, with `savestone-bevy`, an `App`. A
+/// game that keeps its parts in a struct of its own implements it for that:
+///
+/// ```
+/// use savestone::{Error, NoWorld, Saves, Session, testing::Testable};
+///
+/// struct Weather { rain: u8 }
+/// struct Game { saves: Saves, weather: Weather }
+///
+/// impl Testable<NoWorld> for Game {
+///     fn with_session<R>(
+///         &mut self,
+///         work: impl FnOnce(&mut Session<'_, NoWorld>) -> R,
+///     ) -> Result<R, Error> {
+///         Ok(work(&mut self.saves.session().lend(&mut self.weather)))
+///     }
+/// }
+/// ```
+pub trait Testable<E: Engine> {
+    /// Runs `work` with the saves, the world, and all the state that the game lends.
+    ///
+    /// # Errors
+    /// If the game cannot lend them now, which fails the check.
+    fn with_session<R>(&mut self, work: impl FnOnce(&mut Session<'_, E>) -> R) -> Result<R, Error>;
+}
+
+impl Testable<NoWorld> for Saves {
+    fn with_session<R>(
+        &mut self,
+        work: impl FnOnce(&mut Session<'_, NoWorld>) -> R,
+    ) -> Result<R, Error> {
+        Ok(work(&mut self.session()))
+    }
+}
+
+impl<E: Engine> Testable<E> for TestGame<E> {
+    fn with_session<R>(&mut self, work: impl FnOnce(&mut Session<'_, E>) -> R) -> Result<R, Error> {
+        Ok(work(&mut self.session()))
+    }
+}
 
 /// Lends a value as the type that it really has.
 type Lend<E> = for<'a> fn(Session<'a, E>, &'a mut dyn Any) -> Session<'a, E>;
 
-/// A game as it is at startup, for a check to load into: its [`Saves`] with everything registered,
-/// its world, and the state that it lends.
+/// A [`Testable`] game made of its parts: its [`Saves`] with everything registered, its world, and the
+/// state that it lends.
 ///
 /// The checks save to bytes, so they write nothing to the slots.
 ///
@@ -86,8 +129,14 @@ impl<E: Engine> fmt::Debug for TestGame<E> {
     }
 }
 
-pub(super) fn start<E: Engine>(
-    setup: impl FnOnce() -> Result<TestGame<E>, BoxError>,
-) -> Result<TestGame<E>, Failure> {
+pub(super) fn start<G>(setup: impl FnOnce() -> Result<G, BoxError>) -> Result<G, Failure> {
     setup().map_err(|cause| Failure::caused("the game could not be set up", cause))
+}
+
+pub(super) fn in_session<E: Engine, R>(
+    game: &mut impl Testable<E>,
+    work: impl FnOnce(&mut Session<'_, E>) -> R,
+) -> Result<R, Failure> {
+    (game.with_session(work))
+        .map_err(|cause| Failure::caused("the game could not be reached", cause))
 }

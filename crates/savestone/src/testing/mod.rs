@@ -6,7 +6,7 @@
 //! | [`SchemaLock`] | A change to a saved type would break any save that a release could have written |
 //! | [`check_round_trip`] | A save and a load do not bring the game's state back |
 //!
-//! Each takes a function that sets up a [`TestGame`] as the real game does at startup.
+//! Each takes a function that sets up a [`Testable`] game as the real one is at startup.
 
 mod failure;
 mod game;
@@ -17,6 +17,9 @@ mod outline;
 mod round_trip;
 
 pub use self::{
-    failure::Failure, game::TestGame, lock::SchemaLock, old_saves::OldSaves,
+    failure::Failure,
+    game::{TestGame, Testable},
+    lock::SchemaLock,
+    old_saves::OldSaves,
     round_trip::check_round_trip,
 };

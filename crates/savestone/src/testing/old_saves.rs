@@ -8,8 +8,11 @@ use savestone_format::{Bytes, FormatError, ReadOptions, SaveGame};
 use savestone_runtime::{Engine, ProcessReport};
 use savestone_serial::{BoxError, Code, Message, Severity};
 
-use super::{Failure, TestGame, game::start};
-use crate::{Error, Event, LoadReport, LoadRequest, Saves};
+use super::{
+    Failure, Testable,
+    game::{in_session, start},
+};
+use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session};
 
 /// Loads every save in a folder into today's game, and fails on what would be refused or lost.
 ///
@@ -17,13 +20,13 @@ use crate::{Error, Event, LoadReport, LoadRequest, Saves};
 /// are only read.
 ///
 /// ```
-/// use savestone::{BoxError, Key, Saves, Slots, testing::{OldSaves, TestGame}};
+/// use savestone::{BoxError, Key, Saves, Slots, testing::OldSaves};
 /// const GOLD: Key<u64> = Key::new("gold");
 ///
-/// fn setup() -> Result<TestGame, BoxError> {
+/// fn setup() -> Result<Saves, BoxError> {
 ///     let mut saves = Saves::new(Slots::in_memory());
 ///     saves.register().value(GOLD)?;
-///     Ok(TestGame::new(saves, ()))
+///     Ok(saves)
 /// }
 ///
 /// # let folder = tempfile::tempdir()?;
@@ -58,9 +61,9 @@ impl OldSaves {
 
     /// Loads each save into a game from `setup`, and returns how many there were. A folder that is
     /// missing or holds no save is a failure.
-    pub fn check<E: Engine>(
+    pub fn check<E: Engine, G: Testable<E>>(
         &self,
-        mut setup: impl FnMut() -> Result<TestGame<E>, BoxError>,
+        mut setup: impl FnMut() -> Result<G, BoxError>,
     ) -> Result<usize, Failure> {
         let unreadable =
             |path: &Path, cause| Failure::caused(format!("cannot read {}", path.display()), cause);
@@ -78,7 +81,9 @@ impl OldSaves {
                 accepted: &self.accepted,
                 problems: Vec::new(),
             };
-            account.load(&mut start(&mut setup)?, &file);
+            in_session(&mut start(&mut setup)?, |session| {
+                account.load(session, &file)
+            })?;
             let name = path.strip_prefix(&self.folder).unwrap_or(&path).display();
             count += 1;
             failed += usize::from(!account.problems.is_empty());
@@ -148,42 +153,47 @@ struct Account<'a> {
 }
 
 impl Account<'_> {
-    fn load<E: Engine>(&mut self, game: &mut TestGame<E>, file: &Bytes) {
+    fn load<E: Engine>(&mut self, session: &mut Session<'_, E>, file: &Bytes) {
         let request = || LoadRequest::bytes(file.clone());
-        match game.session().load(request().dry_run()) {
+        match session.load(request().dry_run()) {
             Ok(report) => self.note_load(&report),
             Err(error) => {
                 self.refuse(error);
                 // A strict load stops at its first problem.
-                if let Ok(report) = game.session().load(request().dry_run().best_effort()) {
+                if let Ok(report) = session.load(request().dry_run().best_effort()) {
                     self.note_load(&report);
                 }
                 return;
             }
         }
-        match game.session().load(request()) {
+        match session.load(request()) {
             Ok(report) => self.note_load(&report),
             Err(Error::Incomplete(report)) => self.note_load(&report),
             Err(error) => return self.refuse(error),
         }
-        self.note_absent(&game.saves);
-        self.visit_regions(game);
-        self.note_undeclared(game, file);
+        self.note_absent(session.saves());
+        self.visit_regions(session);
+        self.note_undeclared(session, file);
     }
 
     /// Stand-ins, spawners and placed actors only meet a region's data when it is entered.
-    fn visit_regions<E: Engine>(&mut self, game: &mut TestGame<E>) {
-        let regions: Vec<_> = game.saves.manager().unloaded_regions().cloned().collect();
-        let mut session = game.session();
+    fn visit_regions<E: Engine>(&mut self, session: &mut Session<'_, E>) {
+        let regions: Vec<_> = session
+            .saves()
+            .manager()
+            .unloaded_regions()
+            .cloned()
+            .collect();
         for region in regions {
             let entered = session.enter_region(region.clone());
+            entered.iter().for_each(|report| self.note_process(report));
             for event in session.finish() {
                 if let Event::Arrived(report) = event {
                     self.note_process(&report);
                 }
             }
             self.note_absent(session.saves());
-            if let Err(error) = entered.and_then(|()| session.leave_region(region.clone())) {
+            if let Err(error) = entered.and_then(|_| session.leave_region(region.clone())) {
                 self.refuse(format_args!("in the region {:?}: {error}", region.as_str()));
             }
         }
@@ -199,12 +209,13 @@ impl Account<'_> {
     }
 
     /// A load says nothing of a value that was not declared, since the game may yet `get` it.
-    fn note_undeclared<E: Engine>(&mut self, game: &mut TestGame<E>, file: &Bytes) {
-        let stored = match SaveGame::from_bytes(file.clone(), game.saves.slots().read_options()) {
-            Ok(stored) => stored,
-            Err(error) => return self.refuse(error),
-        };
-        let manager = game.saves.manager();
+    fn note_undeclared<E: Engine>(&mut self, session: &mut Session<'_, E>, file: &Bytes) {
+        let stored =
+            match SaveGame::from_bytes(file.clone(), session.saves().slots().read_options()) {
+                Ok(stored) => stored,
+                Err(error) => return self.refuse(error),
+            };
+        let manager = session.saves().manager();
         let known = manager.type_versions();
         for name in stored.statics.keys() {
             if !known.contains_key(manager.migrations().type_name(name)) {

@@ -4,7 +4,12 @@ use savestone_format::{Encoding, Limits, ReadOptions, Record, SaveGame};
 use savestone_runtime::Engine;
 use savestone_serial::{BoxError, ImportReport, Severity, Value, read_values};
 
-use super::{Failure, TestGame, game::start, literal, outline::differences};
+use super::{
+    Failure, Testable,
+    game::{in_session, start},
+    literal,
+    outline::differences,
+};
 use crate::{LoadRequest, SaveRequest};
 
 /// Finds state that a save and a load do not bring back.
@@ -33,31 +38,30 @@ use crate::{LoadRequest, SaveRequest};
 /// // Nothing saves the weather.
 /// assert_eq!(failure.unwrap_err().problems(), ["view: was 80, came back as 0"]);
 /// ```
-pub fn check_round_trip<E: Engine, V: Debug>(
-    mut setup: impl FnMut() -> Result<TestGame<E>, BoxError>,
-    play: impl FnOnce(&mut TestGame<E>) -> Result<(), BoxError>,
-    mut view: impl FnMut(&mut TestGame<E>) -> V,
+pub fn check_round_trip<E: Engine, G: Testable<E>, V: Debug>(
+    mut setup: impl FnMut() -> Result<G, BoxError>,
+    play: impl FnOnce(&mut G) -> Result<(), BoxError>,
+    mut view: impl FnMut(&mut G) -> V,
 ) -> Result<(), Failure> {
     let mut played = start(&mut setup)?;
     play(&mut played).map_err(|cause| Failure::caused("the game could not be played", cause))?;
     let before = format!("{:?}", view(&mut played));
-    let saved = (played.session().save(SaveRequest::bytes()))
+    let saved = in_session(&mut played, |session| session.save(SaveRequest::bytes()))?
         .map_err(|cause| Failure::caused("the game could not be saved", cause))?;
     // An engine or a game may allow only one of itself.
     drop(played);
 
     let mut loaded = start(&mut setup)?;
-    let report = (loaded
-        .session()
-        .load(LoadRequest::bytes(saved.bytes.clone())))
-    .map_err(|cause| Failure::caused("the save could not be loaded", cause))?;
+    let request = LoadRequest::bytes(saved.bytes.clone());
+    let report = in_session(&mut loaded, |session| session.load(request))?
+        .map_err(|cause| Failure::caused("the save could not be loaded", cause))?;
     let mut problems = differences("view", &before, &format!("{:?}", view(&mut loaded)));
-    problems.extend(losses("saving", &saved.process.notes));
+    problems.extend(losses("saving", saved.notes()));
     problems.extend(losses("loading", report.notes()));
 
-    let again = (loaded.session().save(SaveRequest::bytes()))
+    let again = in_session(&mut loaded, |session| session.save(SaveRequest::bytes()))?
         .map_err(|cause| Failure::caused("the loaded game could not be saved", cause))?;
-    let slots = loaded.saves.slots();
+    let slots = in_session(&mut loaded, |session| session.saves().slots())?;
     let [first, second] = [saved.bytes, again.bytes].map(|file| {
         contents(file, slots.read_options())
             .map_err(|cause| Failure::caused("the save could not be read", cause))

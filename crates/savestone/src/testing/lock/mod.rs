@@ -22,7 +22,11 @@ use savestone_serial::{BoxError, Limits, read_values, to_bytes};
 use serde::Serialize;
 
 use self::{form::Form, history::Review};
-use super::{Failure, TestGame, game::start, literal::sort_maps};
+use super::{
+    Failure, Testable,
+    game::{in_session, start},
+    literal::sort_maps,
+};
 
 const REFRESH: &str = "SAVESTONE_REFRESH";
 const ACCEPT: &str = "SAVESTONE_ACCEPT";
@@ -34,13 +38,13 @@ const ACCEPT: &str = "SAVESTONE_ACCEPT";
 /// harmless change it only asks for a refresh.
 ///
 /// ```
-/// use savestone::{BoxError, Key, Saves, Slots, testing::{SchemaLock, TestGame}};
+/// use savestone::{BoxError, Key, Saves, Slots, testing::SchemaLock};
 /// use serde::{Serialize, de::DeserializeOwned};
 ///
-/// fn setup<Gold: Serialize + DeserializeOwned + 'static>() -> Result<TestGame, BoxError> {
+/// fn setup<Gold: Serialize + DeserializeOwned + 'static>() -> Result<Saves, BoxError> {
 ///     let mut saves = Saves::new(Slots::in_memory());
 ///     saves.register().value(Key::<Gold>::new("gold"))?;
-///     Ok(TestGame::new(saves, ()))
+///     Ok(saves)
 /// }
 ///
 /// # let folder = tempfile::tempdir()?;
@@ -94,9 +98,9 @@ impl SchemaLock {
     ///
     /// With the environment variable `SAVESTONE_REFRESH=1` it [refreshes](Self::refresh) instead, and
     /// accepts the changes that `SAVESTONE_ACCEPT` names, with commas between them.
-    pub fn check<E: Engine>(
+    pub fn check<E: Engine, G: Testable<E>>(
         &self,
-        setup: impl FnOnce() -> Result<TestGame<E>, BoxError>,
+        setup: impl FnOnce() -> Result<G, BoxError>,
     ) -> Result<(), Failure> {
         if env::var(REFRESH).is_ok_and(|value| value.trim() == "1") {
             let accept = env::var(ACCEPT).unwrap_or_default();
@@ -124,9 +128,9 @@ impl SchemaLock {
     ///
     /// The file records what was accepted, so that each name is needed once. A name that matches no
     /// change is a failure.
-    pub fn refresh<E: Engine>(
+    pub fn refresh<E: Engine, G: Testable<E>>(
         &self,
-        setup: impl FnOnce() -> Result<TestGame<E>, BoxError>,
+        setup: impl FnOnce() -> Result<G, BoxError>,
         accept: &[&str],
     ) -> Result<(), Failure> {
         let review = self.review(setup, self.read()?.as_deref(), accept)?;
@@ -155,9 +159,9 @@ impl SchemaLock {
     }
 
     /// Fails if a change is breaking and not accepted.
-    fn review<E: Engine>(
+    fn review<E: Engine, G: Testable<E>>(
         &self,
-        setup: impl FnOnce() -> Result<TestGame<E>, BoxError>,
+        setup: impl FnOnce() -> Result<G, BoxError>,
         locked: Option<&[Form]>,
         accept: &[&str],
     ) -> Result<Review, Failure> {
@@ -167,7 +171,9 @@ impl SchemaLock {
                 self.bad_samples.clone(),
             ));
         }
-        let review = Review::new(&mut start(setup)?.saves, &self.samples, locked)?;
+        let review = in_session(&mut start(setup)?, |session| {
+            Review::new(session.saves(), &self.samples, locked)
+        })??;
         let breaking = review
             .breaking
             .iter()

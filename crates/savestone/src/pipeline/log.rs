@@ -1,0 +1,42 @@
+//! A game may ignore its events and reports, so what went wrong or was lost is logged too.
+
+use savestone_runtime::ProcessReport;
+
+use crate::{Error, LoadReport, SaveReport};
+
+pub(super) fn save(result: &Result<SaveReport, Error>) {
+    match result {
+        Ok(report) => process("a save", &report.process),
+        Err(error) => failure("a save", error),
+    }
+}
+
+pub(super) fn load(result: &Result<LoadReport, Error>) {
+    match result {
+        Ok(report) => {
+            process("a load", &report.process);
+            for failure in &report.failed_contributors {
+                tracing::error!("a load: {failure}");
+            }
+        }
+        Err(error) => failure("a load", error),
+    }
+}
+
+pub(crate) fn process(what: &str, report: &ProcessReport) {
+    if !report.notes.is_clean() {
+        report.notes.log(what);
+    }
+    for failure in &report.failed {
+        tracing::error!("{what}: {failure}");
+    }
+}
+
+pub(crate) fn failure(what: &str, error: &Error) {
+    match error {
+        Error::Cancelled => {}
+        // A first run that tries "continue" has done nothing wrong.
+        Error::NothingToContinue => tracing::info!("{what} failed: {error}"),
+        _ => tracing::error!("{what} failed: {error}"),
+    }
+}

@@ -1,18 +1,30 @@
-//! Edits the gold in an export of the demo's save, imports it, and loads it in the demo.
-//!
-//! It needs the binaries of two packages, which no single package's tests can reach.
+//! Checks of exports that need the binaries or files of two packages, which no single package's
+//! tests can reach.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path};
 
 use crate::{Result, cargo};
 
-pub(crate) fn run(demo: &Path, tool: &Path) -> Result {
+/// Imports the export that release 0.1.0 made of a pinned save, and compares the two saves.
+pub(crate) fn pinned(tool: &Path) -> Result {
+    let (set, folder) = (
+        cargo::root().join("tests/pinned/saves/v1"),
+        tempfile::tempdir()?,
+    );
+    for (from, to) in [
+        ("export/world.json", "world.json"),
+        ("on_hecs/world.sav", "world.sav"),
+    ] {
+        fs::copy(set.join(from), folder.path().join(to))?;
+    }
+    cargo::run_in(folder.path(), tool, "import world.json -o imported.sav")?;
+    cargo::run_in(folder.path(), tool, "diff world.sav imported.sav").map(drop)
+}
+
+/// Edits the gold in an export of the demo's save, imports it, and loads it in the demo.
+pub(crate) fn edited(demo: &Path, tool: &Path) -> Result {
     let folder = tempfile::tempdir()?;
-    let run = |program, arguments: &str| {
-        let mut command = Command::new(program);
-        command.current_dir(&folder).env_remove("CLICOLOR_FORCE");
-        cargo::output(command.args(arguments.split(' ')))
-    };
+    let run = |program, arguments| cargo::run_in(folder.path(), program, arguments);
     let look = || run(demo, "--dir . load --slot soak --look");
 
     run(demo, "--dir . soak --entities 5 --saves 1")?;

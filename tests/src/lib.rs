@@ -1,6 +1,7 @@
 //! Tests of the whole system, through its public API.
 //!
-//! The Rust blocks of the pages under `docs/` are this crate's doc tests.
+//! The Rust blocks of the README and of the pages under `docs/` are this crate's doc tests. So are
+//! those of each crate's README, unless that is the front page of the crate's own documentation.
 
 macro_rules! pages {
     ($($module:ident: $path:literal,)*) => {
@@ -16,9 +17,18 @@ macro_rules! pages {
 }
 
 pages! {
+    readme: "README.md",
+    contributing: "CONTRIBUTING.md",
+    cli_readme: "crates/savestone-cli/README.md",
+    contributor_readme: "crates/savestone-contributor/README.md",
+    format_readme: "crates/savestone-format/README.md",
+    runtime_readme: "crates/savestone-runtime/README.md",
+    serial_readme: "crates/savestone-serial/README.md",
     architecture: "docs/architecture.md",
+    bevy: "docs/bevy.md",
     changing_saved_types: "docs/changing-saved-types.md",
     cli: "docs/cli.md",
+    compatibility: "docs/compatibility.md",
     contributors: "docs/contributors.md",
     dialogue: "docs/dialogue.md",
     format: "docs/format.md",
@@ -43,28 +53,50 @@ mod tests {
 
     use super::PAGES;
 
-    /// The Bevy crate runs these pages, so that these tests need no engine.
-    const TESTED_ELSEWHERE: [&str; 2] = ["README.md", "docs/bevy.md"];
-
     fn root() -> PathBuf {
         Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
     }
 
-    /// The README and every page under `docs/`.
-    fn pages_on_disk() -> Vec<String> {
-        let docs = fs::read_dir(root().join("docs")).unwrap();
-        let docs = docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-        docs.chain(["README.md".to_owned()])
-            .filter(|page| page.ends_with(".md") && root().join(page).exists())
-            .collect()
+    fn read(file: &str) -> String {
+        fs::read_to_string(root().join(file)).unwrap()
+    }
+
+    /// What `folder` holds, by paths from the root.
+    fn entries(folder: &str) -> impl Iterator<Item = String> {
+        let entries = fs::read_dir(root().join(folder)).unwrap();
+        entries.map(move |entry| format!("{folder}/{}", entry.unwrap().file_name().display()))
+    }
+
+    fn manual() -> impl Iterator<Item = String> {
+        entries("docs").filter(|page| page.ends_with(".md") && root().join(page).exists())
+    }
+
+    fn every_page() -> impl Iterator<Item = String> {
+        let readmes = entries("crates").map(|folder| format!("{folder}/README.md"));
+        let top = ["README.md", "CONTRIBUTING.md"].map(str::to_owned);
+        manual()
+            .chain(readmes.filter(|page| root().join(page).exists()))
+            .chain(top)
+    }
+
+    fn is_front_page(page: &str) -> bool {
+        let library = fs::read_to_string(root().join(page).with_file_name("src/lib.rs"));
+        library.is_ok_and(|code| code.contains(r#"doc = include_str!("../README.md")"#))
+    }
+
+    #[test]
+    fn the_readme_lists_every_page_of_the_manual() {
+        let readme = read("README.md");
+        for page in manual() {
+            assert!(readme.contains(&format!("]({page})")), "{page}");
+        }
     }
 
     #[test]
     fn every_page_is_a_doc_test() {
-        let mut missing = pages_on_disk();
-        missing.retain(|page| {
-            !TESTED_ELSEWHERE.contains(&page.as_str()) && !PAGES.contains(&page.as_str())
-        });
+        let missing: Vec<_> = every_page()
+            .filter(|page| !is_front_page(page) && !PAGES.contains(&page.as_str()))
+            .collect();
         assert!(
             missing.is_empty(),
             "add {missing:?} to `pages!` in tests/src/lib.rs"
@@ -73,14 +105,15 @@ mod tests {
 
     #[test]
     fn no_page_runs_code_on_the_real_data_folder() {
-        for page in PAGES.iter().chain(&TESTED_ELSEWHERE) {
-            let text = fs::read_to_string(root().join(page)).unwrap();
+        for page in every_page() {
+            let text = read(&page);
             let blocks = text.split("```").skip(1).step_by(2);
             let run = blocks.filter(|block| matches!(block.lines().next(), Some("rust" | "")));
             for line in run.flat_map(str::lines) {
                 let code = line.split("//").next().unwrap();
                 let opens = code.contains("Saves") && code.contains("::open(")
                     || code.contains("Slots::open(")
+                    || code.contains("SavestonePlugin::new(")
                     || code.contains("::for_game(");
                 assert!(
                     !opens,

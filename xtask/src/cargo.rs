@@ -1,4 +1,4 @@
-//! Runs cargo.
+//! Runs cargo, and the programs that it builds.
 
 use std::{
     env,
@@ -24,8 +24,12 @@ pub(crate) fn command(workspace: &Path, arguments: &str) -> Command {
 
 /// Runs a cargo command that builds, and returns the path of its binary of this `name`.
 pub(crate) fn binary(build: &str, name: &str) -> Result<PathBuf> {
-    let format = ["--message-format", "json-render-diagnostics"];
-    let messages = output(command(&root(), build).args(format))?;
+    built(&mut command(&root(), build), name)
+}
+
+/// As [`binary`], for any cargo command.
+pub(crate) fn built(build: &mut Command, name: &str) -> Result<PathBuf> {
+    let messages = output(build.args(["--message-format", "json-render-diagnostics"]))?;
     let executable = |line| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
         let wanted = message["target"]["name"] == name && message["profile"]["test"] == false;
@@ -33,7 +37,14 @@ pub(crate) fn binary(build: &str, name: &str) -> Result<PathBuf> {
         path.map(PathBuf::from)
     };
     let found = messages.lines().find_map(executable);
-    found.ok_or_else(|| format!("`cargo {build}` built no `{name}`").into())
+    found.ok_or_else(|| format!("cargo built no `{name}`").into())
+}
+
+/// Runs a program that was built, in `folder`, and returns its output without colours.
+pub(crate) fn run_in(folder: &Path, program: &Path, arguments: &str) -> Result<String> {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env_remove("CLICOLOR_FORCE");
+    output(command.args(arguments.split(' ')))
 }
 
 /// Runs a command with its output on ours, and fails if it does.

@@ -1,32 +1,12 @@
 //! `cargo xtask check-targets`: the code for platforms that the tests do not run on.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-
-use crate::{Result, cargo, layers::PUBLISHED_LIBRARIES, test_web, tools};
+use crate::{Result, cargo, test_web, tools, workspace::Workspace};
 
 pub(crate) const WASM: &str = "wasm32-unknown-unknown";
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
 
 /// Its TLS library is C, which even a type check compiles.
 const NEEDS_C: &str = "s3";
-
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    features: BTreeMap<String, Vec<String>>,
-}
-
-fn members() -> Result<Vec<Package>> {
-    let mut metadata = cargo::command(&cargo::root(), "metadata --no-deps --format-version 1");
-    Ok(serde_json::from_str::<Metadata>(&cargo::output(&mut metadata)?)?.packages)
-}
 
 pub(crate) fn run() -> Result {
     windows()?;
@@ -35,9 +15,9 @@ pub(crate) fn run() -> Result {
 
 pub(crate) fn windows() -> Result {
     let mut check = tools::cross_cargo(WINDOWS, "check --workspace --all-targets")?;
-    for Package { name, features } in members()? {
-        for feature in features.keys().filter(|feature| *feature != NEEDS_C) {
-            check.arg(format!("--features={name}/{feature}"));
+    for member in Workspace::ours()?.members {
+        for feature in member.features.keys().filter(|feature| *feature != NEEDS_C) {
+            check.arg(format!("--features={}/{feature}", member.name));
         }
     }
     // Bevy's assets bring in blake3, whose build script then needs no Windows assembler.
@@ -47,10 +27,9 @@ pub(crate) fn windows() -> Result {
 }
 
 pub(crate) fn wasm() -> Result {
-    let members = members()?.into_iter().map(|package| package.name);
-    let libraries: Vec<_> = members
-        .filter(|name| PUBLISHED_LIBRARIES.contains(&name.as_str()))
-        .map(|name| format!("--package={name}"))
+    let libraries: Vec<_> = Workspace::ours()?
+        .published_libraries()
+        .map(|member| format!("--package={}", member.name))
         .collect();
     cargo::run(tools::cross_cargo(WASM, "check")?.args(&libraries))?;
 

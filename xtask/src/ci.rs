@@ -5,7 +5,8 @@
 use std::{env, time::Instant};
 
 use crate::{
-    Result, cargo, check_targets, edited_save, layers, test_s3, test_web, tools::Missing, torture,
+    Result, cargo, check_targets, exports, layers, packages, test_s3, test_web, tools::Missing,
+    torture,
 };
 
 pub(crate) fn run() -> Result {
@@ -25,6 +26,7 @@ pub(crate) fn run() -> Result {
             ))
         }),
         ("crate layers", &layers::run),
+        ("package contents", &packages::run),
         ("clippy", &|| {
             cargo::run(&mut cargo(
                 "clippy --workspace --all-targets --all-features -- -D warnings",
@@ -38,7 +40,10 @@ pub(crate) fn run() -> Result {
             torture::short_round(&binary("savestone-demo")?)
         }),
         ("an edited save", &|| {
-            edited_save::run(&binary("savestone-demo")?, &binary("savestone")?)
+            exports::edited(&binary("savestone-demo")?, &binary("savestone")?)
+        }),
+        ("a pinned export", &|| {
+            exports::pinned(&binary("savestone")?)
         }),
         // Libraries only: the `savestone` binary's page would overwrite the facade's.
         ("rustdoc", &|| {

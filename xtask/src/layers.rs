@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use serde::Deserialize;
-
-use crate::{Result, cargo};
+use crate::{
+    Result, cargo,
+    workspace::{Dependency, DependencyKind, Member, Workspace},
+};
 
 struct Layer {
     name: &'static str,
@@ -22,6 +23,14 @@ const fn layer(name: &'static str, uses: &'static [&'static str]) -> Layer {
         uses,
         by_feature: &[],
         heavy: &[],
+    }
+}
+
+/// A crate that tests or measures the others, and may use anything.
+const fn harness(name: &'static str) -> Layer {
+    Layer {
+        heavy: HEAVY,
+        ..layer(name, PUBLISHED_LIBRARIES)
     }
 }
 
@@ -62,22 +71,15 @@ const LAYERS: &[Layer] = &[
         heavy: &["hecs"],
         ..layer("savestone-demo", &[FACADE])
     },
-    Layer {
-        heavy: HEAVY,
-        ..layer("savestone-tests", PUBLISHED_LIBRARIES)
-    },
-    Layer {
-        heavy: HEAVY,
-        ..layer("savestone-web-tests", PUBLISHED_LIBRARIES)
-    },
-    Layer {
-        heavy: HEAVY,
-        ..layer("savestone-bench", PUBLISHED_LIBRARIES)
-    },
+    harness("savestone-tests"),
+    harness("savestone-pinned-saves"),
+    harness("savestone-web-tests"),
+    harness("savestone-bench"),
+    harness("savestone-install-game"),
     layer("xtask", &[]),
 ];
 
-pub(crate) const PUBLISHED_LIBRARIES: &[&str] = &[
+const PUBLISHED_LIBRARIES: &[&str] = &[
     SERIAL,
     CONTRIBUTOR,
     DIALOGUE,
@@ -110,23 +112,6 @@ const HEAVY: &[&str] = &[
 /// Crates that only look like members of a family.
 const LIGHT: &[&str] = &["smol_str"];
 
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    dependencies: Vec<Dependency>,
-}
-
-#[derive(Deserialize)]
-struct Dependency {
-    name: String,
-    kind: Option<String>,
-}
-
 pub(crate) fn run() -> Result {
     let violations = violations(&cargo::root())?;
     if violations.is_empty() {
@@ -140,25 +125,27 @@ pub(crate) fn run() -> Result {
 }
 
 fn violations(workspace: &Path) -> Result<Vec<String>> {
-    let json = cargo::output(&mut cargo::command(
-        workspace,
-        "metadata --no-deps --format-version 1",
-    ))?;
-    let members = serde_json::from_str::<Metadata>(&json)?.packages;
+    let members = Workspace::at(workspace)?.members;
     let mut found = BTreeSet::new();
-    for Package { name, dependencies } in &members {
+    for Member {
+        name, dependencies, ..
+    } in &members
+    {
         let Some(layer) = LAYERS.iter().find(|layer| layer.name == name) else {
             found.insert(format!("{name} is not listed"));
             continue;
         };
-        for Dependency { name: used, kind } in dependencies {
+        for Dependency {
+            name: used, kind, ..
+        } in dependencies
+        {
             let ours = members.iter().any(|member| member.name == *used);
             let allowed = layer
                 .uses
                 .iter()
                 .chain(layer.by_feature)
                 .any(|allowed| allowed == used);
-            if ours && !allowed && kind.as_deref() != Some("dev") {
+            if ours && !allowed && *kind != Some(DependencyKind::Dev) {
                 found.insert(format!("{name} must not depend on {used}"));
             }
         }
@@ -200,23 +187,10 @@ fn family(package: &str) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
+    use crate::workspace;
 
-    /// Checks a real workspace. Each crate is a folder and the end of its manifest; those outside
-    /// `crates/` stand for other people's.
     fn violations(crates: &[(&str, &str)]) -> Vec<String> {
-        let root = tempfile::tempdir().unwrap();
-        let workspace = "[workspace]\nresolver = '3'\nmembers = ['crates/*']\nexclude = ['other']";
-        fs::write(root.path().join("Cargo.toml"), workspace).unwrap();
-        for (folder, rest) in crates {
-            let name = folder.rsplit('/').next().unwrap();
-            let folder = root.path().join(folder);
-            fs::create_dir_all(folder.join("src")).unwrap();
-            fs::write(folder.join("src/lib.rs"), "").unwrap();
-            let manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n{rest}");
-            fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-        }
-        super::violations(root.path()).unwrap()
+        super::violations(workspace::sample(crates).path()).unwrap()
     }
 
     #[test]

@@ -3,14 +3,18 @@
 
 mod bench;
 mod cargo;
+mod check_features;
+mod check_install;
 mod check_targets;
 mod ci;
-mod edited_save;
+mod exports;
 mod layers;
+mod packages;
 mod test_s3;
 mod test_web;
 mod tools;
 mod torture;
+mod workspace;
 
 use std::process::ExitCode;
 
@@ -32,6 +36,16 @@ const TASKS: &[Task] = &[
         name: "layers",
         about: "Checks what each crate depends on",
         run: layers::run,
+    },
+    Task {
+        name: "check-features",
+        about: "Builds each published crate bare, and with each feature alone",
+        run: check_features::run,
+    },
+    Task {
+        name: "check-install",
+        about: "Runs a game and the tool from the packaged crates, and from a git URL",
+        run: check_install::run,
     },
     Task {
         name: "check-targets",
@@ -70,7 +84,7 @@ fn main() -> ExitCode {
     let Some(task) = TASKS.iter().find(|task| name == [task.name]) else {
         eprintln!("Usage: cargo xtask <task>\n");
         for task in TASKS {
-            eprintln!("  {:15}{}", task.name, task.about);
+            eprintln!("  {:16}{}", task.name, task.about);
         }
         let asked = ["help", "--help", "-h"]
             .iter()

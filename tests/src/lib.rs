@@ -40,6 +40,7 @@ pages! {
     saving: "docs/saving.md",
     storage: "docs/storage.md",
     testing_your_saves: "docs/testing-your-saves.md",
+    unreal: "docs/unreal.md",
     values: "docs/values.md",
     worlds: "docs/worlds.md",
 }

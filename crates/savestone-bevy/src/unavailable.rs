@@ -5,7 +5,9 @@ use std::ops::Range;
 use savestone::{
     Pending, Slots, StoreError,
     format::Bytes,
-    store::{Chunk, Condition, Durability, Page, PageToken, Reply, Store, StorePath, VersionToken},
+    store::{
+        Chunk, Durability, Page, PageToken, Precondition, Reply, Store, StorePath, VersionToken,
+    },
 };
 
 /// The game's slots. If they cannot be opened, the game still starts, and each save and load fails
@@ -36,7 +38,7 @@ impl Store for Unavailable {
         self.fail()
     }
 
-    fn put(&self, _: &StorePath, _: Bytes, _: Condition) -> Reply<Durability> {
+    fn put(&self, _: &StorePath, _: Bytes, _: Precondition) -> Reply<Durability> {
         self.fail()
     }
 

@@ -3,11 +3,11 @@
 use std::{cmp::Reverse, collections::BinaryHeap, vec};
 
 use savestone_format::{Block, Encoding, Ids, PersistentId, Region};
-use savestone_serial::{Limits, Value, count_values, read_values};
+use savestone_serial::{Value, ValueLimits, count_values, read_values};
 
 /// What is wrong with bytes that should hold `count` values.
 pub(crate) fn fault(encoding: Encoding, bytes: &[u8], count: usize) -> Option<String> {
-    match (encoding == Encoding::Values).then(|| count_values(bytes, &Limits::default()))? {
+    match (encoding == Encoding::Values).then(|| count_values(bytes, &ValueLimits::default()))? {
         Ok(found) if found == count => None,
         Ok(found) => Some(format!("it holds {found} values instead of {count}")),
         Err(error) => Some(error.to_string()),
@@ -76,7 +76,7 @@ impl<'a> Columns<'a> {
 /// The values of one of [`Columns::readable`].
 pub(crate) fn values_of(block: &Block) -> Vec<Value> {
     // `count_values` has passed it, and fails whenever this does.
-    read_values(&block.bytes, &Limits::default()).unwrap_or_default()
+    read_values(&block.bytes, &ValueLimits::default()).unwrap_or_default()
 }
 
 /// One entity, with its components by name and version.

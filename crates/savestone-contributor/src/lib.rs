@@ -49,7 +49,6 @@ mod context;
 mod contributor;
 mod descriptor;
 mod error;
-mod former;
 mod instance;
 mod payload;
 mod phrases;
@@ -68,8 +67,6 @@ pub use context::Context;
 pub use contributor::{Contributor, Readiness};
 pub use descriptor::{Descriptor, Exposure, Phase, Requirement};
 pub use error::{BoxError, ContributorError, ErrorKind};
-#[doc(hidden)]
-pub use former::*;
 pub use payload::{PayloadError, decode_payload, encode_payload};
 pub use preflight::{Plan, PreflightOptions, Upgraded};
 pub use record::Record;

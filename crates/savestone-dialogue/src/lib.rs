@@ -2,7 +2,6 @@
 
 mod codec;
 mod director;
-mod former;
 mod graph;
 mod id;
 mod json;
@@ -16,8 +15,6 @@ pub use director::{
     CaptureError, Director, Mismatch, OnMismatch, Prompt, RestoreError, RestoreReport,
     RestoreWarning, Status, TraversalError,
 };
-#[doc(hidden)]
-pub use former::*;
 pub use graph::{Choice, Condition, Dialogue, GraphError, Graphs, Line, Node, Retry};
 pub use id::{ActivationScope, ChoiceId, ContextKey, DialogueId, InvalidId, NodeId, RoleId};
 pub use problem::{Fault, Place, Problem};

@@ -36,7 +36,6 @@
 mod encryption;
 mod error;
 mod file;
-mod former;
 mod limits;
 mod model;
 mod options;
@@ -51,8 +50,6 @@ pub use file::mend_checksums;
 pub use file::{
     FORMAT_VERSION, Index, Loss, Salvage, SectionInfo, Summary, salvage, verify_checksums,
 };
-#[doc(hidden)]
-pub use former::*;
 pub use limits::{Limit, Limits};
 pub use model::{
     Block, Content, ContributorRecord, Directory, Encoding, Header, IdList, Ids, Lineage,

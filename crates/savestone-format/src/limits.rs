@@ -17,7 +17,7 @@ use crate::{FormatError, Part, error::Fault};
 pub struct Limits {
     /// For the game's values inside records and blocks. This crate never decodes those, and holds
     /// these so that one setting reaches the crates that do.
-    pub values: savestone_serial::Limits,
+    pub values: savestone_serial::ValueLimits,
     /// Bytes in a file. Default: 2 GiB.
     pub max_file_bytes: u64,
     /// Bytes in the header, which every listing reads. Default: 1 MiB.
@@ -41,7 +41,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            values: savestone_serial::Limits::default(),
+            values: savestone_serial::ValueLimits::default(),
             max_file_bytes: 2 << 30,
             max_header_bytes: 1 << 20,
             max_section_bytes: 1 << 30,
@@ -67,7 +67,7 @@ impl Limits {
     /// For sections that are in memory already, whose size is their own bound.
     pub(crate) fn none() -> Self {
         Self {
-            values: savestone_serial::Limits::default(),
+            values: savestone_serial::ValueLimits::default(),
             max_file_bytes: u64::MAX,
             max_header_bytes: u64::MAX,
             max_section_bytes: u64::MAX,

@@ -53,7 +53,3 @@ pub use report::{Code, ImportReport, Message, Severity};
 pub use typed::{TypedValue, Versioned};
 pub use typed_registry::{DuplicateType, TypedRegistry};
 pub use value::Value;
-
-// Former names, until their last uses are gone.
-#[doc(hidden)]
-pub use {KeyIssue as IdIssue, ValueLimit as Limit, ValueLimits as Limits};

@@ -11,8 +11,9 @@ use crate::{
 
 /// A value with its stored type name and version, for when the type is known only at run time.
 ///
-/// It can be a field of any saved type, or stand alone as [bytes](Self::to_bytes). A [`TypedRegistry`]
-/// turns it back into a value. One of an unknown type can be kept, and saved again unchanged.
+/// It can be a field of any saved type, or stand alone as [bytes](Self::to_bytes). A
+/// [`TypedRegistry`](crate::TypedRegistry) turns it back into a value. One of an unknown type can be
+/// kept, and saved again unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypedValue {
     #[serde(rename = "type")]

@@ -7,7 +7,6 @@ pub mod conformance;
 mod error;
 #[cfg(not(target_arch = "wasm32"))]
 mod file;
-mod former;
 mod memory;
 mod names;
 mod pending;
@@ -23,8 +22,6 @@ pub use bytes::Bytes;
 pub use error::{BoxError, StoreError};
 #[cfg(not(target_arch = "wasm32"))]
 pub use file::{FileStore, replace_file};
-#[doc(hidden)]
-pub use former::*;
 pub use memory::MemoryStore;
 pub use names::MAX_NAME_BYTES;
 pub use pending::{Completer, Interrupted, Pending};

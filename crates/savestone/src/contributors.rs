@@ -6,8 +6,8 @@ use std::{
 };
 
 use savestone_contributor::{
-    ContributorError, Contributors, Descriptor, Exposure, GameState, Outcome, Phase, Plan,
-    PreflightOptions, Record, Requirement, Warning, WarningKind,
+    ContributorError, Contributors, Descriptor, Exposure, GameState, Phase, Plan, PreflightOptions,
+    Record, Requirement, RestoreOutcome, Warning, WarningKind,
 };
 use savestone_format::ContributorRecord;
 use savestone_runtime::{Boundary, Engine, Host};
@@ -121,7 +121,7 @@ impl Contributions {
             Some(plan) => self.set.restore(plan, phase, &mut Hosted(host)),
             // The level callback then builds on clean state.
             None if phase == Phase::BeforeActorRestore => self.set.reset(&mut Hosted(host)),
-            None => Outcome::default(),
+            None => RestoreOutcome::default(),
         };
         note_warnings(&outcome.warnings, notes);
         outcome.failures
@@ -145,7 +145,7 @@ impl Contributions {
         let mut notes = ImportReport::new();
         let mut failures = Vec::new();
         for (id, record) in records {
-            let options = PreflightOptions::default().with_partial(true);
+            let options = PreflightOptions::default().partial();
             match self.preflight(
                 host,
                 &StoredRecords::from([(id, record)]),
@@ -164,7 +164,7 @@ impl Contributions {
             }
         }
         for failure in failures {
-            notes.add_error(Code::new("Contributor"), &failure.id, failure.to_string());
+            notes.add_error(Code::CONTRIBUTOR, &failure.id, failure.to_string());
         }
         Some(notes)
     }
@@ -179,7 +179,7 @@ fn note_warnings(warnings: &[Warning], notes: &mut ImportReport) {
     for warning in warnings {
         let code = match warning.kind {
             WarningKind::UnknownOptionalRecord => Code::UNKNOWN_TYPE,
-            _ => Code::new("Contributor"),
+            _ => Code::CONTRIBUTOR,
         };
         notes.add_warning(code, &warning.id, warning.to_string());
     }

@@ -164,9 +164,8 @@ impl<T> DataFile<T> {
         T: DeserializeOwned + Send + 'static,
     {
         let key = self.key.clone();
-        let options = GetOptions::default()
-            .with_versions(versions(&key))
-            .with_fall_back(self.fall_back);
+        let mut options = GetOptions::default().with_versions(versions(&key));
+        options.fall_back = self.fall_back;
         let loading = self.files.load(&self.name, options);
         let (migrations, limits) = (self.migrations.clone(), self.files.read_options().limits);
         Pending::spawn(async move {

@@ -3,7 +3,7 @@ use std::{any::Any, fmt};
 use savestone_runtime::{
     Engine, Host, Object, Pace, ProcessReport, RegionName, RegisterOptions, SaveKey,
 };
-use savestone_serial::IdIssue;
+use savestone_serial::KeyIssue;
 
 use crate::{Error, Event, RequestId, Saves, pipeline::log};
 
@@ -118,8 +118,8 @@ impl<'a, E: Engine> Session<'a, E> {
     }
 
     /// Lists the collected objects whose keys may change between sessions or builds, or collide.
-    pub fn check_ids(&mut self) -> Result<Vec<IdIssue>, Error> {
-        Ok(self.saves.manager.check_ids(&mut self.host)?)
+    pub fn check_keys(&mut self) -> Result<Vec<KeyIssue>, Error> {
+        Ok(self.saves.manager.check_keys(&mut self.host)?)
     }
 }
 

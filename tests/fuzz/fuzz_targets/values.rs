@@ -69,7 +69,7 @@ enum PatchedItem {
 
 static MIGRATIONS: LazyLock<Migrations> = LazyLock::new(|| {
     // Small enough that a block within them stays far below the fuzzer's memory cap.
-    let mut limits = Limits::default();
+    let mut limits = ValueLimits::default();
     (limits.max_values, limits.max_text_bytes) = (1 << 14, 1 << 20);
     let mut migrations = Migrations::new();
     migrations.set_limits(limits);
@@ -148,7 +148,7 @@ libfuzzer_sys::fuzz_target!(init: seed("values", seeds()), |bytes: &[u8]| {
     };
     assert_eq!(count_values(bytes, MIGRATIONS.limits()).unwrap(), values.len());
     let again = encode(&values);
-    assert_eq!(read_values(&again, &Limits::default()).unwrap(), values);
+    assert_eq!(read_values(&again, &ValueLimits::default()).unwrap(), values);
     // Equal values are equal to the game too, however they were laid out.
     assert_eq!(all_typed(&again), typed);
 });

@@ -256,11 +256,7 @@ fn continuing_names_every_newer_save_that_it_passes_over() {
     disk.fail_reads_of("unreadable.sav");
     let report = saves.load(LoadRequest::latest()).unwrap();
     assert_eq!(report.slot.as_deref(), Some("good"));
-    assert_eq!(
-        report.notes().count_code(Code::new("PassedOver")),
-        4,
-        "{report}"
-    );
+    assert_eq!(report.notes().count_code(Code::PASSED_OVER), 4, "{report}");
     assert_eq!(
         saves
             .load(LoadRequest::latest().fall_back())

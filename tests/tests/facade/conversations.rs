@@ -4,8 +4,8 @@ use savestone::{
     Error, LoadRequest, SaveRequest, Saves,
     contributor::{Descriptor, ErrorKind},
     dialogue::{
-        ActionStatus, Attempt, Choice, Dialogue, DialogueContributor, Director, Graphs, Line, Node,
-        OnMismatch, Outcome, Participant, Provider, Scene, Status, Ticket,
+        ActionStatus, ActionTicket, Attempt, CheckOutcome, Choice, Dialogue, DialogueContributor,
+        Director, Graphs, Line, Node, OnMismatch, Participant, Provider, Scene, Status,
     },
 };
 use tempfile::TempDir;
@@ -20,11 +20,11 @@ impl Provider for Purse {
         true
     }
 
-    fn check(&mut self, _: &str, _: Attempt, _: &Scene<'_>) -> Outcome {
+    fn check(&mut self, _: &str, _: Attempt, _: &Scene<'_>) -> CheckOutcome {
         true.into()
     }
 
-    fn action(&mut self, action: &str, _: Ticket, _: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, action: &str, _: ActionTicket, _: &Scene<'_>) -> ActionStatus {
         if action == "walk" {
             return ActionStatus::Pending;
         }

@@ -9,8 +9,8 @@ use std::{
 use savestone::{
     Pending, Saves, Slots, StoreError,
     store::{
-        Bytes, Chunk, Condition, Durability, FileStore, Page, PageToken, Reply, Store, StorePath,
-        VersionToken,
+        Bytes, Chunk, Durability, FileStore, Page, PageToken, Precondition, Reply, Store,
+        StorePath, VersionToken,
     },
 };
 
@@ -102,7 +102,7 @@ impl Store for Disk {
         })
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         let path = path.clone();
         self.later(move |files, state| {
             if state.is_full {

@@ -49,7 +49,7 @@ fn a_thumbnail_that_fails_panics_or_is_abandoned_is_a_warning() {
         let report = saves
             .save(SaveRequest::quick().with_thumbnail(source))
             .unwrap();
-        assert_eq!(report.process.notes.count_code(Code::new("NoThumbnail")), 1);
+        assert_eq!(report.process.notes.count_code(Code::NO_THUMBNAIL), 1);
         assert_eq!(stored(&mut saves), None);
     }
 }
@@ -96,5 +96,5 @@ fn a_thumbnail_over_the_limit_does_not_fail_the_save() {
     let report = saves
         .save(SaveRequest::quick().with_thumbnail(huge))
         .unwrap();
-    assert_eq!(report.process.notes.count_code(Code::new("NoThumbnail")), 1);
+    assert_eq!(report.process.notes.count_code(Code::NO_THUMBNAIL), 1);
 }

@@ -1,4 +1,5 @@
 //! The engine conformance suite, on hecs and on the least that an adapter can be.
+#![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bare;
 #[cfg(debug_assertions)]

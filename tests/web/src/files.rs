@@ -7,7 +7,7 @@ use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::browser::*;
 
-async fn upload(slots: &Slots, picked: Option<&[u8]>) -> Result<Option<Saved>, StoreError> {
+async fn upload(slots: &Slots, picked: Option<&[u8]>) -> Result<Option<Written>, StoreError> {
     answer_file_dialog(picked.map(Uint8Array::from));
     slots.upload("quick", PutOptions::default()).await
 }

@@ -147,11 +147,11 @@ async fn a_held_database_is_busy_and_the_write_never_lands_later() {
     let path = StorePath::root().join("x").unwrap();
     for hold in [hold_transaction, hold_opening] {
         store
-            .put(&path, "old".into(), Condition::Always)
+            .put(&path, "old".into(), Precondition::Always)
             .await
             .unwrap();
         let held = hold("savestone/held").await.unwrap();
-        let put = hasty.put(&path, "new".into(), Condition::Always).await;
+        let put = hasty.put(&path, "new".into(), Precondition::Always).await;
         let read = hasty.read(&path, 0..3).await;
         undo(held);
         assert!(matches!(put, Err(StoreError::Busy { .. })), "{put:?}");

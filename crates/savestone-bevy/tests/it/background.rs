@@ -196,10 +196,7 @@ fn contents(file: Vec<u8>) -> (usize, Vec<String>) {
 }
 
 fn untracked_changes(report: &SaveReport) -> u64 {
-    report
-        .process
-        .notes
-        .count_code(Code::new("UntrackedChange"))
+    report.process.notes.count_code(Code::UNTRACKED_CHANGE)
 }
 
 #[test]

@@ -100,8 +100,8 @@ fn a_system_registers_a_byte_saveable_resource() {
 #[test]
 fn a_conversation_resumes_on_its_line() {
     use savestone::dialogue::{
-        self as talk, ActionStatus, Attempt, DialogueContributor, Director, Graphs, Line, Outcome,
-        Provider, Scene, Ticket,
+        self as talk, ActionStatus, ActionTicket, Attempt, CheckOutcome, DialogueContributor,
+        Director, Graphs, Line, Provider, Scene,
     };
     use savestone_bevy::DialogueDirector;
 
@@ -110,10 +110,10 @@ fn a_conversation_resumes_on_its_line() {
         fn condition(&self, _: &str, _: &Scene<'_>) -> bool {
             true
         }
-        fn check(&mut self, _: &str, _: Attempt, _: &Scene<'_>) -> Outcome {
+        fn check(&mut self, _: &str, _: Attempt, _: &Scene<'_>) -> CheckOutcome {
             true.into()
         }
-        fn action(&mut self, _: &str, _: Ticket, _: &Scene<'_>) -> ActionStatus {
+        fn action(&mut self, _: &str, _: ActionTicket, _: &Scene<'_>) -> ActionStatus {
             ActionStatus::Done
         }
     }

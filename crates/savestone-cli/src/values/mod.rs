@@ -10,7 +10,7 @@ mod numbers;
 mod read;
 mod write;
 
-use savestone_serial::{EncodeError, Encoder, Limits, Value, read_values};
+use savestone_serial::{EncodeError, Encoder, Value, ValueLimits, read_values};
 
 pub(crate) use self::{
     layout::Layout,
@@ -42,7 +42,7 @@ pub(crate) fn encode(value: &Value) -> Result<Vec<u8>, EncodeError> {
 
 /// The value of a block that holds exactly one.
 pub(crate) fn decode(bytes: &[u8]) -> Option<Value> {
-    let [value] = read_values(bytes, &Limits::default())
+    let [value] = read_values(bytes, &ValueLimits::default())
         .ok()?
         .try_into()
         .ok()?;

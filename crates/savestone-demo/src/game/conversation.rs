@@ -2,7 +2,8 @@
 
 use hecs::{Entity, World};
 use savestone::dialogue::{
-    ActionStatus, Attempt, Director, Graphs, Outcome, Participant, Provider, Scene, Status, Ticket,
+    ActionStatus, ActionTicket, Attempt, CheckOutcome, Director, Graphs, Participant, Provider,
+    Scene, Status,
 };
 
 use super::{
@@ -126,7 +127,7 @@ impl Provider for Script<'_> {
         holds.unwrap_or(false)
     }
 
-    fn check(&mut self, check: &str, attempt: Attempt, _: &Scene<'_>) -> Outcome {
+    fn check(&mut self, check: &str, attempt: Attempt, _: &Scene<'_>) -> CheckOutcome {
         // The seed is the same after a reload, so loading cannot buy a better roll.
         let roll = attempt.seed() % 20 + 1;
         let text = format!("({check}: you roll {roll}, and need {DIFFICULTY})");
@@ -134,7 +135,7 @@ impl Provider for Script<'_> {
         (roll >= DIFFICULTY).into()
     }
 
-    fn action(&mut self, action: &str, _: Ticket, scene: &Scene<'_>) -> ActionStatus {
+    fn action(&mut self, action: &str, _: ActionTicket, scene: &Scene<'_>) -> ActionStatus {
         let told = self.with_cast(scene, |player, ferryman| match action {
             "halve_fare" => {
                 ferryman.fare /= 2;

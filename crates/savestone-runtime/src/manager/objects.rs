@@ -119,12 +119,6 @@ impl<E: Engine> Manager<E> {
         ))
     }
 
-    /// The former name of [`Self::check_keys`], until its last use is gone.
-    #[doc(hidden)]
-    pub fn check_ids(&mut self, host: &mut Host<'_, E>) -> Result<Vec<KeyIssue>, RuntimeError> {
-        self.check_keys(host)
-    }
-
     /// What has been applied outside saves and loads since the last call: to regions that were
     /// entered, and to actors and objects that appeared after their records were loaded.
     pub fn take_arrivals(&mut self) -> Option<ProcessReport> {

@@ -30,9 +30,6 @@ use crate::{
     world::{Atlas, WorldState},
 };
 
-/// The code of the warnings about a record that its object did not take.
-const NOT_LOADED: Code = Code::NOT_LOADED;
-
 /// Names a save or load that a manager has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ProcessId(pub(crate) u64);
@@ -138,7 +135,7 @@ impl<E: Engine> Tick<'_, E> {
         self.for_each_static(FailureKind::Hook, |_| true, |statics, name, registry, notes| {
             if statics.unapplied.contains(name) {
                 let text = "was not loaded, so its stored record is kept; call `save_static_model` to replace it";
-                notes.add_warning(NOT_LOADED, name, text);
+                notes.add_warning(Code::NOT_LOADED, name, text);
                 return Ok(());
             }
             statics.write(name, &registry.migrations).map(drop)

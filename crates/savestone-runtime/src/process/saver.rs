@@ -8,10 +8,7 @@ use std::{
 use savestone_format::{ObjectRecord, Record};
 use savestone_serial::{Code, ImportReport, SaveKey};
 
-use super::{
-    NOT_LOADED,
-    readiness::{Failure, in_hook, poll},
-};
+use super::readiness::{Failure, in_hook, poll};
 use crate::{
     Engine, FailureKind, Object, Progress, Purpose, RuntimeError,
     model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
@@ -164,7 +161,7 @@ impl<E: Engine> Saver<E> {
             stage
                 .report
                 .notes
-                .add_skipped(Code::new("NotReady"), key.as_str(), text);
+                .add_skipped(Code::NOT_READY, key.as_str(), text);
         }
         for key in std::mem::take(&mut self.ready) {
             if !models
@@ -268,7 +265,7 @@ fn write_record<E: Engine>(
         stage
             .report
             .notes
-            .add_warning(NOT_LOADED, key.as_str(), text);
+            .add_warning(Code::NOT_LOADED, key.as_str(), text);
     }
     match record {
         Some(record) => models.records.insert(key.clone(), record),

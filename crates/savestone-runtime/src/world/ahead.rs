@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use savestone_serial::{Encoder, ImportReport, Limits, PersistentId};
+use savestone_serial::{Encoder, ImportReport, PersistentId, ValueLimits};
 
 use super::{
     blocks::{Blocks, Label, Rows, is_full},
@@ -247,7 +247,7 @@ impl Pieces {
     pub(crate) fn into_blocks(
         self,
         roster: &Roster,
-        limits: Limits,
+        limits: ValueLimits,
     ) -> Result<Blocks, RuntimeError> {
         let name = &*self.name;
         let pieces = parallel::map(&self.pieces, roster.len(), |piece| {

@@ -6,7 +6,9 @@ use std::{
 };
 
 use foldhash::HashMap;
-use savestone_format::{Directory, IdList, Limits, Placed, Region, RegionName, SaveGame, Section};
+use savestone_format::{
+    Directory, IdList, Limits, PlacedActor, Region, RegionName, SaveGame, Section,
+};
 use savestone_serial::{Migrations, PersistentId, SaveKey};
 
 use super::{describe_region, ids::IdSet, is_global};
@@ -24,7 +26,7 @@ struct Unloaded {
 
 pub(crate) struct Atlas {
     next_id: PersistentId,
-    placed: Arc<BTreeMap<SaveKey, Placed>>,
+    placed: Arc<BTreeMap<SaveKey, PlacedActor>>,
     keys: HashMap<PersistentId, SaveKey>,
     pub(crate) tombstones: BTreeSet<PersistentId>,
     unloaded: BTreeMap<RegionName, Unloaded>,
@@ -142,7 +144,7 @@ impl Atlas {
         id
     }
 
-    pub(crate) fn placed(&self, key: &SaveKey) -> Option<&Placed> {
+    pub(crate) fn placed(&self, key: &SaveKey) -> Option<&PlacedActor> {
         self.placed.get(key)
     }
 
@@ -152,7 +154,7 @@ impl Atlas {
 
     pub(crate) fn place(&mut self, key: SaveKey, id: PersistentId, home: RegionName) {
         self.keys.insert(id, key.clone());
-        Arc::make_mut(&mut self.placed).insert(key, Placed { id, home });
+        Arc::make_mut(&mut self.placed).insert(key, PlacedActor { id, home });
     }
 
     pub(crate) fn rehome(&mut self, key: &SaveKey, home: &RegionName) {

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, cell::Cell, ops::Range};
 
 use savestone_format::{Block, Encoding, IdList};
-use savestone_serial::{EncodeError, Encoder, Limits, PersistentId};
+use savestone_serial::{EncodeError, Encoder, PersistentId, ValueLimits};
 
 use super::roster::{Roster, Seat};
 use crate::{RuntimeError, error::guarded, parallel, registry::WriteFailure};
@@ -52,7 +52,7 @@ impl Label<'_> {
             type_name: self.name.to_owned(),
             version: self.version,
             encoding: Encoding::Values,
-            ids: IdList::from_sorted(ids),
+            ids: IdList::from_iter(ids),
             bytes: encoder.finish().into(),
         }
     }
@@ -202,7 +202,7 @@ impl<T: Sync> Rows<'_, T> {
     pub(crate) fn write(
         &self,
         label: Label<'_>,
-        limits: Limits,
+        limits: ValueLimits,
         record: &Name<'_>,
         write: impl Fn(Run<'_, T>, &mut Encoder, &mut Noted) -> Written + Sync,
     ) -> Result<(Blocks, Noted), RuntimeError> {
@@ -217,7 +217,7 @@ impl<T: Sync> Rows<'_, T> {
     pub(crate) fn write_each(
         &self,
         label: Label<'_>,
-        limits: Limits,
+        limits: ValueLimits,
         push: impl Fn(&mut Encoder, &T) -> Result<(), EncodeError> + Sync,
     ) -> Result<Blocks, RuntimeError> {
         let push = |encoder: &mut _, value: &_| push(encoder, value).map_err(WriteFailure::Encode);
@@ -234,7 +234,7 @@ impl Layout<'_> {
     fn write(
         &self,
         label: Label<'_>,
-        limits: Limits,
+        limits: ValueLimits,
         record: &Name<'_>,
         write: &Write<'_>,
     ) -> Result<(Blocks, Noted), RuntimeError> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use savestone_format::{Block, IdList, Record, Region, RegionName};
-use savestone_serial::{Code, Encoder, ImportReport, Limits, PersistentId};
+use savestone_serial::{Code, Encoder, ImportReport, PersistentId, ValueLimits};
 use serde::Serialize;
 
 use super::{
@@ -62,7 +62,7 @@ pub(crate) struct CapturedWorld {
     blocks: Blocks,
     /// In debug builds, each comes with a capture of the same instant that did not rely on ticks.
     tracked: Vec<(Pieces, Option<Blocks>)>,
-    limits: Limits,
+    limits: ValueLimits,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -119,7 +119,7 @@ impl<E: Engine> WorldState<E> {
             && let Some(column) = registry.components.iter().find(|one| one.is_on_any(world))
         {
             report.add_warning(
-                Code::new("NothingMarked"),
+                Code::NOTHING_MARKED,
                 format!("{:?}", column.schema().name),
                 "was not saved, since no entity is marked `Saved`",
             );
@@ -234,7 +234,7 @@ impl<E: Engine> WorldState<E> {
             };
             if let Group::Region(slot, name) = group {
                 let deferred = self.deferred.iter().filter(|&(_, holder)| holder == slot);
-                region.members = IdList::from_sorted(deferred.map(|(&id, _)| id));
+                region.members = IdList::from_iter(deferred.map(|(&id, _)| id));
                 region.registered.clone_from(&registered);
                 region.data = self.capture_data(scene, registry, *slot, name, report)?;
             }
@@ -330,7 +330,7 @@ fn write_plain<T: Serialize + Sync>(
     name: &str,
     rows: Vec<(Seat, T)>,
     roster: &Roster,
-    limits: Limits,
+    limits: ValueLimits,
 ) -> Result<Blocks, RuntimeError> {
     let label = Label { name, version: 1 };
     Rows::new(roster, rows).write_each(label, limits, Encoder::push)
@@ -353,7 +353,7 @@ impl CapturedWorld {
                 && !hold_the_same(&blocks, fresh, &self.limits)?
             {
                 report.add_error(
-                    Code::new("UntrackedChange"),
+                    Code::UNTRACKED_CHANGE,
                     format!("{name:?}"),
                     "changed without a change tick, so a release build would save an old value; do not mark it as tracked",
                 );
@@ -369,7 +369,7 @@ impl CapturedWorld {
         let regions = regions.filter_map(|(group, region)| {
             let (name, mut region) = region?;
             let live = self.roster.members(group).iter().copied();
-            region.members = IdList::from_sorted(live.chain(region.members.iter()));
+            region.members = IdList::from_iter(live.chain(region.members.iter()));
             sort_blocks(&mut region.blocks);
             Some((name, region))
         });
@@ -382,7 +382,7 @@ pub(super) fn sort_blocks(blocks: &mut [Block]) {
     blocks.sort_by(|a, b| a.type_name.cmp(&b.type_name));
 }
 
-fn hold_the_same(a: &Blocks, b: &Blocks, limits: &Limits) -> Result<bool, RuntimeError> {
+fn hold_the_same(a: &Blocks, b: &Blocks, limits: &ValueLimits) -> Result<bool, RuntimeError> {
     let values = |blocks: &Blocks| -> Result<Vec<(PersistentId, _)>, RuntimeError> {
         let mut values = Vec::new();
         for (_, block) in blocks {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use foldhash::HashMap;
-use savestone_serial::{Code, Encoder, ImportReport, Limits, Migrations, PersistentId};
+use savestone_serial::{Code, Encoder, ImportReport, Migrations, PersistentId, ValueLimits};
 
 use super::{
     actors::Actors,
@@ -21,7 +21,7 @@ use crate::{
 pub(crate) struct Scene<'a, E: Engine> {
     pub(crate) world: &'a E::World,
     pub(crate) actors: &'a Actors<E>,
-    pub(crate) limits: Limits,
+    pub(crate) limits: ValueLimits,
 }
 
 impl<E: Engine> Scene<'_, E> {

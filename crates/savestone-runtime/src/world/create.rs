@@ -110,7 +110,7 @@ impl<E: Engine> WorldState<E> {
             let (built, outcome) = self.build(world, registry, outline, &mut known);
             if let Err(error) = outcome {
                 let region = describe_region(&outline.name);
-                report.add_error(Code::new("LevelFailed"), region, error.to_string());
+                report.add_error(Code::LEVEL_FAILED, region, error.to_string());
             }
             let slot = self.open_slot(&outline.name);
             candidates.extend(self.adopt(world, registry, built, slot, &known));
@@ -326,7 +326,7 @@ impl<E: Engine> WorldState<E> {
         };
         let decoded = rows::join(kept, *registry.migrations.limits()).and_then(|blocks| {
             let source = Region {
-                members: IdList::from_sorted(arrived.iter().copied()),
+                members: IdList::from_iter(arrived.iter().copied()),
                 blocks,
                 ..Region::default()
             };

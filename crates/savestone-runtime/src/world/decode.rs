@@ -274,7 +274,7 @@ impl<E: Engine> Decoder<'_, E> {
             let is_spawned = self.atlas.key(region.members[*position as usize]).is_none();
             if is_spawned && !self.registry.spawners.contains_key(class) {
                 report.add_warning(
-                    Code::new("MissingSpawner"),
+                    Code::MISSING_SPAWNER,
                     format!("class {class:?}"),
                     "has no spawner, so its actors come back with their saved components only",
                 );

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use savestone_format::Block;
-use savestone_serial::{Encoder, Limits, PersistentId, Value, read_values};
+use savestone_serial::{Encoder, PersistentId, Value, ValueLimits, read_values};
 use serde::Serialize;
 
 use super::blocks::{Label, is_full};
@@ -35,7 +35,7 @@ impl Row {
     pub(crate) fn own(
         name: &str,
         value: &impl Serialize,
-        limits: Limits,
+        limits: ValueLimits,
     ) -> Result<Self, RuntimeError> {
         let mut encoder = Encoder::with_limits(limits);
         encoder.push(value).map_err(|source| RuntimeError::Encode {
@@ -54,7 +54,7 @@ impl Row {
 pub(crate) fn values(
     name: &str,
     bytes: &[u8],
-    limits: &Limits,
+    limits: &ValueLimits,
 ) -> Result<Vec<Value>, RuntimeError> {
     read_values(bytes, limits).map_err(|source| RuntimeError::Decode {
         record: format!("{name:?}"),
@@ -65,7 +65,7 @@ pub(crate) fn values(
 /// The values of a block, each with its actor.
 pub(crate) fn split(
     block: &Block,
-    limits: &Limits,
+    limits: &ValueLimits,
 ) -> Result<Vec<(PersistentId, Row)>, RuntimeError> {
     let name = || format!("{:?}", block.type_name);
     require_values(block.encoding, name)?;
@@ -85,7 +85,7 @@ pub(crate) fn split(
 /// The blocks that hold these rows of one region, which come in id order.
 pub(crate) fn join<'r>(
     rows: impl IntoIterator<Item = (PersistentId, &'r Row)>,
-    limits: Limits,
+    limits: ValueLimits,
 ) -> Result<Vec<Block>, RuntimeError> {
     let mut columns: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (id, row) in rows {

@@ -167,7 +167,7 @@ impl<E: Engine> WorldState<E> {
 
 fn joined(stored: &Region, newcomers: Region) -> Region {
     let mut region = stored.clone();
-    region.members = IdList::from_sorted(stored.members.iter().chain(newcomers.members.iter()));
+    region.members = IdList::from_iter(stored.members.iter().chain(newcomers.members.iter()));
     region.blocks.extend(newcomers.blocks);
     sort_blocks(&mut region.blocks);
     region

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::error::{Cause, DecodeError, damaged};
 use crate::wire::{part, read_length, shape_kind};
-use crate::{Limit, Limits, packed_floats};
+use crate::{ValueLimit, ValueLimits, packed_floats};
 
 #[derive(Debug)]
 pub(super) enum Shape<'a> {
@@ -25,11 +25,11 @@ pub(super) struct Block<'a> {
     pub(super) f64s: &'a [[u8; 8]],
     pub(super) text: &'a str,
     pub(super) tags: &'a [u8],
-    pub(super) limits: Limits,
+    pub(super) limits: ValueLimits,
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn open(mut input: &'a [u8], limits: &Limits) -> Result<Self, DecodeError> {
+    pub(super) fn open(mut input: &'a [u8], limits: &ValueLimits) -> Result<Self, DecodeError> {
         let input = &mut input;
         let parts = *input.split_off_first().ok_or(Cause::Empty)?;
         let has = |part| parts & part != 0;
@@ -75,8 +75,8 @@ pub(super) fn too_short() -> DecodeError {
     damaged("a part ends before its content does")
 }
 
-pub(super) fn too_many_values(limits: &Limits) -> DecodeError {
-    Cause::Limit(Limit::Values(limits.max_values)).into()
+pub(super) fn too_many_values(limits: &ValueLimits) -> DecodeError {
+    Cause::ValueLimit(ValueLimit::Values(limits.max_values)).into()
 }
 
 fn length(input: &mut &[u8]) -> Result<usize, DecodeError> {
@@ -98,7 +98,10 @@ fn stream<'a, const N: usize>(
     Ok(bytes.as_chunks().0)
 }
 
-fn shape_table<'a>(input: &mut &'a [u8], limits: &Limits) -> Result<Vec<Shape<'a>>, DecodeError> {
+fn shape_table<'a>(
+    input: &mut &'a [u8],
+    limits: &ValueLimits,
+) -> Result<Vec<Shape<'a>>, DecodeError> {
     // Every shape and every field in one stands for at least one value, which bounds the table.
     let claim = |left: usize, wanted: usize, input: &[u8]| {
         if wanted > input.len() {
@@ -135,7 +138,7 @@ fn shape_table<'a>(input: &mut &'a [u8], limits: &Limits) -> Result<Vec<Shape<'a
 fn name<'a>(
     input: &mut &'a [u8],
     earlier: &mut Vec<&'a str>,
-    limits: &Limits,
+    limits: &ValueLimits,
 ) -> Result<&'a str, DecodeError> {
     let head = length(input)?;
     let number = head / 2;
@@ -147,7 +150,7 @@ fn name<'a>(
     }
     let bytes = input.split_off(..number).ok_or_else(too_short)?;
     if number > limits.max_name_bytes {
-        return Err(Cause::Limit(Limit::NameBytes(limits.max_name_bytes)).into());
+        return Err(Cause::ValueLimit(ValueLimit::NameBytes(limits.max_name_bytes)).into());
     }
     let name = utf8(bytes)?;
     earlier.push(name);

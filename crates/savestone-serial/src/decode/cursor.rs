@@ -2,7 +2,7 @@
 
 use super::block::{Block, Shape, too_many_values, too_short};
 use super::error::{Cause, DecodeError, damaged};
-use crate::Limit;
+use crate::ValueLimit;
 use crate::wire::{Counted, MAP, SEQ, SHAPE, SHORT_TEXT, read_length, read_varint, tag, unzigzag};
 
 /// A scalar, or the start of a value whose parts follow.
@@ -90,7 +90,7 @@ impl<'de> Cursor<'de> {
     #[inline]
     pub(super) fn descend(&mut self) -> Result<(), DecodeError> {
         if self.depth_left == 0 {
-            return Err(Cause::Limit(Limit::Depth(self.block.limits.max_depth)).into());
+            return Err(Cause::ValueLimit(ValueLimit::Depth(self.block.limits.max_depth)).into());
         }
         self.depth_left -= 1;
         Ok(())
@@ -166,7 +166,9 @@ impl<'de> Cursor<'de> {
     #[inline]
     fn spend_text(&mut self, bytes: usize) -> Result<(), DecodeError> {
         let Some(left) = self.text_bytes_left.checked_sub(bytes) else {
-            return Err(Cause::Limit(Limit::TextBytes(self.block.limits.max_text_bytes)).into());
+            return Err(
+                Cause::ValueLimit(ValueLimit::TextBytes(self.block.limits.max_text_bytes)).into(),
+            );
         };
         self.text_bytes_left = left;
         Ok(())

@@ -13,7 +13,7 @@ use super::decoder::{Decoder, Mode};
 use super::error::Cause;
 use crate::migrate::Renames;
 use crate::path::Segment;
-use crate::{Encoder, Limits, Value};
+use crate::{Encoder, Value, ValueLimits};
 
 /// A field that stored values lack, and a block that holds its default.
 pub(super) struct Gap {
@@ -137,7 +137,7 @@ impl<'a> Defaults<'a> {
                     child
                 });
             }
-            let block = Block::open(&gap.bytes, &Limits::default())?;
+            let block = Block::open(&gap.bytes, &ValueLimits::default())?;
             tree.nodes[place.0].fills.push(Fill {
                 field: gap.field,
                 gap,

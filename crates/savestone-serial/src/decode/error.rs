@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
-use crate::Limit;
+use crate::ValueLimit;
 use crate::path::{Path, Segment, printable, shown};
 
 /// A block could not be read: it is damaged, exceeds a limit, or does not fit the type asked for.
@@ -25,7 +25,7 @@ pub(crate) enum Cause {
     #[error("the bytes are damaged or cut short: {0}")]
     Damaged(&'static str),
     #[error("{0}")]
-    Limit(Limit),
+    ValueLimit(ValueLimit),
     #[error("expected one value, but the block holds {0}")]
     NotOneValue(usize),
     #[error(
@@ -120,9 +120,9 @@ impl DecodeError {
 
     /// The limit that was exceeded, if that is the cause.
     #[must_use]
-    pub fn limit(&self) -> Option<Limit> {
+    pub fn limit(&self) -> Option<ValueLimit> {
         match self.0.cause {
-            Cause::Limit(limit) => Some(limit),
+            Cause::ValueLimit(limit) => Some(limit),
             _ => None,
         }
     }

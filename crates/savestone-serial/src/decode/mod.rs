@@ -24,7 +24,7 @@ pub(crate) use self::passes::{DefaultTree, Expect, Reading, only};
 pub(crate) use self::plan::Target;
 use self::tree::TreeReader;
 use crate::migrate::Renames;
-use crate::{ImportReport, Limits, Value};
+use crate::{ImportReport, Value, ValueLimits};
 
 /// Reads a block of one value, matching fields and variants by name.
 ///
@@ -39,11 +39,11 @@ use crate::{ImportReport, Limits, Value};
 /// ```
 ///
 /// # Errors
-/// The bytes are damaged, exceed the default [`Limits`], or hold something that `T` cannot.
+/// The bytes are damaged, exceed the default [`ValueLimits`], or hold something that `T` cannot.
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
     let reading = Reading {
         context: std::any::type_name::<T>(),
-        limits: &Limits::default(),
+        limits: &ValueLimits::default(),
         renames: &Renames::NONE,
         default: None,
         expect: Expect::One,
@@ -59,16 +59,16 @@ pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
 /// Reads every value of a block, without the game's types.
 ///
 /// ```
-/// use savestone_serial::{Limits, Value, read_values, to_bytes};
+/// use savestone_serial::{ValueLimits, Value, read_values, to_bytes};
 ///
-/// let values = read_values(&to_bytes(&[true])?, &Limits::default())?;
+/// let values = read_values(&to_bytes(&[true])?, &ValueLimits::default())?;
 /// assert_eq!(values, [Value::Seq(vec![Value::Bool(true)])]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// # Errors
 /// The bytes are damaged, or exceed `limits`.
-pub fn read_values(bytes: &[u8], limits: &Limits) -> Result<Vec<Value>, DecodeError> {
+pub fn read_values(bytes: &[u8], limits: &ValueLimits) -> Result<Vec<Value>, DecodeError> {
     let block = Block::open(bytes, limits)?;
     let mut reader = TreeReader::new(Cursor::new(&block));
     let values = (0..block.count)
@@ -81,17 +81,17 @@ pub fn read_values(bytes: &[u8], limits: &Limits) -> Result<Vec<Value>, DecodeEr
 /// Checks that a block is well formed and counts its values, without building them.
 ///
 /// ```
-/// use savestone_serial::{Limits, count_values, to_bytes};
+/// use savestone_serial::{ValueLimits, count_values, to_bytes};
 ///
 /// let bytes = to_bytes(&[1, 2, 3])?;
-/// assert_eq!(count_values(&bytes, &Limits::default())?, 1);
-/// assert!(count_values(&bytes[..4], &Limits::default()).is_err());
+/// assert_eq!(count_values(&bytes, &ValueLimits::default())?, 1);
+/// assert!(count_values(&bytes[..4], &ValueLimits::default()).is_err());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// # Errors
 /// The same as [`read_values`].
-pub fn count_values(bytes: &[u8], limits: &Limits) -> Result<usize, DecodeError> {
+pub fn count_values(bytes: &[u8], limits: &ValueLimits) -> Result<usize, DecodeError> {
     let block = Block::open(bytes, limits)?;
     let mut cursor = Cursor::new(&block);
     for index in 0..block.count {

@@ -10,7 +10,7 @@ use super::error::Cause;
 use super::plan::TargetId;
 use crate::migrate::Renames;
 use crate::path::shown;
-use crate::{Code, EncodeError, ImportReport, Limits, Message, Severity, Value};
+use crate::{Code, EncodeError, ImportReport, Message, Severity, Value, ValueLimits};
 
 /// After this many types have failed as sequences, all are read by name.
 const MOST_EXCEPTIONS: usize = 4;
@@ -29,7 +29,7 @@ pub(crate) enum Expect {
 pub(crate) struct Reading<'a> {
     /// The stored type name, for the report.
     pub(crate) context: &'a str,
-    pub(crate) limits: &'a Limits,
+    pub(crate) limits: &'a ValueLimits,
     pub(crate) renames: &'a Renames<'a>,
     pub(crate) default: Option<DefaultTree>,
     pub(crate) expect: Expect,
@@ -147,7 +147,7 @@ impl Reading<'_> {
         for ((owner, field), count) in decoder.dropped() {
             let owner = if owner.is_empty() { "the type" } else { owner };
             let text = format!(
-                "dropped the saved field `{}`, which {owner} no longer has",
+                "dropped the saved field `{}`, which {owner} no longer has; a renamed one needs `rename_field`",
                 shown(field)
             );
             report.add(

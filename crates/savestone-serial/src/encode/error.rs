@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Limit;
+use crate::ValueLimit;
 use crate::path::{Path, Segment, printable};
 
 /// A value could not be written: its `Serialize` failed, or it exceeds a limit.
@@ -17,15 +17,15 @@ struct Inner {
 
 #[derive(Clone, Debug)]
 enum Cause {
-    Limit(Limit),
+    ValueLimit(ValueLimit),
     Message(String),
 }
 
 impl EncodeError {
     #[cold]
-    pub(crate) fn over(limit: Limit) -> Self {
+    pub(crate) fn over(limit: ValueLimit) -> Self {
         Self(Box::new(Inner {
-            cause: Cause::Limit(limit),
+            cause: Cause::ValueLimit(limit),
             path: Path::default(),
         }))
     }
@@ -37,9 +37,9 @@ impl EncodeError {
 
     /// The limit that was exceeded, if that is the cause.
     #[must_use]
-    pub fn limit(&self) -> Option<Limit> {
+    pub fn limit(&self) -> Option<ValueLimit> {
         match self.0.cause {
-            Cause::Limit(limit) => Some(limit),
+            Cause::ValueLimit(limit) => Some(limit),
             Cause::Message(_) => None,
         }
     }
@@ -55,7 +55,7 @@ impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.path.write_prefix(f)?;
         match &self.0.cause {
-            Cause::Limit(limit) => limit.fmt(f),
+            Cause::ValueLimit(limit) => limit.fmt(f),
             Cause::Message(message) => f.write_str(message),
         }
     }

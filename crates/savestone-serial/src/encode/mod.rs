@@ -18,7 +18,7 @@ use serde::ser::Error as _;
 pub use self::error::EncodeError;
 use self::serializer::Level;
 use self::writer::{Mark, Writer};
-use crate::{Limits, Value};
+use crate::{Value, ValueLimits};
 
 /// Writes a block of one value.
 ///
@@ -30,7 +30,7 @@ use crate::{Limits, Value};
 /// ```
 ///
 /// # Errors
-/// The value's `Serialize` failed, or the value exceeds the default [`Limits`].
+/// The value's `Serialize` failed, or the value exceeds the default [`ValueLimits`].
 pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError> {
     let mut encoder = Encoder::new();
     encoder.push(value)?;
@@ -40,12 +40,12 @@ pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError
 /// Writes blocks of many values, which share their field names and short strings.
 ///
 /// ```
-/// use savestone_serial::{Encoder, Limits, Value, read_values};
+/// use savestone_serial::{Encoder, ValueLimits, Value, read_values};
 ///
 /// let mut encoder = Encoder::new();
 /// encoder.push(&7_u32)?;
 /// encoder.push("seven")?;
-/// let values = read_values(&encoder.finish(), &Limits::default())?;
+/// let values = read_values(&encoder.finish(), &ValueLimits::default())?;
 /// assert_eq!(values, [Value::U32(7), Value::String("seven".into())]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -59,15 +59,15 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// An empty encoder with the default [`Limits`].
+    /// An empty encoder with the default [`ValueLimits`].
     #[must_use]
     pub fn new() -> Self {
-        Self::with_limits(Limits::default())
+        Self::with_limits(ValueLimits::default())
     }
 
     /// An empty encoder that refuses whatever could not be read back under `limits`.
     #[must_use]
-    pub fn with_limits(limits: Limits) -> Self {
+    pub fn with_limits(limits: ValueLimits) -> Self {
         Self {
             writer: Box::new(Writer::new(limits)),
             len: 0,

@@ -6,7 +6,7 @@ use super::EncodeError;
 use super::compound::{Collection, Fields};
 use super::shapes::Names;
 use super::writer::Writer;
-use crate::Limit;
+use crate::ValueLimit;
 use crate::wire::{MAP, SEQ, tag, zigzag};
 
 type Done = Result<(), EncodeError>;
@@ -77,7 +77,7 @@ impl<'a> Level<'a> {
         self.writer.streams.make_room();
         match self.depth_left.checked_sub(1) {
             Some(depth_left) => Ok(Self { depth_left, ..self }),
-            None => Err(EncodeError::over(Limit::Depth(
+            None => Err(EncodeError::over(ValueLimit::Depth(
                 self.writer.limits.max_depth,
             ))),
         }

@@ -9,7 +9,7 @@ use super::streams::Streams;
 use super::text::Text;
 use crate::path::Segment;
 use crate::wire::{Counted, ONE_BYTE, SEQ, SHAPE, SHORT_TEXT, part, tag, write_varint};
-use crate::{Limit, Limits, packed_floats};
+use crate::{ValueLimit, ValueLimits, packed_floats};
 
 #[derive(Debug)]
 pub(super) struct Writer {
@@ -23,7 +23,7 @@ pub(super) struct Writer {
     text_bytes: u64,
     /// A part of this value failed, even if its `Serialize` went on as though it had not.
     pub(super) has_failed: bool,
-    pub(super) limits: Limits,
+    pub(super) limits: ValueLimits,
 }
 
 /// The state of a [`Writer`] between two values.
@@ -47,7 +47,7 @@ impl Mark {
 }
 
 impl Writer {
-    pub(super) fn new(limits: Limits) -> Self {
+    pub(super) fn new(limits: ValueLimits) -> Self {
         Self {
             streams: Streams::new(),
             text: Text::default(),
@@ -92,10 +92,12 @@ impl Writer {
     #[inline]
     pub(super) fn check_totals(&self) -> Result<(), EncodeError> {
         if self.streams.tags.len() + self.run_values > self.limits.max_values {
-            return Err(EncodeError::over(Limit::Values(self.limits.max_values)));
+            return Err(EncodeError::over(ValueLimit::Values(
+                self.limits.max_values,
+            )));
         }
         if self.text_bytes > self.limits.max_text_bytes as u64 {
-            return Err(EncodeError::over(Limit::TextBytes(
+            return Err(EncodeError::over(ValueLimit::TextBytes(
                 self.limits.max_text_bytes,
             )));
         }
@@ -207,7 +209,7 @@ impl Writer {
     fn check_name(&mut self, name: &str) -> Result<(), EncodeError> {
         if name.len() > self.limits.max_name_bytes {
             self.has_failed = true;
-            return Err(EncodeError::over(Limit::NameBytes(
+            return Err(EncodeError::over(ValueLimit::NameBytes(
                 self.limits.max_name_bytes,
             )));
         }

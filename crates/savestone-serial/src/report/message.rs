@@ -85,6 +85,10 @@ impl Code {
     pub const LEVEL_FAILED: Self = Self("LevelFailed");
     /// A tracked component changed without leaving a change tick.
     pub const UNTRACKED_CHANGE: Self = Self("UntrackedChange");
+    /// The world has registered components, and no entity that is marked as saved.
+    pub const NOTHING_MARKED: Self = Self("NothingMarked");
+    /// An outdated autosave could not be deleted.
+    pub const NOT_DELETED: Self = Self("NotDeleted");
     /// A contributor failed or warned.
     pub const CONTRIBUTOR: Self = Self("Contributor");
     /// The save was written without its thumbnail.

@@ -39,7 +39,9 @@ fn kept_fields_keep_their_values_and_a_dropped_one_is_reported_once_with_a_count
     );
     assert_eq!(
         lines(&report),
-        ["warning [DroppedField] thing: dropped the saved field `b`, which Ca no longer has (x9)"]
+        [
+            "warning [DroppedField] thing: dropped the saved field `b`, which Ca no longer has; a renamed one needs `rename_field` (x9)"
+        ]
     );
 
     let (new, report) = patched::<Holder<Ac>>(&old).unwrap();

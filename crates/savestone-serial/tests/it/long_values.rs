@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use savestone_serial::{Encoder, Limits, Value, read_values};
+use savestone_serial::{Encoder, Value, ValueLimits, read_values};
 use serde::ser::{Error, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
 
@@ -62,7 +62,10 @@ fn comes_back(values: &[Value]) {
             encoder.push(&Typed(value)).unwrap();
         }
         let bytes = encoder.finish();
-        assert_eq!(read_values(&bytes, &Limits::default()).unwrap(), values);
+        assert_eq!(
+            read_values(&bytes, &ValueLimits::default()).unwrap(),
+            values
+        );
         assert_eq!(bytes, tree_block(values));
     }
 }

@@ -64,7 +64,7 @@ fn a_type_goes_from_version_1_to_4_renamed_on_the_way_and_each_step_runs_once() 
     assert_eq!(
         lines(&report),
         [
-            "warning [DroppedField] vitals: dropped the saved field `unused`, which V2 no longer has (x2)",
+            "warning [DroppedField] vitals: dropped the saved field `unused`, which V2 no longer has; a renamed one needs `rename_field` (x2)",
             "info [Migrated] vitals: migrated 1 -> 4"
         ]
     );

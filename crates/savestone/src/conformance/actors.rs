@@ -180,7 +180,7 @@ pub(super) fn a_spawner_adds_unsaved_parts_and_gives_way_to_saved_ones<H: Harnes
 pub(super) fn a_missing_spawner_is_reported_by_name<H: Harness>() {
     let mut game = Game::<H>::new();
     spawn_wolf(&mut game);
-    assert_noted(game.load("a").notes(), Code::new("MissingSpawner"), "beast");
+    assert_noted(game.load("a").notes(), Code::MISSING_SPAWNER, "beast");
 
     let game = game.resume();
     assert_eq!(game.get("wolf"), Some(Health(3)));

@@ -7,8 +7,8 @@ use std::{
 
 use savestone_format::{Index, Part, ReadOptions};
 use savestone_store::{
-    Bytes, Chunk, Condition, Durability, Interrupted, MemoryStore, Page, PageToken, Pending, Reply,
-    Store, StorePath, VersionToken,
+    Bytes, Chunk, Durability, Interrupted, MemoryStore, Page, PageToken, Pending, Precondition,
+    Reply, Store, StorePath, VersionToken,
 };
 
 use super::{
@@ -73,7 +73,7 @@ impl Store for Flaky {
         self.files.read(path, range)
     }
 
-    fn put(&self, path: &StorePath, bytes: Bytes, when: Condition) -> Reply<Durability> {
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         let path = path.clone();
         self.write(move |files| files.put(&path, bytes, when))
     }
@@ -136,7 +136,7 @@ pub(super) fn damage_in_one_region_is_found_before_the_game_is_touched<H: Harnes
         let mut damaged = file.to_vec();
         damage(&mut damaged[start.midpoint(end) as usize..end as usize]);
         store
-            .put(&path, damaged.into(), Condition::Always)
+            .put(&path, damaged.into(), Precondition::Always)
             .wait()
             .unwrap();
 

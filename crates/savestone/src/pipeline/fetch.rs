@@ -47,7 +47,7 @@ impl<E: Engine> Saves<E> {
                     return Err(FormatError::TooNew(too_new).into());
                 }
                 let notes = &mut report.process.notes;
-                notes.add_error(Code::new("TooNew"), "header", too_new.to_string());
+                notes.add_error(Code::TOO_NEW, "header", too_new.to_string());
             }
             report.header = game.header.clone();
             Ok((game, report))
@@ -70,7 +70,8 @@ fn from_bytes(file: Bytes, slots: &Slots, rescue: Rescue) -> Result<Fetched, For
 }
 
 async fn from_file(slots: &Slots, name: &str, rescue: Rescue) -> Result<Fetched, StoreError> {
-    let options = GetOptions::default().with_fall_back(rescue.fall_back);
+    let mut options = GetOptions::default();
+    options.fall_back = rescue.fall_back;
     match slots.load(name, options).await {
         Ok(loaded) => {
             let (game, mut report) = whole(loaded.game);
@@ -129,7 +130,7 @@ async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
             Ok((_, older)) => {
                 if let Some(fallback) = older.fallback {
                     let cause = fallback.cause.to_string();
-                    passed_over.add_warning(PASSED_OVER, slot.name, cause);
+                    passed_over.add_warning(Code::PASSED_OVER, slot.name, cause);
                 }
             }
             // With no backup, nothing says that it was ever a save of ours.
@@ -142,7 +143,7 @@ async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
                 | StoreError::Io { .. }
                 | StoreError::Missing { .. }),
             ) => {
-                passed_over.add_warning(PASSED_OVER, slot.name, error.to_string());
+                passed_over.add_warning(Code::PASSED_OVER, slot.name, error.to_string());
                 first_error.get_or_insert(error);
             }
             Err(error) => return Err(error.into()),
@@ -153,5 +154,3 @@ async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
     report.process.notes.append(&passed_over, "");
     Ok((game, report))
 }
-
-const PASSED_OVER: Code = Code::new("PassedOver");

@@ -207,10 +207,10 @@ impl<E: Engine> Saves<E> {
         prepared: PreparedLoad,
         host: &mut Host<'_, E>,
     ) -> Result<Next<E>, Error> {
-        let options = PreflightOptions::default()
-            .with_best_effort(load.request.tolerance == Tolerance::BestEffort)
-            // A dry run of a part, whose file has no contributors.
-            .with_partial(load.request.part.is_some());
+        let mut options = PreflightOptions::default();
+        options.best_effort = load.request.tolerance == Tolerance::BestEffort;
+        // A dry run of a part, whose file has no contributors.
+        options.partial = load.request.part.is_some();
         let mut plan = self.contributions.preflight(
             host,
             &load.contributors,

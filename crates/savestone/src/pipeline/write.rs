@@ -59,7 +59,7 @@ impl Job {
         (game.header, game.contributors) = (self.header, self.contributors);
         game.thumbnail = thumbnail.unwrap_or_else(|error| {
             self.report.notes.add_warning(
-                Code::new("NoThumbnail"),
+                Code::NO_THUMBNAIL,
                 "thumbnail",
                 format!("is left out: {error}"),
             );
@@ -126,16 +126,16 @@ impl Job {
                 (slots, report.slot.insert(name).clone())
             }
         };
-        let saved = slots
-            .save(&name, game, PutOptions::default().with_force(self.force))
-            .await?;
+        let mut options = PutOptions::default();
+        options.force = self.force;
+        let saved = slots.save(&name, game, options).await?;
         (report.size, report.durability) = (saved.size, Some(saved.durability));
         // Only now is there a save to take their place.
         for slot in outdated {
             if let Err(error) = slots.delete(&slot).await {
                 let text = format!("is outdated, but could not be deleted: {error}");
                 let notes = &mut report.process.notes;
-                notes.add_warning(Code::new("NotDeleted"), slot, text);
+                notes.add_warning(Code::NOT_DELETED, slot, text);
             }
         }
         Ok(Written {

@@ -203,7 +203,7 @@ impl Account<'_> {
     fn note_absent<E: Engine>(&mut self, saves: &Saves<E>) {
         for key in saves.manager().absent_actors() {
             let text = "the level has no such actor; redirect its key with `rename_key`";
-            let code = Code::new("AbsentActor");
+            let code = Code::ABSENT_ACTOR;
             self.note(&Message::new(Severity::Warning, code, key.as_str(), text));
         }
     }

@@ -179,7 +179,7 @@ fn record(record: &Record, limits: &Limits) -> Result<(Value, Shown), BoxError> 
 
 /// A map in an opaque payload comes in any order, so only the bytes' counts can be compared.
 fn opaque(payload: &[u8]) -> (Value, Shown) {
-    let value = match read_values(payload, &savestone_serial::Limits::default()) {
+    let value = match read_values(payload, &savestone_serial::ValueLimits::default()) {
         Ok(values) => Value::Seq(values),
         Err(_) => {
             let mut bytes = payload.to_vec();

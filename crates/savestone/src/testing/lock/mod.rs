@@ -18,7 +18,7 @@ use std::{
 };
 
 use savestone_runtime::{Engine, tracer::Samples};
-use savestone_serial::{BoxError, Limits, read_values, to_bytes};
+use savestone_serial::{BoxError, ValueLimits, read_values, to_bytes};
 use serde::Serialize;
 
 use self::{form::Form, history::Review};
@@ -78,7 +78,7 @@ impl SchemaLock {
     /// The samples stand for `T` wherever it is stored, and only what they hold is locked. Give one for
     /// each variant, with something in every option and collection.
     pub fn sample<T: Serialize>(mut self, value: &T) -> Self {
-        let stored = || Ok::<_, BoxError>(read_values(&to_bytes(value)?, &Limits::default())?);
+        let stored = || Ok::<_, BoxError>(read_values(&to_bytes(value)?, &ValueLimits::default())?);
         match stored() {
             Ok(mut values) => {
                 values.iter_mut().for_each(sort_maps);

@@ -7,8 +7,8 @@ use savestone::{
     BoxError, ImportReport, Key, Saves, Shared, Slots, StaticModel,
     hecs::{Hecs, Placed, Saved},
     runtime::{
-        ActorCollector, ActorOptions, ActorWorld, LoadType, ModelFactory, Object, RegisterOptions,
-        Saveable, SpawnRequest, Teleport, Transform as ActorTransform,
+        ActorCollector, ActorOptions, ActorTransform, ActorWorld, LoadType, ModelFactory, Object,
+        RegisterOptions, Saveable, SpawnRequest, Teleport,
     },
     serial::{Actor, ByteSaveable, ObjectDescription, SaveIdentity, Scope},
     testing::{SchemaLock, TestGame},

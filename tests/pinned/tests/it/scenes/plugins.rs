@@ -8,8 +8,8 @@ use savestone::{
         Context, Contributor, Descriptor, Exposure, Requirement, decode_payload, encode_payload,
     },
     dialogue::{
-        ActionStatus, Attempt, DialogueContributor, Director, Graphs, Outcome as CheckOutcome,
-        Participant, Provider, Scene, Status, Ticket as ActionTicket,
+        ActionStatus, ActionTicket, Attempt, CheckOutcome, DialogueContributor, Director, Graphs,
+        Participant, Provider, Scene, Status,
     },
 };
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use savestone_serial::{PersistentId, SaveKey};
 
-use super::ids::EntitiesById;
+use super::{ids::EntitiesById, indexes::Indexes};
 use crate::Engine;
 
 /// The place of a live region in the world state's list.
@@ -53,8 +53,7 @@ pub(crate) struct Actors<E: Engine> {
     by_id: EntitiesById<E>,
     ghost_ids: HashMap<E::Entity, PersistentId>,
     ghosts: HashMap<PersistentId, E::Entity>,
-    /// A bit for each entity index where an actor or a ghost has come or gone.
-    turnover: Vec<u64>,
+    turnover: Indexes,
 }
 
 impl<E: Engine> Default for Actors<E> {
@@ -64,7 +63,7 @@ impl<E: Engine> Default for Actors<E> {
             by_id: EntitiesById::default(),
             ghost_ids: HashMap::default(),
             ghosts: HashMap::default(),
-            turnover: Vec::new(),
+            turnover: Indexes::default(),
         }
     }
 }
@@ -130,7 +129,7 @@ impl<E: Engine> Actors<E> {
         if self.by_index.len() <= index {
             self.grow(index);
         }
-        self.note_turnover(actor.entity);
+        self.turnover.insert(index);
         let displaced = self.by_index[index].take();
         if let Some(displaced) = &displaced {
             self.by_id.remove(displaced.id);
@@ -144,7 +143,7 @@ impl<E: Engine> Actors<E> {
         let slot = self.by_index.get_mut(E::index(entity))?;
         let actor = slot.take_if(|actor| actor.entity == entity)?;
         self.by_id.remove(actor.id);
-        self.note_turnover(entity);
+        self.turnover.insert(E::index(entity));
         Some(actor)
     }
 
@@ -162,25 +161,13 @@ impl<E: Engine> Actors<E> {
         std::hint::black_box(actors.fold(0, |sum, actor| sum ^ actor.id.get()));
     }
 
-    #[inline]
-    fn note_turnover(&mut self, entity: E::Entity) {
-        let index = E::index(entity);
-        if self.turnover.len() <= index / 64 {
-            self.turnover.resize(index / 64 + 1, 0);
-        }
-        self.turnover[index / 64] |= 1 << (index % 64);
-    }
-
-    /// Whether the id of `entity` may have changed since [`Self::forget_turnover`].
-    #[inline]
-    pub(crate) fn has_turnover(&self, entity: E::Entity) -> bool {
-        let index = E::index(entity);
-        let bits = self.turnover.get(index / 64);
-        bits.is_some_and(|bits| bits & 1 << (index % 64) != 0)
+    /// Where an actor or a ghost has come or gone since [`Self::forget_turnover`].
+    pub(crate) fn turnover(&self) -> &Indexes {
+        &self.turnover
     }
 
     pub(crate) fn forget_turnover(&mut self) {
-        self.turnover.fill(0);
+        self.turnover.clear();
     }
 
     pub(crate) fn ghost(&self, id: PersistentId) -> Option<E::Entity> {
@@ -190,7 +177,7 @@ impl<E: Engine> Actors<E> {
     pub(crate) fn add_ghost(&mut self, id: PersistentId, handle: E::Entity) {
         self.ghosts.insert(id, handle);
         self.ghost_ids.insert(handle, id);
-        self.note_turnover(handle);
+        self.turnover.insert(E::index(handle));
     }
 
     pub(crate) fn take_ghost(&mut self, id: PersistentId) -> Option<E::Entity> {
@@ -199,7 +186,7 @@ impl<E: Engine> Actors<E> {
         }
         let handle = self.ghosts.remove(&id)?;
         self.ghost_ids.remove(&handle);
-        self.note_turnover(handle);
+        self.turnover.insert(E::index(handle));
         Some(handle)
     }
 

@@ -9,8 +9,10 @@ use std::sync::Arc;
 use savestone_serial::{Encoder, ImportReport, PersistentId, ValueLimits};
 
 use super::{
+    actors::Actors,
     blocks::{Blocks, Label, Rows, is_full},
     column::{Scene, warn_dangling},
+    indexes::Indexes,
     roster::Roster,
     rows,
 };
@@ -43,12 +45,11 @@ struct Reference<E: Engine> {
 /// What has been encoded of one type so far.
 pub(crate) struct Ahead<E: Engine> {
     since: u64,
-    pass: u16,
     /// The last pass left values to encode, or there has been none.
     is_behind: bool,
-    /// By entity index, the last pass that found its encoding current, or 0. A pass reads little
-    /// else for a value that has not changed.
-    passes: Vec<u16>,
+    /// The entities whose encoding the last pass found current. A pass reads nothing else for a
+    /// value that has not changed.
+    current: Indexes,
     /// By entity index, its latest encoding.
     spots: Vec<Spot>,
     /// By spot.
@@ -61,9 +62,8 @@ impl<E: Engine> Default for Ahead<E> {
     fn default() -> Self {
         Self {
             since: 0,
-            pass: 1,
             is_behind: true,
-            passes: Vec::new(),
+            current: Indexes::default(),
             spots: Vec::new(),
             holders: Vec::new(),
             pieces: Vec::new(),
@@ -88,21 +88,13 @@ impl<E: Engine> Ahead<E> {
         scene: &'a Scene<'a, E>,
         pass: &'a Pass<'a>,
     ) -> Writer<'a, E> {
-        let bound = scene.actors.index_bound().max(self.passes.len());
-        self.passes.resize(bound, 0);
+        let bound = scene.actors.index_bound().max(self.spots.len());
         self.spots.resize(bound, 0);
         if pass.is_spent.is_none() {
-            for reference in &self.references {
-                if scene.actors.has_turnover(reference.target)
-                    && scene.actors.referenced_id(reference.target) != reference.id
-                    && let Some(holder) = self.holder(reference.spot)
-                {
-                    self.passes[E::index(holder)] = 0;
-                }
-            }
+            self.follow_turnover(scene.actors);
         }
-        self.pass += 1;
         Writer {
+            was_current: std::mem::take(&mut self.current),
             ahead: self,
             scene,
             pass,
@@ -110,6 +102,28 @@ impl<E: Engine> Ahead<E> {
             encoded: 0,
             spent: false,
             outcome: Ok(true),
+        }
+    }
+
+    /// Gives up the encodings that are stale although their values have not changed.
+    fn follow_turnover(&mut self, actors: &Actors<E>) {
+        let turnover = actors.turnover();
+        for index in turnover.iter() {
+            if self.current.contains(index)
+                && actors
+                    .get(self.holders[self.spots[index] as usize])
+                    .is_none()
+            {
+                self.current.remove(index);
+            }
+        }
+        for reference in &self.references {
+            if turnover.contains(E::index(reference.target))
+                && actors.referenced_id(reference.target) != reference.id
+                && let Some(holder) = self.holder(reference.spot)
+            {
+                self.current.remove(E::index(holder));
+            }
         }
     }
 
@@ -126,7 +140,7 @@ impl<E: Engine> Ahead<E> {
             .filter(|reference| reference.id.is_none())
         {
             if let Some(holder) = self.holder(reference.spot)
-                && self.passes[E::index(holder)] == self.pass
+                && self.current.contains(E::index(holder))
                 && scene.actors.get(holder).is_some()
             {
                 warn_dangling(report, scene.record(&schema.name, holder));
@@ -135,8 +149,7 @@ impl<E: Engine> Ahead<E> {
         Pieces {
             name: Arc::clone(&schema.name),
             version: schema.version,
-            pass: self.pass,
-            passes: self.passes,
+            current: self.current,
             spots: self.spots,
             pieces: self.pieces,
         }
@@ -146,6 +159,7 @@ impl<E: Engine> Ahead<E> {
 /// One pass over one type.
 pub(crate) struct Writer<'a, E: Engine> {
     ahead: &'a mut Ahead<E>,
+    was_current: Indexes,
     scene: &'a Scene<'a, E>,
     pass: &'a Pass<'a>,
     encoder: Encoder,
@@ -169,16 +183,9 @@ impl<E: Engine> Writer<'_, E> {
         changed: bool,
         write: impl FnOnce(&mut Encoder, Noted<'_, E>) -> Result<(), RuntimeError>,
     ) {
-        let (index, ahead) = (E::index(entity), &mut *self.ahead);
-        let Some(last) = ahead.passes.get_mut(index) else {
-            return;
-        };
-        if !changed
-            && *last == ahead.pass - 1
-            && (!self.scene.actors.has_turnover(entity)
-                || ahead.holders[ahead.spots[index] as usize] == entity)
-        {
-            *last = ahead.pass;
+        let index = E::index(entity);
+        if !changed && self.was_current.contains(index) {
+            self.ahead.current.insert(index);
         } else if !self.spent {
             self.encode(entity, write);
         } else if let Ok(complete @ true) = &mut self.outcome {
@@ -204,7 +211,7 @@ impl<E: Engine> Writer<'_, E> {
             (self.outcome, self.spent) = (Err(error), true);
             return;
         }
-        ahead.passes[E::index(holder)] = ahead.pass;
+        ahead.current.insert(E::index(holder));
         ahead.spots[E::index(holder)] = spot;
         ahead.holders.push(holder);
         if is_full(&self.encoder) {
@@ -232,8 +239,7 @@ impl<E: Engine> Writer<'_, E> {
 pub(crate) struct Pieces {
     name: Arc<str>,
     version: u32,
-    pass: u16,
-    passes: Vec<u16>,
+    current: Indexes,
     spots: Vec<Spot>,
     pieces: Vec<Vec<u8>>,
 }
@@ -255,10 +261,10 @@ impl Pieces {
         });
         let pieces = pieces.into_iter().collect::<Result<Vec<_>, _>>()?;
         let values: Vec<_> = pieces.iter().flatten().collect();
-        let latest = self.passes.iter().zip(&self.spots).enumerate();
-        let current = latest.filter(|&(_, (&pass, _))| pass == self.pass);
-        let rows = current
-            .filter_map(|(index, (_, &spot))| Some((roster.seat(index)?, values[spot as usize])));
+        let rows = self
+            .current
+            .iter()
+            .filter_map(|index| Some((roster.seat(index)?, values[self.spots[index] as usize])));
         let label = Label {
             name,
             version: self.version,

@@ -11,6 +11,7 @@ mod create;
 mod decode;
 mod fill;
 mod ids;
+mod indexes;
 mod lacking;
 mod level;
 mod links;

@@ -6,7 +6,7 @@ use bevy_ecs::{
     change_detection::{MAX_CHANGE_AGE, Tick},
     component::{ComponentId, Mutable},
     prelude::*,
-    query::QueryFilter,
+    query::ArchetypeFilter,
 };
 use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores};
 
@@ -133,7 +133,12 @@ fn actors_with<C: Component>(world: &World) -> [Option<ComponentId>; 2] {
     [world.component_id::<C>(), world.component_id::<Saved>()]
 }
 
-fn for_each_marked<F: QueryFilter>(
+#[inline]
+fn at<C>(column: Option<&[C]>, row: usize) -> Option<&C> {
+    column?.get(row)
+}
+
+fn for_each_marked<F: ArchetypeFilter>(
     world: &World,
     required: &[Option<ComponentId>],
     mut visit: impl FnMut(Entity, Marks<'_>),
@@ -153,9 +158,26 @@ fn for_each_marked<F: QueryFilter>(
         )
     }
     let scan = Scan::<Marked<'_>, F>::new(world, required);
-    if let Some(query) = &scan.query {
-        for marked in query.iter_manual(world) {
-            visit(marked.0, marks(marked));
+    match scan.tables() {
+        Some(tables) => {
+            for (entities, placed, regions, classes) in tables {
+                if let (None, None, None) = (placed, regions, classes) {
+                    // Most actors have no marks, and for those most of `visit` compiles away.
+                    for &entity in entities {
+                        visit(entity, Marks::default());
+                    }
+                    continue;
+                }
+                for (row, &entity) in entities.iter().enumerate() {
+                    let marked = (entity, at(placed, row), at(regions, row), at(classes, row));
+                    visit(entity, marks(marked));
+                }
+            }
+        }
+        None => {
+            for marked in scan.rows() {
+                visit(marked.0, marks(marked));
+            }
         }
     }
     for entity in scan.hidden() {
@@ -195,10 +217,19 @@ impl<C: Component> Stores<C> for Bevy {
         let (since, now) = (Tick::new(since as u32), world.read_change_tick());
         let is_changed = |value: &Ref<'_, C>| is_after(value.last_changed(), since, now);
         let scan = Scan::<(Entity, Ref<'_, C>), With<Saved>>::new(world, &actors_with::<C>(world));
-        if let Some(query) = &scan.query {
-            // `for_each` has several loops, and would leave `visit` as a call in each.
-            for (entity, value) in query.iter_manual(world) {
-                visit(entity, &value, is_changed(&value));
+        match scan.tables() {
+            Some(tables) => {
+                for (entities, values) in tables {
+                    let ticks = values.changed_ticks_slice();
+                    for ((&entity, value), &tick) in entities.iter().zip(values).zip(ticks) {
+                        visit(entity, value, is_after(tick, since, now));
+                    }
+                }
+            }
+            None => {
+                for (entity, value) in scan.rows() {
+                    visit(entity, &value, is_changed(&value));
+                }
             }
         }
         for entity in scan.hidden() {

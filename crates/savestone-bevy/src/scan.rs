@@ -4,7 +4,9 @@ use bevy_ecs::{
     archetype::{Archetype, ArchetypeEntity},
     component::ComponentId,
     prelude::*,
-    query::{QueryFilter, ReadOnlyQueryData},
+    query::{
+        ArchetypeFilter, ContiguousQueryData, QueryContiguousIter, QueryFilter, ReadOnlyQueryData,
+    },
 };
 
 /// The entities that have every one of some components.
@@ -14,7 +16,7 @@ use bevy_ecs::{
 pub(crate) struct Scan<'w, D: ReadOnlyQueryData, F: QueryFilter> {
     world: &'w World,
     /// `None` if it names a component that the world has never seen.
-    pub(crate) query: Option<QueryState<D, F>>,
+    query: Option<QueryState<D, F>>,
     hidden: Vec<&'w Archetype>,
 }
 
@@ -39,6 +41,24 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> Scan<'w, D, F> {
             hidden: hidden.collect(),
             query,
         }
+    }
+
+    /// What the query gives.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = D::Item<'w, '_>> {
+        self.query
+            .iter()
+            .flat_map(|query| query.iter_manual(self.world))
+    }
+
+    /// The same as whole columns, which are several times as fast to walk. `None` if a component is
+    /// in a sparse set.
+    pub(crate) fn tables(&self) -> Option<QueryContiguousIter<'w, '_, D, F>>
+    where
+        D: ContiguousQueryData,
+        F: ArchetypeFilter,
+    {
+        let query = self.query.as_ref()?.query_manual(self.world);
+        query.contiguous_iter_inner().ok()
     }
 
     /// The entities that the query does not give.

@@ -95,6 +95,7 @@ impl<E: Engine> Ahead<E> {
         }
         Writer {
             was_current: std::mem::take(&mut self.current),
+            current: Indexes::default(),
             ahead: self,
             scene,
             pass,
@@ -160,6 +161,7 @@ impl<E: Engine> Ahead<E> {
 pub(crate) struct Writer<'a, E: Engine> {
     ahead: &'a mut Ahead<E>,
     was_current: Indexes,
+    current: Indexes,
     scene: &'a Scene<'a, E>,
     pass: &'a Pass<'a>,
     encoder: Encoder,
@@ -185,7 +187,7 @@ impl<E: Engine> Writer<'_, E> {
     ) {
         let index = E::index(entity);
         if !changed && self.was_current.contains(index) {
-            self.ahead.current.insert(index);
+            self.current.insert(index);
         } else if !self.spent {
             self.encode(entity, write);
         } else if let Ok(complete @ true) = &mut self.outcome {
@@ -211,7 +213,7 @@ impl<E: Engine> Writer<'_, E> {
             (self.outcome, self.spent) = (Err(error), true);
             return;
         }
-        ahead.current.insert(E::index(holder));
+        self.current.insert(E::index(holder));
         ahead.spots[E::index(holder)] = spot;
         ahead.holders.push(holder);
         if is_full(&self.encoder) {
@@ -230,6 +232,7 @@ impl<E: Engine> Writer<'_, E> {
         if !self.encoder.is_empty() {
             self.ahead.pieces.push(self.encoder.finish());
         }
+        self.ahead.current = self.current;
         self.ahead.since = self.pass.tick;
         Ok(())
     }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bare;
+mod forged_files;
 #[cfg(debug_assertions)]
 mod wrapped_entities;
 

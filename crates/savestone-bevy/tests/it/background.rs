@@ -256,3 +256,40 @@ fn a_world_that_changes_faster_than_it_is_encoded_is_still_saved() {
     let at_once = app.world_mut().save_game(SaveRequest::bytes()).unwrap();
     assert_eq!(contents(report.bytes), contents(at_once.bytes));
 }
+
+/// With a component in a sparse set, a query cannot be walked by whole columns.
+#[test]
+fn sparse_sets_are_searched_for_changes_too() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(storage = "SparseSet")]
+    struct Poison(u32);
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Pooled;
+
+    let mut app = empty_app();
+    app.register_disabling_component::<Pooled>();
+    app.save_component::<Poison>(saved("poison").tracked());
+    let world = app.world_mut();
+    let crowd: Vec<_> = (0..CROWD)
+        .map(|tag| world.spawn((Saved, Tag(tag), Poison(0))).id())
+        .collect();
+    world.entity_mut(crowd[1]).insert(Pooled);
+    let mut frames = 0;
+    let report = save_while(&mut app, |world| {
+        frames += 1;
+        for &entity in &crowd[..2] {
+            world.get_mut::<Poison>(entity).unwrap().0 = frames;
+        }
+    });
+    assert!(frames >= 3);
+    assert_eq!(untracked_changes(&report), 0);
+
+    let world = app.world_mut();
+    world.load_game(LoadRequest::bytes(report.bytes)).unwrap();
+    let mut poisons = world.query::<&Poison>();
+    let mut poisons: Vec<_> = poisons.iter(world).map(|poison| poison.0).collect();
+    assert_eq!(poisons.len(), CROWD as usize);
+    poisons.retain(|&poison| poison > 0);
+    assert_eq!(poisons, [frames; 2]);
+}

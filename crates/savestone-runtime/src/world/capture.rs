@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use savestone_format::{Block, IdList, Record, Region, RegionName};
-use savestone_serial::{Code, Encoder, ImportReport, PersistentId, ValueLimits};
+use savestone_format::{IdList, Record, Region, RegionName};
+use savestone_serial::{Code, Encoder, ImportReport, ValueLimits};
 use serde::Serialize;
 
 use super::{
-    Census, WorldState,
+    CapturedWorld, Census, WorldState,
     actors::RegionSlot,
-    ahead::{Ahead, Pass, Pieces},
+    ahead::{Ahead, Pass},
     blocks::{Blocks, Label, Rows},
     column::Scene,
     global_region,
@@ -52,17 +52,6 @@ impl<E: Engine> EncodedAhead<E> {
             .collect();
         (!columns.is_empty()).then_some(Self(columns))
     }
-}
-
-/// One instant of the live regions. It no longer needs the world.
-pub(crate) struct CapturedWorld {
-    roster: Roster,
-    /// By group. Each lacks its actors and their blocks.
-    regions: Vec<Option<(RegionName, Region)>>,
-    blocks: Blocks,
-    /// In debug builds, each comes with a capture of the same instant that did not rely on ticks.
-    tracked: Vec<(Pieces, Option<Blocks>)>,
-    limits: ValueLimits,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -334,65 +323,4 @@ fn write_plain<T: Serialize + Sync>(
 ) -> Result<Blocks, RuntimeError> {
     let label = Label { name, version: 1 };
     Rows::new(roster, rows).write_each(label, limits, Encoder::push)
-}
-
-impl CapturedWorld {
-    pub(crate) fn actors(&self) -> usize {
-        self.roster.len()
-    }
-
-    /// The finished regions. With tracked types this is slow enough to belong on a worker.
-    pub(crate) fn finish(
-        mut self,
-        report: &mut ImportReport,
-    ) -> Result<Vec<(RegionName, Region)>, RuntimeError> {
-        for (pieces, fresh) in self.tracked {
-            let name = pieces.name().to_owned();
-            let blocks = pieces.into_blocks(&self.roster, self.limits)?;
-            if let Some(fresh) = &fresh
-                && !hold_the_same(&blocks, fresh, &self.limits)?
-            {
-                report.add_error(
-                    Code::UNTRACKED_CHANGE,
-                    format!("{name:?}"),
-                    "changed without a change tick, so a release build would save an old value; do not mark it as tracked",
-                );
-            }
-            self.blocks.extend(fresh.unwrap_or(blocks));
-        }
-        for (group, block) in self.blocks {
-            if let Some((_, region)) = &mut self.regions[group] {
-                region.blocks.push(block);
-            }
-        }
-        let regions = self.regions.into_iter().enumerate();
-        let regions = regions.filter_map(|(group, region)| {
-            let (name, mut region) = region?;
-            let live = self.roster.members(group).iter().copied();
-            region.members = IdList::from_iter(live.chain(region.members.iter()));
-            sort_blocks(&mut region.blocks);
-            Some((name, region))
-        });
-        Ok(regions.collect())
-    }
-}
-
-/// Keeps the order of registration out of the file.
-pub(super) fn sort_blocks(blocks: &mut [Block]) {
-    blocks.sort_by(|a, b| a.type_name.cmp(&b.type_name));
-}
-
-fn hold_the_same(a: &Blocks, b: &Blocks, limits: &ValueLimits) -> Result<bool, RuntimeError> {
-    let values = |blocks: &Blocks| -> Result<Vec<(PersistentId, _)>, RuntimeError> {
-        let mut values = Vec::new();
-        for (_, block) in blocks {
-            values.extend(
-                rows::split(block, limits)?
-                    .into_iter()
-                    .map(|(id, row)| (id, row.value)),
-            );
-        }
-        Ok(values)
-    };
-    Ok(values(a)? == values(b)?)
 }

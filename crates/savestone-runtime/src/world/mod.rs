@@ -5,6 +5,7 @@ mod ahead;
 mod atlas;
 mod blocks;
 mod capture;
+mod captured;
 mod census;
 mod column;
 mod create;
@@ -35,7 +36,8 @@ use self::{
 };
 pub(crate) use self::{
     atlas::{Atlas, renamed_key},
-    capture::{CapturedWorld, EncodedAhead},
+    capture::EncodedAhead,
+    captured::CapturedWorld,
     census::Census,
     column::Column,
     create::Created,

@@ -7,12 +7,8 @@ use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
-    Census, Created, Decoder, WorldState,
-    actors::RegionSlot,
-    capture::{Group, sort_blocks},
-    create::Occasion,
-    owners::despawn,
-    roster::Roster,
+    Census, Created, Decoder, WorldState, actors::RegionSlot, capture::Group,
+    captured::sort_blocks, create::Occasion, owners::despawn, roster::Roster,
 };
 use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
 

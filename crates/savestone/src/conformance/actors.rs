@@ -177,6 +177,17 @@ pub(super) fn a_spawner_adds_unsaved_parts_and_gives_way_to_saved_ones<H: Harnes
     assert_eq!(game.get::<Sword>("wolf"), None);
 }
 
+pub(super) fn a_world_in_which_nothing_was_ever_marked_is_warned_of<H: Harness>() {
+    let mut game = Game::<H>::new();
+    assert!(game.save("a").notes().is_clean());
+    game.spawn_unsaved("hero");
+    assert_noted(game.save("a").notes(), Code::NOTHING_MARKED, "name");
+    game.spawn("wolf");
+    assert!(game.save("a").notes().is_clean());
+    game.destroy("wolf");
+    assert!(game.save("a").notes().is_clean());
+}
+
 pub(super) fn a_missing_spawner_is_reported_by_name<H: Harness>() {
     let mut game = Game::<H>::new();
     spawn_wolf(&mut game);

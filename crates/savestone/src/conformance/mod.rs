@@ -98,6 +98,7 @@ cases! {
         a_placed_actor_that_a_patch_moves_to_other_level_data_is_kept
         a_component_is_removed_only_if_it_could_have_been_saved
         a_spawner_adds_unsaved_parts_and_gives_way_to_saved_ones
+        a_world_in_which_nothing_was_ever_marked_is_warned_of
         a_missing_spawner_is_reported_by_name
         a_hook_hears_once_of_restored_actors_and_never_of_new_ones
         two_actors_with_one_key_fail_the_save_which_names_both

@@ -32,14 +32,17 @@ pub trait SaveAppExt: Sealed {
     /// Saves the `C` of every [`Saved`](crate::Saved) entity, and maps its `#[entities]`.
     ///
     /// A load inserts components type by type, in the order of these calls.
-    fn save_component<C: Component>(&mut self, saved: impl IntoSaved<C>) -> &mut Self;
+    fn save_component<C: Component>(&mut self, saved: impl IntoSaved<Bevy, C>) -> &mut Self;
 
     /// Saves a resource, and maps the `#[entities]` that `derive(MapEntities)` allows on it. A new
     /// game, or a save without it, resets it to its default.
-    fn save_resource<R: Resource + FromWorld>(&mut self, saved: impl IntoSaved<R>) -> &mut Self;
+    fn save_resource<R: Resource + FromWorld>(
+        &mut self,
+        saved: impl IntoSaved<Bevy, R>,
+    ) -> &mut Self;
 
     /// Saves a resource that comes and goes. A new game, or a save without it, removes it.
-    fn save_optional_resource<R: Resource>(&mut self, saved: impl IntoSaved<R>) -> &mut Self;
+    fn save_optional_resource<R: Resource>(&mut self, saved: impl IntoSaved<Bevy, R>) -> &mut Self;
 
     /// Saves the links of a relationship, and the order of each target's sources. With
     /// `linked_spawn`, a source is always in its target's region.
@@ -104,12 +107,15 @@ fn read_resource<R: Resource>(world: &World, save: &mut dyn FnMut(&R)) {
 
 impl SaveAppExt for App {
     #[track_caller]
-    fn save_component<C: Component>(&mut self, saved: impl IntoSaved<C>) -> &mut Self {
-        register(self, |registry| registry.component(saved.into_saved()))
+    fn save_component<C: Component>(&mut self, saved: impl IntoSaved<Bevy, C>) -> &mut Self {
+        register(self, |registry| registry.component(saved))
     }
 
     #[track_caller]
-    fn save_resource<R: Resource + FromWorld>(&mut self, saved: impl IntoSaved<R>) -> &mut Self {
+    fn save_resource<R: Resource + FromWorld>(
+        &mut self,
+        saved: impl IntoSaved<Bevy, R>,
+    ) -> &mut Self {
         register(self, |registry| {
             registry.resource(saved.into_saved(), read_resource, |world, stored| {
                 let resource = stored.unwrap_or_else(|| R::from_world(world));
@@ -119,7 +125,7 @@ impl SaveAppExt for App {
     }
 
     #[track_caller]
-    fn save_optional_resource<R: Resource>(&mut self, saved: impl IntoSaved<R>) -> &mut Self {
+    fn save_optional_resource<R: Resource>(&mut self, saved: impl IntoSaved<Bevy, R>) -> &mut Self {
         register(self, |registry| {
             registry.resource(
                 saved.into_saved(),

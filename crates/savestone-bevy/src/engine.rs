@@ -9,6 +9,8 @@ use bevy_ecs::{
     query::ArchetypeFilter,
 };
 use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores};
+use savestone::{Key, SavedType};
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Class, InRegion, Placed, Restores, Saved,
@@ -206,6 +208,13 @@ fn is_after(changed: Tick, since: Tick, now: Tick) -> bool {
 }
 
 impl<C: Component> Stores<C> for Bevy {
+    fn saved_type(key: Key<C>) -> SavedType<Self, C>
+    where
+        C: Serialize + DeserializeOwned,
+    {
+        crate::saved(key)
+    }
+
     fn with_all<R>(
         world: &World,
         read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,

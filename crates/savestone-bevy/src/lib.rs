@@ -28,6 +28,7 @@ mod unavailable;
 mod world;
 
 pub use savestone;
+pub use savestone::runtime::{IntoSaved, Restoring, Storing};
 pub use savestone::{
     BoxError, Content, Error, Key, LoadReport, LoadRequest, ProcessReport, RegionName, RequestId,
     SaveKey, SaveKind, SaveReport, SaveRequest, SavedType, Saves, Session, SlotInfo, Slots, Visit,
@@ -35,8 +36,6 @@ pub use savestone::{
 
 #[cfg(feature = "asset")]
 pub use self::asset::{StoredHandle, by_asset_path};
-#[cfg(feature = "dialogue")]
-pub use self::dialogue::DialogueDirector;
 #[cfg(feature = "reflect")]
 pub use self::reflect::{Reflected, reflected};
 pub use self::{
@@ -47,7 +46,7 @@ pub use self::{
         LoadFinished, RecordsArrived, RegionEntered, RegionLeft, RequestProgress, Restored,
         SaveFinished, SavesListed,
     },
-    mapping::{IntoSaved, cloned, saved},
+    mapping::{cloned, saved},
     markers::{Class, InRegion, Placed, Saved},
     plugin::{SavestonePlugin, SavestoneSystems},
     relation::Related,
@@ -55,6 +54,8 @@ pub use self::{
     restores::{Restores, world_is_whole},
     world::SaveWorldExt,
 };
+#[cfg(feature = "dialogue")]
+pub use {self::dialogue::DialogueDirector, savestone::dialogue::DialogueContributor};
 
 /// What most games need. The rest is in the crate root, and in [`savestone`].
 pub mod prelude {

@@ -9,32 +9,8 @@ use crate::Bevy;
 /// Entities that are reserved and not yet spawned lie a little past those that the world knows.
 const RESERVED_INDEXES: u32 = 1 << 20;
 
-/// How a `C` is stored: a name, a [`Key`] with a version, or a [`SavedType`]. The first two stand
-/// for [`saved`].
-pub trait IntoSaved<C> {
-    /// The conversion.
-    fn into_saved(self) -> SavedType<Bevy, C>;
-}
-
-impl<C> IntoSaved<C> for SavedType<Bevy, C> {
-    fn into_saved(self) -> Self {
-        self
-    }
-}
-
-impl<C: Component + Serialize + DeserializeOwned> IntoSaved<C> for Key<C> {
-    fn into_saved(self) -> SavedType<Bevy, C> {
-        saved(self)
-    }
-}
-
-impl<C: Component + Serialize + DeserializeOwned> IntoSaved<C> for &'static str {
-    fn into_saved(self) -> SavedType<Bevy, C> {
-        saved(self)
-    }
-}
-
-/// Stores a component or a resource as it is, and maps its `#[entities]`.
+/// Stores a component or a resource as it is, and maps its `#[entities]`. A name or a [`Key`] alone
+/// stands for this.
 ///
 /// A value that holds entities is mapped on a copy, which serde makes. An `Entity` that the mapping
 /// does not visit fails the save.

@@ -6,7 +6,9 @@ use savestone::runtime::Relation;
 use crate::{Bevy, scan};
 
 /// A Bevy relationship, as the runtime's [`Relation`].
-/// [`save_relationship`](crate::SaveAppExt::save_relationship) registers one.
+/// [`save_relationship`](crate::SaveAppExt::save_relationship) registers one. It is public only for
+/// the conformance tests.
+#[doc(hidden)]
 pub struct Related<R>(PhantomData<R>);
 
 impl<R> Default for Related<R> {

@@ -10,6 +10,7 @@ use std::{
 use console::{Alignment, Style, measure_text_width, pad_str, truncate_str};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use savestone_format::Timestamp;
+use savestone_serial::Printable;
 
 use crate::{
     error::{Error, Result},
@@ -18,25 +19,8 @@ use crate::{
 
 const MAX_CELL: usize = 60;
 
-/// Controls, line separators, and the marks that reorder the text around them.
-pub(crate) fn is_unsafe(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn harmless(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if is_unsafe(character) {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped.into()
+fn harmless(text: &str) -> String {
+    Printable(text).to_string()
 }
 
 pub(crate) fn shortened(text: &str, most: usize) -> Cow<'_, str> {

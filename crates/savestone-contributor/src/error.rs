@@ -70,23 +70,23 @@ pub enum ErrorKind {
     #[error("the save has more than one record of it")]
     DuplicateRecord,
     /// The record's schema is higher than the contributor's.
-    #[error("its record has schema {saved}, newer than this build's {current}; update the game")]
+    #[error("its record has schema {stored}, newer than this build's {current}; update the game")]
     #[non_exhaustive]
     SchemaTooNew {
         /// The record's schema.
-        saved: u32,
+        stored: u32,
         /// The contributor's schema.
         current: u32,
     },
     /// The record's schema is lower than the contributor's, and no chain of steps joins them.
     #[error(
-        "its record has schema {saved}, but this build reads {current}; \
+        "its record has schema {stored}, but this build reads {current}; \
          add `Upgrade::from_schema({missing_step}, ..)`"
     )]
     #[non_exhaustive]
     SchemaTooOld {
         /// The record's schema.
-        saved: u32,
+        stored: u32,
         /// The contributor's schema.
         current: u32,
         /// The first schema from which there is no step.

@@ -103,11 +103,14 @@ impl<'a> Chain<'a> {
             }
         };
         if saved > current {
-            return Err(ErrorKind::SchemaTooNew { saved, current });
+            return Err(ErrorKind::SchemaTooNew {
+                stored: saved,
+                current,
+            });
         }
         for schema in saved..current {
             let gap = ErrorKind::SchemaTooOld {
-                saved,
+                stored: saved,
                 current,
                 missing_step: schema,
             };

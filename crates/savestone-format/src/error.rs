@@ -78,7 +78,7 @@ pub enum FormatError {
 impl FormatError {
     /// Whether this was a save and has been harmed, so that a backup or [`salvage`](crate::salvage)
     /// is the remedy: it is empty, cut short or damaged.
-    pub fn is_damage(&self) -> bool {
+    pub fn is_damaged(&self) -> bool {
         matches!(
             self,
             Self::Empty | Self::CutShort { .. } | Self::Damaged { .. }
@@ -121,12 +121,12 @@ impl Damage {
 #[non_exhaustive]
 pub enum TooNew {
     /// The file format.
-    #[error("its file format is version {stored}, and this build reads up to {ours}")]
+    #[error("its file format is version {stored}, and this build reads up to {current}")]
     Format {
         /// The save's version.
         stored: u32,
         /// This build's version.
-        ours: u32,
+        current: u32,
     },
     /// A kind of section that a reader must understand.
     #[error("it depends on a section of kind {kind}, which this build does not know")]
@@ -141,32 +141,32 @@ pub enum TooNew {
         method: u8,
     },
     /// The game's data version.
-    #[error("its data version is {stored}, and this build's is {ours}")]
+    #[error("its data version is {stored}, and this build's is {current}")]
     Data {
         /// The save's version.
         stored: u32,
         /// This build's version.
-        ours: u32,
+        current: u32,
     },
     /// A stored type.
-    #[error("its type {name:?} is version {stored}, and this build's is {ours}")]
+    #[error("its type {name:?} is version {stored}, and this build's is {current}")]
     Type {
         /// The type's stored name.
         name: String,
         /// The save's version.
         stored: u32,
         /// This build's version.
-        ours: u32,
+        current: u32,
     },
     /// A contributor's schema.
-    #[error("its contributor {name:?} has schema {stored}, and this build's has {ours}")]
+    #[error("its contributor {id:?} has schema {stored}, and this build's has {current}")]
     Contributor {
         /// The contributor's id.
-        name: String,
+        id: String,
         /// The save's schema.
         stored: u32,
         /// This build's schema.
-        ours: u32,
+        current: u32,
     },
 }
 

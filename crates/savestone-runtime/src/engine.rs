@@ -7,8 +7,10 @@ use std::{
 };
 
 use savestone_format::RegionName;
-use savestone_serial::{PersistentId, SaveKey};
+use savestone_serial::{Key, PersistentId, SaveKey};
 use serde::{Serialize, de::DeserializeOwned};
+
+use crate::SavedType;
 
 /// An entity system whose worlds can be saved.
 ///
@@ -113,6 +115,15 @@ impl<'a> Marks<'a> {
 
 /// An engine whose entities can hold a `C`.
 pub trait Stores<C: 'static>: Engine {
+    /// How a `C` is stored that is registered by its name alone. An engine that knows where a
+    /// component holds entities maps them here.
+    fn saved_type(key: Key<C>) -> SavedType<Self, C>
+    where
+        C: Serialize + DeserializeOwned + Send,
+    {
+        SavedType::new(key)
+    }
+
     /// Lends every `C` in the world. Those of entities that are not actors are ignored.
     fn with_all<R>(
         world: &Self::World,

@@ -60,7 +60,7 @@ pub use prepare::{Depth, Preparation, PreparedLoad, Tolerance};
 pub use process::{
     Boundary, FailureKind, Finished, ModelFailure, ProcessId, ProcessReport, Progress, Step,
 };
-pub use registry::{Registry, Restoring, SavedType, Storing, Visit};
+pub use registry::{IntoSaved, Registry, Restoring, SavedType, Storing, Visit};
 pub use savestone_format as format;
 pub use savestone_format::RegionName;
 pub use savestone_serial as serial;

@@ -23,7 +23,7 @@ impl<T> Shared<T> {
     }
 
     /// Whether both handles share one value.
-    pub fn is_same(&self, other: &Self) -> bool {
+    pub fn ptr_eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 

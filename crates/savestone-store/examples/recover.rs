@@ -2,7 +2,7 @@
 #![allow(clippy::print_stdout)]
 
 use savestone_store::format::{Record, SaveGame, Section};
-use savestone_store::{GetOptions, PutOptions, Slots};
+use savestone_store::{LoadOptions, SaveOptions, Slots};
 
 fn game(title: &str, gold: u8) -> SaveGame {
     let mut game = SaveGame::default();
@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
     let slots = Slots::in_dir(folder.path());
     for game in [game("The old mill", 10), game("The north gate", 25)] {
-        slots.save("quick", game, PutOptions::default()).wait()?;
+        slots.save("quick", game, SaveOptions::default()).wait()?;
     }
 
     let file = folder.path().join("quick.sav");
@@ -25,15 +25,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     bytes[middle] ^= 1;
     std::fs::write(&file, bytes)?;
 
-    if let Err(error) = slots.load("quick", GetOptions::default()).wait() {
+    if let Err(error) = slots.load("quick", LoadOptions::default()).wait() {
         println!("{error}");
     }
 
-    let options = GetOptions::default().fall_back();
+    let options = LoadOptions::default().fall_back();
     let loaded = slots.load("quick", options).wait()?;
     if let Some(fallback) = loaded.fallback {
         println!("loaded {} instead", fallback.backup);
-        (slots.restore(&fallback.backup, "quick", PutOptions::default())).wait()?;
+        (slots.restore(&fallback.backup, "quick", SaveOptions::default())).wait()?;
     }
 
     for backup in slots.backups("quick").wait()? {

@@ -20,7 +20,7 @@ use savestone_format::SaveGame;
 
 use crate::store::list_all;
 use crate::{
-    Chunk, GetOptions, Interrupted, Precondition, PutOptions, Slots, Store, StoreError, StorePath,
+    Chunk, Interrupted, LoadOptions, Precondition, SaveOptions, Slots, Store, StoreError, StorePath,
 };
 
 /// A rule that a back end broke.
@@ -229,7 +229,7 @@ async fn slots(slots: Slots) -> Checked {
             let mut game = SaveGame::default();
             game.header.title = title.into();
             // A dropped reply must not cancel or reorder its work.
-            drop(slots.save(name, game, PutOptions::default()));
+            drop(slots.save(name, game, SaveOptions::default()));
         }
     }
     let listed = slots.list().await?;
@@ -241,7 +241,9 @@ async fn slots(slots: Slots) -> Checked {
     let [_, oldest] = &backups[..] else {
         return Err(Violation::Rule("a slot's earlier versions are kept"));
     };
-    slots.restore(oldest, "save", PutOptions::default()).await?;
-    let loaded = slots.load("save", GetOptions::default()).await?;
+    slots
+        .restore(oldest, "save", SaveOptions::default())
+        .await?;
+    let loaded = slots.load("save", LoadOptions::default()).await?;
     require(loaded.game.header.title == "old", "a backup comes back")
 }

@@ -180,7 +180,7 @@ impl StoreError {
         match source {
             FormatError::Foreign => Self::Foreign { slot, backup },
             FormatError::TooNew(source) => Self::TooNew { slot, source },
-            source if source.is_damage() => Self::Damaged {
+            source if source.is_damaged() => Self::Damaged {
                 slot,
                 source,
                 backup,

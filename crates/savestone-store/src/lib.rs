@@ -29,7 +29,7 @@ pub use pending::{Completer, Interrupted, Pending};
 pub use s3::{S3Credentials, S3Options, S3Store};
 pub use savestone_format as format;
 pub use slots::{
-    Backup, BackupKind, Divergence, Fallback, GetOptions, Health, Loaded, Overwrite, PutOptions,
+    Backup, BackupKind, Divergence, Fallback, Health, LoadOptions, Loaded, Overwrite, SaveOptions,
     Side, SlotInfo, Slots, SyncOutcome, SyncReport, Written,
 };
 pub use store::{

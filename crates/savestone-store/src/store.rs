@@ -46,7 +46,7 @@ pub type Reply<T> = Pending<Result<T, StoreError>>;
 /// }
 ///
 /// let slots = Slots::new(Slow(MemoryStore::new()));
-/// slots.save("quick", Default::default(), PutOptions::default()).wait()?;
+/// slots.save("quick", Default::default(), SaveOptions::default()).wait()?;
 /// # Ok::<(), StoreError>(())
 /// ```
 pub trait Store: Send + Sync {

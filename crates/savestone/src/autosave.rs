@@ -8,6 +8,14 @@ use savestone_store::{Health, SlotInfo};
 use crate::origin::SourceSave;
 
 /// How the game autosaves.
+///
+/// ```
+/// use savestone::{Saves, Slots};
+///
+/// let mut saves: Saves = Saves::new(Slots::in_memory());
+/// saves.autosave_mut().interval = Some(std::time::Duration::from_secs(300));
+/// saves.tick(); // in every frame
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Autosave {

@@ -3,7 +3,7 @@
 use savestone_contributor::PreflightOptions;
 use savestone_runtime::{Engine, Pace};
 use savestone_serial::{BoxError, ImportReport};
-use savestone_store::{BackupKind, GetOptions, Health, Overwrite, PutOptions, Slots, StoreError};
+use savestone_store::{BackupKind, Health, LoadOptions, Overwrite, SaveOptions, Slots, StoreError};
 
 use crate::{
     Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest, Session,
@@ -52,6 +52,16 @@ impl<E: Engine> Session<'_, E> {
     ///
     /// A slot that already holds a save, even a damaged one, is refused with
     /// [`StoreError::Exists`] before anything is touched.
+    ///
+    /// ```
+    /// use savestone::{Key, Saves, Slots};
+    /// const GOLD: Key<u64> = Key::new("gold");
+    ///
+    /// let (mut saves, old_save) = (Saves::new(Slots::in_memory()), "90");
+    /// saves.session().import("Slot 1", |session| Ok(session.saves().put(GOLD, &old_save.parse()?)?))?;
+    /// assert_eq!(saves.get(GOLD)?, 90);
+    /// # Ok::<(), savestone::Error>(())
+    /// ```
     pub fn import(
         &mut self,
         slot: &str,
@@ -73,7 +83,7 @@ impl<E: Engine> Session<'_, E> {
         self.load(LoadRequest::bytes(file.clone()).dry_run())?;
         self.saves
             .slots()
-            .import(slot, file, PutOptions::default())
+            .import(slot, file, SaveOptions::default())
             .wait()?;
         self.load(LoadRequest::slot(slot).dry_run())
     }
@@ -83,7 +93,7 @@ impl<E: Engine> Session<'_, E> {
     pub fn upgrade(&mut self, slot: &str) -> Result<ImportReport, Error> {
         self.saves.pump(&mut self.host, Pace::Blocking, None);
         let slots = self.saves.slots();
-        let stored = slots.load(slot, GetOptions::default()).wait()?.game;
+        let stored = slots.load(slot, LoadOptions::default()).wait()?.game;
         let mut notes = ImportReport::new();
         let mut game = self.saves.manager.upgrade(&stored, &mut notes)?;
         let plan = self.saves.contributions.preflight(
@@ -98,7 +108,7 @@ impl<E: Engine> Session<'_, E> {
         game.header.versions.data = self.saves.info.data_version;
         let unchanged = Overwrite::Only(stored.header.lineage);
         slots
-            .save(slot, game, PutOptions::default().with_overwrite(unchanged))
+            .save(slot, game, SaveOptions::default().with_overwrite(unchanged))
             .wait()?;
         Ok(notes)
     }

@@ -134,7 +134,7 @@ impl Error {
                     backup: Some(_), ..
                 },
             ) => true,
-            Self::Format(error) => error.is_damage(),
+            Self::Format(error) => error.is_damaged(),
             _ => false,
         }
     }

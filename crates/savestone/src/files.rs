@@ -8,7 +8,7 @@ use std::{
 use savestone_format::{Record, SaveGame, Section, Timestamp, Versions};
 use savestone_runtime::{RuntimeError, read_static};
 use savestone_serial::{Code, Encoder, ImportReport, Key, Migrations};
-use savestone_store::{GetOptions, Pending, PutOptions, Slots, StoreError};
+use savestone_store::{LoadOptions, Pending, SaveOptions, Slots, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::Error;
@@ -153,7 +153,7 @@ impl<T> DataFile<T> {
         let saved = self.files.save(
             &self.name,
             game,
-            PutOptions::default().with_versions(versions(key)),
+            SaveOptions::default().with_versions(versions(key)),
         );
         Pending::spawn(async move { Ok(saved.await.map(drop)?) })
     }
@@ -164,7 +164,7 @@ impl<T> DataFile<T> {
         T: DeserializeOwned + Send + 'static,
     {
         let key = self.key.clone();
-        let mut options = GetOptions::default().with_versions(versions(&key));
+        let mut options = LoadOptions::default().with_versions(versions(&key));
         options.fall_back = self.fall_back;
         let loading = self.files.load(&self.name, options);
         let (migrations, limits) = (self.migrations.clone(), self.files.read_options().limits);

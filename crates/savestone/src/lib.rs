@@ -7,7 +7,7 @@
 //! | `encryption` | Encrypted files |
 //! | `indexeddb` | Saving in a browser |
 //! | `s3` | Saving to S3 |
-//! | `conformance` | The tests that an adapter for another engine must pass |
+//! | `conformance` | The tests that an adapter for another engine, or a back end, must pass |
 //! | `testing` | Checks for a game's own tests: old saves, a schema lock and a round trip |
 //!
 //! The crate root has what most games name. The rest is in the layers: [`runtime`] for models and

@@ -12,14 +12,14 @@ use savestone_serial::{Code, ImportReport, Migrations};
 /// use savestone::{Content, Saves, Slots};
 ///
 /// let mut saves: Saves = Saves::new(Slots::in_memory());
-/// saves.info_mut().version = "1.2".into();
+/// saves.info_mut().game_version = "1.2".into();
 /// saves.info_mut().content.push(Content::new("bees", "0.3"));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GameInfo {
     /// The build's version, as text for people.
-    pub version: String,
+    pub game_version: String,
     /// A number to raise whenever older builds must not load or overwrite this build's saves.
     pub data_version: u32,
     /// The mods and DLC that are active. A load warns about those of the save that are not.
@@ -71,16 +71,14 @@ impl Playthrough {
             .absent_content
             .iter()
             .filter(|absent| !is_active(&absent.id, info));
-        let mut header = Header {
-            title: info.title.clone(),
-            saved_at: self.last_saved_at,
-            play_time: self.play_time(clock),
-            level: info.level.clone(),
-            content: info.content.iter().chain(absent).cloned().collect(),
-            playthrough: self.id,
-            game_version: info.version.clone(),
-            ..Header::default()
-        };
+        let mut header = Header::default();
+        header.title = info.title.clone();
+        header.saved_at = self.last_saved_at;
+        header.play_time = self.play_time(clock);
+        header.level = info.level.clone();
+        header.content = info.content.iter().chain(absent).cloned().collect();
+        header.playthrough = self.id;
+        header.game_version = info.game_version.clone();
         header.versions.data = info.data_version;
         header
     }

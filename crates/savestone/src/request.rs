@@ -69,7 +69,7 @@ impl<E: Engine> SaveRequest<E> {
         Self::slot(QUICK_SLOT).with_kind(SaveKind::Quick)
     }
 
-    /// To the oldest of this playthrough's autosave slots.
+    /// To one of this playthrough's autosave slots: an unused one, else a damaged one, else the oldest.
     pub fn autosave() -> Self {
         Self::to(Destination::Rotation).with_kind(SaveKind::Auto)
     }

@@ -94,6 +94,18 @@ fn pruning_spares_manual_renamed_too_new_and_damaged_saves() {
 }
 
 #[test]
+fn an_autosave_stands_when_pruning_fails() {
+    let dir = folder();
+    autosave(&mut open(&dir), 1);
+    let (disk, mut saves) = crate::storage::Disk::open(&dir);
+    disk.refuse_deletes();
+    saves.autosave_mut().playthroughs = Some(1);
+    let report = saves.save(SaveRequest::autosave()).unwrap();
+    assert_eq!(report.notes().count_code(Code::NOT_DELETED), 1);
+    assert_eq!(slot_names(&mut saves).len(), 2);
+}
+
+#[test]
 fn an_autosave_that_fails_prunes_nothing() {
     let dir = folder();
     let old = autosave(&mut open(&dir), 1);

@@ -141,7 +141,7 @@ fn a_static_model_is_kept_alive_refreshed_in_place_and_reset() {
     assert_eq!(stats.lock().kills, 4);
     saves.load("without").unwrap();
     assert_eq!(stats.lock().kills, 0);
-    assert!(stats.is_same(&saves.static_model(STATS).unwrap()));
+    assert!(stats.ptr_eq(&saves.static_model(STATS).unwrap()));
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn the_header_has_what_a_menu_shows_and_a_load_goes_on_from_it() {
     let mut saves = open(&dir);
     let pass = stop_clock(&mut saves);
     let info = saves.info_mut();
-    (info.title, info.level, info.version) = ("Act 1".into(), "mill".into(), "1.2".into());
+    (info.title, info.level, info.game_version) = ("Act 1".into(), "mill".into(), "1.2".into());
     pass(90);
     saves.save(SaveRequest::quick()).unwrap();
     saves

@@ -18,6 +18,7 @@ use savestone::{
 struct State {
     is_stalled: bool,
     is_full: bool,
+    keeps_files: bool,
     bad_file: Option<String>,
     reads: Vec<Range<u64>>,
 }
@@ -43,6 +44,10 @@ impl Disk {
     pub(crate) fn stall(&self) -> Stall {
         self.state.0.lock().unwrap().is_stalled = true;
         Stall(self.clone())
+    }
+
+    pub(crate) fn refuse_deletes(&self) {
+        self.state.0.lock().unwrap().keeps_files = true;
     }
 
     pub(crate) fn fill_up(&self) {
@@ -117,6 +122,14 @@ impl Store for Disk {
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
         let path = path.clone();
-        self.later(move |files, _| files.delete(&path, version))
+        self.later(move |files, state| {
+            if state.keeps_files {
+                return Pending::ready(Err(StoreError::Io {
+                    location: path.to_string(),
+                    source: "in use".into(),
+                }));
+            }
+            files.delete(&path, version)
+        })
     }
 }

@@ -7,7 +7,7 @@ use savestone::{
     Error, SavedType, Saves, Slots,
     conformance::Data,
     hecs::{Hecs, Saved},
-    runtime::RuntimeError,
+    runtime::{IntoSaved, RuntimeError},
 };
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 struct Clear<T>(T);
 
-fn is_refused<T: Data>(saved: impl Into<SavedType<Hecs, T>>, value: impl Fn(Entity) -> T) -> bool {
+fn is_refused<T: Data>(saved: impl IntoSaved<Hecs, T>, value: impl Fn(Entity) -> T) -> bool {
     let (mut saves, mut world) = (Saves::<Hecs>::new(Slots::in_memory()), World::new());
     saves.register().component(saved).unwrap();
     let target = world.spawn((Saved,));

@@ -2,7 +2,7 @@
 
 use js_sys::{Function, Promise, Uint8Array};
 use savestone_format::SaveGame;
-use savestone_store::{GetOptions, PutOptions, Slots, StoreError};
+use savestone_store::{LoadOptions, SaveOptions, Slots, StoreError};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(module = "/src/browser.js")]
@@ -56,11 +56,11 @@ pub(crate) fn titled(title: &str) -> SaveGame {
 }
 
 pub(crate) async fn save(slots: &Slots, title: &str) -> Result<(), StoreError> {
-    let saved = slots.save("quick", titled(title), PutOptions::default());
+    let saved = slots.save("quick", titled(title), SaveOptions::default());
     saved.await.map(drop)
 }
 
 pub(crate) async fn title(slots: &Slots) -> String {
-    let loaded = slots.load("quick", GetOptions::default()).await;
+    let loaded = slots.load("quick", LoadOptions::default()).await;
     loaded.unwrap().game.header.title
 }

@@ -9,13 +9,13 @@ use crate::browser::*;
 
 async fn upload(slots: &Slots, picked: Option<&[u8]>) -> Result<Option<Written>, StoreError> {
     answer_file_dialog(picked.map(Uint8Array::from));
-    slots.upload("quick", PutOptions::default()).await
+    slots.upload("quick", SaveOptions::default()).await
 }
 
 #[wasm_bindgen_test]
 async fn a_downloaded_save_can_be_uploaded_elsewhere() {
     let (here, there) = (Slots::open("here").unwrap(), Slots::open("there").unwrap());
-    let saved = here.save("Act 1: Home", titled("mill"), PutOptions::default());
+    let saved = here.save("Act 1: Home", titled("mill"), SaveOptions::default());
     saved.await.unwrap();
     let caught = catch_download();
     here.download("Act 1: Home").await.unwrap();
@@ -49,7 +49,7 @@ async fn a_cancelled_or_bad_upload_leaves_the_slot_alone() {
 
 #[wasm_bindgen_test]
 async fn an_upload_that_no_click_asked_for_fails_and_does_not_hang() {
-    let upload = Slots::in_memory().upload("quick", PutOptions::default());
+    let upload = Slots::in_memory().upload("quick", SaveOptions::default());
     let error = upload.await.unwrap_err();
     assert!(matches!(error, StoreError::Denied { .. }), "{error}");
     assert!(error.to_string().contains("NotAllowedError"), "{error}");

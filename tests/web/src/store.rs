@@ -34,10 +34,10 @@ async fn a_large_encrypted_save_is_durable_and_reads_whole_and_in_part() {
         let bytes: Vec<_> = noise.by_ref().take(400_000).collect();
         (game.statics).insert(name.into(), Section::new(Record::opaque(name, 1, bytes)));
     }
-    let saved = slots.save("quick", game.clone(), PutOptions::default());
+    let saved = slots.save("quick", game.clone(), SaveOptions::default());
     assert_eq!(saved.await.unwrap().durability, Durability::Durable);
 
-    let loaded = slots.load("quick", GetOptions::default()).await.unwrap();
+    let loaded = slots.load("quick", LoadOptions::default()).await.unwrap();
     assert_eq!(loaded.game.statics, game.statics);
     let part = slots.read_static("quick", "b").await.unwrap().unwrap();
     assert_eq!(Section::new(part), game.statics["b"]);
@@ -51,10 +51,10 @@ pub async fn count_up(game: String) -> u32 {
     let slots = Slots::open(&game).unwrap();
     let (mut added, mut lost) = (0, 0);
     while added < 15 {
-        let loaded = slots.load("quick", GetOptions::default()).await.unwrap();
+        let loaded = slots.load("quick", LoadOptions::default()).await.unwrap();
         let header = loaded.game.header;
         let next = titled(&(header.title.parse::<u32>().unwrap() + 1).to_string());
-        let options = PutOptions::default().with_overwrite(Overwrite::Only(header.lineage));
+        let options = SaveOptions::default().with_overwrite(Overwrite::Only(header.lineage));
         match slots.save("quick", next, options).await {
             Ok(_) => added += 1,
             Err(StoreError::Conflict { .. }) => lost += 1,

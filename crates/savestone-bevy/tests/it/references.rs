@@ -3,10 +3,10 @@ use savestone::{
     Slots,
     runtime::{Engine, PersistentId},
 };
-use savestone_bevy::{Bevy, cloned, prelude::*};
+use savestone_bevy::{Bevy, RecordsArrived, cloned, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::game::{Tag, Target, app, bare_app, find, of, round_trip};
+use crate::game::{Tag, Target, app, bare_app, find, of, round_trip, settle};
 
 #[test]
 fn the_plain_call_maps_entities_wherever_serde_puts_them() {
@@ -51,6 +51,38 @@ fn the_plain_call_maps_entities_wherever_serde_puts_them() {
     assert_eq!(of::<Transparent>(world, 3).unwrap().0, a);
     let (prey, lair) = ([a, b].into_iter().collect(), Some(b));
     assert_eq!(of(world, 3), Some(&Plan::Hunt { prey, lair, seed }));
+}
+
+#[test]
+fn a_name_on_the_registry_maps_entities_as_the_plain_call_does() {
+    let mut app = round_trip(
+        |app| {
+            app.configure_saves(|saves| {
+                saves.register().component::<Target>("target")?;
+                Ok(())
+            });
+        },
+        |world| {
+            let prey = world.spawn((Saved, Tag(1))).id();
+            world.spawn((Saved, Tag(2), Target(prey)));
+        },
+    );
+    let prey = find(app.world_mut(), 1);
+    assert_eq!(of(app.world_mut(), 2), Some(&Target(prey)));
+}
+
+#[test]
+fn stored_state_that_reaches_a_late_actor_is_told_of() {
+    let slots = Slots::in_memory();
+    let (mut first, mut second) = (app(&slots), app(&slots));
+    first.world_mut().spawn((Placed::new("guest"), Tag(1)));
+    first.world_mut().save_game("slot").unwrap();
+    second.world_mut().load_game("slot").unwrap();
+    assert!(settle::<RecordsArrived>(&mut second).is_empty());
+
+    let guest = second.world_mut().spawn(Placed::new("guest")).id();
+    assert_eq!(settle::<RecordsArrived>(&mut second)[0].report.actors, 1);
+    assert_eq!(find(second.world_mut(), 1), guest);
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn check_bytes(bytes: Bytes, options: &ReadOptions) -> (Status, Vec<Problem>) {
             Err(error) => (Status::Damaged, vec![Problem::of(&error)]),
         },
         // A read stops at the first damage. Salvage finds the rest.
-        Err(error) if error.is_damage() => {
+        Err(error) if error.is_damaged() => {
             let mut problems = vec![Problem::of(&error)];
             if let Ok(rescued) = salvage(bytes, options) {
                 let first = problems[0].part.clone();

@@ -62,25 +62,25 @@ pub(super) fn header_from_json(node: &Node) -> Parsed<Header> {
     let known = KINDS
         .into_iter()
         .find(|it| kind.text().is_ok_and(|name| name == it.to_string()));
-    Ok(Header {
-        title: fields.text("title")?,
-        level: fields.text("level")?,
-        kind: known.ok_or_else(|| kind.expected(r#""manual", "quick" or "auto""#))?,
-        saved_at: Timestamp::from_unix_millis(fields.need("saved_at_unix_ms")?.integer()?),
-        play_time: duration(fields.need("play_time")?)?,
-        game_version: fields.text("game_version")?,
-        content: fields.need("content")?.list(|node| {
-            let fields = node.fields(&["id", "version"])?;
-            Ok(Content::new(fields.text("id")?, fields.text("version")?))
-        })?,
-        playthrough: parsed(fields.need("playthrough")?)?,
-        lineage: parsed(fields.need("lineage")?)?,
-        versions: Versions {
-            data: fields.need("data_version")?.integer()?,
-            types: fields.need("type_versions")?.by_name(Node::integer)?,
-            contributors: fields.need("contributor_schemas")?.by_name(Node::integer)?,
-        },
-    })
+    let mut header = Header::default();
+    header.title = fields.text("title")?;
+    header.level = fields.text("level")?;
+    header.kind = known.ok_or_else(|| kind.expected(r#""manual", "quick" or "auto""#))?;
+    header.saved_at = Timestamp::from_unix_millis(fields.need("saved_at_unix_ms")?.integer()?);
+    header.play_time = duration(fields.need("play_time")?)?;
+    header.game_version = fields.text("game_version")?;
+    header.content = fields.need("content")?.list(|node| {
+        let fields = node.fields(&["id", "version"])?;
+        Ok(Content::new(fields.text("id")?, fields.text("version")?))
+    })?;
+    header.playthrough = parsed(fields.need("playthrough")?)?;
+    header.lineage = parsed(fields.need("lineage")?)?;
+    header.versions = Versions {
+        data: fields.need("data_version")?.integer()?,
+        types: fields.need("type_versions")?.by_name(Node::integer)?,
+        contributors: fields.need("contributor_schemas")?.by_name(Node::integer)?,
+    };
+    Ok(header)
 }
 
 fn parsed<T: FromStr<Err = ParseError>>(node: &Node) -> Parsed<T> {

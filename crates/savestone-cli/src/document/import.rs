@@ -189,28 +189,26 @@ pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
     let mut contents = Contents::read(parser)?;
     let types = &Types::from_json(&contents.need(parser, "types")?)?;
     let mut reader = Reader::default();
-    let mut game = SaveGame {
-        header: header_from_json(&contents.need(parser, "header")?)?,
-        thumbnail: contents
-            .get(parser, "thumbnail")?
-            .as_ref()
-            .map(thumbnail_from_json)
-            .transpose()?,
-        statics: contents.table(parser, "statics", |node| {
-            Ok(Section::new(
-                record_from_json(node, &[], types, &mut reader)?.0,
-            ))
+    let mut game = SaveGame::default();
+    game.header = header_from_json(&contents.need(parser, "header")?)?;
+    game.thumbnail = contents
+        .get(parser, "thumbnail")?
+        .as_ref()
+        .map(thumbnail_from_json)
+        .transpose()?;
+    game.statics = contents.table(parser, "statics", |node| {
+        Ok(Section::new(
+            record_from_json(node, &[], types, &mut reader)?.0,
+        ))
+    })?;
+    game.objects = Section::new(Objects {
+        records: contents.table(parser, "objects", |node| {
+            object_from_json(node, types, &mut reader)
         })?,
-        objects: Section::new(Objects {
-            records: contents.table(parser, "objects", |node| {
-                object_from_json(node, types, &mut reader)
-            })?,
-        }),
-        unknown: contents
-            .need(parser, "unknown_sections")?
-            .list(unknown_from_json)?,
-        ..SaveGame::default()
-    };
+    });
+    game.unknown = contents
+        .need(parser, "unknown_sections")?
+        .list(unknown_from_json)?;
 
     // Either mention keeps a payload from being dropped unnoticed.
     let mut withheld: Vec<_> = contents

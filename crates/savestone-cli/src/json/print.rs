@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Json, TEXT};
-use crate::terminal::is_unsafe;
+use savestone_serial::Printable;
 
 /// What fits in this many bytes stays on one line.
 const WIDTH: usize = 100;
@@ -200,7 +200,7 @@ impl<W: Write> Printer<W> {
                 '\n' => self.text.push_str("\\n"),
                 '\r' => self.text.push_str("\\r"),
                 '\t' => self.text.push_str("\\t"),
-                _ if is_unsafe(character) => {
+                _ if Printable::escapes(character) => {
                     _ = write!(self.text, "\\u{:04x}", u32::from(character));
                 }
                 _ => {

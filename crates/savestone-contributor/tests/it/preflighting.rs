@@ -59,7 +59,7 @@ fn another_schema_fails_without_validation_even_when_optional() {
         assert!(matches!(
             older.kind,
             ErrorKind::SchemaTooOld {
-                saved: 1,
+                stored: 1,
                 current: 2,
                 ..
             }
@@ -68,7 +68,7 @@ fn another_schema_fails_without_validation_even_when_optional() {
         assert!(matches!(
             newer.kind,
             ErrorKind::SchemaTooNew {
-                saved: 3,
+                stored: 3,
                 current: 2,
                 ..
             }

@@ -25,7 +25,7 @@ pub const DATA_VERSION: u32 = 2;
 pub(super) const SAVE_COUNT: Key<u64> = Key::new("save_count");
 
 fn register(saves: &mut Saves<Hecs>) -> Result<(), savestone::Error> {
-    saves.info_mut().version = env!("CARGO_PKG_VERSION").into();
+    saves.info_mut().game_version = env!("CARGO_PKG_VERSION").into();
     saves.info_mut().data_version = DATA_VERSION;
 
     // An entity handle means nothing to another process, so a type says where it keeps them.

@@ -83,7 +83,7 @@ impl Preamble {
         if version > FORMAT_VERSION {
             return Err(TooNew::Format {
                 stored: version,
-                ours: FORMAT_VERSION,
+                current: FORMAT_VERSION,
             }
             .into());
         }

@@ -16,7 +16,7 @@ impl SaveGame {
     /// caller to ask, with [`Versions::newer_than`](crate::Versions::newer_than).
     ///
     /// # Errors
-    /// If the file is [damaged](FormatError::is_damage), foreign, too new or over a limit, or if
+    /// If the file is [damaged](FormatError::is_damaged), foreign, too new or over a limit, or if
     /// `options` lack its key.
     pub fn from_bytes(file: Bytes, options: &ReadOptions) -> Result<Self, FormatError> {
         let (summary, frames) = verified_frames(&file, options)?;

@@ -90,7 +90,7 @@ pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatErro
     let limits = &options.limits;
     limits.check_file_len(file.len() as u64)?;
     let preamble = match Preamble::read(&file, limits) {
-        Err(error) if !error.is_damage() && error != FormatError::Foreign => return Err(error),
+        Err(error) if !error.is_damaged() && error != FormatError::Foreign => return Err(error),
         preamble => preamble,
     };
     // Twice the sections, and the spares: a file may have been spliced with another.

@@ -16,6 +16,7 @@ use crate::{
 /// Clones share their sections and payloads, so cloning costs by the number of sections and not by
 /// their size.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct SaveGame {
     /// What menus and guards read.
     pub header: Header,

@@ -7,6 +7,7 @@ use crate::{Lineage, PlaythroughId, Timestamp, TooNew};
 
 /// What menus and guards need to know of a save. It is read from the file's first few kilobytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Header {
     /// The text that a menu shows.
     pub title: String,
@@ -108,20 +109,28 @@ impl Versions {
     ///
     /// let stored = Versions { data: 3, ..Versions::default() };
     /// let ours = Versions { data: 2, ..Versions::default() };
-    /// assert_eq!(stored.newer_than(&ours), Some(TooNew::Data { stored: 3, ours: 2 }));
+    /// assert_eq!(stored.newer_than(&ours), Some(TooNew::Data { stored: 3, current: 2 }));
     /// ```
     pub fn newer_than(&self, ours: &Self) -> Option<TooNew> {
         if self.data > ours.data {
             return Some(TooNew::Data {
                 stored: self.data,
-                ours: ours.data,
+                current: ours.data,
             });
         }
-        if let Some((name, stored, ours)) = first_higher(&self.types, &ours.types) {
-            return Some(TooNew::Type { name, stored, ours });
+        if let Some((name, stored, current)) = first_higher(&self.types, &ours.types) {
+            return Some(TooNew::Type {
+                name,
+                stored,
+                current,
+            });
         }
-        let (name, stored, ours) = first_higher(&self.contributors, &ours.contributors)?;
-        Some(TooNew::Contributor { name, stored, ours })
+        let (id, stored, current) = first_higher(&self.contributors, &ours.contributors)?;
+        Some(TooNew::Contributor {
+            id,
+            stored,
+            current,
+        })
     }
 }
 

@@ -66,7 +66,7 @@ fn other_files_are_foreign() {
     ] {
         assert_eq!(read(file), Err(FormatError::Foreign));
     }
-    assert!(!FormatError::Foreign.is_damage());
+    assert!(!FormatError::Foreign.is_damaged());
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_save_whose_start_was_overwritten_is_damaged_and_not_foreign() {
             assert_eq!(read(&file), Err(damaged(Part::Preamble, Damage::Checksum)));
         }
     }
-    assert!(read(&[0; 4096]).unwrap_err().is_damage());
+    assert!(read(&[0; 4096]).unwrap_err().is_damaged());
 }
 
 #[test]
@@ -110,8 +110,8 @@ fn swapped_repeated_and_dropped_sections_are_noticed() {
         with(&[&clock, &clock]),
         Err(damaged(Part::Static("purse".into()), Damage::Misplaced))
     );
-    assert!(with(&[&clock]).unwrap_err().is_damage());
-    assert!(with(&[&clock, &clock, &purse]).unwrap_err().is_damage());
+    assert!(with(&[&clock]).unwrap_err().is_damaged());
+    assert!(with(&[&clock, &clock, &purse]).unwrap_err().is_damaged());
 }
 
 #[test]

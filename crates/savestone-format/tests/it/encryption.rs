@@ -70,10 +70,10 @@ fn a_missing_key_a_wrong_key_and_damage_are_different_errors() {
         assert!(
             verify_checksums(&file.clone().into(), &Limits::default())
                 .unwrap_err()
-                .is_damage()
+                .is_damaged()
         );
         if at % 16 == 0 {
-            assert!(decrypt(&file, key(1)).unwrap_err().is_damage());
+            assert!(decrypt(&file, key(1)).unwrap_err().is_damaged());
         }
         file[at] ^= 1;
     }
@@ -145,14 +145,13 @@ fn a_sealed_header_shows_only_what_guards_need() {
         versions,
         ..
     } = game().header;
-    let guard = Header {
-        saved_at,
-        kind,
-        playthrough,
-        lineage,
-        versions,
-        ..Header::default()
-    };
+    let mut guard = Header::default();
+    guard.saved_at = saved_at;
+    guard.kind = kind;
+    guard.playthrough = playthrough;
+    guard.lineage = lineage;
+    guard.versions = versions;
+
     for (options, error) in [
         (ReadOptions::default(), FormatError::KeyNeeded),
         (with(key(2)), FormatError::WrongKey),
@@ -235,7 +234,7 @@ fn a_section_is_bound_to_its_file_and_its_name() {
         assert!(rescued.game.statics.is_empty());
 
         let spliced = [&file[..range.start], &frame, &file[range.end..]].concat();
-        assert!(decrypt(&spliced, key(1)).unwrap_err().is_damage());
+        assert!(decrypt(&spliced, key(1)).unwrap_err().is_damaged());
     }
 }
 

@@ -9,7 +9,7 @@ fn assert_too_new(file: &[u8], expected: TooNew) {
         salvage(file.to_vec().into(), &ReadOptions::default()).unwrap_err(),
         expected
     );
-    assert!(!expected.is_damage());
+    assert!(!expected.is_damaged());
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn a_higher_format_version_is_too_new_whatever_follows_it() {
         &file,
         TooNew::Format {
             stored: 2,
-            ours: FORMAT_VERSION,
+            current: FORMAT_VERSION,
         },
     );
 }
@@ -83,22 +83,25 @@ fn only_a_higher_number_for_a_name_that_we_know_is_too_new() {
     );
     assert_eq!(
         ours(|ours| ours.data = 3),
-        Some(TooNew::Data { stored: 4, ours: 3 })
+        Some(TooNew::Data {
+            stored: 4,
+            current: 3
+        })
     );
     assert_eq!(
         ours(|ours| ours.types = [("hp".into(), 1)].into()),
         Some(TooNew::Type {
             name: "hp".into(),
             stored: 2,
-            ours: 1
+            current: 1
         })
     );
     assert_eq!(
         ours(|ours| ours.contributors = [("quests".into(), 2)].into()),
         Some(TooNew::Contributor {
-            name: "quests".into(),
+            id: "quests".into(),
             stored: 3,
-            ours: 2
+            current: 2
         })
     );
 }

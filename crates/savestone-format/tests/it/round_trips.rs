@@ -66,18 +66,16 @@ proptest! {
             ..Directory::default()
         };
         // Writing packs a game's sections, so the one to compare with is never written.
-        let build = || SaveGame {
-            header: Header {
-                title: title.clone(),
-                play_time: Duration::new(seconds, 999_999_999),
-                saved_at: Timestamp::from_unix_millis(saved_at),
-                ..Header::default()
-            },
-            statics: statics.iter().map(|(name, it)| (name.clone(), Section::new(it.clone()))).collect(),
-            objects: Section::new(objects.clone()),
-            directory: Section::new(directory.clone()),
-            regions: regions.iter().map(|(name, it)| (name.as_str().into(), Section::new(it.clone()))).collect(),
-            ..SaveGame::default()
+        let build = || {
+            let mut game = SaveGame::default();
+            game.header.title = title.clone();
+            game.header.play_time = Duration::new(seconds, 999_999_999);
+            game.header.saved_at = Timestamp::from_unix_millis(saved_at);
+            game.statics = statics.iter().map(|(name, it)| (name.clone(), Section::new(it.clone()))).collect();
+            game.objects = Section::new(objects.clone());
+            game.directory = Section::new(directory.clone());
+            game.regions = regions.iter().map(|(name, it)| (name.as_str().into(), Section::new(it.clone()))).collect();
+            game
         };
         let mut options = WriteOptions::default();
         options.compression = if compress { Compression::Lz4 } else { Compression::None };
@@ -123,10 +121,10 @@ fn writing_packs_a_section_for_all_its_clones_and_lets_the_value_go() {
     ));
     assert_eq!(section.packed_len(), None);
 
-    write(&SaveGame {
-        regions: [("r".into(), section.clone())].into(),
-        ..SaveGame::default()
-    });
+    let mut game = SaveGame::default();
+    game.regions = [("r".into(), section.clone())].into();
+    write(&game);
+    drop(game);
     assert_eq!(section.packed_len(), Some(4));
     assert_eq!(Arc::strong_count(&value), 1);
 }

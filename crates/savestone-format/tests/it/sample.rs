@@ -49,22 +49,22 @@ pub(crate) fn region_part(name: &str) -> Part {
 }
 
 pub(crate) fn game() -> SaveGame {
-    let header = Header {
-        title: "Gate ✓".into(),
-        saved_at: Timestamp::from_unix_millis(1_700_000_000_000),
-        play_time: Duration::from_millis(61_500),
-        level: "keep".into(),
-        kind: SaveKind::Quick,
-        content: vec![Content::new("dlc", "1.1")],
-        playthrough: PlaythroughId::new(0xabcd),
-        lineage: "3 00000000000000aa:2 00000000000000bb:1".parse().unwrap(),
-        game_version: "0.9".into(),
-        versions: Versions {
-            data: 4,
-            types: [("hp".into(), 2)].into(),
-            contributors: [("quests".into(), 3)].into(),
-        },
+    let mut header = Header::default();
+    header.title = "Gate ✓".into();
+    header.saved_at = Timestamp::from_unix_millis(1_700_000_000_000);
+    header.play_time = Duration::from_millis(61_500);
+    header.level = "keep".into();
+    header.kind = SaveKind::Quick;
+    header.content = vec![Content::new("dlc", "1.1")];
+    header.playthrough = PlaythroughId::new(0xabcd);
+    header.lineage = "3 00000000000000aa:2 00000000000000bb:1".parse().unwrap();
+    header.game_version = "0.9".into();
+    header.versions = Versions {
+        data: 4,
+        types: [("hp".into(), 2)].into(),
+        contributors: [("quests".into(), 3)].into(),
     };
+
     let quests = ContributorRecord {
         schema: 3,
         required: true,
@@ -109,37 +109,37 @@ pub(crate) fn game() -> SaveGame {
         blocks: vec![block("hp", ids([7, 200]), vec![70, 20])],
         ..Region::default()
     };
-    SaveGame {
-        header,
-        thumbnail: Some(Thumbnail::new("image/png", "pixels")),
-        statics: BTreeMap::from([
-            (
-                "clock".into(),
-                Section::new(Record::values("time", 1, "noon")),
-            ),
-            (
-                "purse".into(),
-                Section::new(Record::opaque("gold", 5, "1234")),
-            ),
-        ]),
-        contributors: [("quests".into(), quests)].into(),
-        objects: Section::new(Objects {
-            records: [(SaveKey::new("lamp.1"), lamp)].into(),
-        }),
-        directory: Section::new(directory),
-        regions: [
-            ("cave".into(), Section::new(cave)),
-            ("town".into(), Section::new(town)),
-        ]
-        .into(),
-        unknown: vec![UnknownSection {
-            kind: 200,
-            name: "replay".into(),
-            compression: 9,
-            raw_len: 77,
-            stored: "future".into(),
-        }],
-    }
+    let mut game = SaveGame::default();
+    game.header = header;
+    game.thumbnail = Some(Thumbnail::new("image/png", "pixels"));
+    game.statics = BTreeMap::from([
+        (
+            "clock".into(),
+            Section::new(Record::values("time", 1, "noon")),
+        ),
+        (
+            "purse".into(),
+            Section::new(Record::opaque("gold", 5, "1234")),
+        ),
+    ]);
+    game.contributors = [("quests".into(), quests)].into();
+    game.objects = Section::new(Objects {
+        records: [(SaveKey::new("lamp.1"), lamp)].into(),
+    });
+    game.directory = Section::new(directory);
+    game.regions = [
+        ("cave".into(), Section::new(cave)),
+        ("town".into(), Section::new(town)),
+    ]
+    .into();
+    game.unknown = vec![UnknownSection {
+        kind: 200,
+        name: "replay".into(),
+        compression: 9,
+        raw_len: 77,
+        stored: "future".into(),
+    }];
+    game
 }
 
 pub(crate) fn write(game: &SaveGame) -> Vec<u8> {

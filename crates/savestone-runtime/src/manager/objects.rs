@@ -100,7 +100,8 @@ impl<E: Engine> Manager<E> {
         self.game.models.registered.contains(object)
     }
 
-    /// Whether the model with this key is cached from an earlier save or load.
+    /// Whether the model with this key is cached from an earlier save or load. For tests.
+    #[doc(hidden)]
     pub fn has_cached_model(&self, key: &SaveKey) -> bool {
         self.game.models.is_cached(key)
     }

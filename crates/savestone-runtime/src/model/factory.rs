@@ -13,7 +13,7 @@ use crate::{
 type Make<E> = dyn Fn(&Schema) -> Box<dyn Instance<E>> + Send + Sync;
 type Accepts<E> = dyn Fn(&Object<E>) -> bool + Send + Sync;
 
-/// Makes the models of one stored type, and says which objects they are for.
+/// Makes the models of one stored type, and says which objects they are for. [`Model`] has an example.
 pub struct ModelFactory<E: Engine> {
     pub(crate) schema: Schema,
     make: Box<Make<E>>,

@@ -32,7 +32,7 @@ use crate::{
 /// let mut manager = Manager::<NoWorld>::new();
 /// let meta = manager.static_model(META)?;
 /// meta.lock().deaths += 1;
-/// assert!(manager.static_model(META)?.is_same(&meta));
+/// assert!(manager.static_model(META)?.ptr_eq(&meta));
 /// # Ok::<(), savestone_runtime::RuntimeError>(())
 /// ```
 pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
@@ -55,10 +55,9 @@ pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
     fn post_save(&mut self) {}
 }
 
-/// Reads the value of a static record, migrating it as needed.
-///
-/// # Errors
-/// The record is from a newer build, a migration fails, or the bytes do not fit `T`.
+/// Reads the value of a static record, migrating it as needed. For the `savestone` crate, and outside
+/// the promise of a stable API.
+#[doc(hidden)]
 pub fn read_static<T: DeserializeOwned>(
     key: &Key<T>,
     record: &Record,
@@ -76,7 +75,7 @@ pub fn read_static<T: DeserializeOwned>(
     })
 }
 
-/// The reverse of [`read_static`]. For the `savestone` crate, and outside the promise of a stable API.
+/// The reverse of [`read_static`], and as hidden.
 #[doc(hidden)]
 pub fn write_static<T: Serialize>(
     key: &Key<T>,

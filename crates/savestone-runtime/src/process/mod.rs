@@ -35,6 +35,7 @@ use crate::{
 pub struct ProcessId(pub(crate) u64);
 
 /// A point in a restore at which the manager stops, so that other systems can restore their part.
+/// The `savestone` crate runs the contributors' `Phase` of the same name there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Boundary {
     /// Everything is checked, and nothing is touched yet. There is no way back from here.

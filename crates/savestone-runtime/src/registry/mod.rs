@@ -3,6 +3,7 @@
 mod context;
 mod disguise;
 mod finding;
+mod into_saved;
 mod probe;
 mod saved_type;
 mod schema;
@@ -19,6 +20,7 @@ pub(crate) use self::schema::{
 };
 pub use self::{
     context::{Restoring, Storing},
+    into_saved::IntoSaved,
     saved_type::SavedType,
 };
 use crate::{
@@ -92,12 +94,12 @@ impl<E: Engine> Registry<E> {
     /// Saves the `C` of every actor. Components are inserted in the order of their registration.
     pub fn component<C: Sync + 'static>(
         &mut self,
-        saved: impl Into<SavedType<E, C>>,
+        saved: impl IntoSaved<E, C>,
     ) -> Result<&mut Self, RuntimeError>
     where
         E: Stores<C>,
     {
-        let saved = saved.into();
+        let saved = saved.into_saved();
         self.claim(Kind::Component(self.components.len()), &saved.schema)?;
         self.components.push(Arc::new(saved));
         Ok(self)

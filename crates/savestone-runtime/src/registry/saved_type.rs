@@ -11,7 +11,19 @@ use crate::{Engine, RuntimeError};
 
 /// How a component, a resource or a region's data of type `C` is stored.
 ///
-/// A name or a [`Key`] converts into one, for a type that is stored as it is.
+/// For a resource or a region's data, a name or a [`Key`] converts into one that stores the type as it
+/// is. For a component, see [`IntoSaved`](crate::IntoSaved).
+///
+/// ```
+/// use savestone_runtime::{NoWorld, SavedType};
+///
+/// struct Music { playing: std::path::PathBuf }
+/// let by_name = SavedType::<NoWorld, Music>::stand_in(
+///     "music",
+///     |music, _| music.playing.display().to_string(),
+///     |path: String, _| Some(Music { playing: path.into() }),
+/// );
+/// ```
 pub struct SavedType<E: Engine, C> {
     pub(crate) schema: Schema,
     pub(crate) conversion: Box<dyn Conversion<E, C>>,

@@ -46,7 +46,7 @@ fn played(key: Key<Meta>) -> (Rig, Shared<Meta>) {
 fn it_is_written_refreshed_in_place_and_reset_beside_an_object_of_its_name() {
     let (mut rig, meta) = played(META);
     let _a = rig.add("a", 9);
-    assert!(rig.manager.static_model(META).unwrap().is_same(&meta));
+    assert!(rig.manager.static_model(META).unwrap().ptr_eq(&meta));
     let game = rig.save().0;
     assert_eq!(meta.lock().hooks, ["new", "pre_save", "post_save"]);
     meta.lock().deaths = 4;
@@ -170,7 +170,7 @@ fn retention_decides_which_models_outlast_their_save_game() {
             .unwrap();
         let [a, b] = ["a", "b"].map(|key| rig.manager.has_cached_model(&key.into()));
         assert_eq!(
-            [a, b, rig.manager.static_model(META).unwrap().is_same(&meta)],
+            [a, b, rig.manager.static_model(META).unwrap().ptr_eq(&meta)],
             expected
         );
         rig.manager.clear_save_game(retention).unwrap();
@@ -286,7 +286,7 @@ fn clearing_the_save_game_keeps_models_only_with_keep_all() {
         assert!(!rig.manager.has_record(RecordType::Static, "a"));
         let kept = [
             rig.manager.has_cached_model(&"a".into()),
-            rig.manager.static_model(META).unwrap().is_same(&meta),
+            rig.manager.static_model(META).unwrap().ptr_eq(&meta),
         ];
         assert_eq!(kept, [retention == Retention::KeepAll; 2]);
     }

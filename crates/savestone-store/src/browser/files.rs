@@ -9,7 +9,7 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, File, HtmlAnchorElement, HtmlElement, HtmlInputElement, Url};
 
 use super::js::{self, Exception};
-use crate::{Pending, PutOptions, Reply, Slots, StoreError, Written, names};
+use crate::{Pending, Reply, SaveOptions, Slots, StoreError, Written, names};
 
 impl Slots {
     /// Starts the browser's download of the slot's file, named as it would be on a desktop. Whether
@@ -27,7 +27,7 @@ impl Slots {
     ///
     /// Browsers open the dialog only just after a click or key press; at other times this fails
     /// with [`StoreError::Denied`].
-    pub fn upload(&self, name: &str, options: PutOptions) -> Reply<Option<Written>> {
+    pub fn upload(&self, name: &str, options: SaveOptions) -> Reply<Option<Written>> {
         let (slots, name) = (self.clone(), name.to_owned());
         spawn(async move {
             names::check(&name)?;

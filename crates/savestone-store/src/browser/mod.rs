@@ -25,10 +25,10 @@ use crate::{
 ///
 /// ```no_run
 /// # async fn example() -> Result<(), savestone_store::StoreError> {
-/// use savestone_store::{IndexedDbStore, PutOptions, Slots};
+/// use savestone_store::{IndexedDbStore, SaveOptions, Slots};
 ///
 /// let slots = Slots::new(IndexedDbStore::for_game("my-game")?); // or `Slots::open("my-game")?`
-/// slots.save("quick", Default::default(), PutOptions::default()).await?;
+/// slots.save("quick", Default::default(), SaveOptions::default()).await?;
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]

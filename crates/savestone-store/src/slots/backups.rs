@@ -7,7 +7,7 @@ use savestone_format::Header;
 use super::shelf::{Role, Shelved};
 use super::space::Found;
 use super::write::Incoming;
-use crate::{Health, PutOptions, Reply, Slots, StoreError, StorePath, Written};
+use crate::{Health, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
 
 /// A file that a slot once held.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,16 +112,16 @@ impl Slots {
     /// held becomes a backup in turn.
     ///
     /// ```
-    /// # use savestone_store::{PutOptions, Slots};
+    /// # use savestone_store::{SaveOptions, Slots};
     /// # let slots = Slots::in_memory();
-    /// # slots.save("quick", Default::default(), PutOptions::default()).wait()?;
+    /// # slots.save("quick", Default::default(), SaveOptions::default()).wait()?;
     /// slots.delete("quick").wait()?;
     /// let backups = slots.backups("quick").wait()?;
-    /// slots.restore(&backups[0], "quick", PutOptions::default()).wait()?;
+    /// slots.restore(&backups[0], "quick", SaveOptions::default()).wait()?;
     /// assert!(slots.exists("quick").wait()?);
     /// # Ok::<(), savestone_store::StoreError>(())
     /// ```
-    pub fn restore(&self, backup: &Backup, to: &str, options: PutOptions) -> Reply<Written> {
+    pub fn restore(&self, backup: &Backup, to: &str, options: SaveOptions) -> Reply<Written> {
         let (slot, path) = (backup.slot.clone(), backup.path.clone());
         self.run_on(to, |space, to| async move {
             let Some(found) = space.fetch(&slot, &path).await? else {

@@ -19,7 +19,7 @@ use savestone_format::{ReadOptions, Versions, WriteOptions};
 
 pub use self::backups::{Backup, BackupKind};
 pub use self::listing::{Health, SlotInfo};
-pub use self::options::{Fallback, GetOptions, Loaded, Overwrite, PutOptions, Written};
+pub use self::options::{Fallback, LoadOptions, Loaded, Overwrite, SaveOptions, Written};
 use self::space::{Settings, Space};
 pub use self::sync::{Divergence, Side, SyncOutcome, SyncReport};
 use crate::queue::Queue;
@@ -38,14 +38,14 @@ const DATA: &str = "data";
 ///
 /// ```
 /// use savestone_format::SaveGame;
-/// use savestone_store::{GetOptions, PutOptions, Slots};
+/// use savestone_store::{LoadOptions, SaveOptions, Slots};
 ///
 /// let slots = Slots::in_memory(); // or `Slots::open("my-game")?`
 /// let mut game = SaveGame::default();
 /// game.header.title = "The old mill".into();
-/// slots.save("quick", game, PutOptions::default()).wait()?;
+/// slots.save("quick", game, SaveOptions::default()).wait()?;
 ///
-/// let loaded = slots.load("quick", GetOptions::default()).wait()?;
+/// let loaded = slots.load("quick", LoadOptions::default()).wait()?;
 /// assert_eq!(loaded.game.header.title, "The old mill");
 /// # Ok::<(), savestone_store::StoreError>(())
 /// ```

@@ -7,13 +7,13 @@ use crate::{Backup, Durability, StoreError};
 /// How to write a slot. The default replaces what is there, unless that is too new.
 ///
 /// ```
-/// use savestone_store::{Overwrite, PutOptions};
+/// use savestone_store::{Overwrite, SaveOptions};
 ///
-/// let new_game = PutOptions::default().with_overwrite(Overwrite::Never);
+/// let new_game = SaveOptions::default().with_overwrite(Overwrite::Never);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct PutOptions {
+pub struct SaveOptions {
     /// Replace even a save that is too new, which is then set aside, or a file that cannot be read
     /// at all, which is then lost.
     pub force: bool,
@@ -24,7 +24,7 @@ pub struct PutOptions {
     pub overwrite: Overwrite,
 }
 
-impl PutOptions {
+impl SaveOptions {
     /// Turns [`force`](field@Self::force) on.
     #[must_use]
     pub fn force(self) -> Self {
@@ -65,7 +65,7 @@ pub enum Overwrite {
 /// How to load a slot.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct GetOptions {
+pub struct LoadOptions {
     /// If the slot is damaged, load its newest good backup and say so in [`Loaded::fallback`].
     pub fall_back: bool,
     /// This build's versions, in place of those given to
@@ -73,7 +73,7 @@ pub struct GetOptions {
     pub versions: Option<Versions>,
 }
 
-impl GetOptions {
+impl LoadOptions {
     /// Turns [`fall_back`](field@Self::fall_back) on.
     #[must_use]
     pub fn fall_back(self) -> Self {

@@ -4,12 +4,12 @@ use bytes::Bytes;
 use savestone_format::{Record, Salvage, SaveGame, Thumbnail};
 
 use super::space::{Found, Peek, Space, despite_races};
-use crate::{Backup, Fallback, GetOptions, Loaded, Reply, Slots, StoreError, StorePath};
+use crate::{Backup, Fallback, LoadOptions, Loaded, Reply, Slots, StoreError, StorePath};
 
 impl Slots {
     /// Reads a slot and verifies every checksum. If it is damaged, the error names the part and the
-    /// newest good backup, which [`GetOptions::fall_back()`] loads instead. No file is changed.
-    pub fn load(&self, name: &str, options: GetOptions) -> Reply<Loaded> {
+    /// newest good backup, which [`LoadOptions::fall_back()`] loads instead. No file is changed.
+    pub fn load(&self, name: &str, options: LoadOptions) -> Reply<Loaded> {
         self.run_on(name, |space, name| async move {
             let space = space.with_versions(options.versions);
             space.load(&name, options.fall_back).await

@@ -5,7 +5,7 @@ use savestone_format::{Lineage, SaveGame};
 use super::shelf::{Role, Shelf};
 use super::space::{Found, Space, despite_races, tolerate};
 use super::write::Incoming;
-use crate::{Durability, PutOptions, Reply, Slots, StoreError, StorePath, Written};
+use crate::{Durability, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
 
 impl Slots {
     /// Removes a slot. Its save becomes a backup, which [`restore`](Self::restore) brings back.
@@ -28,7 +28,7 @@ impl Slots {
 
     /// Gives a slot, with its backups, another name. If this is cut off the save may be under both
     /// names, but never under neither.
-    pub fn rename(&self, from: &str, to: &str, options: PutOptions) -> Reply<Written> {
+    pub fn rename(&self, from: &str, to: &str, options: SaveOptions) -> Reply<Written> {
         let from = from.to_owned();
         self.run_on(to, |space, to| async move {
             space.rename(&from, &to, options).await
@@ -124,7 +124,7 @@ impl Space {
         &self,
         from: &str,
         to: &str,
-        options: PutOptions,
+        options: SaveOptions,
     ) -> Result<Written, StoreError> {
         let source = self.fetch_slot(from).await?;
         if from == to {

@@ -6,7 +6,7 @@ use savestone_format::{Lineage, LineageOrder, SaveGame};
 use super::shelf::{Role, Shelf, Shelved};
 use super::space::{Found, Space, despite_races, tolerate};
 use crate::{
-    Durability, Overwrite, Precondition, PutOptions, Reply, Slots, StoreError, StorePath, Written,
+    Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath, Written,
 };
 
 impl Slots {
@@ -16,7 +16,7 @@ impl Slots {
     ///
     /// If neither the settings nor `options` give this build's versions, the too-new guard uses
     /// those in `game`'s header.
-    pub fn save(&self, name: &str, game: SaveGame, options: PutOptions) -> Reply<Written> {
+    pub fn save(&self, name: &str, game: SaveGame, options: SaveOptions) -> Reply<Written> {
         self.run_on(name, |space, name| async move {
             let implied = (space.versions().is_none()).then(|| game.header.versions.clone());
             let space = space.with_versions(implied);
@@ -29,7 +29,7 @@ impl Slots {
         &self,
         name: &str,
         file: impl Into<Bytes>,
-        options: PutOptions,
+        options: SaveOptions,
     ) -> Reply<Written> {
         let file = file.into();
         self.run_on(name, |space, name| async move {
@@ -41,7 +41,7 @@ impl Slots {
     }
 
     /// Verifies the slot `from` and writes it to the slot `to`.
-    pub fn copy(&self, from: &str, to: &str, options: PutOptions) -> Reply<Written> {
+    pub fn copy(&self, from: &str, to: &str, options: SaveOptions) -> Reply<Written> {
         let from = from.to_owned();
         self.run_on(to, |space, to| async move {
             let source = space.fetch_slot(&from).await?;
@@ -88,7 +88,7 @@ impl Space {
         &self,
         slot: &str,
         incoming: Incoming,
-        mut options: PutOptions,
+        mut options: SaveOptions,
     ) -> Result<Written, StoreError> {
         let space = self.clone().with_versions(options.versions.take());
         let attempt = || space.try_write(slot, &incoming, &options);
@@ -102,7 +102,7 @@ impl Space {
         &self,
         slot: &str,
         incoming: &Incoming,
-        options: &PutOptions,
+        options: &SaveOptions,
     ) -> Result<Written, StoreError> {
         let target = self.target(slot, options).await?;
         let current = target.current.as_ref();
@@ -131,7 +131,7 @@ impl Space {
         })
     }
 
-    async fn target(&self, slot: &str, options: &PutOptions) -> Result<Target, StoreError> {
+    async fn target(&self, slot: &str, options: &SaveOptions) -> Result<Target, StoreError> {
         let index = self.index().await?;
         let Some(path) = self.path_in(&index, slot) else {
             return Ok(Target::new(self.folder.child(&index.new_file(slot)?), None));

@@ -58,7 +58,7 @@ fn a_backup_that_has_rotted_is_passed_over_and_does_not_count() {
     assert_eq!(backups(&folder, "a"), ["4", "3", "2", "1"]);
     folder.damage("a.sav");
     folder.damage("backups/a.4.bak");
-    let loaded = folder.load("a", GetOptions::default().fall_back());
+    let loaded = folder.load("a", LoadOptions::default().fall_back());
     assert_eq!(loaded.wait().unwrap().game.header.title, "2");
 }
 
@@ -85,7 +85,7 @@ fn a_deleted_slot_is_found_and_comes_back() {
     assert_eq!(names(&slots), ["other"]);
     assert_eq!(slots.deleted().wait().unwrap(), ["My: Save"]);
     // Falling back is for damage: it does not undo a delete.
-    let fall_back = GetOptions::default().fall_back();
+    let fall_back = LoadOptions::default().fall_back();
     fails!(
         slots.load("My: Save", fall_back).wait(),
         StoreError::Missing { .. }

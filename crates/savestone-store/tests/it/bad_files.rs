@@ -75,7 +75,7 @@ fn a_flipped_byte_or_zeroed_block_names_its_region_and_the_newest_good_backup() 
             panic!()
         };
 
-        let loaded = folder.load("a", GetOptions::default().fall_back());
+        let loaded = folder.load("a", LoadOptions::default().fall_back());
         let loaded = loaded.wait().unwrap();
         let fallback = loaded.fallback.unwrap();
         assert_eq!(
@@ -92,7 +92,7 @@ fn falling_back_with_no_good_backup_is_the_plain_error() {
     let folder = Folder::new();
     save(&folder, "a", &["1"]);
     folder.damage("a.sav");
-    let loaded = folder.load("a", GetOptions::default().fall_back());
+    let loaded = folder.load("a", LoadOptions::default().fall_back());
     fails!(loaded.wait(), StoreError::Damaged { backup: None, .. });
 }
 

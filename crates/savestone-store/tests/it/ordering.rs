@@ -14,7 +14,7 @@ fn requests_of_one_frame_on_a_slow_store_take_effect_in_order() {
     });
 
     let mut auto = slots.save("a", game("auto"), plain());
-    let mut between = slots.clone().load("a", GetOptions::default());
+    let mut between = slots.clone().load("a", LoadOptions::default());
     let mut manual = slots.save("a", game("manual"), plain());
     let mut settings = slots.data().save("settings", game("loud"), plain());
     let mut quit = slots.flush();

@@ -35,8 +35,8 @@ pub(crate) fn large_game(title: &str, len: usize) -> SaveGame {
     game
 }
 
-pub(crate) fn plain() -> PutOptions {
-    PutOptions::default()
+pub(crate) fn plain() -> SaveOptions {
+    SaveOptions::default()
 }
 
 pub(crate) fn save(slots: &Slots, slot: &str, titles: &[&str]) {
@@ -46,7 +46,7 @@ pub(crate) fn save(slots: &Slots, slot: &str, titles: &[&str]) {
 }
 
 pub(crate) fn load(slots: &Slots, slot: &str) -> Result<SaveGame, StoreError> {
-    let loaded = slots.load(slot, GetOptions::default()).wait()?;
+    let loaded = slots.load(slot, LoadOptions::default()).wait()?;
     assert!(loaded.fallback.is_none());
     Ok(loaded.game)
 }

@@ -44,7 +44,7 @@ fn an_older_build_neither_loads_nor_replaces_a_newer_save() {
         let listed = folder.list().wait().unwrap();
         assert!(matches!(listed[0].health, Health::TooNew(_)));
 
-        let fall_back = GetOptions::default().fall_back();
+        let fall_back = LoadOptions::default().fall_back();
         fails!(
             folder.load("new", fall_back).wait(),
             StoreError::TooNew { .. }
@@ -84,13 +84,16 @@ fn the_builds_versions_come_from_the_options_then_the_settings_then_the_game() {
     fails!(
         refused,
         StoreError::TooNew {
-            source: TooNew::Data { stored: 2, ours: 1 },
+            source: TooNew::Data {
+                stored: 2,
+                current: 1
+            },
             ..
         }
     );
 
     let slots = slots.with_versions(versions(2));
-    let as_build_1 = GetOptions::default().with_versions(versions(1));
+    let as_build_1 = LoadOptions::default().with_versions(versions(1));
     fails!(
         slots.load("a", as_build_1).wait(),
         StoreError::TooNew { .. }
@@ -111,7 +114,7 @@ fn a_fall_back_passes_over_a_backup_that_is_too_new() {
         (folder.save("a", game_of_build(build), options).wait()).unwrap();
     }
     folder.damage("a.sav");
-    let options = GetOptions::default().fall_back();
+    let options = LoadOptions::default().fall_back();
     let loaded = folder.load("a", options.with_versions(versions(1)));
     assert_eq!(loaded.wait().unwrap().game.header.title, "build 1");
 }

@@ -136,6 +136,7 @@ cases! {
         each_link_is_mapped_once_where_new_handles_overlap_the_saved
         a_reference_to_an_unsaved_entity_is_reported_and_points_at_nothing
         references_survive_in_collections_and_as_map_keys
+        a_persistent_id_finds_its_actor_again
         a_cycle_across_regions_closes_when_both_are_back
         a_reference_to_an_actor_destroyed_meanwhile_points_at_nothing
         a_resource_keeps_its_reference_into_an_unloaded_region

@@ -69,6 +69,18 @@ pub(super) fn references_survive_in_collections_and_as_map_keys<H: Harness>() {
     assert_eq!(party.debts, [(guard, 5), (cat, 7), (hero, 9)].into());
 }
 
+pub(super) fn a_persistent_id_finds_its_actor_again<H: Harness>() {
+    let mut game = Game::<H>::new();
+    game.enter("cave");
+    let id = game.saves.manager().persistent_id(game.entity("chest"));
+    let id = id.unwrap();
+    game.leave("cave");
+    let mut game = game.resume();
+    assert_eq!(game.saves.manager().actor(id), None);
+    game.enter("cave");
+    assert_eq!(game.saves.manager().actor(id), Some(game.entity("chest")));
+}
+
 pub(super) fn a_cycle_across_regions_closes_when_both_are_back<H: Harness>() {
     let mut game = Game::<H>::new();
     game.enter("town");

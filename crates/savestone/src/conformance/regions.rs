@@ -227,6 +227,11 @@ pub(super) fn a_region_whose_level_callback_fails_stays_unloaded<H: Harness>() {
     fails.store(false, Ordering::Relaxed);
     game.enter("town");
     assert_eq!(game.names(), ["cat", "guard"]);
+
+    // In a load there is no way back, so it is reported.
+    game.save("a");
+    fails.store(true, Ordering::Relaxed);
+    assert_noted(game.load("a").notes(), Code::LEVEL_FAILED, "town.map");
 }
 
 pub(super) fn spawning_and_destroying_leaves_nothing_in_the_save<H: Harness>() {

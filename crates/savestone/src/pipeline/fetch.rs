@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use savestone_format::{Bytes, FormatError, Salvage, SaveGame, Versions};
 use savestone_runtime::{Engine, Tolerance};
 use savestone_serial::{Code, ImportReport};
-use savestone_store::{GetOptions, Pending, Slots, StoreError};
+use savestone_store::{LoadOptions, Pending, Slots, StoreError};
 
 use crate::{
     Error, LoadReport, LoadRequest, Saves,
@@ -61,7 +61,7 @@ fn whole(game: SaveGame) -> Fetched {
 
 fn from_bytes(file: Bytes, slots: &Slots, rescue: Rescue) -> Result<Fetched, FormatError> {
     match SaveGame::from_bytes(file.clone(), slots.read_options()) {
-        Err(error) if rescue.salvage && (error.is_damage() || error == FormatError::Foreign) => {
+        Err(error) if rescue.salvage && (error.is_damaged() || error == FormatError::Foreign) => {
             let salvage = savestone_format::salvage(file, slots.read_options());
             salvage.map(salvaged).map_err(|_| error)
         }
@@ -70,7 +70,7 @@ fn from_bytes(file: Bytes, slots: &Slots, rescue: Rescue) -> Result<Fetched, For
 }
 
 async fn from_file(slots: &Slots, name: &str, rescue: Rescue) -> Result<Fetched, StoreError> {
-    let mut options = GetOptions::default();
+    let mut options = LoadOptions::default();
     options.fall_back = rescue.fall_back;
     match slots.load(name, options).await {
         Ok(loaded) => {

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use savestone_format::{Header, Versions};
 use savestone_runtime::{Engine, Pace, ProcessReport, Snapshot};
 use savestone_serial::Code;
-use savestone_store::{Pending, PutOptions, SlotInfo, Slots};
+use savestone_store::{Pending, SaveOptions, SlotInfo, Slots};
 
 use super::{saved, settle};
 use crate::{
@@ -126,7 +126,7 @@ impl Job {
                 (slots, report.slot.insert(name).clone())
             }
         };
-        let mut options = PutOptions::default();
+        let mut options = SaveOptions::default();
         options.force = self.force;
         let saved = slots.save(&name, game, options).await?;
         (report.size, report.durability) = (saved.size, Some(saved.durability));

@@ -47,15 +47,7 @@ impl Failure {
 
 /// Names come from saves and files, and must not steer a terminal.
 fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        if character.is_control() {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
+    savestone_serial::Printable(text).to_string()
 }
 
 impl fmt::Display for Failure {

@@ -5,7 +5,7 @@ use super::fake_disk::{FOLDER, FakeDisk, Op, sharing_violation};
 use super::platter::{EVERY_OS, Os};
 use super::scenes::{SCENES, Scene, game, picture, save, title, titles};
 use crate::file::disk::Disk;
-use crate::{Durability, GetOptions, Health, PutOptions, StoreError};
+use crate::{Durability, Health, LoadOptions, SaveOptions, StoreError};
 
 const ROTATION: &Scene = &SCENES[3];
 
@@ -191,7 +191,7 @@ fn a_bad_sector_is_listed_falls_back_and_is_replaced_only_by_force() {
     let listed = slots.list().wait().unwrap();
     assert!(matches!(listed[0].health, Health::Unreadable(_)));
 
-    let options = GetOptions::default().fall_back();
+    let options = LoadOptions::default().fall_back();
     let loaded = slots.load("a", options).wait().unwrap();
     assert_eq!(loaded.game.header.title, "2");
     assert!(matches!(
@@ -200,7 +200,7 @@ fn a_bad_sector_is_listed_falls_back_and_is_replaced_only_by_force() {
     ));
 
     assert!(matches!(save(&slots, "a", "4"), Err(StoreError::Io { .. })));
-    let force = PutOptions::default().force();
+    let force = SaveOptions::default().force();
     slots.save("a", game("4"), force).wait().unwrap();
     disk.mend();
     assert_eq!(picture(&slots), "4[21] -[]");

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::fake_disk::FakeDisk;
 use super::platter::{EVERY_OS, Os};
 use super::scenes::{save, title};
-use crate::{MAX_NAME_BYTES, Pending, PutOptions, conformance};
+use crate::{MAX_NAME_BYTES, Pending, SaveOptions, conformance};
 
 const AWKWARD: &[&str] = &[
     "a:b",
@@ -139,7 +139,7 @@ fn a_name_in_another_case_is_another_slot_on_every_system() {
         save(&slots, "save", "2").unwrap();
         assert_eq!(title(&slots, "Save"), "-");
 
-        let options = PutOptions::default();
+        let options = SaveOptions::default();
         slots.rename("save", "Save", options).wait().unwrap();
         assert_eq!([title(&slots, "save"), title(&slots, "Save")], ["-", "2"]);
         assert_eq!(slots.backups("Save").wait().unwrap().len(), 1);

@@ -4,7 +4,7 @@ use savestone_format::{Record, SaveGame, Section};
 
 use super::fake_disk::FakeDisk;
 use super::platter::Os;
-use crate::{Durability, GetOptions, Health, PutOptions, Slots, StoreError};
+use crate::{Durability, Health, LoadOptions, SaveOptions, Slots, StoreError};
 
 /// The title is in the body too, so that a mix of two saves would show.
 pub(super) fn game(title: &str) -> SaveGame {
@@ -16,13 +16,13 @@ pub(super) fn game(title: &str) -> SaveGame {
 }
 
 pub(super) fn save(slots: &Slots, slot: &str, title: &str) -> Result<Durability, StoreError> {
-    let saved = slots.save(slot, game(title), PutOptions::default()).wait();
+    let saved = slots.save(slot, game(title), SaveOptions::default()).wait();
     saved.map(|saved| saved.durability)
 }
 
 /// The slot's title, `-` if there is no slot, or `!` if it does not load whole.
 pub(super) fn title(slots: &Slots, slot: &str) -> String {
-    match slots.load(slot, GetOptions::default()).wait() {
+    match slots.load(slot, LoadOptions::default()).wait() {
         Ok(it) if it.game.statics == game(&it.game.header.title).statics => it.game.header.title,
         Err(StoreError::Missing { .. }) => "-".into(),
         _ => "!".into(),
@@ -111,7 +111,7 @@ pub(super) const SCENES: &[Scene] = &[
     Scene {
         name: "rename",
         saves: "12x",
-        act: |slots| Ok((slots.rename("a", "b", PutOptions::default()).wait()?).durability),
+        act: |slots| Ok((slots.rename("a", "b", SaveOptions::default()).wait()?).durability),
         pictures: &[
             "2[1] x[]",
             "2[1] x[x]",
@@ -132,7 +132,7 @@ pub(super) const SCENES: &[Scene] = &[
         saves: "12",
         act: |slots| {
             let backups = slots.backups("a").wait()?;
-            let restored = slots.restore(&backups[0], "a", PutOptions::default());
+            let restored = slots.restore(&backups[0], "a", SaveOptions::default());
             Ok(restored.wait()?.durability)
         },
         pictures: &["2[1] -[]", "2[21] -[]", "1[21] -[]"],

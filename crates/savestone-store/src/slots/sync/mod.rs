@@ -81,10 +81,10 @@ impl Slots {
     /// [offline](StoreError::Offline) the sync stops with that error; call it again later.
     ///
     /// ```
-    /// use savestone_store::{PutOptions, Side, Slots};
+    /// use savestone_store::{SaveOptions, Side, Slots};
     ///
     /// let (laptop, cloud) = (Slots::in_memory(), Slots::in_memory());
-    /// laptop.save("quick", Default::default(), PutOptions::default()).wait()?;
+    /// laptop.save("quick", Default::default(), SaveOptions::default()).wait()?;
     /// for divergence in laptop.sync(&cloud).wait()?.divergences() {
     ///     // Show `divergence.local` and `divergence.remote`, and let the player choose.
     ///     laptop.resolve(&cloud, divergence, Side::Local).wait()?;

@@ -79,7 +79,7 @@ async fn reconcile(
     let superseded =
         last.generation() == 0 || matches!(relation, LineageOrder::Same | LineageOrder::Behind);
     if let Err(error) = &bad.game
-        && !(error.is_damage() && superseded)
+        && !(error.is_damaged() && superseded)
     {
         return Err(StoreError::reading(slot, error.clone()));
     }

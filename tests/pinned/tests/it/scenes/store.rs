@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use savestone::{
     Key, LoadRequest, SaveKind, SaveRequest, Saves, Slots,
-    store::{BackupKind, PutOptions, SyncOutcome},
+    store::{BackupKind, SaveOptions, SyncOutcome},
 };
 
 use super::whole;
@@ -111,7 +111,7 @@ fn check_slots(slots: &Slots) {
 fn check_backups(slots: &Slots, laptop: &Slots) {
     let restored = |slots: &Slots, backup| {
         slots
-            .restore(backup, "restored", PutOptions::default())
+            .restore(backup, "restored", SaveOptions::default())
             .wait()
             .unwrap();
         note_in(slots, "restored")

@@ -265,7 +265,7 @@ pub(super) fn write(folder: &Path) {
             saves.put(CHRONICLE, &chronicle()).unwrap();
         }
         saves.info_mut().level = "mill".into();
-        saves.info_mut().version = "1.0.3".into();
+        saves.info_mut().game_version = "1.0.3".into();
         saves.set_play_time(PLAY_TIME);
         let request = SaveRequest::slot(slot).with_title("The old mill ⚙");
         saves.save(request.with_thumbnail(thumbnail())).unwrap();

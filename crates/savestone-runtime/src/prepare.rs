@@ -27,7 +27,6 @@ const RECORDS_PER_JOB: usize = 256;
 
 /// What to do about data that cannot be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Tolerance {
     /// Refuse the load, and leave the game untouched.
     #[default]
@@ -128,6 +127,26 @@ impl fmt::Debug for PreparedLoad {
         f.debug_struct("PreparedLoad")
             .field("notes", &self.notes)
             .finish_non_exhaustive()
+    }
+}
+
+/// A value that is not declared may yet be asked for, so it is only suspect where the save also lacks
+/// one that is.
+fn warn_of_renamed_values<E: Engine>(registry: &Registry<E>, prepared: &mut PreparedLoad) {
+    let mut declared = registry.names.iter();
+    let Some((absent, _)) = declared.find(|(name, (kind, _))| {
+        matches!(kind, Kind::Value | Kind::Resource(_)) && !prepared.statics.contains_key(&***name)
+    }) else {
+        return;
+    };
+    for name in prepared.statics.keys() {
+        if registry.find(name).is_none() {
+            let text = format!(
+                "is not declared, and its data is kept; if it was renamed, such as to {absent:?}, \
+                 which the save lacks, redirect it with `rename_type`"
+            );
+            prepared.notes.add_warning(Code::UNKNOWN_TYPE, name, text);
+        }
     }
 }
 
@@ -293,6 +312,7 @@ impl<E: Engine> Preparation<E> {
                 .extend(source.map(|source| DecodedRegion::new(name.clone(), source)));
         }
 
+        warn_of_renamed_values(&self.registry, prepared);
         self.jobs
             .extend(prepared.statics.keys().cloned().map(Job::Static));
         let keys: Vec<_> = prepared.objects.keys().cloned().collect();

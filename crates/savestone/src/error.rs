@@ -44,12 +44,12 @@ pub enum Error {
 
     /// The slot holds more than the running game got out of it.
     #[error(
-        "the save {slot:?} was loaded only in part, and overwriting it would lose the rest; save to \
-         another slot, or force this save"
+        "the save {slot:?} holds progress that could not be loaded, and overwriting it would lose \
+         that; save to another slot, or force this save"
     )]
     #[non_exhaustive]
     Protected {
-        /// The slot that was loaded.
+        /// The slot whose load was partial or refused.
         slot: String,
     },
 

@@ -45,8 +45,8 @@ pub use savestone_format::{
 pub use savestone_hecs as hecs;
 pub use savestone_runtime as runtime;
 pub use savestone_runtime::{
-    Engine, Host, NoWorld, ProcessReport, RegionName, Registry, RuntimeError, SavedType, Shared,
-    StaticModel, Visit, global_region,
+    Engine, Host, IntoSaved, NoWorld, ProcessReport, RegionName, Registry, RuntimeError, SavedType,
+    Shared, StaticModel, Visit, global_region,
 };
 pub use savestone_serial as serial;
 pub use savestone_serial::{BoxError, Code, ImportReport, Key, Migrations, SaveKey, Severity};

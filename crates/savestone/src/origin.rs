@@ -18,6 +18,13 @@ pub(crate) struct SourceSave {
 }
 
 impl SourceSave {
+    fn new(slot: Option<String>, header: &Header) -> Self {
+        Self {
+            slot,
+            identity: identity(header),
+        }
+    }
+
     pub(crate) fn is_named(&self, slot: &str) -> bool {
         self.slot.as_deref() == Some(slot)
     }
@@ -37,15 +44,13 @@ fn identity(header: &Header) -> (PlaythroughId, Timestamp) {
 pub(crate) struct Origin {
     source: Option<SourceSave>,
     is_partial: Arc<AtomicBool>,
+    refused: Option<SourceSave>,
 }
 
 impl Origin {
     pub(crate) fn loaded(slot: Option<String>, header: &Header) -> Self {
         Self {
-            source: Some(SourceSave {
-                slot,
-                identity: identity(header),
-            }),
+            source: Some(SourceSave::new(slot, header)),
             ..Self::default()
         }
     }
@@ -73,15 +78,28 @@ impl Origin {
         }
     }
 
+    /// A game that ignores a failed "continue" goes on blank, and must not save over its player's.
+    pub(crate) fn note_refusal(&mut self, slot: Option<String>, header: &Header) {
+        if self.source.is_none() && slot.is_some() {
+            self.refused = Some(SourceSave::new(slot, header));
+        }
+    }
+
+    pub(crate) fn accept(&mut self) {
+        self.set_partial(false);
+        self.refused = None;
+    }
+
     /// The save that holds more than the running game, and so is only overwritten by force.
     pub(crate) fn protected(&self) -> Option<&SourceSave> {
-        self.source.as_ref().filter(|_| self.is_partial())
+        let partly_loaded = self.source.as_ref().filter(|_| self.is_partial());
+        partly_loaded.or(self.refused.as_ref())
     }
 
     /// A forced save is replacing `slot`. Should that fail, the source is still known by its identity.
     pub(crate) fn release(&mut self, slot: &str) {
-        if let Some(source) = self.source.as_mut().filter(|source| source.is_named(slot)) {
-            source.slot = None;
+        for source in self.source.iter_mut().chain(&mut self.refused) {
+            source.slot.take_if(|own| own == slot);
         }
     }
 }

@@ -58,18 +58,12 @@ impl fmt::Display for SaveReport {
         if let Some(slot) = &self.slot {
             write!(f, " {slot:?}")?;
         }
-        let ProcessReport {
-            actors,
-            processed,
-            failed,
-            ..
-        } = &self.process;
-        write!(
-            f,
-            ": {} bytes, {actors} actor(s), {processed} model(s)",
-            self.size
-        )?;
-        write_details(f, self.notes(), failed.iter())
+        write!(f, ": {} bytes", self.size)?;
+        match &self.process {
+            // Counts of nothing would make a save of plain values look empty.
+            process if process.actors + process.processed > 0 => write!(f, ", {process}"),
+            process => write_details(f, &process.notes, process.failed.iter()),
+        }
     }
 }
 

@@ -328,9 +328,9 @@ impl<E: Engine> Saves<E> {
         self.origin.is_partial()
     }
 
-    /// Goes on with a partly loaded game as if it were whole.
+    /// Goes on with a partly loaded game as if it were whole, and lifts the guard on a refused save.
     pub fn accept_partial_load(&mut self) {
-        self.origin.set_partial(false);
+        self.origin.accept();
     }
 
     /// Frees a checkpoint, and says whether there was one.

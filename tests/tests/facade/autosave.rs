@@ -97,7 +97,7 @@ fn pruning_spares_manual_renamed_too_new_and_damaged_saves() {
 fn an_autosave_stands_when_pruning_fails() {
     let dir = folder();
     autosave(&mut open(&dir), 1);
-    let (disk, mut saves) = crate::storage::Disk::open(&dir);
+    let (disk, mut saves) = Disk::open(&dir);
     disk.refuse_deletes();
     saves.autosave_mut().playthroughs = Some(1);
     let report = saves.save(SaveRequest::autosave()).unwrap();

@@ -111,6 +111,8 @@ fn a_save_report_prints_as_a_line() {
         report.size
     );
     assert_eq!(report.to_string(), line);
+    let plain = open(&dir).save("plain").unwrap();
+    assert!(plain.to_string().ends_with(" bytes"));
 }
 
 #[test]

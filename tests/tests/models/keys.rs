@@ -172,7 +172,11 @@ fn a_renamed_actor_keeps_its_records_with_the_scope_world_or_a_redirect() {
         ] {
             let (save, mut patched) = (built(old, scope).save(), built(new, scope));
             if is_redirected {
-                patched.manager.register().migrations().rename_key(old, new);
+                patched
+                    .manager
+                    .register()
+                    .migrations()
+                    .rename_save_key(old, new);
             }
             assert_eq!(
                 patched.restore(&save).processed,
@@ -191,7 +195,7 @@ fn a_redirect_of_a_players_actor_leaves_the_players_keys_alone() {
         .spawn((Saved, Placed::new("Player"), Pouch(of_player)));
     let save = game.save();
     let migrations = game.manager.register().migrations();
-    migrations.rename_key("Player", "Hero");
+    migrations.rename_save_key("Player", "Hero");
     let upgraded = game.manager.upgrade(&save, &mut ImportReport::new());
     assert_eq!(records(&upgraded.unwrap()), records(&save));
 }

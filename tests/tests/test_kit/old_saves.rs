@@ -164,7 +164,7 @@ fn contributors_get_the_lent_state() {
 }
 
 fn world<C: Stored + Send + Sync>(
-    saved: impl Into<SavedType<Hecs, C>>,
+    saved: impl savestone::IntoSaved<Hecs, C>,
 ) -> Result<TestGame<Hecs>, BoxError> {
     let mut saves = Saves::new(Slots::in_memory());
     saves.register().component::<C>(saved)?;
@@ -220,7 +220,10 @@ fn a_placed_actor_whose_key_changed_is_a_loss_until_it_is_redirected() {
                     Ok(())
                 });
             if redirects {
-                game.saves.register().migrations().rename_key("chest", key);
+                game.saves
+                    .register()
+                    .migrations()
+                    .rename_save_key("chest", key);
             }
             Ok(game)
         }

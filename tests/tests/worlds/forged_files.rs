@@ -22,7 +22,7 @@ fn one_id_in_two_regions_loses_neither_actor() {
     world.spawn((Saved, InRegion::new("cave"), 7_u32));
     let file = saves.with(&mut world).save(SaveRequest::bytes()).unwrap();
     let mut forged = SaveGame::from_bytes(file.bytes.into(), &ReadOptions::default()).unwrap();
-    let cave = forged.regions[&"cave".into()].clone();
+    let cave = forged.regions["cave"].clone();
     forged.regions.insert("town".into(), cave);
 
     let mut file = forged.to_bytes(&WriteOptions::default()).unwrap();

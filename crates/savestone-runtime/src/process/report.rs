@@ -24,6 +24,18 @@ pub struct ProcessReport {
     pub notes: ImportReport,
 }
 
+/// A line of counts, then each note and failure on a line of its own.
+impl fmt::Display for ProcessReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} actor(s), {} model(s)", self.actors, self.processed)?;
+        for message in self.notes.messages() {
+            write!(f, "\n  {message}")?;
+        }
+        let mut failures = self.failed.iter();
+        failures.try_for_each(|failure| write!(f, "\n  failed: {failure}"))
+    }
+}
+
 impl ProcessReport {
     /// Whether nothing failed. There may still be warnings.
     pub fn is_complete(&self) -> bool {

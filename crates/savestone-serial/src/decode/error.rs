@@ -7,6 +7,8 @@ use serde::de::{self, Expected, Unexpected};
 use crate::ValueLimit;
 use crate::path::{Path, Segment, printable, shown};
 
+const MOST_UNREAD: usize = 4;
+
 /// A block could not be read: it is damaged, exceeds a limit, or does not fit the type asked for.
 #[derive(Clone, Debug)]
 pub struct DecodeError(Box<Inner>);
@@ -16,6 +18,8 @@ struct Inner {
     cause: Cause,
     path: Path,
     index: Option<usize>,
+    /// The saved fields that nothing took, one of which may be a missing field's old name.
+    unread: Vec<String>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,8 +33,8 @@ pub(crate) enum Cause {
     #[error("expected one value, but the block holds {0}")]
     NotOneValue(usize),
     #[error(
-        "the field `{0}` is not in the save; add `#[serde(default)]` to it, or redirect its old \
-         name with `rename_field`"
+        "the field `{0}` is not in the save; if it was renamed, redirect its old name with \
+         `rename_field`, and if it is new, give it `#[serde(default)]`"
     )]
     MissingField(&'static str),
     #[error(
@@ -49,6 +53,7 @@ impl From<Cause> for DecodeError {
             cause,
             path: Path::default(),
             index: None,
+            unread: Vec::new(),
         }))
     }
 }
@@ -78,6 +83,14 @@ impl DecodeError {
     #[cold]
     pub(super) fn in_value(mut self, index: usize) -> Self {
         self.0.index = Some(index);
+        self
+    }
+
+    #[cold]
+    pub(super) fn with_unread<'a>(mut self, fields: impl Iterator<Item = &'a str>) -> Self {
+        if let Cause::MissingField(_) = self.0.cause {
+            self.0.unread = fields.take(MOST_UNREAD).map(shown).collect();
+        }
         self
     }
 
@@ -131,7 +144,12 @@ impl DecodeError {
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.path.write_prefix(f)?;
-        self.0.cause.fmt(f)
+        self.0.cause.fmt(f)?;
+        if !self.0.unread.is_empty() {
+            let unread = self.0.unread.join("`, `");
+            write!(f, " (the save has `{unread}`, which no field takes)")?;
+        }
+        Ok(())
     }
 }
 

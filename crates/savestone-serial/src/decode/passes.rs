@@ -141,14 +141,15 @@ impl Reading<'_> {
                 misread: decoder.misread,
             });
         }
-        result?;
+        result.map_err(|error| error.with_unread(decoder.dropped().into_keys().map(|it| it.1)))?;
         decoder.cursor.expect_end()?;
 
         for ((owner, field), count) in decoder.dropped() {
             let owner = if owner.is_empty() { "the type" } else { owner };
+            let (field, name) = (shown(field), self.context);
             let text = format!(
-                "dropped the saved field `{}`, which {owner} no longer has; a renamed one needs `rename_field`",
-                shown(field)
+                "dropped the saved field `{field}`, which {owner} no longer has; if it was renamed, \
+                 call `rename_field({name:?}, {field:?}, ..)`"
             );
             report.add(
                 Message::new(Severity::Warning, Code::DROPPED_FIELD, self.context, text)

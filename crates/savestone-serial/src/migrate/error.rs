@@ -31,7 +31,10 @@ pub enum ReadErrorKind {
         current: u32,
     },
     /// The chain of steps has a gap.
-    #[error("no migration leads on from version {from}; add one with `Migrations::step`")]
+    #[error(
+        "no migration leads on from version {from}; add one with `Migrations::step`, whose number is \
+         the version that it reads"
+    )]
     #[non_exhaustive]
     MissingStep {
         /// The version that no step reads.

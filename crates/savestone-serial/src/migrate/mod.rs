@@ -189,7 +189,7 @@ impl Migrations {
 
     redirects! {
         types: rename_type, type_name, "a stored type name";
-        keys: rename_key, key, "the key of an object or a placed actor";
+        keys: rename_save_key, key, "the key of an object or a placed actor";
         regions: rename_region, region, "a region name";
         content: rename_content, content, "a mod's or DLC's id";
         assets: rename_asset, asset, "an asset path";

@@ -124,11 +124,6 @@ impl Migrations {
                 ReadErrorKind::TooNew { stored, current },
             ));
         }
-        let last = self.of_type(&self.steps, name).map(|step| step.from).max();
-        if let Some(from) = last.filter(|&from| from >= current) {
-            let kind = ReadErrorKind::UnusedStep { from, current };
-            return Err(ReadError::new(name, kind));
-        }
         let step_from = |from| {
             let mut steps = self
                 .of_type(&self.steps, name)
@@ -139,6 +134,13 @@ impl Migrations {
                 _ => Err(ReadError::new(name, ReadErrorKind::DuplicateStep { from })),
             }
         };
-        (stored..current).map(step_from).collect()
+        // A gap first: a step that is numbered one too high makes both mistakes.
+        let chain = (stored..current).map(step_from).collect::<Result<_, _>>()?;
+        let last = self.of_type(&self.steps, name).map(|step| step.from).max();
+        if let Some(from) = last.filter(|&from| from >= current) {
+            let kind = ReadErrorKind::UnusedStep { from, current };
+            return Err(ReadError::new(name, kind));
+        }
+        Ok(chain)
     }
 }

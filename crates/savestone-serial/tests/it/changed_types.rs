@@ -40,7 +40,7 @@ fn kept_fields_keep_their_values_and_a_dropped_one_is_reported_once_with_a_count
     assert_eq!(
         lines(&report),
         [
-            "warning [DroppedField] thing: dropped the saved field `b`, which Ca no longer has; a renamed one needs `rename_field` (x9)"
+            "warning [DroppedField] thing: dropped the saved field `b`, which Ca no longer has; if it was renamed, call `rename_field(\"thing\", \"b\", ..)` (x9)"
         ]
     );
 
@@ -118,7 +118,18 @@ fn an_added_field_with_no_default_names_its_path_and_the_mend() {
     assert_eq!(
         error.to_string(),
         "cannot read `thing` as version 1: at `many[0][\"in\\nn\"]`: the field `b` is not in the \
-         save; add `#[serde(default)]` to it, or redirect its old name with `rename_field`"
+         save; if it was renamed, redirect its old name with `rename_field`, and if it is new, give \
+         it `#[serde(default)]`"
+    );
+}
+
+#[test]
+fn a_missing_field_comes_with_the_saved_fields_that_may_be_its_old_name() {
+    saved! { struct Renamed { a: u8, bee: u8, c: u8 } }
+    let error = patched::<Renamed>(&ABC).unwrap_err().to_string();
+    assert!(
+        error.ends_with("(the save has `b`, which no field takes)"),
+        "{error}"
     );
 }
 

@@ -64,7 +64,7 @@ fn a_type_goes_from_version_1_to_4_renamed_on_the_way_and_each_step_runs_once() 
     assert_eq!(
         lines(&report),
         [
-            "warning [DroppedField] vitals: dropped the saved field `unused`, which V2 no longer has; a renamed one needs `rename_field` (x2)",
+            "warning [DroppedField] vitals: dropped the saved field `unused`, which V2 no longer has; if it was renamed, call `rename_field(\"vitals\", \"unused\", ..)` (x2)",
             "info [Migrated] vitals: migrated 1 -> 4"
         ]
     );
@@ -124,6 +124,10 @@ fn a_step_whose_key_was_not_raised_fails_the_read() {
     assert!(migrations.check("purse", 1, 1).is_err());
     assert_eq!(read(Key::new("purse").with_version(2)).unwrap(), 300);
     assert_eq!(read(Key::new("other")).unwrap(), 3);
+
+    migrations.step("late", 2, |gold: u32| gold);
+    let error = migrations.check("late", 1, 2).unwrap_err();
+    assert!(matches!(error.kind(), ReadErrorKind::MissingStep { .. }));
 }
 
 #[test]
@@ -264,7 +268,7 @@ fn circular_redirects_end_at_the_name_that_was_given_last() {
 #[test]
 fn each_kind_of_name_has_its_own_redirects() {
     let mut m = Migrations::new();
-    m.rename_key("x", "key")
+    m.rename_save_key("x", "key")
         .rename_content("x", "mod")
         .rename_asset("x", "old.png")
         .rename_asset("old.png", "new.png");

@@ -108,7 +108,7 @@ pub(super) fn the_record_of_an_actor_missing_from_level_data_waits_for_it<H: Har
     game.save("a");
 
     let mut patched = game.restart().with_level(|_, _| {});
-    patched.load("a");
+    assert_noted(patched.load("a").notes(), Code::ABSENT_ACTOR, "chest");
     patched.leave("cave");
     patched.enter("cave");
     assert!(patched.names().is_empty());

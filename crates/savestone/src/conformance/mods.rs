@@ -155,8 +155,8 @@ pub(super) fn redirects_follow_a_renamed_region_key_and_component<H: Harness>() 
     migrations.rename_region("cave", "mine");
     migrations.rename_type("health", "life");
     migrations
-        .rename_key("chest", "crate")
-        .rename_key("p", "coin");
+        .rename_save_key("chest", "crate")
+        .rename_save_key("p", "coin");
     patched.load("a");
     patched.save("b");
     patched.load("b");

@@ -12,7 +12,7 @@ use super::{
     game::{Game, assert_mentions, assert_noted, level},
     play::{Health, Mesh, Play, Position, Sword, Tiles},
 };
-use crate::{Code, SaveRequest, Visit};
+use crate::{Code, LoadRequest, SaveRequest, Visit};
 
 pub(super) fn an_actor_spawned_in_the_frame_of_its_unloading_keeps_its_state<H: Harness>() {
     let mut game = Game::<H>::new();
@@ -231,7 +231,8 @@ pub(super) fn a_region_whose_level_callback_fails_stays_unloaded<H: Harness>() {
     // In a load there is no way back, so it is reported.
     game.save("a");
     fails.store(true, Ordering::Relaxed);
-    assert_noted(game.load("a").notes(), Code::LEVEL_FAILED, "town.map");
+    let report = game.load(LoadRequest::slot("a").best_effort());
+    assert_noted(report.notes(), Code::LEVEL_FAILED, "town.map");
 }
 
 pub(super) fn spawning_and_destroying_leaves_nothing_in_the_save<H: Harness>() {

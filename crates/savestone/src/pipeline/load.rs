@@ -109,7 +109,13 @@ impl<E: Engine> Saves<E> {
                     return Some(load);
                 }
                 Ok(Next::Done) => break self.conclude(*load),
-                Err(error) => break Err(error),
+                Err(error) => {
+                    let LoadReport { slot, header, .. } = load.report;
+                    if load.replaces_game && header.playthrough != self.playthrough.id {
+                        self.origin.note_refusal(slot, &header);
+                    }
+                    break Err(error);
+                }
             }
         };
         if !is_dry_run {

@@ -122,6 +122,7 @@ impl Job {
                 }
                 if let Some(kept) = self.autosave.playthroughs {
                     outdated = autosave::outdated(&listed, kept, game.header.playthrough);
+                    outdated.retain(|slot| guarded.is_none_or(|source| !source.is_named(slot)));
                 }
                 (slots, report.slot.insert(name).clone())
             }

@@ -202,7 +202,7 @@ impl Account<'_> {
     /// A load lets the records of a placed actor wait, though its key may have changed for good.
     fn note_absent<E: Engine>(&mut self, saves: &Saves<E>) {
         for key in saves.manager().absent_actors() {
-            let text = "the level has no such actor; redirect its key with `rename_key`";
+            let text = "the level has no such actor; redirect its key with `rename_save_key`";
             let code = Code::ABSENT_ACTOR;
             self.note(&Message::new(Severity::Warning, code, key.as_str(), text));
         }

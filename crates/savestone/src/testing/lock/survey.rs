@@ -32,7 +32,7 @@ pub(super) fn form(today: &StoredType<'_>, samples: &Samples) -> Result<Form, St
         // What the type has always ignored, such as its catch-all variant, is no loss.
         if harm.0 != Effect::Loss {
             return Err(format!(
-                "{account}; that is of values that were made up, so give `SchemaLock::sample` a real one"
+                "{account}; if the values that were made up for this check are at fault, give `SchemaLock::sample` a real one"
             ));
         }
         form.accepted.insert(harm);

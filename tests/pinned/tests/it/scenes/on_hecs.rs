@@ -193,7 +193,7 @@ pub(super) fn check(folder: &Path) {
         assert!(report.is_complete(), "{report}");
         let mut codes = report.notes().messages().iter().map(|note| note.code);
         assert!(
-            codes.all(|code| code == Code::DANGLING_REFERENCE),
+            codes.all(|code| [Code::DANGLING_REFERENCE, Code::ABSENT_ACTOR].contains(&code)),
             "{report}"
         );
         saves.with(&mut world).save(next).unwrap();

@@ -3,7 +3,7 @@
 use std::{env, error::Error, fs};
 
 use savestone_format::{
-    Block, Directory, Encoding, IdList, PersistentId, Region, SaveGame, Section, WriteOptions,
+    Block, Directory, IdList, PersistentId, Record, Region, SaveGame, Section, WriteOptions,
 };
 use savestone_serial::Encoder;
 use serde::Serialize;
@@ -31,13 +31,10 @@ enum Task {
 fn block<T: Serialize>(name: &str, ids: &[u64], value: impl Fn(u64) -> T) -> Result<Block> {
     let mut encoder = Encoder::new();
     ids.iter().try_for_each(|&id| encoder.push(&value(id)))?;
-    Ok(Block {
-        type_name: name.into(),
-        version: 1,
-        encoding: Encoding::Values,
-        ids: id_list(ids),
-        bytes: encoder.finish().into(),
-    })
+    Ok(Block::new(
+        id_list(ids),
+        Record::values(name, 1, encoder.finish()),
+    ))
 }
 
 fn id_list(ids: &[u64]) -> IdList {
@@ -46,10 +43,7 @@ fn id_list(ids: &[u64]) -> IdList {
 
 fn region(ids: &[u64]) -> Result<Region> {
     let noise = |seed: u64| seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44;
-    let mut region = Region {
-        members: id_list(ids),
-        ..Region::default()
-    };
+    let mut region = Region::new(id_list(ids), Vec::new());
     for ids in ids.chunks(4096) {
         region.blocks.extend([
             block("transform", ids, |id| Transform {
@@ -85,10 +79,8 @@ fn main() -> Result<()> {
     let (entities, regions) = (number(2, 1_000_000)?, number(3, 1)?);
     let ids: Vec<u64> = (1..=entities as u64).collect();
     let mut game = SaveGame::default();
-    let mut directory = Directory {
-        next_id: PersistentId::new(entities as u64 + 1).ok_or("too many entities")?,
-        ..Directory::default()
-    };
+    let mut directory =
+        Directory::new(PersistentId::new(entities as u64 + 1).ok_or("too many entities")?);
     for (index, ids) in ids
         .chunks(entities.div_ceil(regions.max(1)).max(1))
         .enumerate()

@@ -9,14 +9,9 @@ fn main() -> Result<(), FormatError> {
     let mut game = SaveGame::default();
     game.header.title = "Before the storm".into();
     for (name, tile) in [("harbour", b'~'), ("hills", b'^')] {
-        let data = vec![Record::opaque("tiles", 1, vec![tile; 64 * 64])];
-        game.regions.insert(
-            name.into(),
-            Section::new(Region {
-                data,
-                ..Region::default()
-            }),
-        );
+        let mut region = Region::default();
+        region.data = vec![Record::opaque("tiles", 1, vec![tile; 64 * 64])];
+        game.regions.insert(name.into(), Section::new(region));
     }
     let mut file = game.to_bytes(&WriteOptions::default())?;
 

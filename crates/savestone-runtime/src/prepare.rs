@@ -27,6 +27,7 @@ const RECORDS_PER_JOB: usize = 256;
 
 /// What to do about data that cannot be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Tolerance {
     /// Refuse the load, and leave the game untouched.
     #[default]

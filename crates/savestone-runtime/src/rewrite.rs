@@ -50,7 +50,7 @@ pub(crate) fn upgrade<E: Engine>(
             format!("the record {:?}", key.as_str())
         })?;
     }
-    upgraded.objects = Section::new(Objects { records });
+    upgraded.objects = Section::new(Objects::new(records));
 
     let (mut atlas, live) = Atlas::read(game, migrations, limits)?;
     atlas.rewrite(limits, |name, region| {
@@ -60,12 +60,8 @@ pub(crate) fn upgrade<E: Engine>(
             upgrade_record(record, &|| place.clone())?;
         }
         for block in &mut region.blocks {
-            let mut record = Record {
-                type_name: block.type_name.clone(),
-                version: block.version,
-                encoding: block.encoding,
-                bytes: block.bytes.clone(),
-            };
+            let mut record = Record::values(&block.type_name, block.version, block.bytes.clone());
+            record.encoding = block.encoding;
             upgrade_record(&mut record, &|| describe_lone(&block.type_name, name))?;
             (block.type_name, block.version, block.bytes) =
                 (record.type_name, record.version, record.bytes);

@@ -91,7 +91,7 @@ impl Snapshot {
             .values()
             .map(|stored| (stored.record.type_name.as_str(), stored.record.version));
         raise(&mut game.header.versions.types, versions);
-        game.objects = Section::new(Objects { records });
+        game.objects = Section::new(Objects::new(records));
         Ok(game)
     }
 }

@@ -186,13 +186,10 @@ fn note_warnings(warnings: &[Warning], notes: &mut ImportReport) {
 }
 
 pub(crate) fn stored(record: Record) -> (String, ContributorRecord) {
-    let stored = ContributorRecord {
-        schema: record.schema,
-        required: record.requirement == Requirement::Required,
-        sensitive: record.exposure == Exposure::Sensitive,
-        provider: record.provider,
-        payload: record.payload.into(),
-    };
+    let mut stored = ContributorRecord::new(record.schema, record.payload);
+    stored.required = record.requirement == Requirement::Required;
+    stored.sensitive = record.exposure == Exposure::Sensitive;
+    stored.provider = record.provider;
     (record.id, stored)
 }
 

@@ -229,10 +229,9 @@ fn encode<T: Serialize>(
 }
 
 fn versions<T>(key: &Key<T>) -> Versions {
-    Versions {
-        types: [(key.name().to_owned(), key.version())].into(),
-        ..Versions::default()
-    }
+    let mut versions = Versions::default();
+    versions.types = [(key.name().to_owned(), key.version())].into();
+    versions
 }
 
 pub(crate) fn warn_of_fallback(fallback: &savestone_store::Fallback, notes: &mut ImportReport) {

@@ -140,12 +140,11 @@ impl<E: Engine> Saves<E> {
     }
 
     pub(crate) fn versions(&mut self) -> Versions {
-        Versions {
-            data: self.info.data_version,
-            types: self.manager.type_versions(),
-            // A set that cannot be listed fails the save or load itself, with the cause.
-            contributors: self.contributions.versions().unwrap_or_default(),
-        }
+        let mut versions = Versions::new(self.info.data_version);
+        versions.types = self.manager.type_versions();
+        // A set that cannot be listed fails the save or load itself, with the cause.
+        versions.contributors = self.contributions.versions().unwrap_or_default();
+        versions
     }
 
     /// Borrows the game's world, to save, load or tick.

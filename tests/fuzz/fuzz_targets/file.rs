@@ -29,49 +29,35 @@ fn game() -> SaveGame {
     let clock = Record::opaque("time", 1, "noon");
     game.statics
         .insert("clock".into(), Section::new(clock.clone()));
-    let quests = ContributorRecord {
-        schema: 3,
-        required: true,
-        sensitive: true,
-        provider: "core".into(),
-        payload: "secret".into(),
-    };
+    let mut quests = ContributorRecord::new(3, "secret");
+    quests.required = true;
+    quests.sensitive = true;
+    quests.provider = "core".into();
     game.contributors.insert("quests".into(), quests);
-    let lamp = ObjectRecord {
-        record: clock,
-        load_priority: -2,
-        persistent: true,
-        owner: Some(id(1)),
-    };
+    let mut lamp = ObjectRecord::new(clock);
+    lamp.load_priority = -2;
+    lamp.persistent = true;
+    lamp.owner = Some(id(1));
     let records = [(SaveKey::new("lamp"), lamp)].into();
-    game.objects = Section::new(Objects { records });
+    game.objects = Section::new(Objects::new(records));
 
     let regions = [("cave", ids(&[1, 2, 3])), ("town", ids(&[5, 7, 9, 200]))];
-    let placed = [("chest", 1, "cave"), ("coin", 4, "town")].map(|(key, number, home)| {
-        let (id, home) = (id(number), home.into());
-        (SaveKey::new(key), PlacedActor { id, home })
-    });
-    game.directory = Section::new(Directory {
-        next_id: id(300),
-        placed: Arc::new(placed.into()),
-        tombstones: [id(4)].into(),
-        members: regions.clone().map(|(name, ids)| (name.into(), ids)).into(),
-        live: ["town".into()].into(),
-    });
+    let placed = [("chest", 1, "cave"), ("coin", 4, "town")]
+        .map(|(key, number, home)| (SaveKey::new(key), PlacedActor::new(id(number), home)));
+    let mut directory = Directory::new(id(300));
+    directory.placed = Arc::new(placed.into());
+    directory.tombstones = [id(4)].into();
+    directory.members = regions.clone().map(|(name, ids)| (name.into(), ids)).into();
+    directory.live = ["town".into()].into();
+    game.directory = Section::new(directory);
     for (name, members) in regions {
-        let block = Block {
-            type_name: "hp".into(),
-            version: 2,
-            encoding: Encoding::Values,
-            ids: members.iter().step_by(2).collect(),
-            bytes: vec![10, 30].into(),
-        };
-        let region = Region {
-            members,
-            registered: vec!["hp".into()],
-            data: vec![Record::opaque("tiles", 1, vec![7; 80])],
-            blocks: vec![block],
-        };
+        let block = Block::new(
+            members.iter().step_by(2).collect(),
+            Record::values("hp", 2, vec![10, 30]),
+        );
+        let mut region = Region::new(members, vec![block]);
+        region.registered = vec!["hp".into()];
+        region.data = vec![Record::opaque("tiles", 1, vec![7; 80])];
         game.regions.insert(name.into(), Section::new(region));
     }
     game.unknown.push(UnknownSection {

@@ -53,12 +53,10 @@ pub(crate) fn fingerprint(
             }
             progress.inc(1);
         }
-        *section = Section::new(Region {
-            members: region.members.clone(),
-            registered: region.registered.clone(),
-            data: region.data.clone(),
-            blocks: columns.raw.into_iter().cloned().collect(),
-        });
+        let raw = columns.raw.into_iter().cloned().collect();
+        let mut bare = Region::new(region.members.clone(), raw);
+        (bare.registered, bare.data) = (region.registered.clone(), region.data.clone());
+        *section = Section::new(bare);
     }
     hasher.write(&encoder.finish());
     hasher.write(&rest.to_bytes(&options)?);

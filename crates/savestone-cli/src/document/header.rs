@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, str::FromStr, time::Duration};
 
-use savestone_format::{Content, Header, ParseError, SaveKind, Timestamp, Versions};
+use savestone_format::{Content, Header, ParseError, SaveKind, Timestamp};
 
 use crate::json::{Json, Node, Parsed};
 
@@ -75,11 +75,9 @@ pub(super) fn header_from_json(node: &Node) -> Parsed<Header> {
     })?;
     header.playthrough = parsed(fields.need("playthrough")?)?;
     header.lineage = parsed(fields.need("lineage")?)?;
-    header.versions = Versions {
-        data: fields.need("data_version")?.integer()?,
-        types: fields.need("type_versions")?.by_name(Node::integer)?,
-        contributors: fields.need("contributor_schemas")?.by_name(Node::integer)?,
-    };
+    header.versions.data = fields.need("data_version")?.integer()?;
+    header.versions.types = fields.need("type_versions")?.by_name(Node::integer)?;
+    header.versions.contributors = fields.need("contributor_schemas")?.by_name(Node::integer)?;
     Ok(header)
 }
 

@@ -168,20 +168,18 @@ impl Contents {
         check_ids(&self.regions, next_id)?;
         let placed = self.table::<SaveKey, _>(parser, "placed", |node| {
             let fields = node.fields(&["id", "home"])?;
-            Ok(PlacedActor {
-                id: given_out(fields.need("id")?)?,
-                home: fields.text("home")?.into(),
-            })
+            Ok(PlacedActor::new(
+                given_out(fields.need("id")?)?,
+                fields.text("home")?,
+            ))
         })?;
-        Ok(Directory {
-            next_id,
-            placed: Arc::new(placed),
-            tombstones: self.need(parser, "tombstones")?.list(given_out)?,
-            members: BTreeMap::new(),
-            live: self
-                .need(parser, "live_regions")?
-                .list(|it| it.text().map(Into::into))?,
-        })
+        let mut directory = Directory::new(next_id);
+        directory.placed = Arc::new(placed);
+        directory.tombstones = self.need(parser, "tombstones")?.list(given_out)?;
+        directory.live = self
+            .need(parser, "live_regions")?
+            .list(|it| it.text().map(Into::into))?;
+        Ok(directory)
     }
 }
 
@@ -201,11 +199,9 @@ pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
             record_from_json(node, &[], types, &mut reader)?.0,
         ))
     })?;
-    game.objects = Section::new(Objects {
-        records: contents.table(parser, "objects", |node| {
-            object_from_json(node, types, &mut reader)
-        })?,
-    });
+    game.objects = Section::new(Objects::new(contents.table(parser, "objects", |node| {
+        object_from_json(node, types, &mut reader)
+    })?));
     game.unknown = contents
         .need(parser, "unknown_sections")?
         .list(unknown_from_json)?;

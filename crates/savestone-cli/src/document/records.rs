@@ -69,16 +69,13 @@ pub(super) fn record_from_json<'a>(
 
 fn raw_from_json(fields: Fields<'_>) -> Parsed<Record> {
     let encoding = fields.need("encoding")?;
-    Ok(Record {
-        type_name: fields.text("type")?,
-        version: fields.need("version")?.integer()?,
-        encoding: match encoding.text()? {
-            "values" => Encoding::Values,
-            "opaque" => Encoding::Opaque,
-            _ => return Err(encoding.expected(r#""values" or "opaque""#)),
-        },
-        bytes: fields.need("bytes")?.base64()?.into(),
-    })
+    let (type_name, version) = (fields.text("type")?, fields.need("version")?.integer()?);
+    let record = match encoding.text()? {
+        "values" => Record::values,
+        "opaque" => Record::opaque,
+        _ => return Err(encoding.expected(r#""values" or "opaque""#)),
+    };
+    Ok(record(type_name, version, fields.need("bytes")?.base64()?))
 }
 
 pub(super) fn object_to_json<'a>(object: &ObjectRecord, record: Json<'a>) -> Json<'a> {
@@ -94,16 +91,15 @@ pub(super) fn object_from_json(
     reader: &mut Reader,
 ) -> Parsed<ObjectRecord> {
     let (record, fields) = record_from_json(node, &OBJECT, types, reader)?;
-    Ok(ObjectRecord {
-        record,
-        owner: fields
-            .get("owner")
-            .filter(|it| !it.is_null())
-            .map(Node::id)
-            .transpose()?,
-        load_priority: fields.need("load_priority")?.integer()?,
-        persistent: fields.need("persistent")?.flag()?,
-    })
+    let mut object = ObjectRecord::new(record);
+    object.owner = fields
+        .get("owner")
+        .filter(|it| !it.is_null())
+        .map(Node::id)
+        .transpose()?;
+    object.load_priority = fields.need("load_priority")?.integer()?;
+    object.persistent = fields.need("persistent")?.flag()?;
+    Ok(object)
 }
 
 pub(super) fn block_to_json(block: &Block) -> Json<'_> {
@@ -118,24 +114,13 @@ pub(super) fn block_to_json(block: &Block) -> Json<'_> {
 
 pub(super) fn block_from_json(node: &Node) -> Parsed<Block> {
     let fields = node.fields(&[&RAW[..], &["ids"]].concat())?;
-    let Record {
-        type_name,
-        version,
-        encoding,
-        bytes,
-    } = raw_from_json(fields)?;
+    let values = raw_from_json(fields)?;
     let list = fields.need("ids")?;
     let ids: Vec<_> = list.list(Node::id)?;
     if !ids.is_sorted_by(|a, b| a < b) {
         return Err(list.mistake("these ids must ascend, as the values in \"bytes\" do"));
     }
-    Ok(Block {
-        type_name,
-        version,
-        encoding,
-        ids: ids.into_iter().collect(),
-        bytes,
-    })
+    Ok(Block::new(ids.into_iter().collect(), values))
 }
 
 /// A contributor's bytes in the most readable form that gives them back exactly.
@@ -185,13 +170,11 @@ pub(super) fn contributor_from_json(
         [_] => return Ok(None),
         _ => return Err(node.mistake(r#"a contributor has one of "text", "value" and "bytes""#)),
     };
-    Ok(Some(ContributorRecord {
-        provider: fields.text("provider")?,
-        schema: fields.need("schema")?.integer()?,
-        required: fields.need("required")?.flag()?,
-        sensitive: fields.need("sensitive")?.flag()?,
-        payload: payload.into(),
-    }))
+    let mut record = ContributorRecord::new(fields.need("schema")?.integer()?, payload);
+    record.provider = fields.text("provider")?;
+    record.required = fields.need("required")?.flag()?;
+    record.sensitive = fields.need("sensitive")?.flag()?;
+    Ok(Some(record))
 }
 
 pub(super) fn thumbnail_to_json(thumbnail: &Thumbnail) -> Json<'_> {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use indicatif::ProgressBar;
-use savestone_format::{Block, Directory, Encoding, IdList, PersistentId, Region, RegionName};
+use savestone_format::{Block, Directory, IdList, PersistentId, Record, Region, RegionName};
 use savestone_serial::{EncodeError, Encoder, Value};
 
 use super::{
@@ -152,12 +152,12 @@ impl RegionReader<'_> {
         outline.need("entities")?;
         let registered = self.parser.node_at(outline.need("registered")?)?;
         let data = self.parser.node_at(outline.need("data")?)?;
-        let mut region = Region {
-            members: outline.entities.iter().map(|it| it.id).collect(),
-            registered: registered.list(|it| it.text().map(String::from))?,
-            data: data.list(|it| Ok(record_from_json(it, &[], self.types, self.reader)?.0))?,
-            blocks: self.blocks(&outline.entities)?,
-        };
+        let mut region = Region::new(
+            outline.entities.iter().map(|it| it.id).collect(),
+            self.blocks(&outline.entities)?,
+        );
+        region.registered = registered.list(|it| it.text().map(String::from))?;
+        region.data = data.list(|it| Ok(record_from_json(it, &[], self.types, self.reader)?.0))?;
         if let Some(at) = outline.find("raw_blocks") {
             for node in self.parser.node_at(at)?.items()? {
                 let block = block_from_json(node)?;
@@ -244,13 +244,14 @@ impl<'a> Column<'a> {
     }
 
     fn cut(&mut self) {
-        self.blocks.push(Block {
-            type_name: self.stored.name.clone(),
-            version: self.stored.version,
-            encoding: Encoding::Values,
-            ids: self.ids.drain(..).collect(),
-            bytes: self.encoder.finish().into(),
-        });
+        self.blocks.push(Block::new(
+            self.ids.drain(..).collect(),
+            Record::values(
+                self.stored.name.clone(),
+                self.stored.version,
+                self.encoder.finish(),
+            ),
+        ));
     }
 
     fn finish(mut self) -> Vec<Block> {

@@ -1,5 +1,5 @@
 use proptest::{collection::vec, option, prelude::*, strategy::ValueTree, test_runner::TestRunner};
-use savestone_format::{Block, Encoding, Limits, SaveGame};
+use savestone_format::{Encoding, Limits, SaveGame};
 use savestone_serial::Value;
 use serde_json::Value as Json;
 
@@ -185,11 +185,8 @@ fn random_values_come_back_exactly() {
 fn opaque_and_repeated_blocks_are_carried_as_they_are() {
     let mut game = sample();
     let first = block("tag", 1, &[(12, Value::U8(1))]);
-    let opaque = Block {
-        type_name: "mesh".into(),
-        encoding: Encoding::Opaque,
-        ..first.clone()
-    };
+    let mut opaque = first.clone();
+    (opaque.type_name, opaque.encoding) = ("mesh".into(), Encoding::Opaque);
     let blocks = vec![first, opaque, block("tag", 1, &[(12, Value::U8(2))])];
     set_region(&mut game, "cave", &[12], blocks.clone());
     let desk = Desk::with(&game);

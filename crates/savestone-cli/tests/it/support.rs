@@ -1,9 +1,9 @@
 use std::{collections::BTreeMap, fs, path::PathBuf, process::Command, sync::Arc, time::Duration};
 
 use savestone_format::{
-    Block, Content, ContributorRecord, Directory, Encoding, Index, Limits, Lineage, ObjectRecord,
-    Objects, Part, PersistentId, PlacedActor, PlaythroughId, ReadOptions, Record, Region, SaveGame,
-    Section, Thumbnail, Timestamp, UnknownSection, WriteOptions,
+    Block, Content, ContributorRecord, Directory, Index, Limits, Lineage, ObjectRecord, Objects,
+    Part, PersistentId, PlacedActor, PlaythroughId, ReadOptions, Record, Region, SaveGame, Section,
+    Thumbnail, Timestamp, UnknownSection, WriteOptions,
 };
 use savestone_serial::{Encoder, Key, TypedValue, Value, read_values, to_bytes};
 use serde::{Deserialize, Serialize};
@@ -48,13 +48,10 @@ pub(crate) fn block(name: &str, version: u32, rows: &[(u64, Value)]) -> Block {
     let mut encoder = Encoder::new();
     rows.iter()
         .for_each(|row| encoder.push_value(&row.1).unwrap());
-    Block {
-        type_name: name.into(),
-        version,
-        encoding: Encoding::Values,
-        ids: rows.iter().map(|row| id(row.0)).collect(),
-        bytes: encoder.finish().into(),
-    }
+    Block::new(
+        rows.iter().map(|row| id(row.0)).collect(),
+        Record::values(name, version, encoder.finish()),
+    )
 }
 
 pub(crate) fn value_of(value: &impl Serialize) -> Value {
@@ -71,16 +68,13 @@ pub(crate) fn set_static(game: &mut SaveGame, name: &str, value: &Value) {
 
 pub(crate) fn set_region(game: &mut SaveGame, name: &str, members: &[u64], blocks: Vec<Block>) {
     let mut directory = Directory::clone(&game.directory.open(&Limits::default()).unwrap());
-    let region = Region {
-        members: members.iter().copied().map(id).collect(),
-        registered: vec!["health".into()],
-        data: vec![Record::values(
-            "terrain",
-            1,
-            to_bytes(&[1_u8, 2, 3]).unwrap(),
-        )],
-        blocks,
-    };
+    let mut region = Region::new(members.iter().copied().map(id).collect(), blocks);
+    region.registered = vec!["health".into()];
+    region.data = vec![Record::values(
+        "terrain",
+        1,
+        to_bytes(&[1_u8, 2, 3]).unwrap(),
+    )];
     directory.next_id = directory.next_id.max(id(members.last().unwrap_or(&0) + 1));
     directory
         .members
@@ -90,14 +84,11 @@ pub(crate) fn set_region(game: &mut SaveGame, name: &str, members: &[u64], block
 }
 
 pub(crate) fn contributor(payload: &[u8], sensitive: bool) -> ContributorRecord {
-    let (provider, payload) = ("core".into(), payload.to_vec().into());
-    ContributorRecord {
-        schema: 2,
-        required: true,
-        sensitive,
-        provider,
-        payload,
-    }
+    let mut record = ContributorRecord::new(2, payload.to_vec());
+    record.required = true;
+    record.sensitive = sensitive;
+    record.provider = "core".into();
+    record
 }
 
 /// A save with every kind of section.
@@ -133,31 +124,17 @@ pub(crate) fn sample() -> SaveGame {
     game.contributors
         .insert("weather".into(), contributor(&[0xff, 0, 1], false));
     let record = Record::opaque("savestone.bytes", 1, vec![9, 9]);
-    let door = ObjectRecord {
-        record,
-        load_priority: -3,
-        persistent: true,
-        owner: Some(id(2)),
-    };
-    game.objects = Section::new(Objects {
-        records: [("door".into(), door)].into(),
-    });
-    game.directory = Section::new(Directory {
-        next_id: id(20),
-        placed: Arc::new(
-            [(
-                "forest/chest".into(),
-                PlacedActor {
-                    id: id(2),
-                    home: "forest".into(),
-                },
-            )]
-            .into(),
-        ),
-        tombstones: [id(5)].into(),
-        live: ["".into(), "forest".into()].into(),
-        ..Directory::default()
-    });
+    let mut door = ObjectRecord::new(record);
+    door.load_priority = -3;
+    door.persistent = true;
+    door.owner = Some(id(2));
+    game.objects = Section::new(Objects::new([("door".into(), door)].into()));
+    let mut directory = Directory::new(id(20));
+    directory.placed =
+        Arc::new([("forest/chest".into(), PlacedActor::new(id(2), "forest"))].into());
+    directory.tombstones = [id(5)].into();
+    directory.live = ["".into(), "forest".into()].into();
+    game.directory = Section::new(directory);
     let health = |now| value_of(&Health { now, max: 50 });
     set_region(
         &mut game,
@@ -212,10 +189,9 @@ pub(crate) fn assert_same(found: &SaveGame, expected: &SaveGame) {
         let mut game = game.clone();
         for section in game.regions.values_mut() {
             let region = Region::clone(&section.open(&Limits::default()).unwrap());
-            *section = Section::new(Region {
-                blocks: Vec::new(),
-                ..region
-            });
+            let mut region = region;
+            region.blocks.clear();
+            *section = Section::new(region);
         }
         game
     });

@@ -91,6 +91,7 @@ impl From<&str> for Content {
 
 /// The version numbers of a save, or of the running build.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Versions {
     /// The game's own data version.
     pub data: u32,
@@ -101,14 +102,21 @@ pub struct Versions {
 }
 
 impl Versions {
+    /// This data version, with no types or contributors.
+    pub fn new(data: u32) -> Self {
+        Self {
+            data,
+            ..Self::default()
+        }
+    }
+
     /// The first number here that is higher than in `ours`. A name that `ours` lacks is unknown,
     /// like that of a removed mod, and does not make a save too new.
     ///
     /// ```
     /// use savestone_format::{TooNew, Versions};
     ///
-    /// let stored = Versions { data: 3, ..Versions::default() };
-    /// let ours = Versions { data: 2, ..Versions::default() };
+    /// let (stored, ours) = (Versions::new(3), Versions::new(2));
     /// assert_eq!(stored.newer_than(&ours), Some(TooNew::Data { stored: 3, current: 2 }));
     /// ```
     pub fn newer_than(&self, ours: &Self) -> Option<TooNew> {

@@ -28,6 +28,7 @@ impl fmt::Display for Encoding {
 
 /// One stored value, with the name and version of its type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Record {
     /// The type's stored name.
     pub type_name: String,
@@ -61,6 +62,7 @@ impl Record {
 
 /// What one contributor saved.
 #[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ContributorRecord {
     /// The version of the payload's layout.
     pub schema: u32,
@@ -72,6 +74,17 @@ pub struct ContributorRecord {
     pub provider: String,
     /// The contributor's bytes.
     pub payload: Bytes,
+}
+
+impl ContributorRecord {
+    /// A record that is neither required nor sensitive, and names no provider.
+    pub fn new(schema: u32, payload: impl Into<Bytes>) -> Self {
+        Self {
+            schema,
+            payload: payload.into(),
+            ..Self::default()
+        }
+    }
 }
 
 impl fmt::Debug for ContributorRecord {
@@ -96,13 +109,22 @@ impl fmt::Debug for ContributorRecord {
 
 /// The records of per-object models.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Objects {
     /// Each model's record, by its key.
     pub records: BTreeMap<SaveKey, ObjectRecord>,
 }
 
+impl Objects {
+    /// The section that holds these records.
+    pub fn new(records: BTreeMap<SaveKey, ObjectRecord>) -> Self {
+        Self { records }
+    }
+}
+
 /// What one per-object model saved.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ObjectRecord {
     /// The model's state.
     pub record: Record,
@@ -112,4 +134,16 @@ pub struct ObjectRecord {
     pub persistent: bool,
     /// The entity that the object belongs to, if any.
     pub owner: Option<PersistentId>,
+}
+
+impl ObjectRecord {
+    /// A record of priority 0 that has no owner, and is not persistent.
+    pub fn new(record: Record) -> Self {
+        Self {
+            record,
+            load_priority: 0,
+            persistent: false,
+            owner: None,
+        }
+    }
 }

@@ -73,6 +73,7 @@ impl fmt::Debug for RegionName {
 
 /// Which entities exist, and where. Every id in it is below `next_id`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Directory {
     /// The id that the next new entity gets.
     pub next_id: PersistentId,
@@ -84,6 +85,16 @@ pub struct Directory {
     pub members: BTreeMap<RegionName, IdList>,
     /// The regions that were loaded when the save was made.
     pub live: BTreeSet<RegionName>,
+}
+
+impl Directory {
+    /// A directory that lists nothing yet.
+    pub fn new(next_id: PersistentId) -> Self {
+        Self {
+            next_id,
+            ..Self::default()
+        }
+    }
 }
 
 impl Default for Directory {
@@ -100,6 +111,7 @@ impl Default for Directory {
 
 /// An actor that comes from level data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct PlacedActor {
     /// Its id.
     pub id: PersistentId,
@@ -107,8 +119,19 @@ pub struct PlacedActor {
     pub home: RegionName,
 }
 
+impl PlacedActor {
+    /// The actor that the level data of `home` makes.
+    pub fn new(id: PersistentId, home: impl Into<RegionName>) -> Self {
+        Self {
+            id,
+            home: home.into(),
+        }
+    }
+}
+
 /// The saved state of one region.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Region {
     /// The entities in it.
     pub members: IdList,
@@ -121,8 +144,20 @@ pub struct Region {
     pub blocks: Vec<Block>,
 }
 
+impl Region {
+    /// A region with no data of its own, and no registered types.
+    pub fn new(members: IdList, blocks: Vec<Block>) -> Self {
+        Self {
+            members,
+            blocks,
+            ..Self::default()
+        }
+    }
+}
+
 /// The values of one component type for a run of entities.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Block {
     /// The type's stored name.
     pub type_name: String,
@@ -134,4 +169,23 @@ pub struct Block {
     pub ids: IdList,
     /// One value for each id, in order.
     pub bytes: Bytes,
+}
+
+impl Block {
+    /// The block whose type and bytes are those of `values`, which holds one value for each id.
+    pub fn new(ids: IdList, values: Record) -> Self {
+        let Record {
+            type_name,
+            version,
+            encoding,
+            bytes,
+        } = values;
+        Self {
+            type_name,
+            version,
+            encoding,
+            ids,
+            bytes,
+        }
+    }
 }

@@ -14,11 +14,10 @@ pub(crate) fn id_sets() -> impl Strategy<Value = BTreeSet<u64>> {
 }
 
 fn is_written(members: &BTreeSet<u64>, in_block: &BTreeSet<u64>) -> bool {
-    let region = Region {
-        members: ids(members.iter().copied()),
-        blocks: vec![block("hp", ids(in_block.iter().copied()), "")],
-        ..Region::default()
-    };
+    let region = Region::new(
+        ids(members.iter().copied()),
+        vec![block("hp", ids(in_block.iter().copied()), "")],
+    );
     Section::new(region).pack(&WriteOptions::default()).is_ok()
 }
 
@@ -58,10 +57,7 @@ proptest! {
 #[test]
 fn the_highest_ids_survive_a_file() {
     let members = ids([1, 1 << 63, u64::MAX - 1, u64::MAX]);
-    let section = Section::new(Region {
-        members: members.clone(),
-        ..Region::default()
-    });
+    let section = Section::new(Region::new(members.clone(), Vec::new()));
     section.pack(&WriteOptions::default()).unwrap();
     assert_eq!(section.open(&Limits::default()).unwrap().members, members);
     assert!(members.contains(id(u64::MAX)) && !members.contains(id(2)));
@@ -69,10 +65,7 @@ fn the_highest_ids_survive_a_file() {
 
 #[test]
 fn evenly_spaced_ids_take_a_few_bytes() {
-    let section = Section::new(Region {
-        members: ids((5..300_000).step_by(3)),
-        ..Region::default()
-    });
+    let section = Section::new(Region::new(ids((5..300_000).step_by(3)), Vec::new()));
     section.pack(&WriteOptions::default()).unwrap();
     assert!(section.packed_len().unwrap() < 16);
 }

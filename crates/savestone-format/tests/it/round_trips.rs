@@ -24,19 +24,22 @@ fn regions() -> impl Strategy<Value = Region> {
         collection::vec(records(), 0..3),
         collection::vec(names(), 0..3),
     )
-        .prop_map(|(members, data, registered)| Region {
-            members: ids(members.iter().copied()),
-            blocks: (data.iter().zip(1..))
-                .map(|(it, step)| {
-                    block(
-                        &it.type_name,
-                        ids(members.iter().copied().step_by(step)),
-                        it.bytes.clone(),
-                    )
-                })
-                .collect(),
-            registered,
-            data,
+        .prop_map(|(members, data, registered)| {
+            let mut region = Region::new(
+                ids(members.iter().copied()),
+                (data.iter().zip(1..))
+                    .map(|(it, step)| {
+                        block(
+                            &it.type_name,
+                            ids(members.iter().copied().step_by(step)),
+                            it.bytes.clone(),
+                        )
+                    })
+                    .collect(),
+            );
+            region.registered = registered;
+            region.data = data;
+            region
         })
 }
 
@@ -51,20 +54,17 @@ proptest! {
         regions in collection::btree_map(names(), regions(), 0..4),
         tombstones in id_sets(),
     ) {
-        let objects = Objects {
-            records: (objects.into_iter())
+        let objects = Objects::new((objects.into_iter())
                 .map(|(key, (record, load_priority, owner))| {
                     let owner = PersistentId::new(owner);
-                    (SaveKey::new(key), ObjectRecord { record, load_priority, persistent: compress, owner })
+                    let mut object = ObjectRecord::new(record);
+                    (object.load_priority, object.persistent, object.owner) = (load_priority, compress, owner);
+                    (SaveKey::new(key), object)
                 })
-                .collect(),
-        };
-        let directory = Directory {
-            next_id: id(5000),
-            tombstones: tombstones.into_iter().map(id).collect(),
-            members: regions.iter().map(|(name, it)| (name.as_str().into(), it.members.clone())).collect(),
-            ..Directory::default()
-        };
+                .collect());
+        let mut directory = Directory::new(id(5000));
+        directory.tombstones = tombstones.into_iter().map(id).collect();
+        directory.members = regions.iter().map(|(name, it)| (name.as_str().into(), it.members.clone())).collect();
         // Writing packs a game's sections, so the one to compare with is never written.
         let build = || {
             let mut game = SaveGame::default();
@@ -93,14 +93,13 @@ fn a_region_of_many_chunks_comes_back_before_and_after_a_file() {
         .map(|len| vec![len as u8; len])
         .into_iter()
         .chain([noise(300_000)]);
-    let region = Region {
-        members: ids(1..=7),
-        blocks: payloads
+    let region = Region::new(
+        ids(1..=7),
+        payloads
             .zip(1..)
             .map(|(bytes, n)| block("b", ids([n]), bytes))
             .collect(),
-        ..Region::default()
-    };
+    );
     let mut game = SaveGame::default();
     game.regions
         .insert("big".into(), Section::new(region.clone()));

@@ -196,10 +196,7 @@ fn a_salvaged_game_has_no_entity_in_two_regions() {
 
     let mut twice_held = game();
     for (name, members) in [("vault", ids([8, 200])), ("wood", ids([3, 10]))] {
-        let region = Region {
-            members,
-            ..Region::default()
-        };
+        let region = Region::new(members, Vec::new());
         twice_held.regions.insert(name.into(), Section::new(region));
     }
     let rescued = rescue(&wiped(write(&twice_held), &Part::Directory)).unwrap();

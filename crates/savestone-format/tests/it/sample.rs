@@ -35,13 +35,7 @@ pub(crate) fn noise(len: usize) -> Vec<u8> {
 }
 
 pub(crate) fn block(type_name: &str, ids: IdList, bytes: impl Into<Bytes>) -> Block {
-    Block {
-        type_name: type_name.into(),
-        version: 2,
-        encoding: Encoding::Opaque,
-        ids,
-        bytes: bytes.into(),
-    }
+    Block::new(ids, Record::opaque(type_name, 2, bytes))
 }
 
 pub(crate) fn region_part(name: &str) -> Part {
@@ -59,56 +53,36 @@ pub(crate) fn game() -> SaveGame {
     header.playthrough = PlaythroughId::new(0xabcd);
     header.lineage = "3 00000000000000aa:2 00000000000000bb:1".parse().unwrap();
     header.game_version = "0.9".into();
-    header.versions = Versions {
-        data: 4,
-        types: [("hp".into(), 2)].into(),
-        contributors: [("quests".into(), 3)].into(),
-    };
+    header.versions.data = 4;
+    header.versions.types = [("hp".into(), 2)].into();
+    header.versions.contributors = [("quests".into(), 3)].into();
 
-    let quests = ContributorRecord {
-        schema: 3,
-        required: true,
-        sensitive: true,
-        provider: "core".into(),
-        payload: "hunter2".into(),
-    };
-    let lamp = ObjectRecord {
-        record: Record::opaque("lamp", 1, "lit"),
-        load_priority: -2,
-        persistent: true,
-        owner: Some(id(1)),
-    };
-    let placed = |key: &str, number, home: &str| {
-        (
-            SaveKey::new(key),
-            PlacedActor {
-                id: id(number),
-                home: home.into(),
-            },
-        )
-    };
-    let directory = Directory {
-        next_id: id(300),
-        placed: Arc::new([placed("chest", 1, "cave"), placed("coin", 4, "town")].into()),
-        tombstones: [id(4)].into(),
-        members: [
-            ("cave".into(), ids(1..=3)),
-            ("town".into(), ids([5, 7, 9, 200])),
-        ]
-        .into(),
-        live: ["town".into()].into(),
-    };
-    let cave = Region {
-        members: ids(1..=3),
-        registered: vec!["hp".into()],
-        data: vec![Record::opaque("tiles", 1, vec![7; 200])],
-        blocks: vec![block("hp", ids([1, 3]), vec![10, 30])],
-    };
-    let town = Region {
-        members: ids([5, 7, 9, 200]),
-        blocks: vec![block("hp", ids([7, 200]), vec![70, 20])],
-        ..Region::default()
-    };
+    let mut quests = ContributorRecord::new(3, "hunter2");
+    quests.required = true;
+    quests.sensitive = true;
+    quests.provider = "core".into();
+    let mut lamp = ObjectRecord::new(Record::opaque("lamp", 1, "lit"));
+    lamp.load_priority = -2;
+    lamp.persistent = true;
+    lamp.owner = Some(id(1));
+    let placed =
+        |key: &str, number, home: &str| (SaveKey::new(key), PlacedActor::new(id(number), home));
+    let mut directory = Directory::new(id(300));
+    directory.placed = Arc::new([placed("chest", 1, "cave"), placed("coin", 4, "town")].into());
+    directory.tombstones = [id(4)].into();
+    directory.members = [
+        ("cave".into(), ids(1..=3)),
+        ("town".into(), ids([5, 7, 9, 200])),
+    ]
+    .into();
+    directory.live = ["town".into()].into();
+    let mut cave = Region::new(ids(1..=3), vec![block("hp", ids([1, 3]), vec![10, 30])]);
+    cave.registered = vec!["hp".into()];
+    cave.data = vec![Record::opaque("tiles", 1, vec![7; 200])];
+    let town = Region::new(
+        ids([5, 7, 9, 200]),
+        vec![block("hp", ids([7, 200]), vec![70, 20])],
+    );
     let mut game = SaveGame::default();
     game.header = header;
     game.thumbnail = Some(Thumbnail::new("image/png", "pixels"));
@@ -123,9 +97,7 @@ pub(crate) fn game() -> SaveGame {
         ),
     ]);
     game.contributors = [("quests".into(), quests)].into();
-    game.objects = Section::new(Objects {
-        records: [(SaveKey::new("lamp.1"), lamp)].into(),
-    });
+    game.objects = Section::new(Objects::new([(SaveKey::new("lamp.1"), lamp)].into()));
     game.directory = Section::new(directory);
     game.regions = [
         ("cave".into(), Section::new(cave)),

@@ -114,16 +114,11 @@ fn a_game_that_would_not_read_back_is_not_written() {
             other => panic!("{other:?}"),
         }
     };
-    let stray = Region {
-        blocks: vec![block("hp", ids([8]), "x")],
-        ..Region::default()
-    };
+    let stray = Region::new(IdList::default(), vec![block("hp", ids([8]), "x")]);
     let part = refused(&|game| drop(game.regions.insert("r".into(), Section::new(stray.clone()))));
     assert_eq!(part, region_part("r"));
-    let early = Directory {
-        tombstones: [id(1)].into(),
-        ..Directory::default()
-    };
+    let mut early = Directory::default();
+    early.tombstones = [id(1)].into();
     assert_eq!(
         refused(&|game| game.directory = Section::new(early.clone())),
         Part::Directory
@@ -150,10 +145,7 @@ fn verifying_finds_regions_that_disagree_with_the_directory() {
     let mut early = game();
     early.regions.insert(
         "r".into(),
-        Section::new(Region {
-            members: ids([300]),
-            ..Region::default()
-        }),
+        Section::new(Region::new(ids([300]), Vec::new())),
     );
     assert_malformed(early.verify(&limits), &region_part("r"), "never given out");
 

@@ -1,6 +1,6 @@
 //! The one model of every byte-saveable.
 
-use savestone_format::{Encoding, Record};
+use savestone_format::Record;
 use savestone_serial::{
     Awaited, BoxError, ByteOutcome, ByteSaveable, Done, Migrations, SaveKey, SaveTiming,
 };
@@ -190,12 +190,11 @@ impl<E: Engine> Instance<E> for ByteModel {
                 .describe()
                 .identity
                 .map(|identity| format!(".{}", identity.tag));
-            Ok(Some(Record {
-                type_name: format!("{BYTES}{}", tag.unwrap_or_default()),
-                version: object.save_version(),
-                encoding: Encoding::Opaque,
-                bytes: finished.map_or_else(|| object.save_to_bytes(), Ok)?.into(),
-            }))
+            Ok(Some(Record::opaque(
+                format!("{BYTES}{}", tag.unwrap_or_default()),
+                object.save_version(),
+                finished.map_or_else(|| object.save_to_bytes(), Ok)?,
+            )))
         })?
     }
 

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use savestone_format::{Encoding, Limits, Record, Section};
+use savestone_format::{Limits, Record, Section};
 use savestone_serial::{ImportReport, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -82,12 +82,11 @@ pub fn write_static<T: Serialize>(
     value: &T,
     migrations: &Migrations,
 ) -> Result<Record, RuntimeError> {
-    Ok(Record {
-        type_name: key.name().to_owned(),
-        version: key.version(),
-        encoding: Encoding::Values,
-        bytes: encode_one(value, migrations, &|| format!("{:?}", key.name()))?.into(),
-    })
+    Ok(Record::values(
+        key.name(),
+        key.version(),
+        encode_one(value, migrations, &|| format!("{:?}", key.name()))?,
+    ))
 }
 
 /// A requested static model, with its type erased.

@@ -246,16 +246,15 @@ fn write_record<E: Engine>(
 ) -> Result<(), RuntimeError> {
     let migrations = &stage.registry.migrations;
     let record = models.call(key, stage, |model, context| {
-        let record = model
-            .capture(context, migrations)?
-            .map(|record| ObjectRecord {
-                record,
-                load_priority: model.hooks().load_priority(context),
-                persistent: model.hooks().is_persistent(context),
-                owner: context
-                    .entity()
-                    .and_then(|entity| context.persistent_id(entity)),
-            });
+        let record = model.capture(context, migrations)?.map(|record| {
+            let mut object = ObjectRecord::new(record);
+            object.load_priority = model.hooks().load_priority(context);
+            object.persistent = model.hooks().is_persistent(context);
+            object.owner = context
+                .entity()
+                .and_then(|entity| context.persistent_id(entity));
+            object
+        });
         model.hooks().post_save(context);
         Ok(record)
     })?;

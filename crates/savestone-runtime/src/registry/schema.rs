@@ -135,12 +135,7 @@ impl Schema {
     }
 
     pub(crate) fn record(&self, bytes: Vec<u8>) -> Record {
-        Record {
-            type_name: self.name.to_string(),
-            version: self.version,
-            encoding: Encoding::Values,
-            bytes: bytes.into(),
-        }
+        Record::values(self.name.to_string(), self.version, bytes)
     }
 }
 

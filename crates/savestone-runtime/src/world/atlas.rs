@@ -115,15 +115,12 @@ impl Atlas {
                 .iter()
                 .map(|(name, stored)| (name.clone(), stored))
         };
-        let directory = Directory {
-            next_id: self.next_id,
-            placed: Arc::clone(&self.placed),
-            tombstones: self.tombstones.clone(),
-            members: stored()
-                .map(|(name, stored)| (name, stored.members.clone()))
-                .collect(),
-            live: BTreeSet::new(),
-        };
+        let mut directory = Directory::new(self.next_id);
+        directory.placed = Arc::clone(&self.placed);
+        directory.tombstones = self.tombstones.clone();
+        directory.members = stored()
+            .map(|(name, stored)| (name, stored.members.clone()))
+            .collect();
         (
             directory,
             stored()
@@ -154,7 +151,7 @@ impl Atlas {
 
     pub(crate) fn place(&mut self, key: SaveKey, id: PersistentId, home: RegionName) {
         self.keys.insert(id, key.clone());
-        Arc::make_mut(&mut self.placed).insert(key, PlacedActor { id, home });
+        Arc::make_mut(&mut self.placed).insert(key, PlacedActor::new(id, home));
     }
 
     pub(crate) fn rehome(&mut self, key: &SaveKey, home: &RegionName) {

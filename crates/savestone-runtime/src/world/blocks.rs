@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, cell::Cell, ops::Range};
 
-use savestone_format::{Block, Encoding, IdList};
+use savestone_format::{Block, IdList, Record};
 use savestone_serial::{EncodeError, Encoder, PersistentId, ValueLimits};
 
 use super::roster::{Roster, Seat};
@@ -48,13 +48,10 @@ impl Label<'_> {
         ids: impl IntoIterator<Item = PersistentId>,
         encoder: &mut Encoder,
     ) -> Block {
-        Block {
-            type_name: self.name.to_owned(),
-            version: self.version,
-            encoding: Encoding::Values,
-            ids: IdList::from_iter(ids),
-            bytes: encoder.finish().into(),
-        }
+        Block::new(
+            IdList::from_iter(ids),
+            Record::values(self.name, self.version, encoder.finish()),
+        )
     }
 }
 

@@ -217,10 +217,7 @@ impl<E: Engine> WorldState<E> {
         let registered = registry.actor_types();
         let mut regions = Vec::new();
         for (group, carried) in groups.iter().zip(carried) {
-            let mut region = Region {
-                blocks: rows::join(carried, scene.limits)?,
-                ..Region::default()
-            };
+            let mut region = Region::new(IdList::default(), rows::join(carried, scene.limits)?);
             if let Group::Region(slot, name) = group {
                 let deferred = self.deferred.iter().filter(|&(_, holder)| holder == slot);
                 region.members = IdList::from_iter(deferred.map(|(&id, _)| id));

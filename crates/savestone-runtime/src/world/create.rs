@@ -337,11 +337,7 @@ impl<E: Engine> WorldState<E> {
             tolerance: Tolerance::BestEffort,
         };
         let decoded = rows::join(kept, *registry.migrations.limits()).and_then(|blocks| {
-            let source = Region {
-                members: IdList::from_iter(arrived.iter().copied()),
-                blocks,
-                ..Region::default()
-            };
+            let source = Region::new(IdList::from_iter(arrived.iter().copied()), blocks);
             decoder.whole(global_region(), Arc::new(source), report)
         });
         let region = match decoded {

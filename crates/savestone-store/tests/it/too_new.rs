@@ -4,10 +4,7 @@ use savestone_store::*;
 use crate::support::*;
 
 fn versions(data: u32) -> Versions {
-    Versions {
-        data,
-        ..Versions::default()
-    }
+    Versions::new(data)
 }
 
 fn game_of_build(data: u32) -> SaveGame {

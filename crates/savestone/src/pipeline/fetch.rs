@@ -23,11 +23,8 @@ impl<E: Engine> Saves<E> {
             (request.source.clone(), request.rescue, request.tolerance);
         let ours = self.versions();
         let slots = self.slots.clone().with_versions(match tolerance {
-            Tolerance::Strict => ours.clone(),
-            Tolerance::BestEffort => Versions {
-                data: u32::MAX,
-                ..Versions::default()
-            },
+            Tolerance::BestEffort => Versions::new(u32::MAX),
+            _ => ours.clone(),
         });
         let checkpoint = match &source {
             Source::Checkpoint(name) => self.checkpoints.get(name).map(|kept| kept.game.clone()),

@@ -316,8 +316,8 @@ impl<E: Engine> Saves<E> {
         }
         self.origin.set_partial(true);
         match load.request.tolerance {
-            Tolerance::Strict => Err(Error::Incomplete(Box::new(load.report))),
             Tolerance::BestEffort => Ok(load.report),
+            _ => Err(Error::Incomplete(Box::new(load.report))),
         }
     }
 }

@@ -42,14 +42,14 @@ pub enum Error {
     #[error("the game was loaded only in part: {}", .0.problems().collect::<Vec<_>>().join("; "))]
     Incomplete(Box<LoadReport>),
 
-    /// The slot holds more than the running game got out of it.
+    /// The slot holds more than the running game, whose load was partial or failed.
     #[error(
-        "the save {slot:?} holds progress that could not be loaded, and overwriting it would lose \
-         that; save to another slot, or force this save"
+        "the save {slot:?} holds progress that the game lacks after a failed load, and overwriting \
+         it would lose that; save to another slot, or force this save"
     )]
     #[non_exhaustive]
     Protected {
-        /// The slot whose load was partial or refused.
+        /// The slot that was to be replaced.
         slot: String,
     },
 

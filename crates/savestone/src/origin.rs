@@ -7,7 +7,9 @@ use std::sync::{
 
 use savestone_format::{Header, PlaythroughId, Timestamp};
 use savestone_runtime::RuntimeError;
-use savestone_store::SlotInfo;
+use savestone_store::{SlotInfo, StoreError};
+
+use crate::Error;
 
 /// The save that a game was loaded from.
 #[derive(Clone)]
@@ -18,13 +20,6 @@ pub(crate) struct SourceSave {
 }
 
 impl SourceSave {
-    fn new(slot: Option<String>, header: &Header) -> Self {
-        Self {
-            slot,
-            identity: identity(header),
-        }
-    }
-
     pub(crate) fn is_named(&self, slot: &str) -> bool {
         self.slot.as_deref() == Some(slot)
     }
@@ -44,13 +39,15 @@ fn identity(header: &Header) -> (PlaythroughId, Timestamp) {
 pub(crate) struct Origin {
     source: Option<SourceSave>,
     is_partial: Arc<AtomicBool>,
-    refused: Option<SourceSave>,
 }
 
 impl Origin {
     pub(crate) fn loaded(slot: Option<String>, header: &Header) -> Self {
         Self {
-            source: Some(SourceSave::new(slot, header)),
+            source: Some(SourceSave {
+                slot,
+                identity: identity(header),
+            }),
             ..Self::default()
         }
     }
@@ -78,28 +75,38 @@ impl Origin {
         }
     }
 
-    /// A game that ignores a failed "continue" goes on blank, and must not save over its player's.
-    pub(crate) fn note_refusal(&mut self, slot: Option<String>, header: &Header) {
-        if self.source.is_none() && slot.is_some() {
-            self.refused = Some(SourceSave::new(slot, header));
-        }
-    }
-
-    pub(crate) fn accept(&mut self) {
-        self.set_partial(false);
-        self.refused = None;
-    }
-
     /// The save that holds more than the running game, and so is only overwritten by force.
     pub(crate) fn protected(&self) -> Option<&SourceSave> {
-        let partly_loaded = self.source.as_ref().filter(|_| self.is_partial());
-        partly_loaded.or(self.refused.as_ref())
+        self.source.as_ref().filter(|_| self.is_partial())
     }
 
     /// A forced save is replacing `slot`. Should that fail, the source is still known by its identity.
     pub(crate) fn release(&mut self, slot: &str) {
-        for source in self.source.iter_mut().chain(&mut self.refused) {
+        if let Some(source) = &mut self.source {
             source.slot.take_if(|own| own == slot);
+        }
+    }
+}
+
+/// Whether a game was ever started on purpose. One that ignores a failed "continue" goes on blank,
+/// and must not save over its player's.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Start {
+    #[default]
+    Pending,
+    Failed,
+    Made,
+}
+
+impl Start {
+    /// A missing save holds no progress. A damaged one will never load, so guarding it would block
+    /// its slot for good, and the store keeps it when it is replaced.
+    pub(crate) fn note_failed_load(&mut self, error: &Error) {
+        let is_beyond_saving = error.is_missing()
+            || error.is_damaged()
+            || matches!(error, Error::Store(StoreError::Foreign { .. }));
+        if *self == Self::Pending && !is_beyond_saving {
+            *self = Self::Failed;
         }
     }
 }

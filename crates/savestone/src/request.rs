@@ -133,7 +133,7 @@ impl<E: Engine> SaveRequest<E> {
         }
     }
 
-    /// Replaces the slot even if it is too new, or was loaded only in part.
+    /// Replaces the slot even if it is too new, or is [protected](crate::Error::Protected).
     pub fn force(self) -> Self {
         Self {
             force: true,

@@ -14,7 +14,7 @@ use crate::{
     Session, Stored,
     autosave::Timer,
     contributors::Contributions,
-    origin::Origin,
+    origin::{Origin, Start},
     pipeline::{Request, Schedule},
     playthrough::Playthrough,
     read_from_slot,
@@ -61,6 +61,7 @@ pub struct Saves<E: Engine = NoWorld> {
     pub(crate) checkpoints: BTreeMap<String, Checkpoint>,
     pub(crate) level: Option<LevelCallback<E>>,
     pub(crate) origin: Origin,
+    pub(crate) start: Start,
     /// The manager only holds weak references to static models.
     kept_models: BTreeMap<String, Box<dyn Any + Send>>,
 }
@@ -95,6 +96,7 @@ impl<E: Engine> Saves<E> {
             checkpoints: BTreeMap::new(),
             level: None,
             origin: Origin::default(),
+            start: Start::default(),
             kept_models: BTreeMap::new(),
         };
         saves.set_slots(slots);
@@ -327,9 +329,13 @@ impl<E: Engine> Saves<E> {
         self.origin.is_partial()
     }
 
-    /// Goes on with a partly loaded game as if it were whole, and lifts the guard on a refused save.
+    /// Goes on with a partly loaded game as if it were whole, or with a blank one whose first load
+    /// failed, and lifts the guard on saves.
     pub fn accept_partial_load(&mut self) {
-        self.origin.accept();
+        self.origin.set_partial(false);
+        if self.start == Start::Failed {
+            self.start = Start::Made;
+        }
     }
 
     /// Frees a checkpoint, and says whether there was one.

@@ -6,6 +6,7 @@ mod bad_input;
 mod conversations;
 mod encryption;
 mod everyday;
+mod failed_starts;
 mod importing;
 mod outside_slots;
 mod partial_loads;

@@ -3,8 +3,7 @@
 use std::net::IpAddr;
 
 use savestone::{
-    Code, Content, Error, Event, Key, LoadReport, LoadRequest, SaveRequest, SavedType, Saves,
-    Shared,
+    Code, Content, Event, Key, LoadReport, LoadRequest, SavedType, Saves, Shared,
     contributor::{Descriptor, Upgrade},
     hecs::{Hecs, Saved},
 };
@@ -43,9 +42,9 @@ struct Abc {
 const ABC: Abc = Abc { a: 1, b: 2, c: 3 };
 
 #[test]
-fn a_value_whose_rename_was_forgotten_is_warned_of() {
+fn a_value_whose_rename_was_forgotten_is_noted() {
     let dir = released(Key::new("clock"), &12_u32);
-    let warnings = |declared: &[&'static str]| {
+    let notes = |declared: &[&'static str]| {
         let mut saves = open(&dir);
         for &name in declared {
             saves.register().value(Key::<u32>::new(name)).unwrap();
@@ -54,57 +53,9 @@ fn a_value_whose_rename_was_forgotten_is_warned_of() {
         let messages = report.notes().messages().iter();
         messages.map(ToString::to_string).collect::<String>()
     };
-    assert_says(
-        warnings(&["calendar"]),
-        &["clock", "calendar", "rename_type"],
-    );
-    assert_eq!(warnings(&[]), "");
-    assert_eq!(warnings(&["calendar", "clock"]), "");
-}
-
-#[test]
-fn a_save_that_was_refused_is_not_replaced_by_a_game_that_never_began() {
-    let patched = |dir: &TempDir| {
-        let mut saves = open(dir);
-        saves.register().value(Key::<bool>::new("gold")).unwrap();
-        saves.load(LoadRequest::latest()).unwrap_err();
-        saves
-    };
-    let dir = released(GOLD, &250);
-    let mut saves = patched(&dir);
-    assert!(matches!(saves.save("quick"), Err(Error::Protected { .. })));
-    assert!(!saves.is_partly_loaded());
-    saves.save("other").unwrap();
-    assert_eq!(read_as(open(&dir), GOLD).0, 250);
-
-    let overwrites: [fn(&mut Saves) -> SaveRequest; 3] = [
-        |_| SaveRequest::quick().force(),
-        |saves| {
-            saves.load(LoadRequest::new_game()).unwrap();
-            SaveRequest::quick()
-        },
-        |saves| {
-            saves.accept_partial_load();
-            SaveRequest::quick()
-        },
-    ];
-    for overwrite in overwrites {
-        let dir = released(GOLD, &250);
-        let mut saves = patched(&dir);
-        let request = overwrite(&mut saves);
-        saves.save(request).unwrap();
-        saves.save("quick").unwrap();
-    }
-}
-
-#[test]
-fn a_refused_save_of_the_running_playthrough_can_be_replaced() {
-    let dir = folder();
-    let mut saves = open(&dir);
-    saves.save("quick").unwrap();
-    plug_in(&mut saves, Descriptor::new("shop", 1), b"");
-    saves.load("quick").unwrap_err();
-    saves.save("quick").unwrap();
+    assert_says(notes(&["calendar"]), &["clock", "calendar", "rename_type"]);
+    assert_eq!(notes(&[]), "");
+    assert_eq!(notes(&["calendar", "clock"]), "");
 }
 
 #[test]

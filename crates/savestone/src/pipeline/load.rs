@@ -11,8 +11,11 @@ use savestone_store::Pending;
 
 use super::{decode::Decoding, fetch::Fetched, log, settle};
 use crate::{
-    Error, Event, LoadReport, LoadRequest, RequestId, Saves, contributors::StoredRecords,
-    origin::Origin, playthrough::warn_of_absent_content, request::Source,
+    Error, Event, LoadReport, LoadRequest, RequestId, Saves,
+    contributors::StoredRecords,
+    origin::{Origin, Start},
+    playthrough::warn_of_absent_content,
+    request::Source,
 };
 
 /// How long the level callback may take. Levels load far more slowly than models get ready.
@@ -110,9 +113,11 @@ impl<E: Engine> Saves<E> {
                 }
                 Ok(Next::Done) => break self.conclude(*load),
                 Err(error) => {
-                    let LoadReport { slot, header, .. } = load.report;
-                    if load.replaces_game && header.playthrough != self.playthrough.id {
-                        self.origin.note_refusal(slot, &header);
+                    if load.replaces_game
+                        && matches!(load.request.source, Source::Slot(_) | Source::Latest)
+                        && load.report.header.playthrough != self.playthrough.id
+                    {
+                        self.start.note_failed_load(&error);
                     }
                     break Err(error);
                 }
@@ -297,6 +302,9 @@ impl<E: Engine> Saves<E> {
             self.manager.migrations(),
             clock,
         );
+        if !matches!(load.request.source, Source::Checkpoint(_)) {
+            self.start = Start::Made;
+        }
         self.origin = match load.origin.take() {
             Some(origin) => origin,
             None if load.is_new_game() => Origin::default(),

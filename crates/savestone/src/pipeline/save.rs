@@ -4,7 +4,9 @@ use savestone_format::SaveKind;
 use savestone_runtime::{Engine, Finished, Host, Pace, ProcessId, RuntimeError, Step, Tolerance};
 
 use super::{Request, saved, write::Job};
-use crate::{Error, RequestId, SaveRequest, Saves, contributors, request::Destination};
+use crate::{
+    Error, RequestId, SaveRequest, Saves, contributors, origin::Start, request::Destination,
+};
 
 /// The share of a save's progress that passes before the capture.
 const CAPTURE_SHARE: f32 = 0.5;
@@ -149,6 +151,7 @@ impl<E: Engine> Saves<E> {
             force: request.force,
             origin: self.origin.clone(),
             protected: self.origin.protected().cloned(),
+            spares_other_playthroughs: self.start == Start::Failed && !request.force,
             versions: self.versions(),
             slots: self.slots.clone(),
             autosave: self.timer.settings.clone(),

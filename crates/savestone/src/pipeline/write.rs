@@ -28,6 +28,7 @@ pub(super) struct Job {
     pub(super) origin: Origin,
     /// What was protected at the capture.
     pub(super) protected: Option<SourceSave>,
+    pub(super) spares_other_playthroughs: bool,
     /// This build's, for the too-new guard.
     pub(super) versions: Versions,
     pub(super) slots: Slots,
@@ -107,6 +108,9 @@ impl Job {
                 if let Some(source) = guarded {
                     refuse_source(source, &slots.list().await?, &name)?;
                 }
+                if self.spares_other_playthroughs {
+                    refuse_other_playthrough(&game.header, &slots.list().await?, &name)?;
+                }
                 (slots, report.slot.insert(name).clone())
             }
             Destination::Rotation => {
@@ -120,7 +124,9 @@ impl Job {
                 if let Some(source) = guarded {
                     refuse_source(source, &listed, &name)?;
                 }
-                if let Some(kept) = self.autosave.playthroughs {
+                if let Some(kept) = self.autosave.playthroughs
+                    && !self.spares_other_playthroughs
+                {
                     outdated = autosave::outdated(&listed, kept, game.header.playthrough);
                     outdated.retain(|slot| guarded.is_none_or(|source| !source.is_named(slot)));
                 }
@@ -148,9 +154,23 @@ impl Job {
 
 /// The source of a partly loaded game may have been renamed since, so its name is not enough.
 fn refuse_source(source: &SourceSave, listed: &[SlotInfo], name: &str) -> Result<(), Error> {
+    refuse_if(listed, name, |slot| source.is_in(slot))
+}
+
+fn refuse_other_playthrough(ours: &Header, listed: &[SlotInfo], name: &str) -> Result<(), Error> {
+    refuse_if(listed, name, |slot| {
+        (slot.header.as_ref()).is_some_and(|header| header.playthrough != ours.playthrough)
+    })
+}
+
+fn refuse_if(
+    listed: &[SlotInfo],
+    name: &str,
+    is_guarded: impl Fn(&SlotInfo) -> bool,
+) -> Result<(), Error> {
     if listed
         .iter()
-        .any(|slot| slot.name == name && source.is_in(slot))
+        .any(|slot| slot.name == name && is_guarded(slot))
     {
         return Err(Error::Protected {
             slot: name.to_owned(),

@@ -132,8 +132,8 @@ impl fmt::Debug for PreparedLoad {
 }
 
 /// A value that is not declared may yet be asked for, so it is only suspect where the save also lacks
-/// one that is.
-fn warn_of_renamed_values<E: Engine>(registry: &Registry<E>, prepared: &mut PreparedLoad) {
+/// one that is. Even that can be in order, so it is no warning.
+fn note_renamed_values<E: Engine>(registry: &Registry<E>, prepared: &mut PreparedLoad) {
     let mut declared = registry.names.iter();
     let Some((absent, _)) = declared.find(|(name, (kind, _))| {
         matches!(kind, Kind::Value | Kind::Resource(_)) && !prepared.statics.contains_key(&***name)
@@ -146,7 +146,7 @@ fn warn_of_renamed_values<E: Engine>(registry: &Registry<E>, prepared: &mut Prep
                 "is not declared, and its data is kept; if it was renamed, such as to {absent:?}, \
                  which the save lacks, redirect it with `rename_type`"
             );
-            prepared.notes.add_warning(Code::UNKNOWN_TYPE, name, text);
+            prepared.notes.add_info(Code::UNKNOWN_TYPE, name, text);
         }
     }
 }
@@ -313,7 +313,7 @@ impl<E: Engine> Preparation<E> {
                 .extend(source.map(|source| DecodedRegion::new(name.clone(), source)));
         }
 
-        warn_of_renamed_values(&self.registry, prepared);
+        note_renamed_values(&self.registry, prepared);
         self.jobs
             .extend(prepared.statics.keys().cloned().map(Job::Static));
         let keys: Vec<_> = prepared.objects.keys().cloned().collect();

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use savestone::{
-    Code, Content, Event, Key, LoadReport, LoadRequest, SavedType, Saves, Shared,
+    Code, Content, Event, Key, LoadReport, LoadRequest, SavedType, Saves, Severity, Shared,
     contributor::{Descriptor, Upgrade},
     hecs::{Hecs, Saved},
 };
@@ -50,8 +50,10 @@ fn a_value_whose_rename_was_forgotten_is_noted() {
             saves.register().value(Key::<u32>::new(name)).unwrap();
         }
         let report = saves.load("quick").unwrap();
-        let messages = report.notes().messages().iter();
-        messages.map(ToString::to_string).collect::<String>()
+        let messages = report.notes().messages();
+        // The game may yet ask for the value, so a round trip must not fail on this.
+        assert!(messages.iter().all(|note| note.severity == Severity::Info));
+        messages.iter().map(ToString::to_string).collect::<String>()
     };
     assert_says(notes(&["calendar"]), &["clock", "calendar", "rename_type"]);
     assert_eq!(notes(&[]), "");

@@ -208,7 +208,7 @@ impl Account<'_> {
         }
     }
 
-    /// A load says nothing of a value that was not declared, since the game may yet `get` it.
+    /// A load does not warn of a value that was not declared, since the game may yet `get` it.
     fn note_undeclared<E: Engine>(&mut self, session: &mut Session<'_, E>, file: &Bytes) {
         let stored =
             match SaveGame::from_bytes(file.clone(), session.saves().slots().read_options()) {

@@ -31,7 +31,7 @@ use crate::{Bevy, IntoSaved, Related, Savestone, lent::Lent, sealed::Sealed};
 pub trait SaveAppExt: Sealed {
     /// Saves the `C` of every [`Saved`](crate::Saved) entity, and maps its `#[entities]`.
     ///
-    /// A load inserts components type by type, in the order of these calls.
+    /// A load gives each actor its components one by one, in the order of these calls.
     fn save_component<C: Component>(&mut self, saved: impl IntoSaved<Bevy, C>) -> &mut Self;
 
     /// Saves a resource, and maps the `#[entities]` that `derive(MapEntities)` allows on it. A new

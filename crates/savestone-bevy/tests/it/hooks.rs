@@ -1,7 +1,9 @@
+use std::collections::HashMap;
+
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use savestone::{
-    BoxError, Error, Slots,
+    BoxError, Error, Key, Slots,
     runtime::{ActorCollector, RuntimeError},
     serial::{ByteSaveable, Done, ImportReport, SaveIdentity, SaveTiming},
 };
@@ -41,6 +43,49 @@ fn observers_tell_restored_entities_from_those_spawned_meanwhile() {
         take_log(&mut app),
         ["1 true", "2 false", "9 true", "8 false"]
     );
+}
+
+#[test]
+fn each_of_many_actors_gets_its_components_in_the_order_of_registration() {
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    struct Nth<const N: usize>;
+    #[derive(Resource, Default)]
+    struct Arrivals(HashMap<Entity, Vec<usize>>);
+
+    /// Every so many actors get the type, so that its blocks end where those of the others do not.
+    fn deal<const N: usize>(app: &mut App, actors: &[Entity], every: usize) {
+        // The names sort against the order of registration.
+        app.save_component::<Nth<N>>(Key::named((9 - N).to_string()))
+            .add_observer(|add: On<Add<Nth<N>>>, mut arrivals: ResMut<Arrivals>| {
+                arrivals.0.entry(add.entity).or_default().push(N);
+            });
+        for &actor in actors.iter().step_by(every) {
+            app.world_mut().entity_mut(actor).insert(Nth::<N>);
+        }
+    }
+    fn take_arrivals(app: &mut App) -> Vec<Vec<usize>> {
+        let mut arrivals = app.world_mut().resource_mut::<Arrivals>();
+        let mut orders: Vec<_> = std::mem::take(&mut arrivals.0).into_values().collect();
+        orders.sort();
+        orders
+    }
+
+    let mut app = app(&Slots::in_memory());
+    app.init_resource::<Arrivals>();
+    let actors: Vec<_> = app
+        .world_mut()
+        .spawn_batch((0..14_000).map(|_| Saved))
+        .collect();
+    deal::<0>(&mut app, &actors[100..], 1);
+    deal::<1>(&mut app, &actors, 500);
+    deal::<2>(&mut app, &actors, 1);
+    deal::<3>(&mut app, &actors, 3);
+    deal::<4>(&mut app, &actors[..9000], 2);
+    let dealt = take_arrivals(&mut app);
+
+    app.world_mut().save_game("slot").unwrap();
+    app.world_mut().load_game("slot").unwrap();
+    assert!(take_arrivals(&mut app) == dealt);
 }
 
 #[test]

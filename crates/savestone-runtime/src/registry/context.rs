@@ -46,7 +46,8 @@ pub struct Restoring<'a, E: Engine> {
 }
 
 impl<E: Engine> Restoring<'_, E> {
-    /// The world that is being restored. Every actor exists, but some components are still missing.
+    /// The world that is being restored. Every actor exists, but some components are still missing:
+    /// only those of this actor that were registered earlier are sure to be there.
     pub fn world(&mut self) -> &mut E::World {
         self.world
     }

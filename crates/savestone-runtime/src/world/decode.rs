@@ -18,15 +18,19 @@ use crate::{
 /// The place of an actor among the members of its region.
 pub(super) type Position = u32;
 
+/// The values of one block of a registered component.
+pub(crate) struct Components {
+    pub(super) column: usize,
+    /// Its place among the region's blocks.
+    pub(super) block: usize,
+    /// Ascending.
+    pub(super) positions: Vec<Position>,
+    pub(super) values: Decoded,
+}
+
 /// Some of a region's content, decoded.
 pub(crate) enum Part {
-    Component {
-        column: usize,
-        /// Its place among the region's blocks.
-        block: usize,
-        positions: Vec<Position>,
-        values: Decoded,
-    },
+    Components(Components),
     Links(usize, Vec<(Position, Link)>),
     Classes(Vec<(Position, String)>),
     Markers(Vec<(Position, Option<String>)>),
@@ -191,12 +195,12 @@ impl<E: Engine> Decoder<'_, E> {
                 match self.read(schema, region, block.into(), &positions, &mut notes) {
                     Ok(values) => {
                         report.append(&notes, "");
-                        Part::Component {
+                        Part::Components(Components {
                             column,
                             block: index,
                             positions,
                             values,
-                        }
+                        })
                     }
                     Err(_) if self.tolerance == Tolerance::BestEffort => {
                         return self.one_by_one(region, index, &positions, column, report);
@@ -308,12 +312,12 @@ impl<E: Engine> Decoder<'_, E> {
             };
             let values = self.read(schema, region, stored, &[position], report);
             match self.tolerance.absorb(values, report)? {
-                Some(values) => parts.push(Part::Component {
+                Some(values) => parts.push(Part::Components(Components {
                     column,
                     block,
                     positions: vec![position],
                     values,
-                }),
+                })),
                 None => carried.push((id, row)),
             }
         }

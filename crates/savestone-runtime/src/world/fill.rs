@@ -3,15 +3,16 @@
 use std::cell::Cell;
 
 use foldhash::{HashMap, HashSet};
-use savestone_format::{Block, RegionName};
+use savestone_format::RegionName;
 use savestone_serial::{Code, ImportReport, Message, PersistentId, Severity};
 
 use super::{
     Created, WorldState,
     actors::RegionSlot,
     create::Placing,
-    decode::{Part, Position},
+    decode::{Components, Part, Position},
     describe_lone, global_region,
+    interleave::interleave,
     lacking::Lacking,
     links::Parked,
     rows::{self, REGISTERED, Row},
@@ -40,18 +41,11 @@ impl<E: Engine> WorldState<E> {
         self.repoint(world, registry, &created);
 
         let mut components = Vec::new();
-        for (index, placing) in created.placings.iter_mut().enumerate() {
-            let mut data = HashMap::default();
+        for placing in &mut created.placings {
+            let (mut blocks, mut data) = (Vec::new(), HashMap::default());
             for part in std::mem::take(&mut placing.region.parts) {
                 match part {
-                    Part::Component {
-                        column,
-                        block,
-                        positions,
-                        values,
-                    } => {
-                        components.push((column, index, block, positions, values));
-                    }
+                    Part::Components(block) => blocks.push(block),
                     Part::Links(relation, links) => {
                         self.park_stored(world, registry, placing, relation, links)
                     }
@@ -61,6 +55,7 @@ impl<E: Engine> WorldState<E> {
                     Part::Classes(_) | Part::Markers(_) | Part::Registered(_) => {}
                 }
             }
+            components.push(interleave(blocks));
             if placing.slot.is_some_and(|slot| slot != RegionSlot::GLOBAL) {
                 for (kind, lone) in registry.region_data.iter().enumerate() {
                     let (record, value) = data.remove(&kind).unzip();
@@ -79,17 +74,10 @@ impl<E: Engine> WorldState<E> {
             }
         }
 
-        components.sort_by_key(|&(column, ..)| column);
-        for (column, index, block, positions, values) in components {
-            let placing = &created.placings[index];
-            self.fill_block(
-                world,
-                registry,
-                placing,
-                (column, &placing.region.outline.source.blocks[block]),
-                (&positions, values),
-                report,
-            );
+        for (placing, blocks) in created.placings.iter().zip(components) {
+            for block in blocks {
+                self.fill_block(world, registry, placing, block, report);
+            }
         }
         for (kind, entities) in &lacking {
             match *kind {
@@ -115,10 +103,15 @@ impl<E: Engine> WorldState<E> {
         world: &mut E::World,
         registry: &Registry<E>,
         placing: &Placing<E>,
-        (column, block): (usize, &Block),
-        (positions, values): (&[Position], Decoded),
+        components: Components,
         report: &mut ImportReport,
     ) {
+        let Components {
+            column,
+            block,
+            positions,
+            values,
+        } = components;
         let column = &registry.components[column];
         let mut entities = positions
             .iter()
@@ -134,6 +127,7 @@ impl<E: Engine> WorldState<E> {
             .iter()
             .map(|&index| placing.region.outline.members[positions[index] as usize])
             .collect();
+        let block = &placing.region.outline.source.blocks[block];
         match rows::split(block, registry.migrations.limits()) {
             Ok(rows) => self.carry(rows.into_iter().filter(|(id, _)| refused.contains(id))),
             Err(error) => {

@@ -13,6 +13,7 @@ mod decode;
 mod fill;
 mod ids;
 mod indexes;
+mod interleave;
 mod lacking;
 mod level;
 mod links;

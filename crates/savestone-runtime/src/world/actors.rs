@@ -113,8 +113,11 @@ impl<E: Engine> Actors<E> {
         self.by_id.get(id)
     }
 
-    pub(crate) fn reserve(&mut self, more: usize) {
-        self.by_index.reserve(more.next_multiple_of(64));
+    /// Makes room for entities up to this index at once, where growing would copy the table.
+    pub(crate) fn reserve_through(&mut self, index: usize) {
+        let len = (index + 1).next_multiple_of(64);
+        self.by_index
+            .reserve(len.saturating_sub(self.by_index.len()));
     }
 
     #[cold]
@@ -159,6 +162,12 @@ impl<E: Engine> Actors<E> {
     pub(crate) fn preview(&self, entities: impl Iterator<Item = E::Entity>) {
         let actors = entities.filter_map(|entity| self.sharing_index_with(entity));
         std::hint::black_box(actors.fold(0, |sum, actor| sum ^ actor.id.get()));
+    }
+
+    /// [`Self::preview`], for the lookups of a restore.
+    pub(crate) fn preview_ids(&self, ids: impl Iterator<Item = PersistentId>) {
+        let entities = ids.filter_map(|id| self.entity(id));
+        std::hint::black_box(entities.fold(0, |sum, entity| sum ^ E::index(entity)));
     }
 
     /// Where an actor or a ghost has come or gone since [`Self::forget_turnover`].

@@ -93,6 +93,9 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
         pass: &Pass<'_>,
     ) -> Result<(), RuntimeError>;
 
+    /// The stored references in a decoded block, if they are cheap to list.
+    fn stored_targets(&self, decoded: &Decoded) -> Vec<E::Entity>;
+
     /// Inserts one decoded block, and returns the indexes of the values that the game refused.
     fn restore(
         &self,
@@ -184,6 +187,14 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             },
         );
         writer.end()
+    }
+
+    fn stored_targets(&self, decoded: &Decoded) -> Vec<E::Entity> {
+        let mut targets = Vec::new();
+        if let (Some(list), Some(values)) = (&self.targets, decoded.downcast_ref::<Vec<C>>()) {
+            list(&values.iter().map(Some).collect::<Vec<_>>(), &mut targets);
+        }
+        targets
     }
 
     fn restore(

@@ -199,8 +199,11 @@ impl<E: Engine> WorldState<E> {
                 missing.push(position);
             }
         }
-        self.actors.reserve(missing.len());
-        for (position, entity) in missing.iter().zip(E::spawn(world, missing.len())) {
+        let spawned = E::spawn(world, missing.len());
+        if let Some(last) = spawned.iter().copied().map(E::index).max() {
+            self.actors.reserve_through(last);
+        }
+        for (position, entity) in missing.iter().zip(spawned) {
             let id = region.outline.members[*position];
             let placement = self.atlas.key(id).map(|key| Placement {
                 key: key.clone(),

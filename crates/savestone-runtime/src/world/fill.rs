@@ -113,6 +113,9 @@ impl<E: Engine> WorldState<E> {
             values,
         } = components;
         let column = &registry.components[column];
+        let targets = column.stored_targets(&values).into_iter();
+        self.actors
+            .preview_ids(targets.filter_map(E::referenced_id));
         let mut entities = positions
             .iter()
             .map(|&position| placing.entities[position as usize]);

@@ -39,6 +39,7 @@ struct Page<E: Engine> {
     number: u64,
     /// A bit for each place that is in use.
     used: u64,
+    /// `NOWHERE` at the other places, so that a lookup reads one cache line of a page.
     entities: [E::Entity; PAGE],
 }
 
@@ -68,7 +69,7 @@ impl<E: Engine> EntitiesById<E> {
     pub(super) fn get(&self, id: PersistentId) -> Option<E::Entity> {
         let (page, place) = locate(id);
         let page = &self.pages[*self.positions.get(&page)?];
-        (page.used & 1 << place != 0).then_some(page.entities[place])
+        Some(page.entities[place]).filter(|&entity| entity != E::NOWHERE)
     }
 
     pub(super) fn in_order(&self) -> impl Iterator<Item = (PersistentId, E::Entity)> {
@@ -117,6 +118,7 @@ impl<E: Engine> EntitiesById<E> {
         let page = &mut self.pages[position];
         self.len -= usize::from(page.used & 1 << place != 0);
         page.used &= !(1 << place);
+        page.entities[place] = E::NOWHERE;
         if page.used == 0 {
             self.positions.remove(&number);
             self.pages.swap_remove(position);

@@ -67,13 +67,19 @@ fn other_paths(village: &Village, figures: &mut Figures) -> Result {
 
 fn growth(village: &Village, figures: &mut Figures) -> Result {
     let large = Village::new(village.0.len() * 10);
-    let round_trip = |village| {
-        let (mut sample, file) = OnBevy::Cloned.save(village)?;
-        sample.wall += OnBevy::Cloned.load(file, village)?.wall;
-        Ok(sample)
+    let round_trips = |side: &dyn Contender| {
+        let round_trip = |village| {
+            let (mut sample, file) = side.save(village)?;
+            sample.wall += side.load(file, village)?.wall;
+            Ok(sample)
+        };
+        race(9, [&mut || round_trip(village), &mut || round_trip(&large)])
     };
-    let [small, large] = race(5, [&mut || round_trip(village), &mut || round_trip(&large)])?;
+    let [small, large] = round_trips(&OnBevy::Cloned)?;
     figures.set("time_growth_10x", large.wall / small.wall);
     figures.set("save_and_load_10x_ms", large.wall);
+    // It tells how much of the growth comes from the machine's caches and page faults.
+    let [small, large] = round_trips(&Baseline)?;
+    figures.set("baseline_time_growth_10x", large.wall / small.wall);
     Ok(())
 }

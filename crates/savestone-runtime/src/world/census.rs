@@ -23,7 +23,6 @@ pub(crate) struct Census<E: Engine> {
 impl<E: Engine> WorldState<E> {
     /// Gives new spawned actors their ids, forgets destroyed actors, and finds each one's region.
     pub(crate) fn take_census(&mut self, world: &E::World, registry: &Registry<E>) -> Census<E> {
-        self.reserve_first_actors(world);
         self.census = self.census.wrapping_add(1);
         let mut census = Census {
             classes: Vec::new(),
@@ -100,7 +99,6 @@ impl<E: Engine> WorldState<E> {
         world: &E::World,
         is_spent: impl Fn() -> bool,
     ) -> bool {
-        self.reserve_first_actors(world);
         let (mut adopted, mut spent) = (0_usize, false);
         E::for_each_actor(
             world,
@@ -118,14 +116,6 @@ impl<E: Engine> WorldState<E> {
         // Nothing has been encoded ahead yet.
         self.actors.forget_turnover();
         adopted >= ADOPTIONS_PER_LOOK
-    }
-
-    fn reserve_first_actors(&mut self, world: &E::World) {
-        if self.actors.len() == 0 {
-            let mut last = 0;
-            E::for_each_actor(world, |entity, _| last = last.max(E::index(entity)));
-            self.actors.reserve_through(last);
-        }
     }
 
     fn bury_unseen(&mut self) {

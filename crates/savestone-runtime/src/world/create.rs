@@ -150,22 +150,10 @@ impl<E: Engine> WorldState<E> {
 
         let mut created = self.create_arrived(world, registry, matched.arrived, report);
         for (region, slot) in regions.into_iter().zip(slots) {
-            let placing = self.populate(world, region, slot, occasion);
-            self.note_absent(&placing, report);
+            let placing = self.populate(world, region, slot, occasion, report);
             self.add_placing(world, registry, placing, &mut created);
         }
         created
-    }
-
-    /// The actor may yet appear, as a player does who joins late. Or its key has changed for good.
-    fn note_absent(&self, placing: &Placing<E>, report: &mut ImportReport) {
-        let members = placing.region.outline.members.iter().zip(&placing.entities);
-        let absent = members.filter(|(_, entity)| entity.is_none());
-        for key in absent.filter_map(|(&id, _)| self.atlas.key(id)) {
-            let text =
-                "is not in the world, and its record waits; a new key needs `rename_save_key`";
-            report.add_info(Code::ABSENT_ACTOR, key.as_str(), text);
-        }
     }
 
     /// Finds the members that level data placed, and spawns the others.
@@ -175,6 +163,7 @@ impl<E: Engine> WorldState<E> {
         region: DecodedRegion,
         slot: RegionSlot,
         occasion: &Occasion,
+        report: &mut ImportReport,
     ) -> Placing<E> {
         let mut entities = vec![None; region.outline.members.len()];
         let (mut furnished, mut unplaced, mut missing) = (Vec::new(), Vec::new(), Vec::new());
@@ -194,7 +183,12 @@ impl<E: Engine> WorldState<E> {
                 Occasion::Load(from_records) => self.is_live(home) && !from_records.contains(key),
                 Occasion::Entry => *home == region.outline.name,
             });
-            if !may_appear {
+            if may_appear {
+                // A player who joins late will. An actor whose key has changed never will.
+                let text =
+                    "is not in the world, and its record waits; a new key needs `rename_save_key`";
+                report.add_info(Code::ABSENT_ACTOR, key.as_str(), text);
+            } else {
                 unplaced.push(position as Position);
                 missing.push(position);
             }

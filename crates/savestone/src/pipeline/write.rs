@@ -128,7 +128,6 @@ impl Job {
                     && !self.spares_other_playthroughs
                 {
                     outdated = autosave::outdated(&listed, kept, game.header.playthrough);
-                    outdated.retain(|slot| guarded.is_none_or(|source| !source.is_named(slot)));
                 }
                 (slots, report.slot.insert(name).clone())
             }

@@ -28,6 +28,7 @@
 //! | Check a file without its key, or a game in depth | [`verify_checksums`], [`SaveGame::verify`] |
 //! | Rescue a damaged file | [`salvage`] |
 //! | Tell which of two copies is newer | [`Lineage`] |
+//! | Tell whether one save descends from another | [`History`] |
 //! | Encrypt, with the `encryption` feature | [`Encryption`] |
 //!
 //! The structs that mirror a section's layout, such as [`Record`], [`Region`] and [`Directory`], can
@@ -52,10 +53,10 @@ pub use file::{
 };
 pub use limits::{Limit, Limits};
 pub use model::{
-    Block, Content, ContributorRecord, Directory, Encoding, Header, IdList, Ids, Lineage,
-    LineageOrder, ObjectRecord, Objects, ParseError, PlacedActor, PlaythroughId, Record, Region,
-    RegionName, SaveGame, SaveKind, Section, SectionContent, Thumbnail, Timestamp, UnknownSection,
-    Versions,
+    Block, Branch, Content, ContributorRecord, Directory, Encoding, Header, History, IdList, Ids,
+    Lineage, LineageOrder, ObjectRecord, Objects, ParseError, PlacedActor, PlaythroughId, Record,
+    Region, RegionName, SaveGame, SaveKind, Section, SectionContent, Thumbnail, Timestamp,
+    UnknownSection, Versions,
 };
 pub use options::{Compression, ReadOptions, WriteOptions};
 pub use part::Part;

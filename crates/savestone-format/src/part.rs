@@ -28,6 +28,8 @@ pub enum Part {
     Directory,
     /// The region with this name.
     Region(RegionName),
+    /// The [`History`](crate::History).
+    History,
     /// A section of a kind that this build does not know.
     Unknown {
         /// The kind's number.
@@ -53,6 +55,7 @@ impl Part {
             Self::Objects => "objects",
             Self::Directory => "directory",
             Self::Region(_) => "region",
+            Self::History => "history",
             Self::Unknown { .. } => "unknown",
             Self::Spares => "spares",
         }
@@ -79,6 +82,7 @@ impl Part {
             Self::Objects => 6,
             Self::Directory => 7,
             Self::Region(_) => 8,
+            Self::History => 9,
             Self::Unknown { kind, .. } => *kind,
         }
     }
@@ -93,6 +97,7 @@ impl Part {
             (6, "") => Self::Objects,
             (7, "") => Self::Directory,
             (8, _) => Self::Region(name.into()),
+            (9, "") => Self::History,
             (..=Self::LAST_KNOWN_CODE, _) => return None,
             _ => Self::Unknown {
                 kind,
@@ -101,6 +106,7 @@ impl Part {
         })
     }
 
+    /// The kinds after it are skippable, unless the header lists them as needed.
     pub(crate) const LAST_KNOWN_CODE: u32 = 8;
 }
 
@@ -123,6 +129,7 @@ impl fmt::Display for Part {
             Self::Objects => f.write_str("the table of object records"),
             Self::Directory => f.write_str("the world directory"),
             Self::Region(_) => write!(f, "region {name}"),
+            Self::History => f.write_str("the history"),
             Self::Unknown { kind, .. } => write!(f, "section {name} of kind {kind}"),
             Self::Spares => f.write_str("the file's last bytes"),
         }

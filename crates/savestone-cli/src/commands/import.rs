@@ -49,6 +49,10 @@ pub(super) fn run(args: &Import, context: &mut Context) -> Result<Verdict> {
     if is_edited {
         // Or sync would take it for the save that it was made from.
         game.header.lineage = game.header.lineage.successor();
+        if game.stored_history.is_some() {
+            // Or one of the two could rotate away in favour of the other.
+            game.stored_history = Some(game.history().after_loss(&game.header));
+        }
     }
     let bytes = game.to_bytes(&options).map_err(&in_export)?;
     files::write(&args.output, &bytes, args.force)?;

@@ -59,6 +59,10 @@ pub(crate) fn export(
     out.directory()?;
     out.put("types", types.to_json())?;
     out.put("thumbnail", game.thumbnail.as_ref().map(thumbnail_to_json))?;
+    if let Some(history) = &game.stored_history {
+        let bytes = history.to_bytes().map_err(Error::in_save(save.path))?;
+        out.put("history", Json::base64(&bytes))?;
+    }
     out.put(
         "unknown_sections",
         Json::array(game.unknown.iter().map(unknown_to_json)),

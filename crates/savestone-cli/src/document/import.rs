@@ -11,8 +11,8 @@ use super::{
     ENCODING_CHECK, SIGNATURE, VERSION,
     header::header_from_json,
     records::{
-        contributor_from_json, object_from_json, record_from_json, thumbnail_from_json,
-        unknown_from_json,
+        contributor_from_json, history_from_json, object_from_json, record_from_json,
+        thumbnail_from_json, unknown_from_json,
     },
     regions::{Outline, RegionReader, check_ids},
     types::Types,
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// A document's keys. All before `thumbnail` must be there.
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     SIGNATURE,
     "withheld",
     "header",
@@ -41,6 +41,7 @@ const KEYS: [&str; 17] = [
     "unknown_sections",
     "encryption",
     "thumbnail",
+    "history",
     "fingerprint",
     "encoding_check",
 ];
@@ -193,6 +194,11 @@ pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
         .get(parser, "thumbnail")?
         .as_ref()
         .map(thumbnail_from_json)
+        .transpose()?;
+    game.stored_history = contents
+        .get(parser, "history")?
+        .as_ref()
+        .map(history_from_json)
         .transpose()?;
     game.statics = contents.table(parser, "statics", |node| {
         Ok(Section::new(

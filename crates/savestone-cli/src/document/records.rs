@@ -1,7 +1,7 @@
 //! Records and other small parts, in both directions.
 
 use savestone_format::{
-    Block, ContributorRecord, Encoding, ObjectRecord, Record, Thumbnail, UnknownSection,
+    Block, ContributorRecord, Encoding, History, ObjectRecord, Record, Thumbnail, UnknownSection,
 };
 use savestone_serial::Value;
 
@@ -207,5 +207,11 @@ pub(super) fn unknown_from_json(node: &Node) -> Parsed<UnknownSection> {
         compression: fields.need("compression")?.integer()?,
         raw_len: fields.need("raw_len")?.integer()?,
         stored: fields.need("bytes")?.base64()?.into(),
+    })
+}
+
+pub(super) fn history_from_json(node: &Node) -> Parsed<History> {
+    History::from_bytes(&node.base64()?.into()).map_err(|_| {
+        node.mistake("this is not a save's history; put it back as it was, or remove it")
     })
 }

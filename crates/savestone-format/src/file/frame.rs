@@ -159,7 +159,7 @@ pub(super) struct Frame {
 impl Frame {
     pub(super) fn new(part: Part, body: Packed) -> Self {
         let descriptor = Descriptor {
-            skippable: matches!(part, Part::Unknown { .. }),
+            skippable: part.code() > Part::LAST_KNOWN_CODE,
             part,
             protection: Protection::Plain,
             compression: body.compression,

@@ -8,7 +8,7 @@ use super::{
     summary::{Source, clamp},
 };
 use crate::{
-    Compression, Damage, FormatError, Limit, Part, ReadOptions, Record,
+    Compression, Damage, FormatError, History, Limit, Part, ReadOptions, Record,
     encryption::Protection,
     error::Fault,
     wire::{Layout, Reader, Writer},
@@ -180,10 +180,32 @@ impl Index {
         bytes: Bytes,
         options: &ReadOptions,
     ) -> Result<Record, FormatError> {
+        self.open(&Part::Static(name.into()), &bytes, options)
+    }
+
+    /// Where the history is, if the save has one.
+    pub fn history_range(&self) -> Option<Range<u64>> {
+        self.find(&Part::History).map(SectionInfo::range)
+    }
+
+    /// Reads the bytes of [`history_range`](Self::history_range), for [`History::of`].
+    pub fn read_history(
+        &self,
+        bytes: Bytes,
+        options: &ReadOptions,
+    ) -> Result<History, FormatError> {
+        self.open(&Part::History, &bytes, options)
+    }
+
+    fn open<T: Layout>(
+        &self,
+        part: &Part,
+        bytes: &Bytes,
+        options: &ReadOptions,
+    ) -> Result<T, FormatError> {
         self.source.key.clone()?;
-        let part = Part::Static(name.into());
-        let info = self.find(&part).ok_or_else(|| Damage::Missing.at(&part))?;
-        self.frame(info, &bytes, options)?
+        let info = self.find(part).ok_or_else(|| Damage::Missing.at(part))?;
+        self.frame(info, bytes, options)?
             .open(self.source.preamble.file_id, options)
     }
 

@@ -61,6 +61,7 @@ impl SaveGame {
                 self.regions
                     .insert(name, Section::from_packed(part, packed));
             }
+            Part::History => self.stored_history = Some(packed.open(&part, limits)?),
             Part::Unknown { kind, name } => self.unknown.push(UnknownSection {
                 kind,
                 name,

@@ -63,8 +63,8 @@ pub struct Loss {
 /// | The header, in both copies | It is empty, but for the versions that the records give. The data version is zero. |
 /// | Anything else | It is absent. |
 ///
-/// An incomplete game starts a new [`Lineage`], so that it never passes for the same as an intact
-/// copy, or for its successor.
+/// An incomplete game starts a new [`Lineage`] and notes the loss in its [`History`](crate::History),
+/// so that it never passes for the same as an intact copy, or for its successor.
 ///
 /// # Errors
 /// If nothing verifies, and for what is not damage: a file that is foreign, too new or
@@ -123,6 +123,8 @@ pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatErro
         .collect::<Vec<_>>();
     if !lost.is_empty() || !all_losses_known {
         game.header.lineage = Lineage::default().successor();
+        let stored = game.stored_history.is_some();
+        game.stored_history = stored.then(|| game.history().after_loss(&game.header));
     }
     Ok(Salvage {
         game,

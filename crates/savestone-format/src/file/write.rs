@@ -5,8 +5,8 @@ use super::{
     preamble::{PREAMBLE_LEN, Preamble},
 };
 use crate::{
-    Compression, ContributorRecord, FormatError, Limit, Part, SaveGame, Section, SectionContent,
-    UnknownSection, WriteOptions,
+    Compression, ContributorRecord, FormatError, History, Limit, Part, SaveGame, Section,
+    SectionContent, UnknownSection, WriteOptions,
     encryption::{Protection, secure_random},
     error::Fault,
     wire::{Packed, map_in_parallel},
@@ -37,6 +37,16 @@ impl Pack for ContributorRecord {
 
     fn to_packed(&self, part: &Part, options: &WriteOptions) -> Result<Packed, FormatError> {
         Packed::new(self, part, options)
+    }
+}
+
+impl Pack for History {
+    fn work(&self) -> usize {
+        0
+    }
+
+    fn to_packed(&self, _: &Part, options: &WriteOptions) -> Result<Packed, FormatError> {
+        self.pack(&options.limits)
     }
 }
 
@@ -112,14 +122,17 @@ impl SaveGame {
             jobs.push((Part::Region(name.clone()), section));
         }
         let known = jobs.len();
+        if let Some(history) = &self.stored_history {
+            jobs.push((Part::History, history));
+        }
         for section in &self.unknown {
-            jobs.push((
-                Part::Unknown {
-                    kind: section.kind,
-                    name: section.name.clone(),
-                },
-                section,
-            ));
+            let (kind, name) = (section.kind, section.name.clone());
+            let part = match Part::from_code(kind, &name) {
+                // An earlier release's export holds the history as an unknown section.
+                Some(Part::History) => Part::History,
+                _ => Part::Unknown { kind, name },
+            };
+            jobs.push((part, section));
         }
         let unknown = &mut jobs[known..];
         unknown.sort_by(|a, b| a.0.cmp(&b.0));

@@ -7,8 +7,8 @@ use std::{
 use bytes::Bytes;
 
 use crate::{
-    ContributorRecord, Damage, Directory, FormatError, Header, IdList, Limits, Objects, Part,
-    Record, Region, RegionName, Section, Thumbnail,
+    ContributorRecord, Damage, Directory, FormatError, Header, History, IdList, Limits, Objects,
+    Part, Record, Region, RegionName, Section, Thumbnail,
 };
 
 /// Everything that one save file holds. The default is an empty game.
@@ -32,6 +32,8 @@ pub struct SaveGame {
     pub directory: Section<Directory>,
     /// Every region ever visited.
     pub regions: BTreeMap<RegionName, Section<Region>>,
+    /// The section that [`history`](Self::history) reads. It may describe an earlier save.
+    pub stored_history: Option<History>,
     /// What a later build wrote and marked as safe to skip, kept for the next save.
     pub unknown: Vec<UnknownSection>,
 }

@@ -2,6 +2,7 @@
 
 mod game;
 mod header;
+mod history;
 mod ids;
 mod lineage;
 mod records;
@@ -12,6 +13,8 @@ mod world;
 pub(crate) use game::overlapping;
 pub use game::{SaveGame, UnknownSection};
 pub use header::{Content, Header, SaveKind, Thumbnail, Versions};
+pub(crate) use history::HistoryRun;
+pub use history::{Branch, History};
 pub use ids::{IdList, Ids};
 pub(crate) use lineage::Run;
 pub use lineage::{Lineage, LineageOrder};

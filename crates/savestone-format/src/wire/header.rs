@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use bytes::Bytes;
 
 use super::{Layout, Reader, Writer};
@@ -118,8 +116,7 @@ impl Layout for Menu {
             ..
         } = &self.0;
         out.slice(title.as_bytes());
-        out.number(play_time.as_secs());
-        out.number(play_time.subsec_nanos());
+        out.play_time(*play_time);
         out.slice(level.as_bytes());
         out.slice(game_version.as_bytes());
         out.list(content, |out, content| {
@@ -130,12 +127,9 @@ impl Layout for Menu {
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
-        let title = input.text()?.into();
-        let (seconds, nanos) = (input.number()?, input.number()?);
-        Fault::unless(nanos < 1_000_000_000, "its play time is not valid")?;
         Ok(Self(Header {
-            title,
-            play_time: Duration::new(seconds, nanos),
+            title: input.text()?.into(),
+            play_time: input.play_time()?,
             level: input.text()?.into(),
             game_version: input.text()?.into(),
             content: input.list(|input| Ok(Content::new(input.name()?, input.text()?)))?,

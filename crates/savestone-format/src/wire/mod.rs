@@ -4,6 +4,7 @@
 
 mod chunks;
 mod header;
+mod history;
 mod packed;
 mod reader;
 mod records;

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use bytes::Bytes;
 use savestone_serial::PersistentId;
@@ -90,6 +90,12 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn id(&mut self) -> Result<PersistentId, Fault> {
         PersistentId::new(self.number()?).ok_or(Fault::Broken("an id is zero"))
+    }
+
+    pub(crate) fn play_time(&mut self) -> Result<Duration, Fault> {
+        let (seconds, nanos) = (self.number()?, self.number()?);
+        Fault::unless(nanos < 1_000_000_000, "its play time is not valid")?;
+        Ok(Duration::new(seconds, nanos))
     }
 
     pub(crate) fn slice(&mut self) -> Result<&'a [u8], Fault> {

@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, mem};
+use std::{collections::BTreeMap, mem, time::Duration};
 
 use bytes::Bytes;
 
@@ -42,6 +42,11 @@ impl<'a> Writer<'a> {
 
     pub(crate) fn number(&mut self, number: impl Into<u64>) {
         put_varint(&mut self.open, number.into());
+    }
+
+    pub(crate) fn play_time(&mut self, time: Duration) {
+        self.number(time.as_secs());
+        self.number(time.subsec_nanos());
     }
 
     pub(crate) fn slice(&mut self, bytes: &[u8]) {

@@ -29,8 +29,8 @@ pub use pending::{Completer, Interrupted, Pending};
 pub use s3::{S3Credentials, S3Options, S3Store};
 pub use savestone_format as format;
 pub use slots::{
-    Backup, BackupKind, Divergence, Fallback, Health, LoadOptions, Loaded, Overwrite, SaveOptions,
-    Side, SlotInfo, Slots, SyncOutcome, SyncReport, Written,
+    Backup, BackupKind, Divergence, Fallback, Fork, Health, LoadOptions, Loaded, Overwrite,
+    SaveOptions, Side, SlotInfo, Slots, SyncOutcome, SyncReport, SyncedSave, Written,
 };
 pub use store::{
     Chunk, Durability, Page, PageToken, Precondition, Reply, Store, StorePath, VersionToken,

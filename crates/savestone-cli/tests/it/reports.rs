@@ -1,6 +1,7 @@
 //! Scripts depend on the keys and words of `--json`, so each is pinned here.
 
-use savestone_format::Part;
+use savestone_format::{Part, PlaythroughId};
+use savestone_store::Slots;
 use serde_json::Value as Json;
 
 use crate::support::{Desk, sample};
@@ -12,6 +13,22 @@ fn assert_keys(object: &Json, expected: &str) {
     found.sort();
     expected.sort_unstable();
     assert_eq!(found, expected);
+}
+
+#[test]
+fn list_shows_kept_saves() {
+    let desk = Desk::with(&sample());
+    let mut other = sample();
+    other.header.playthrough = PlaythroughId::new(99);
+    other.header.title = "Another game".into();
+    let slots = Slots::in_dir(desk.path("."));
+    slots.save("a", other, Default::default()).wait().unwrap();
+
+    let shown = desk.run("list .", 0);
+    shown.says("Kept").says("backups/a").says("The old mill");
+    let kept = &desk.run("list . --json", 0).json()["kept"][0];
+    assert_keys(kept, "slot file reason bytes health detail header");
+    assert_eq!([&kept["slot"], &kept["reason"]], ["a", "displaced"]);
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! Listing backups and bringing them back.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use savestone_format::Header;
 
 use super::shelf::{Role, Shelved};
-use super::space::Found;
+use super::space::{Found, Space};
 use super::write::Incoming;
 use crate::{Health, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
 
@@ -23,14 +24,15 @@ pub struct Backup {
     pub header: Option<Header>,
     /// What its header and size say of it.
     pub health: Health,
-    path: StorePath,
+    file: Shelved,
 }
 
 /// Why a backup was kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BackupKind {
-    /// A good save that was replaced or deleted. Newer ones push it out.
+    /// A good save that was replaced or deleted. Newer ones push it out, unless it
+    /// [is kept](Backup::is_kept).
     Earlier,
     /// A damaged, foreign, unreadable or too-new file that was replaced or deleted, or the loser of
     /// a divergence. It stays until it is [discarded](Slots::discard) or the slot is erased.
@@ -40,31 +42,37 @@ pub enum BackupKind {
 impl Backup {
     /// Where it is in the store.
     pub fn path(&self) -> &StorePath {
-        &self.path
+        &self.file.path
     }
 
-    pub(super) fn verified(slot: &str, file: &Shelved, found: Found) -> Self {
+    /// Whether it is outside the rotation of backups, because nothing that took its place descends
+    /// from it. It stays until [the bound](Slots::with_kept) drops it.
+    pub fn is_kept(&self) -> bool {
+        self.file.role == Role::Kept
+    }
+
+    pub(super) fn verified(slot: &str, file: &Shelved, found: &Found) -> Self {
         Self {
             slot: slot.into(),
             kind: kind_of(file),
             size: found.bytes.len() as u64,
-            header: found.header,
+            header: found.header.clone(),
             health: Health::Good,
-            path: found.path,
+            file: file.clone(),
         }
     }
 }
 
 fn kind_of(file: &Shelved) -> BackupKind {
     match file.role {
-        Role::Earlier => BackupKind::Earlier,
+        Role::Earlier | Role::Kept => BackupKind::Earlier,
         _ => BackupKind::SetAside,
     }
 }
 
 impl fmt::Display for Backup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", self.path.as_str())?;
+        write!(f, "{:?}", self.path().as_str())?;
         let titled = self
             .header
             .as_ref()
@@ -77,22 +85,22 @@ impl Slots {
     /// The slot's backups, newest first, from headers alone. A deleted slot still has them.
     pub fn backups(&self, name: &str) -> Reply<Vec<Backup>> {
         self.run_on(name, |space, name| async move {
-            let mut kept = space.shelf().await?.of(&name).to_vec();
-            kept.retain(|file| !file.role.is_marker());
-            let files: Vec<_> =
-                (kept.iter().map(|file| (name.clone(), file.path.clone()))).collect();
-            let infos = space.describe(&files).await?;
-            let backups = kept.into_iter().zip(infos).filter_map(|(file, info)| {
-                info.map(|info| Backup {
-                    slot: info.name,
-                    kind: kind_of(&file),
-                    size: info.size,
-                    header: info.header,
-                    health: info.health,
-                    path: file.path,
-                })
-            });
-            Ok(backups.collect())
+            let shelf = space.shelf().await?;
+            let files = shelf.of(&name).iter().filter(|file| !file.role.is_marker());
+            let files = files.map(|file| (&name, file)).collect();
+            space.describe_backups(files).await
+        })
+    }
+
+    /// All that a player could get back, for a "recover" menu: the backups of every slot, deleted
+    /// ones too, from headers alone. The [kept](Backup::is_kept) saves come first, then those that
+    /// were set aside, then the rest; within each, the last to be replaced comes first.
+    pub fn recoverable(&self) -> Reply<Vec<Backup>> {
+        self.run(|space| async move {
+            let shelf = space.shelf().await?;
+            let mut files: Vec<_> = shelf.saves().collect();
+            files.sort_by_key(|(_, it)| (it.role == Role::Earlier, it.role, Reverse(it.number)));
+            space.describe_backups(files).await
         })
     }
 
@@ -109,7 +117,7 @@ impl Slots {
     }
 
     /// Verifies a backup and writes it to the slot `to`, usually [`Backup::slot`]. What that slot
-    /// held becomes a backup in turn.
+    /// held becomes a backup in turn. It is the player's choice, so "continue" then finds it.
     ///
     /// ```
     /// # use savestone_store::{SaveOptions, Slots};
@@ -122,20 +130,43 @@ impl Slots {
     /// # Ok::<(), savestone_store::StoreError>(())
     /// ```
     pub fn restore(&self, backup: &Backup, to: &str, options: SaveOptions) -> Reply<Written> {
-        let (slot, path) = (backup.slot.clone(), backup.path.clone());
+        let (slot, path) = (backup.slot.clone(), backup.path().clone());
         self.run_on(to, |space, to| async move {
             let Some(found) = space.fetch(&slot, &path).await? else {
                 return Err(StoreError::MissingBackup { slot });
             };
             space
-                .write(&to, Incoming::file(&slot, &found)?, options)
+                .write(&to, Incoming::file(&slot, &found)?, options.latest())
                 .await
         })
     }
 
     /// Removes one backup for good.
     pub fn discard(&self, backup: &Backup) -> Reply<()> {
-        let path = backup.path.clone();
+        let path = backup.path().clone();
         self.run(|space| async move { space.store.delete(&path, None).await })
+    }
+}
+
+impl Space {
+    async fn describe_backups(
+        &self,
+        files: Vec<(&String, &Shelved)>,
+    ) -> Result<Vec<Backup>, StoreError> {
+        let paths: Vec<_> = (files.iter())
+            .map(|&(slot, file)| (slot.clone(), file.path.clone()))
+            .collect();
+        let described = files.into_iter().zip(self.describe(&paths).await?);
+        let backups = described.filter_map(|((_, file), info)| {
+            info.map(|info| Backup {
+                slot: info.name,
+                kind: kind_of(file),
+                size: info.size,
+                header: info.header,
+                health: info.health,
+                file: file.clone(),
+            })
+        });
+        Ok(backups.collect())
     }
 }

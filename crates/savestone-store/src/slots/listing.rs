@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use futures_util::future::join_all;
 use savestone_format::{FormatError, Header, Summary, TooNew};
 
 use super::space::{Peek, Space};
 use crate::{Reply, Slots, StoreError, StorePath};
 
 /// Reads that are in flight at once, which matters over a network.
-const BATCH: usize = 16;
+pub(super) const BATCH: usize = 16;
 
 /// One slot in a listing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,10 +92,7 @@ impl Slots {
     /// fails the listing.
     pub fn list(&self) -> Reply<Vec<SlotInfo>> {
         self.run(|space| async move {
-            let files = space.index().await?.files.into_iter();
-            let files: Vec<_> =
-                (files.map(|(name, file)| (name, space.folder.child(&file)))).collect();
-            let infos = space.describe(&files).await?;
+            let infos = space.describe(&space.slot_files().await?).await?;
             Ok(infos.into_iter().flatten().collect())
         })
     }
@@ -115,32 +113,37 @@ impl Space {
     ) -> Result<Vec<Option<SlotInfo>>, StoreError> {
         let mut infos = Vec::with_capacity(files.len());
         for batch in files.chunks(BATCH) {
-            let start = |(_, path): &(_, _)| self.store.read(path, 0..Summary::PREFIX_LEN);
-            let reads: Vec<_> = batch.iter().map(start).collect();
-            for ((name, path), read) in batch.iter().zip(reads) {
-                let peek = async { self.peek_on(path, read.await?).await };
-                infos.push(match peek.await {
-                    Ok(peek) => peek.map(|peek| self.info(name, path, peek)),
-                    Err(error @ (StoreError::Io { .. } | StoreError::Busy { .. })) => {
-                        Some(bare_info(name, path, Health::Unreadable(error.to_string())))
-                    }
-                    Err(error) => return Err(error),
-                });
+            let reads = (batch.iter()).map(|(name, path)| self.describe_one(name, path));
+            for described in join_all(reads).await {
+                infos.push(described?.map(|(info, _)| info));
             }
         }
         Ok(infos)
     }
 
-    fn info(&self, name: &str, path: &StorePath, peek: Peek) -> SlotInfo {
-        let health = (self.usable(&peek).err()).map_or(Health::Good, Health::from);
-        let summary = peek.summary.ok();
+    /// With the start of the file, if that can be read.
+    pub(super) async fn describe_one(
+        &self,
+        name: &str,
+        path: &StorePath,
+    ) -> Result<Option<(SlotInfo, Option<Peek>)>, StoreError> {
+        match self.peek(path).await {
+            Ok(peek) => Ok(peek.map(|peek| (self.info(name, path, &peek), Some(peek)))),
+            Err(error @ (StoreError::Io { .. } | StoreError::Busy { .. })) => {
+                let health = Health::Unreadable(error.to_string());
+                Ok(Some((bare_info(name, path, health), None)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn info(&self, name: &str, path: &StorePath, peek: &Peek) -> SlotInfo {
+        let health = (self.usable(peek).err()).map_or(Health::Good, Health::from);
+        let summary = peek.summary.as_ref().ok();
         SlotInfo {
             size: peek.chunk.size,
-            has_thumbnail: summary
-                .as_ref()
-                .and_then(Summary::thumbnail_range)
-                .is_some(),
-            header: summary.map(Summary::into_header),
+            has_thumbnail: summary.and_then(Summary::thumbnail_range).is_some(),
+            header: summary.map(|summary| summary.header().clone()),
             ..bare_info(name, path, health)
         }
     }

@@ -1,14 +1,20 @@
 //! Named saves on top of a [`Store`].
 
 mod backups;
+mod erase;
+mod history;
 mod index;
+mod kept;
 mod listing;
 mod options;
+mod order;
 mod read;
 mod remove;
+mod rotation;
 mod shelf;
 mod space;
 mod sync;
+mod update;
 mod write;
 
 use std::fmt;
@@ -21,7 +27,7 @@ pub use self::backups::{Backup, BackupKind};
 pub use self::listing::{Health, SlotInfo};
 pub use self::options::{Fallback, LoadOptions, Loaded, Overwrite, SaveOptions, Written};
 use self::space::{Settings, Space};
-pub use self::sync::{Divergence, Side, SyncOutcome, SyncReport};
+pub use self::sync::{Divergence, Fork, Side, SyncOutcome, SyncReport, SyncedSave};
 use crate::queue::Queue;
 use crate::store::list_all;
 use crate::{MemoryStore, Pending, Reply, Store, StoreError, StorePath, names};
@@ -59,6 +65,10 @@ impl Slots {
     /// How many earlier versions a slot keeps unless [`with_backups`](Self::with_backups) is used.
     pub const DEFAULT_BACKUPS: usize = 3;
 
+    /// How many saves a folder keeps outside the rotation, unless [`with_kept`](Self::with_kept) is
+    /// used.
+    pub const DEFAULT_KEPT: usize = 10;
+
     /// Slots in the platform's data folder; see [`FileStore::for_game`](crate::FileStore::for_game).
     ///
     /// # Errors
@@ -92,6 +102,7 @@ impl Slots {
     pub fn new(store: impl Store + 'static) -> Self {
         let settings = Settings {
             backups: Self::DEFAULT_BACKUPS,
+            kept: None,
             versions: None,
             read: ReadOptions::default(),
             read_was_given: false,
@@ -101,6 +112,7 @@ impl Slots {
             store: Arc::new(store),
             folder: StorePath::root(),
             settings: Arc::new(settings),
+            last_orders: Arc::default(),
         };
         let queue = Queue::default();
         Self { space, queue }
@@ -111,6 +123,17 @@ impl Slots {
     #[must_use]
     pub fn with_backups(mut self, count: usize) -> Self {
         Arc::make_mut(&mut self.space.settings).backups = count;
+        self
+    }
+
+    /// Bounds the [kept](Backup::is_kept) saves of the folder, not counting those that are among
+    /// their slot's newest backups. First to go is one that a surviving save descends from, then
+    /// the one with the least play time that no survivor shares.
+    ///
+    /// With 0, every save rotates away like any backup. That is the default if there are no backups.
+    #[must_use]
+    pub fn with_kept(mut self, count: usize) -> Self {
+        Arc::make_mut(&mut self.space.settings).kept = Some(count);
         self
     }
 
@@ -155,6 +178,18 @@ impl Slots {
     /// ```
     pub fn folder(&self) -> Option<PathBuf> {
         self.space.store.local_path(&self.space.folder)
+    }
+
+    /// Whether `other` is the same folder of the same store, whatever its settings.
+    pub fn is_same_folder(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.space, &other.space);
+        (Arc::ptr_eq(&ours.store, &theirs.store) && ours.folder == theirs.folder)
+            || self.folder().is_some_and(|it| other.folder() == Some(it))
+    }
+
+    /// This build's versions, if they were given.
+    pub fn versions(&self) -> Option<&Versions> {
+        self.space.versions()
     }
 
     /// How files are read.

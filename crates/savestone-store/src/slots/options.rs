@@ -1,6 +1,6 @@
 //! What a caller may ask of one operation, and what comes back.
 
-use savestone_format::{Lineage, SaveGame, Versions};
+use savestone_format::{History, Lineage, SaveGame, Versions};
 
 use crate::{Backup, Durability, StoreError};
 
@@ -22,6 +22,9 @@ pub struct SaveOptions {
     pub versions: Option<Versions>,
     /// What may be replaced.
     pub overwrite: Overwrite,
+    /// Make it the save that "continue" finds, the first of
+    /// [`Slots::list_latest_first`](crate::Slots::list_latest_first), whatever its time.
+    pub latest: bool,
 }
 
 impl SaveOptions {
@@ -39,6 +42,15 @@ impl SaveOptions {
     pub fn with_versions(self, versions: Versions) -> Self {
         let versions = Some(versions);
         Self { versions, ..self }
+    }
+
+    /// Turns [`latest`](field@Self::latest) on.
+    #[must_use]
+    pub fn latest(self) -> Self {
+        Self {
+            latest: true,
+            ..self
+        }
     }
 
     /// Sets [`overwrite`](Self::overwrite).
@@ -60,6 +72,9 @@ pub enum Overwrite {
     /// Only the save with this lineage, as last loaded or saved. Anything else is
     /// [`StoreError::Conflict`], so that no update is lost.
     Only(Lineage),
+    /// Only a save that the new one [came from](History::came_from), or the one with this history.
+    /// Any other is [`StoreError::Conflict`]. A damaged slot is judged by its newest good backup.
+    Known(Option<History>),
 }
 
 /// How to load a slot.
@@ -101,6 +116,8 @@ pub struct Written {
     pub size: u64,
     /// Whether it will outlast a power cut.
     pub durability: Durability,
+    /// The saves that it [kept](Backup::is_kept), since it does not descend from them.
+    pub kept: Vec<Backup>,
 }
 
 /// A save whose every checksum holds.

@@ -51,7 +51,7 @@ impl Slots {
 }
 
 impl Space {
-    async fn load(&self, slot: &str, fall_back: bool) -> Result<Loaded, StoreError> {
+    pub(super) async fn load(&self, slot: &str, fall_back: bool) -> Result<Loaded, StoreError> {
         let path = self.locate(slot).await?;
         let found = self.fetch(slot, &path).await;
         let found = found.and_then(|found| found.ok_or_else(|| StoreError::missing(slot)));
@@ -88,12 +88,12 @@ impl Space {
     }
 
     /// Errors are passed over: the caller has a more useful one to report.
-    async fn newest_good_backup(&self, slot: &str) -> Option<(Backup, SaveGame)> {
+    pub(super) async fn newest_good_backup(&self, slot: &str) -> Option<(Backup, SaveGame)> {
         for file in self.shelf().await.ok()?.earlier(slot) {
             if let Ok(Some(found)) = self.fetch(slot, &file.path).await
                 && let Ok(game) = self.loadable(slot, &found)
             {
-                return Some((Backup::verified(slot, file, found), game));
+                return Some((Backup::verified(slot, file, &found), game));
             }
         }
         None

@@ -2,6 +2,7 @@
 
 use savestone_format::{Lineage, SaveGame};
 
+use super::history::Descent;
 use super::shelf::{Role, Shelf};
 use super::space::{Found, Space, despite_races, tolerate};
 use super::write::Incoming;
@@ -13,7 +14,7 @@ impl Slots {
         self.run_on(name, |space, name| async move {
             despite_races(|| async {
                 let found = space.fetch_slot(&name).await?;
-                (space.delete(&name, &found, space.role_for(Some(&found)))).await
+                (space.delete(&name, &found, space.role_for(Some(&found), None))).await
             })
             .await
         })
@@ -61,7 +62,7 @@ impl Space {
     ) -> Result<(), StoreError> {
         let remove = || (self.store).delete(&found.path, Some(found.version.clone()));
         (self.keeping(slot, shelf, role.map(|role| (found, role)), remove)).await?;
-        tolerate(slot, self.rotate(shelf, slot).await);
+        self.tidy(shelf, slot, None, &mut Vec::new()).await;
         Ok(())
     }
 
@@ -132,6 +133,7 @@ impl Space {
                 lineage: source.verified(from)?.header.lineage,
                 size: source.bytes.len() as u64,
                 durability: Durability::Durable,
+                kept: Vec::new(),
             });
         }
         let saved = (self.write(to, Incoming::file(from, &source)?, options)).await?;
@@ -139,13 +141,14 @@ impl Space {
         let unsure = saved.durability == Durability::Unconfirmed;
         (self.delete(from, &source, unsure.then_some(Role::SetAside))).await?;
         if !unsure {
-            tolerate(from, self.move_backups(from, to).await);
+            let descent = Descent::of(&source.verified(from)?);
+            tolerate(from, self.move_backups(from, to, &descent).await);
         }
         Ok(saved)
     }
 
     /// They keep their numbers, so that whatever the rename replaced stays the newest backup.
-    async fn move_backups(&self, from: &str, to: &str) -> Result<(), StoreError> {
+    async fn move_backups(&self, from: &str, to: &str, moved: &Descent) -> Result<(), StoreError> {
         let mut shelf = self.shelf().await?;
         let files = shelf.of(from).to_vec();
         for file in files.iter().rev() {
@@ -153,9 +156,11 @@ impl Space {
                 && let Some(found) = self.fetch(from, &file.path).await?
             {
                 (self.shelve(&mut shelf, to, file.role, &found.bytes, Some(file.number))).await?;
-                self.store.delete(&file.path, None).await?;
+                self.unshelve(&mut shelf, from, file).await?;
             }
         }
-        self.rotate(&shelf, to).await
+        self.tidy(&mut shelf, to, Some(moved), &mut Vec::new())
+            .await;
+        Ok(())
     }
 }

@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use savestone_format::FormatError;
 
 use super::space::Space;
 use crate::store::list_all;
@@ -20,6 +19,8 @@ const TRIES: u64 = 64;
 pub(super) enum Role {
     /// An earlier good version, which rotation will remove.
     Earlier,
+    /// An earlier good version that nothing newer in its slot descends from.
+    Kept,
     /// Something that only the game may remove.
     SetAside,
     /// No save, only the lineage at which the slot was deleted, for sync.
@@ -29,12 +30,24 @@ pub(super) enum Role {
 }
 
 impl Role {
-    const ALL: [Self; 4] = [Self::Earlier, Self::SetAside, Self::Deleted, Self::Erased];
+    const ALL: [Self; 5] = [
+        Self::Earlier,
+        Self::Kept,
+        Self::SetAside,
+        Self::Deleted,
+        Self::Erased,
+    ];
+
+    /// What follows the stem. A tag is no part of a name, so an earlier release takes a kept save
+    /// for one that was set aside: it lists it, erases it with its slot, and never rotates it.
+    fn tag(self) -> &'static str {
+        if self == Self::Kept { "%-d" } else { "" }
+    }
 
     fn extension(self) -> &'static str {
         match self {
             Self::Earlier => "bak",
-            Self::SetAside => "kept",
+            Self::Kept | Self::SetAside => "kept",
             Self::Deleted => "deleted",
             Self::Erased => "erased",
         }
@@ -69,7 +82,14 @@ impl Shelf {
     }
 
     pub(super) fn earlier(&self, slot: &str) -> impl Iterator<Item = &Shelved> + use<'_> {
-        (self.of(slot).iter()).filter(|file| file.role == Role::Earlier)
+        (self.of(slot).iter()).filter(|file| matches!(file.role, Role::Earlier | Role::Kept))
+    }
+
+    /// Every file but the markers, with its slot.
+    pub(super) fn saves(&self) -> impl Iterator<Item = (&String, &Shelved)> {
+        let all =
+            (self.slots.iter()).flat_map(|(slot, files)| files.iter().map(move |it| (slot, it)));
+        all.filter(|(_, file)| !file.role.is_marker())
     }
 
     pub(super) fn markers(&self, slot: &str) -> impl Iterator<Item = &Shelved> + use<'_> {
@@ -85,7 +105,8 @@ fn key(slot: &str) -> String {
 fn parse(file: &str) -> Option<(String, u64, Role)> {
     let mut parts = file.rsplitn(3, '.');
     let (extension, number, stem) = (parts.next()?, parts.next()?, parts.next()?);
-    let role = (Role::ALL.into_iter()).find(|role| role.extension() == extension)?;
+    let role = (Role::ALL.into_iter())
+        .find(|role| role.extension() == extension && stem.ends_with(role.tag()))?;
     // Ours never get this long, and counting on from a stranger's could overflow.
     let number = number.parse().ok().filter(|_| number.len() <= 15)?;
     (!stem.is_empty()).then(|| (names::name_of(stem), number, role))
@@ -117,7 +138,11 @@ impl Space {
     ) -> Result<Shelved, StoreError> {
         let (folder, stem) = (self.folder.child(FOLDER), names::short_stem(slot));
         for number in number.into_iter().chain(shelf.next..shelf.next + TRIES) {
-            let path = folder.child(&format!("{stem}.{number}.{}", role.extension()));
+            let path = folder.child(&format!(
+                "{stem}{}.{number}.{}",
+                role.tag(),
+                role.extension()
+            ));
             match (self.store.put(&path, bytes.clone(), Precondition::Absent)).await {
                 Err(StoreError::Conflict { .. }) => continue,
                 result => result?,
@@ -131,24 +156,15 @@ impl Space {
         Err(StoreError::conflict(folder.as_str()))
     }
 
-    /// Removes what is older than the slot's newest good backups. Each of those is verified first,
-    /// so that one that has rotted never costs a good one.
-    pub(super) async fn rotate(&self, shelf: &Shelf, slot: &str) -> Result<(), StoreError> {
-        let mut good = BTreeMap::new();
-        for file in shelf.earlier(slot) {
-            if good.len() >= self.settings.backups {
-                // A game's earlier save system may have used the same names.
-                let peek = self.peek(&file.path).await.ok().flatten();
-                if !peek.is_some_and(|peek| matches!(peek.summary, Err(FormatError::Foreign))) {
-                    self.store.delete(&file.path, None).await?;
-                }
-            } else if let Ok(Some(found)) = self.fetch(slot, &file.path).await
-                && found.game.is_ok()
-                // Twins come from a save that was cut off or lost a race.
-                && let Some(twin) = good.insert(names::hash(&found.bytes), file)
-            {
-                self.store.delete(&twin.path, None).await?;
-            }
+    pub(super) async fn unshelve(
+        &self,
+        shelf: &mut Shelf,
+        slot: &str,
+        file: &Shelved,
+    ) -> Result<(), StoreError> {
+        self.store.delete(&file.path, None).await?;
+        if let Some(files) = shelf.slots.get_mut(&key(slot)) {
+            files.retain(|other| other != file);
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! One folder of slots, and the reads that every operation starts from.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use savestone_format::{
@@ -10,14 +11,15 @@ use savestone_format::{
 
 use super::index::Index;
 use crate::store::list_all;
-use crate::{Chunk, Store, StoreError, StorePath, VersionToken, names};
+use crate::{Chunk, Slots, Store, StoreError, StorePath, VersionToken, names};
 
 /// How often an operation starts again because another writer got there first.
-const TRIES: usize = 32;
+pub(super) const TRIES: usize = 32;
 
 #[derive(Clone)]
 pub(super) struct Settings {
     pub(super) backups: usize,
+    pub(super) kept: Option<usize>,
     pub(super) versions: Option<Versions>,
     pub(super) read: ReadOptions,
     /// Otherwise `read` follows `write`.
@@ -25,11 +27,25 @@ pub(super) struct Settings {
     pub(super) write: WriteOptions,
 }
 
+impl Settings {
+    /// The bound on kept saves. A game that wants no backups wants none of these, unless it says so.
+    pub(super) fn kept(&self) -> usize {
+        let default = if self.backups == 0 {
+            0
+        } else {
+            Slots::DEFAULT_KEPT
+        };
+        self.kept.unwrap_or(default)
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Space {
     pub(super) store: Arc<dyn Store>,
     pub(super) folder: StorePath,
     pub(super) settings: Arc<Settings>,
+    /// By folder, the highest place in the order of saves that has been seen.
+    pub(super) last_orders: Arc<Mutex<HashMap<StorePath, u64>>>,
 }
 
 /// The start of a file.
@@ -82,6 +98,12 @@ impl Space {
         list_all(&*self.store, &self.folder).await.map(Index::new)
     }
 
+    /// Each slot's name and file, sorted by name.
+    pub(super) async fn slot_files(&self) -> Result<Vec<(String, StorePath)>, StoreError> {
+        let files = self.index().await?.files.into_iter();
+        Ok((files.map(|(name, file)| (name, self.folder.child(&file)))).collect())
+    }
+
     pub(super) fn path_in(&self, index: &Index, slot: &str) -> Option<StorePath> {
         index.files.get(slot).map(|file| self.folder.child(file))
     }
@@ -98,16 +120,8 @@ impl Space {
     }
 
     pub(super) async fn peek(&self, path: &StorePath) -> Result<Option<Peek>, StoreError> {
-        let first = self.store.read(path, 0..Summary::PREFIX_LEN).await?;
-        self.peek_on(path, first).await
-    }
-
-    /// Goes on from a first read, which holds all but the longest headers.
-    pub(super) async fn peek_on(
-        &self,
-        path: &StorePath,
-        mut chunk: Option<Chunk>,
-    ) -> Result<Option<Peek>, StoreError> {
+        // This holds all but the longest headers.
+        let mut chunk = self.store.read(path, 0..Summary::PREFIX_LEN).await?;
         let options = &self.settings.read;
         // A loop, because the second read may meet a newer file with a longer header.
         while let Some(Chunk { bytes, size, .. }) = &chunk

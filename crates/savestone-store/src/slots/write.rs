@@ -1,12 +1,15 @@
 //! Putting a save in a slot: guard, stamp, keep the old file, replace, tidy.
 
 use bytes::Bytes;
-use savestone_format::{Lineage, LineageOrder, SaveGame};
+use savestone_format::{History, Lineage, LineageOrder, SaveGame};
 
+use super::history::{Descent, is_anonymous};
+use super::order::placed_at;
 use super::shelf::{Role, Shelf, Shelved};
 use super::space::{Found, Space, despite_races, tolerate};
 use crate::{
-    Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath, Written,
+    Backup, Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath,
+    Written,
 };
 
 impl Slots {
@@ -20,7 +23,7 @@ impl Slots {
         self.run_on(name, |space, name| async move {
             let implied = (space.versions().is_none()).then(|| game.header.versions.clone());
             let space = space.with_versions(implied);
-            (space.write(&name, Incoming { game, file: None }, options)).await
+            (space.write(&name, Incoming::new(game), options)).await
         })
     }
 
@@ -58,6 +61,10 @@ pub(super) struct Incoming {
 }
 
 impl Incoming {
+    pub(super) fn new(game: SaveGame) -> Self {
+        Self { game, file: None }
+    }
+
     pub(super) fn file(slot: &str, found: &Found) -> Result<Self, StoreError> {
         let (game, file) = (found.verified(slot)?, Some(found.bytes.clone()));
         Ok(Self { game, file })
@@ -87,13 +94,18 @@ impl Space {
     pub(super) async fn write(
         &self,
         slot: &str,
-        incoming: Incoming,
+        mut incoming: Incoming,
         mut options: SaveOptions,
     ) -> Result<Written, StoreError> {
         let space = self.clone().with_versions(options.versions.take());
+        if options.latest && !is_anonymous(&incoming.game) {
+            let is_old = incoming.file.take().is_some();
+            let history = placed_at(&incoming.game, space.next_order().await?, is_old);
+            incoming.game.stored_history = Some(history);
+        }
         let attempt = || space.try_write(slot, &incoming, &options);
         match options.overwrite {
-            Overwrite::Only(_) => attempt().await,
+            Overwrite::Only(_) | Overwrite::Known(_) => attempt().await,
             _ => despite_races(attempt).await,
         }
     }
@@ -118,17 +130,34 @@ impl Space {
         if let Some(current) = current.filter(|_| !options.force) {
             self.refuse_too_new(slot, current)?;
         }
+        let descent = Descent::of(&incoming.game);
+        if let (Overwrite::Known(seen), Some(current)) = (&options.overwrite, current)
+            && let Some(there) = self.history_in(slot, current).await
+            && !(descent.history.came_from(&there) || seen.iter().any(|it| it.came_from(&there)))
+        {
+            return Err(StoreError::conflict(slot));
+        }
 
         let mut shelf = self.shelf().await?;
         let parent = self.last_lineage(slot, current, &shelf).await?;
         let (bytes, lineage) = self.stamp(slot, incoming, &parent)?;
-        let (size, role) = (bytes.len() as u64, self.role_for(current));
-        let durability = self.commit(slot, &target, &mut shelf, bytes, role).await?;
+        let (size, role) = (bytes.len() as u64, self.role_for(current, Some(&descent)));
+        let (durability, kept) =
+            (self.commit(slot, &target, &mut shelf, (bytes, descent), role)).await?;
         Ok(Written {
             lineage,
             size,
             durability,
+            kept,
         })
+    }
+
+    /// The history of the newest save of the slot that can still be loaded.
+    async fn history_in(&self, slot: &str, current: &Found) -> Option<History> {
+        match &current.game {
+            Ok(game) => Some(game.history()),
+            Err(_) => Some(self.newest_good_backup(slot).await?.1.history()),
+        }
     }
 
     async fn target(&self, slot: &str, options: &SaveOptions) -> Result<Target, StoreError> {
@@ -204,30 +233,57 @@ impl Space {
         Ok((self.encode(slot, &game)?, game.header.lineage))
     }
 
-    /// How a file that is about to be replaced or deleted is kept, if at all.
-    pub(super) fn role_for(&self, current: Option<&Found>) -> Option<Role> {
+    /// How a file is kept, if at all, when `successor` replaces it or it is deleted.
+    pub(super) fn role_for(
+        &self,
+        current: Option<&Found>,
+        successor: Option<&Descent>,
+    ) -> Option<Role> {
         let current = current?;
-        if current.game.is_err() || current.too_new(self.versions()).is_some() {
+        let (Ok(game), None) = (&current.game, current.too_new(self.versions())) else {
             return Some(Role::SetAside);
+        };
+        if self.settings.kept() > 0
+            && successor.is_some_and(|it| !it.supersedes(&Descent::of(game)))
+        {
+            return Some(Role::Kept);
         }
         (self.settings.backups > 0).then_some(Role::Earlier)
     }
 
-    /// Replaces the target, keeping what it held in `role`.
+    /// Replaces the target with a save, keeping what it held in `role`. Gives the kept saves.
     pub(super) async fn commit(
         &self,
         slot: &str,
         target: &Target,
         shelf: &mut Shelf,
-        bytes: Bytes,
+        (bytes, descent): (Bytes, Descent),
         role: Option<Role>,
-    ) -> Result<Durability, StoreError> {
+    ) -> Result<(Durability, Vec<Backup>), StoreError> {
         let replace = || (self.store).put(&target.path, bytes, target.unchanged.clone());
         let keep = target.current.as_ref().zip(role);
         let durability = self.keeping(slot, shelf, keep, replace).await?;
+        self.note_order(descent.history.order());
+        let mut kept = Vec::new();
+        if let (Some((found, Role::Kept)), Some(copy)) = (keep, shelf.of(slot).first()) {
+            kept.push(Backup::verified(slot, copy, found));
+        }
         tolerate(slot, self.clear_markers(shelf, slot).await);
-        tolerate(slot, self.rotate(shelf, slot).await);
-        Ok(durability)
+        self.tidy(shelf, slot, Some(&descent), &mut kept).await;
+        Ok((durability, kept))
+    }
+
+    /// Rotates the slot's backups and bounds the kept saves. `kept` gets those that are new, and stay.
+    pub(super) async fn tidy(
+        &self,
+        shelf: &mut Shelf,
+        slot: &str,
+        current: Option<&Descent>,
+        kept: &mut Vec<Backup>,
+    ) {
+        tolerate(slot, self.rotate(shelf, slot, current, kept).await);
+        tolerate(slot, self.bound_kept(shelf).await);
+        kept.retain(|backup| shelf.of(slot).iter().any(|it| it.path == *backup.path()));
     }
 
     /// Shelves a copy of a file, and only then starts the `change` that does away with it.

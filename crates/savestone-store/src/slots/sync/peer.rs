@@ -3,8 +3,9 @@
 use bytes::Bytes;
 use savestone_format::{Header, Lineage};
 
-use super::{Side, SyncOutcome};
+use super::{Side, SyncOutcome, SyncedSave};
 use crate::StoreError;
+use crate::slots::history::{Descent, Outline};
 use crate::slots::index::Index;
 use crate::slots::shelf::{Role, Shelf};
 use crate::slots::space::{Found, Space};
@@ -16,6 +17,8 @@ pub(super) struct Peer {
     pub(super) space: Space,
     index: Index,
     shelf: Shelf,
+    /// The saves that this sync has kept on this side.
+    pub(super) kept: Vec<SyncedSave>,
 }
 
 /// What one side has of a slot.
@@ -27,12 +30,18 @@ pub(super) enum State {
 }
 
 impl Peer {
-    pub(super) async fn open(side: Side, space: Space) -> Result<Self, StoreError> {
+    pub(super) async fn open_both(local: Space, remote: Space) -> Result<(Self, Self), StoreError> {
+        let remote = Self::open(Side::Remote, remote).await?;
+        Ok((Self::open(Side::Local, local).await?, remote))
+    }
+
+    async fn open(side: Side, space: Space) -> Result<Self, StoreError> {
         Ok(Self {
             side,
             index: space.index().await?,
             shelf: space.shelf().await?,
             space,
+            kept: Vec::new(),
         })
     }
 
@@ -51,6 +60,11 @@ impl Peer {
         };
         let lineage = self.space.lineage_at(&marker.path).await?;
         Ok(lineage.map_or(State::Nothing, |end| State::Gone(marker.role, end)))
+    }
+
+    pub(super) async fn outline(&self, slot: &str) -> Option<Outline> {
+        let path = self.space.path_in(&self.index, slot)?;
+        self.space.outline(&path).await.ok()?
     }
 
     pub(super) async fn last_lineage(
@@ -91,9 +105,9 @@ impl Peer {
     ) -> Result<SyncOutcome, StoreError> {
         // A too-new save would leave this build with a slot that it can neither load nor replace.
         self.space.refuse_too_new(slot, save)?;
-        save.verified(slot)?;
-        let role = self.space.role_for(current.as_ref());
-        (self.replace(slot, current, save.bytes.clone(), role)).await?;
+        let descent = Descent::of(&save.verified(slot)?);
+        let role = self.space.role_for(current.as_ref(), Some(&descent));
+        (self.replace(slot, current, (save.bytes.clone(), descent), role)).await?;
         Ok(match self.side {
             Side::Local => SyncOutcome::Pulled,
             Side::Remote => SyncOutcome::Pushed,
@@ -104,7 +118,7 @@ impl Peer {
         &mut self,
         slot: &str,
         current: Option<Found>,
-        bytes: Bytes,
+        save: (Bytes, Descent),
         role: Option<Role>,
     ) -> Result<(), StoreError> {
         let path = if let Some(current) = &current {
@@ -116,10 +130,13 @@ impl Peer {
             self.space.folder.child(&file)
         };
         let target = Target::new(path, current);
-        (self
+        let (_, kept) = (self
             .space
-            .commit(slot, &target, &mut self.shelf, bytes, role))
+            .commit(slot, &target, &mut self.shelf, save, role))
         .await?;
+        let kept = (kept.into_iter())
+            .filter_map(|it| Some(SyncedSave::new(self.side, it.slot, it.header?)));
+        self.kept.extend(kept);
         Ok(())
     }
 
@@ -138,7 +155,7 @@ impl Peer {
         }
         space.mark(slot, shelf, role, lineage).await?;
         if let Some(found) = current {
-            let keep = space.role_for(current).filter(|_| !erase);
+            let keep = space.role_for(current, None).filter(|_| !erase);
             space.remove(slot, shelf, found, keep).await?;
         }
         Ok(())

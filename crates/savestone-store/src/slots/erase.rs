@@ -1,0 +1,153 @@
+//! Ending a playthrough for good.
+//!
+//! The folder `erased` holds a marker for each time that this was done, named
+//! `<playthrough>.<hash>.run`. It is an empty save whose history lists the saves that went, so that
+//! sync removes their copies and no progress that was made elsewhere.
+
+use bytes::Bytes;
+use savestone_format::{Header, History, PlaythroughId, SaveGame};
+
+use super::history::unless_unreadable;
+use super::space::{Space, despite_races};
+use crate::store::list_all;
+use crate::{Precondition, Reply, Slots, StoreError, StorePath, VersionToken, names};
+
+const FOLDER: &str = "erased";
+const EXTENSION: &str = ".run";
+
+/// A marker's playthrough and file name.
+pub(super) type Marker = (PlaythroughId, String);
+
+/// A file that holds a save of some playthrough.
+pub(super) struct Held {
+    pub(super) slot: String,
+    pub(super) is_backup: bool,
+    pub(super) header: Header,
+    pub(super) history: History,
+    path: StorePath,
+    version: VersionToken,
+}
+
+impl Slots {
+    /// Removes every slot and backup of one playthrough for good, and nothing of any other. It
+    /// works on a full disk. All that stays is a marker with no game data, by which
+    /// [`sync`](Self::sync) removes the other copies.
+    pub fn erase_playthrough(&self, playthrough: PlaythroughId) -> Reply<()> {
+        self.run(
+            |space| async move { despite_races(|| space.erase_playthrough(playthrough)).await },
+        )
+    }
+}
+
+impl Space {
+    async fn erase_playthrough(&self, playthrough: PlaythroughId) -> Result<(), StoreError> {
+        // The default id means that a save has no playthrough.
+        let is_wanted = |id| id == playthrough && id != PlaythroughId::default();
+        let saves = self.saves_of(is_wanted).await?;
+        if saves.is_empty() {
+            return Ok(());
+        }
+        let mut game = SaveGame::default();
+        game.header.playthrough = playthrough;
+        let history = History::union(saves.iter().map(|save| &save.history));
+        game.stored_history = Some(history.describing(&game.header));
+        let bytes = self.encode(FOLDER, &game)?;
+        let file = format!("{playthrough}.{:016x}{EXTENSION}", names::hash(&bytes));
+
+        // The marker goes first, since it cannot be made again once the saves are gone.
+        let marked = self.put_marker(&file, bytes.clone()).await;
+        for save in &saves {
+            self.remove_held(save).await?;
+        }
+        match marked {
+            Err(_) => self.put_marker(&file, bytes).await,
+            marked => marked,
+        }
+    }
+
+    /// The backups come first, so that a removal which is cut off leaves the slots in sight.
+    pub(super) async fn saves_of(
+        &self,
+        is_wanted: impl Fn(PlaythroughId) -> bool,
+    ) -> Result<Vec<Held>, StoreError> {
+        let shelf = self.shelf().await?;
+        let backups = (shelf.saves()).map(|(slot, file)| (slot.clone(), file.path.clone(), true));
+        let slots = self.slot_files().await?.into_iter();
+        let files: Vec<_> = backups
+            .chain(slots.map(|(slot, path)| (slot, path, false)))
+            .collect();
+        let mut saves = Vec::new();
+        for (slot, path, is_backup) in files {
+            let identified = self.identify(&slot, &path, &is_wanted).await;
+            if let Some((header, history, version)) = unless_unreadable(identified)? {
+                saves.push(Held {
+                    slot,
+                    is_backup,
+                    header,
+                    history,
+                    path,
+                    version,
+                });
+            }
+        }
+        Ok(saves)
+    }
+
+    async fn identify(
+        &self,
+        slot: &str,
+        path: &StorePath,
+        is_wanted: impl Fn(PlaythroughId) -> bool,
+    ) -> Result<Option<(Header, History, VersionToken)>, StoreError> {
+        let Some(peek) = self.peek(path).await? else {
+            return Ok(None);
+        };
+        let header = peek.summary.as_ref().ok().map(|it| it.header().clone());
+        if header.as_ref().is_some_and(|it| !is_wanted(it.playthrough)) {
+            return Ok(None);
+        }
+        if let Some(outline) = self.outline_from(path, &peek).await? {
+            return Ok(Some((outline.header, outline.history, peek.chunk.version)));
+        }
+        // What a salvage could bring back must go too.
+        let found = self.fetch(slot, path).await?;
+        let salvaged =
+            found.and_then(|it| savestone_format::salvage(it.bytes, &self.settings.read).ok());
+        let known = match salvaged.map(|it| it.game) {
+            Some(game) => Some((game.history(), game.header)),
+            None => header.map(|header| (History::of(&header, None), header)),
+        };
+        let wanted = known.filter(|(_, header)| is_wanted(header.playthrough));
+        Ok(wanted.map(|(history, header)| (header, history, peek.chunk.version)))
+    }
+
+    pub(super) async fn remove_held(&self, save: &Held) -> Result<(), StoreError> {
+        (self.store.delete(&save.path, Some(save.version.clone()))).await
+    }
+
+    pub(super) async fn markers(&self) -> Result<Vec<Marker>, StoreError> {
+        let files = list_all(&*self.store, &self.folder.child(FOLDER)).await?;
+        let parse = |file: String| {
+            let (playthrough, _) = file.strip_suffix(EXTENSION)?.split_once('.')?;
+            Some((playthrough.parse().ok()?, file))
+        };
+        Ok(files.objects.into_iter().filter_map(parse).collect())
+    }
+
+    /// Its bytes and the history that it holds, or `None` if it cannot be read.
+    pub(super) async fn read_marker(
+        &self,
+        file: &str,
+    ) -> Result<Option<(Bytes, History)>, StoreError> {
+        let found = self
+            .fetch(file, &self.folder.child(FOLDER).child(file))
+            .await;
+        Ok(unless_unreadable(found)?.and_then(|it| Some((it.bytes, it.game.ok()?.history()))))
+    }
+
+    pub(super) async fn put_marker(&self, file: &str, bytes: Bytes) -> Result<(), StoreError> {
+        let path = self.folder.child(FOLDER).child(file);
+        let written = self.store.put(&path, bytes, Precondition::Always);
+        written.await.map(drop)
+    }
+}

@@ -1,0 +1,128 @@
+//! Which save the player made or chose last, whatever the clocks said.
+//!
+//! Each save holds its place in its folder's order. That is the time when it was made, unless the
+//! folder already has a later one: it then takes the next place after that.
+
+use std::cmp::Reverse;
+
+use futures_util::future::join_all;
+use savestone_format::{History, SaveGame, Timestamp};
+
+use super::listing::BATCH;
+use super::space::Space;
+use crate::pending::lock;
+use crate::{Reply, SaveOptions, SlotInfo, Slots, StoreError, StorePath, Written};
+
+/// A write looks at every slot only in a folder with no more than this many. In a larger one, as on
+/// a server, it goes by the last listing and by the writes since.
+pub(super) const MAX_SURVEYED: usize = 256;
+
+struct Placed {
+    info: SlotInfo,
+    history: Option<History>,
+    order: u64,
+}
+
+impl Slots {
+    /// Every slot, starting with the save that the player made or chose last. Files without a
+    /// readable header come last. Beside the headers, it reads each file's index and history.
+    pub fn list_latest_first(&self) -> Reply<Vec<SlotInfo>> {
+        self.run(|space| async move {
+            let mut placed = space.survey(space.slot_files().await?).await?;
+            placed.sort_by_key(|it| {
+                let saved_at = it.info.header.as_ref().map(|header| header.saved_at);
+                Reverse(saved_at.map(|saved_at| (it.order, saved_at)))
+            });
+            while let Some(index) = successor_of_resolution(&placed) {
+                placed[..=index].rotate_right(1);
+            }
+            Ok(placed.into_iter().map(|it| it.info).collect())
+        })
+    }
+
+    /// Makes the slot's save the one that "continue" finds, as when the player has picked one side
+    /// of a [`Fork`](crate::Fork). The next sync tells the other devices.
+    pub fn choose(&self, name: &str) -> Reply<Written> {
+        self.copy(name, name, SaveOptions::default().latest())
+    }
+}
+
+/// Each slot's conflict is resolved by itself, in any order, and the player means the last save of
+/// the side that won.
+fn successor_of_resolution(placed: &[Placed]) -> Option<usize> {
+    let won = (placed.first()?.history.as_ref()).filter(|it| it.is_resolution())?;
+    placed.iter().position(|other| {
+        (other.history.as_ref()).is_some_and(|it| it.descends_from(won) && !won.came_from(it))
+    })
+}
+
+impl Space {
+    /// A place after those of all the folder's saves.
+    pub(super) async fn next_order(&self) -> Result<u64, StoreError> {
+        let files = self.slot_files().await?;
+        if files.len() <= MAX_SURVEYED {
+            self.survey(files).await?;
+        }
+        let last = lock(&self.last_orders).get(&self.folder).copied();
+        Ok(last.map_or(0, |last| last.saturating_add(1)))
+    }
+
+    pub(super) fn note_order(&self, order: u64) {
+        let mut orders = lock(&self.last_orders);
+        let last = orders.entry(self.folder.clone()).or_default();
+        *last = order.max(*last);
+    }
+
+    async fn survey(&self, files: Vec<(String, StorePath)>) -> Result<Vec<Placed>, StoreError> {
+        let mut placed = Vec::with_capacity(files.len());
+        for batch in files.chunks(BATCH) {
+            let reads = batch.iter().map(|(name, path)| self.place(name, path));
+            for found in join_all(reads).await {
+                placed.extend(found?);
+            }
+        }
+        // A damaged save came after its backups, and one of those may be loaded in its place.
+        if placed.iter().any(|it| it.history.is_none()) {
+            let shelf = self.shelf().await?;
+            for unread in placed.iter_mut().filter(|it| it.history.is_none()) {
+                for file in shelf.earlier(&unread.info.name) {
+                    if let Some(outline) = self.outline(&file.path).await? {
+                        unread.order = unread.order.max(outline.history.order());
+                        break;
+                    }
+                }
+            }
+        }
+        placed.iter().for_each(|it| self.note_order(it.order));
+        Ok(placed)
+    }
+
+    async fn place(&self, name: &str, path: &StorePath) -> Result<Option<Placed>, StoreError> {
+        let Some((info, peek)) = self.describe_one(name, path).await? else {
+            return Ok(None);
+        };
+        let outline = match peek {
+            Some(peek) => match self.outline_from(path, &peek).await {
+                Err(_) => self.outline(path).await?,
+                outline => outline?,
+            },
+            None => None,
+        };
+        let history = outline.map(|outline| outline.history);
+        let by_header = || Some(History::of(info.header.as_ref()?, None).order());
+        let order = history.as_ref().map(History::order).or_else(by_header);
+        Ok(Some(Placed {
+            order: order.unwrap_or_default(),
+            info,
+            history,
+        }))
+    }
+}
+
+/// The history that puts a save at `order` or later. One that is old is placed by the present.
+pub(super) fn placed_at(game: &SaveGame, order: u64, is_old: bool) -> History {
+    let history = game.history();
+    let now = is_old.then(|| Timestamp::now().unix_millis());
+    let order = order.max(history.order()).max(now.unwrap_or_default());
+    history.with_order(order)
+}

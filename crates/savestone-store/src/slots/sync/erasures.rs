@@ -1,0 +1,78 @@
+//! Carrying the end of a playthrough to the other side.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use savestone_format::{History, PlaythroughId};
+
+use super::{Side, SyncOutcome, SyncReport, SyncedSave};
+use crate::StoreError;
+use crate::slots::erase::Marker;
+use crate::slots::space::Space;
+
+/// Gives each side the other's markers, and removes the saves that any marker lists.
+pub(super) async fn carry(
+    local: &Space,
+    remote: &Space,
+    report: &mut SyncReport,
+) -> Result<(), StoreError> {
+    let ours: BTreeSet<_> = local.markers().await?.into_iter().collect();
+    let theirs: BTreeSet<_> = remote.markers().await?.into_iter().collect();
+    let (local, remote) = ((local, &ours), (remote, &theirs));
+    if !ours.is_empty() || !theirs.is_empty() {
+        apply(Side::Local, local, remote, report).await?;
+        apply(Side::Remote, remote, local, report).await?;
+    }
+    Ok(())
+}
+
+type Marked<'a> = (&'a Space, &'a BTreeSet<Marker>);
+
+async fn apply(
+    side: Side,
+    (space, own): Marked<'_>,
+    (other, others): Marked<'_>,
+    report: &mut SyncReport,
+) -> Result<(), StoreError> {
+    let news: BTreeSet<_> = others.difference(own).map(|(id, _)| *id).collect();
+    // An older build knows no markers, and may have put a save back.
+    let listed = space.describe(&space.slot_files().await?).await?;
+    let in_slots = (listed.into_iter().flatten()).filter_map(|it| Some(it.header?.playthrough));
+    let due: BTreeSet<_> = in_slots.chain(news.iter().copied()).collect();
+
+    let mut erased = BTreeMap::<PlaythroughId, Vec<History>>::new();
+    let mut to_copy = Vec::new();
+    for marker @ (playthrough, file) in own.union(others) {
+        let holder = if own.contains(marker) { space } else { other };
+        if due.contains(playthrough)
+            && let Some((bytes, history)) = holder.read_marker(file).await?
+        {
+            erased.entry(*playthrough).or_default().push(history);
+            to_copy.extend((!own.contains(marker)).then_some((file, bytes)));
+        }
+    }
+    if erased.is_empty() {
+        return Ok(());
+    }
+    for save in space.saves_of(|id| erased.contains_key(&id)).await? {
+        let playthrough = save.header.playthrough;
+        let mut markers = erased.get(&playthrough).into_iter().flatten();
+        if markers.any(|marker| marker.came_from(&save.history)) {
+            match space.remove_held(&save).await {
+                // It has been played on just now, and the next sync reports that.
+                Err(StoreError::Conflict { .. }) => {}
+                Ok(()) if !save.is_backup => {
+                    report.slots.insert(save.slot, SyncOutcome::Removed(side));
+                }
+                removed => removed?,
+            }
+        } else if !save.is_backup || news.contains(&playthrough) {
+            let survivor = SyncedSave::new(side, save.slot, save.header);
+            report.outlived_erase.push(survivor);
+        }
+    }
+    // Last, so that a sync which is cut off does all of this again.
+    for (file, bytes) in to_copy {
+        space.put_marker(file, bytes).await?;
+    }
+    Ok(())
+}

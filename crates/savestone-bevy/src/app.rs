@@ -212,7 +212,7 @@ impl SaveAppExt for App {
         &mut self,
         configure: impl FnOnce(&mut Saves<Bevy>) -> Result<(), BoxError>,
     ) -> &mut Self {
-        let saves = Savestone::desk_in(self.world_mut()).saves.as_deref_mut();
+        let saves = Savestone::desk_in(self.world_mut()).access();
         if let Err(error) = saves.map_or_else(|| Err(RuntimeError::Restoring.into()), configure) {
             panic!("Savestone cannot be set up: {error}");
         }

@@ -1,7 +1,7 @@
 use bevy_ecs::prelude::*;
-use savestone::{LoadRequest, RegionName, RequestId, SaveRequest, Session};
+use savestone::{EraseRequest, LoadRequest, RegionName, RequestId, SaveRequest, Session};
 
-use crate::{Bevy, driver, resource::Order, sealed::Sealed};
+use crate::{Bevy, driver, moments::Issued, resource::Order, sealed::Sealed};
 
 /// Saves, loads and streams regions without blocking.
 ///
@@ -32,6 +32,10 @@ pub trait SaveCommandsExt: Sealed {
 
     /// Loads a slot, or as a [`LoadRequest`] says. [`LoadFinished`](crate::LoadFinished) follows.
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId;
+
+    /// Ends a playthrough for good, as [`Saves::request_erase`](crate::Saves::request_erase) does.
+    /// [`PlaythroughErased`](crate::PlaythroughErased) follows.
+    fn erase_playthrough(&mut self, request: impl Into<EraseRequest>) -> RequestId;
 
     /// Withdraws a save that has not captured the world, or a load that has not touched it. Its event
     /// then has the error `Cancelled`.
@@ -78,14 +82,21 @@ impl SaveCommandsExt for Commands<'_, '_> {
     fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> RequestId {
         let request = request.into();
         let id = request.id();
-        order(self, Order::Save(request));
+        order(self, Order::Save(request, Issued::now()));
         id
     }
 
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId {
         let request = request.into();
         let id = request.id();
-        order(self, Order::Load(request));
+        order(self, Order::Load(request, Issued::now()));
+        id
+    }
+
+    fn erase_playthrough(&mut self, request: impl Into<EraseRequest>) -> RequestId {
+        let request = request.into();
+        let id = request.id();
+        order(self, Order::Erase(request, Issued::now()));
         id
     }
 

@@ -1,11 +1,12 @@
 //! Carrying out the orders, and delivering the events.
 
 use bevy_ecs::{event::GlobalTrigger, prelude::*};
-use savestone::{Error, Event as Told, Pending, RuntimeError, Saves, Session};
+use savestone::{Error, Event as Told, Moment, Pending, RuntimeError, Saves, Session};
 
 use crate::{
-    Bevy, LoadFinished, RecordsArrived, RegionEntered, RegionLeft, RequestProgress, Restored,
-    SaveFinished, SavesListed, Savestone,
+    Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RegionEntered, RegionLeft,
+    RequestProgress, Restored, SaveFinished, SavesListed, Savestone,
+    moments::Issued,
     resource::{Desk, Order},
 };
 
@@ -33,6 +34,7 @@ pub(crate) fn lend<R>(
 ) -> Result<R, Error> {
     // Entities that commands have only reserved so far belong to this instant.
     world.flush();
+    installed(world).access();
     let saves = installed(world).saves.take();
     let mut borrowed = Borrowed { world, saves };
     let saves = borrowed.saves.as_mut().ok_or(RuntimeError::Restoring)?;
@@ -127,13 +129,20 @@ fn carry_out(session: &mut Session<'_, Bevy>) {
         let must_wait =
             has_requested || session.saves().is_restoring() || !desk(session).loads.is_empty();
         match order {
-            Order::Save(request) => {
-                session.saves().request_save(request);
+            Order::Save(request, issued) => {
+                let moment = moment_of(issued, session);
+                session.saves().request_save(request.made_at(moment));
                 has_requested = true;
             }
-            Order::Load(request) => {
-                let id = session.saves().request_load(request);
+            Order::Load(request, issued) => {
+                let moment = moment_of(issued, session);
+                let id = session.saves().request_load(request.made_at(moment));
                 desk(session).loads.insert(id);
+            }
+            Order::Erase(request, issued) => {
+                let moment = moment_of(issued, session);
+                session.saves().request_erase(request.made_at(moment));
+                has_requested = true;
             }
             Order::Cancel(request) => _ = session.cancel(request),
             order if must_wait => return desk(session).orders.push_front(order),
@@ -149,9 +158,20 @@ fn carry_out(session: &mut Session<'_, Bevy>) {
                 let result = session.leave_region(region.clone());
                 post(desk(session), RegionLeft { region, result });
             }
-            Order::Call(call) => call(session),
+            Order::Call(call) => {
+                let before = session.saves().moment();
+                call(session);
+                if session.saves().moment() != before {
+                    desk(session).moments.clear();
+                }
+            }
         }
     }
+}
+
+fn moment_of(issued: Issued, session: &mut Session<'_, Bevy>) -> Moment {
+    let earlier = desk(session).moments.at(issued);
+    earlier.unwrap_or_else(|| session.saves().moment())
 }
 
 /// Files an order. A cancellation goes ahead of those that wait, or withdraws one of them.
@@ -161,12 +181,12 @@ pub(crate) fn file(world: &mut World, order: Order) {
         return desk.orders.push_back(order);
     };
     let position = desk.orders.iter().position(|order| match order {
-        Order::Save(save) => save.id() == request,
-        Order::Load(load) => load.id() == request,
+        Order::Save(save, _) => save.id() == request,
+        Order::Load(load, _) => load.id() == request,
         _ => false,
     });
     match position.and_then(|position| desk.orders.remove(position)) {
-        Some(Order::Save(_)) => {
+        Some(Order::Save(..)) => {
             let result = Err(Error::Cancelled);
             post(desk, SaveFinished { request, result });
         }
@@ -188,6 +208,7 @@ fn post_all(session: &mut Session<'_, Bevy>, told: Vec<Told>) {
                 desk.loads.remove(&request);
                 post(desk, LoadFinished { request, result });
             }
+            Told::Erased(request, result) => post(desk, PlaythroughErased { request, result }),
             Told::Arrived(report) => post(desk, RecordsArrived { report }),
             _ => {}
         }

@@ -33,11 +33,21 @@ pub struct LoadFinished {
     pub result: Result<LoadReport, Error>,
 }
 
+/// A command to [erase a playthrough](crate::SaveCommandsExt::erase_playthrough) has ended.
+#[derive(Event, Message, Debug)]
+#[non_exhaustive]
+pub struct PlaythroughErased {
+    /// What the command returned.
+    pub request: RequestId,
+    /// After an error, some of its saves may be left.
+    pub result: Result<(), Error>,
+}
+
 /// The answer to [`list_saves`](crate::SaveCommandsExt::list_saves).
 #[derive(Event, Message, Debug)]
 #[non_exhaustive]
 pub struct SavesListed {
-    /// Every slot, newest first.
+    /// Every slot, starting with the one that "continue" takes.
     pub result: Result<Vec<SlotInfo>, Error>,
 }
 

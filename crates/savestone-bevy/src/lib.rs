@@ -12,6 +12,7 @@ mod events;
 mod lent;
 mod mapping;
 mod markers;
+mod moments;
 mod plugin;
 #[cfg(feature = "reflect")]
 mod reflect;
@@ -43,8 +44,8 @@ pub use self::{
     commands::SaveCommandsExt,
     engine::Bevy,
     events::{
-        LoadFinished, RecordsArrived, RegionEntered, RegionLeft, RequestProgress, Restored,
-        SaveFinished, SavesListed,
+        LoadFinished, PlaythroughErased, RecordsArrived, RegionEntered, RegionLeft,
+        RequestProgress, Restored, SaveFinished, SavesListed,
     },
     mapping::{cloned, saved},
     markers::{Class, InRegion, Placed, Saved},
@@ -60,10 +61,10 @@ pub use {self::dialogue::DialogueDirector, savestone::dialogue::DialogueContribu
 /// What most games need. The rest is in the crate root, and in [`savestone`].
 pub mod prelude {
     pub use crate::{
-        Class, InRegion, Key, LoadFinished, LoadRequest, Placed, RegionEntered, RegionLeft,
-        RegionName, RequestId, RequestProgress, Restored, Restores, SaveAppExt, SaveCommandsExt,
-        SaveFinished, SaveKind, SaveRequest, SaveWorldExt, Saved, SavedType, SavesListed,
-        Savestone, SavestonePlugin, SavestoneSystems, SlotInfo, Visit,
+        Class, InRegion, Key, LoadFinished, LoadRequest, Placed, PlaythroughErased, RegionEntered,
+        RegionLeft, RegionName, RequestId, RequestProgress, Restored, Restores, SaveAppExt,
+        SaveCommandsExt, SaveFinished, SaveKind, SaveRequest, SaveWorldExt, Saved, SavedType,
+        SavesListed, Savestone, SavestonePlugin, SavestoneSystems, SlotInfo, Visit,
     };
 }
 

@@ -6,9 +6,9 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
 use savestone::{SavedType, Slots};
 
 use crate::{
-    Class, InRegion, LoadFinished, Placed, RecordsArrived, RegionEntered, RegionLeft,
-    RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed, Savestone, driver,
-    world_is_whole,
+    Class, InRegion, LoadFinished, Placed, PlaythroughErased, RecordsArrived, RegionEntered,
+    RegionLeft, RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed,
+    Savestone, driver, world_is_whole,
 };
 
 /// Saves and loads the entities that are [`Saved`](crate::Saved), with their hierarchy and whether
@@ -80,6 +80,7 @@ impl Plugin for SavestonePlugin {
         .add_message::<SavesListed>()
         .add_message::<SaveFinished>()
         .add_message::<LoadFinished>()
+        .add_message::<PlaythroughErased>()
         .add_message::<RegionEntered>()
         .add_message::<RegionLeft>()
         .add_message::<Restored>()

@@ -8,19 +8,23 @@ use std::{
 
 use bevy_ecs::prelude::*;
 use savestone::{
-    Error, LoadRequest, Pending, RegionName, RequestId, SaveRequest, Saves, Session, SlotInfo,
-    Slots,
+    EraseRequest, Error, LoadRequest, Pending, RegionName, RequestId, SaveRequest, Saves, Session,
+    SlotInfo, Slots,
 };
 
-use crate::Bevy;
+use crate::{
+    Bevy,
+    moments::{Issued, Moments},
+};
 
 pub(crate) type Call = Box<dyn FnOnce(&mut Session<'_, Bevy>) + Send>;
 pub(crate) type Delivery = Box<dyn FnOnce(&mut World) + Send>;
 
 /// What a command asks for.
 pub(crate) enum Order {
-    Save(SaveRequest<Bevy>),
-    Load(LoadRequest<Bevy>),
+    Save(SaveRequest<Bevy>, Issued),
+    Load(LoadRequest<Bevy>, Issued),
+    Erase(EraseRequest, Issued),
     Cancel(RequestId),
     List,
     Enter(RegionName),
@@ -32,6 +36,7 @@ pub(crate) struct Desk {
     /// `None` while they work on the world.
     pub(crate) saves: Option<Box<Saves<Bevy>>>,
     pub(crate) orders: VecDeque<Order>,
+    pub(crate) moments: Moments,
     /// The loads that the saves have taken on from commands.
     pub(crate) loads: HashSet<RequestId>,
     pub(crate) listings: VecDeque<Pending<Result<Vec<SlotInfo>, Error>>>,
@@ -39,6 +44,15 @@ pub(crate) struct Desk {
     pub(crate) outbox: VecDeque<Delivery>,
     /// Types may be registered before the plugin is added.
     pub(crate) has_plugin: bool,
+}
+
+impl Desk {
+    /// The saves, for code that may change what the waiting commands belong to.
+    pub(crate) fn access(&mut self) -> Option<&mut Saves<Bevy>> {
+        let saves = self.saves.as_deref_mut()?;
+        self.moments.note(saves.moment());
+        Some(saves)
+    }
 }
 
 /// The game's [`Saves`], for menus, settings, static models and contributors.
@@ -63,7 +77,7 @@ impl Savestone {
     /// The saves. It is `None` only for code that a save or a load itself runs, such as a hook on a
     /// restored component, which can use [commands](crate::SaveCommandsExt) instead.
     pub fn saves(&mut self) -> Option<&mut Saves<Bevy>> {
-        self.desk().saves.as_deref_mut()
+        self.desk().access()
     }
 
     /// Whether a command or an autosave has yet to end.
@@ -89,6 +103,7 @@ impl Savestone {
             Self(Mutex::new(Desk {
                 saves: Some(Box::new(Saves::new(Slots::in_memory()))),
                 orders: VecDeque::new(),
+                moments: Moments::default(),
                 loads: HashSet::new(),
                 listings: VecDeque::new(),
                 outbox: VecDeque::new(),

@@ -1,11 +1,11 @@
 //! When an autosave is due, and which slot it goes to.
 
-use std::{cmp::Reverse, collections::HashSet, sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use savestone_format::{Header, PlaythroughId, SaveKind};
+use savestone_format::{Header, PlaythroughId, SaveKind, Timestamp};
 use savestone_store::{Health, SlotInfo};
 
-use crate::origin::SourceSave;
+use crate::progress::Guard;
 
 /// How the game autosaves.
 ///
@@ -23,7 +23,7 @@ pub struct Autosave {
     /// autosaves on request.
     ///
     /// The timer starts with the first of those, the first `put` or the first actor, so a main menu is
-    /// not autosaved before there is a game.
+    /// not autosaved before there is a game. It stops at [`end_game`](crate::Saves::end_game).
     pub interval: Option<Duration>,
     /// How many slots each playthrough rotates over. The default is 3, and 0 counts as 1.
     pub slots: usize,
@@ -45,7 +45,8 @@ impl Default for Autosave {
     }
 }
 
-/// Keeps autosaves waiting until it is dropped, as during a fight or a cutscene.
+/// Keeps autosaves waiting until it is dropped, as during a fight or a cutscene. One that the game
+/// asked for before the hold goes ahead.
 #[derive(Clone, Debug)]
 #[must_use = "autosaves go on when this is dropped"]
 pub struct AutosaveHold {
@@ -78,9 +79,8 @@ impl Timer {
         self.started = Some(now);
     }
 
-    /// Whether it is set, and waits for a first sign of a game.
-    pub(crate) fn awaits_game(&self) -> bool {
-        self.started.is_none() && self.settings.interval.is_some()
+    pub(crate) fn has_started(&self) -> bool {
+        self.started.is_some()
     }
 
     pub(crate) fn is_due(&self, now: Duration) -> bool {
@@ -90,66 +90,78 @@ impl Timer {
     }
 }
 
-/// The slot for the next autosave: an unused one, else a damaged one, else the oldest.
+/// The slot for the next autosave, and those to try if its file turns out to be unusable.
 ///
-/// A slot that must not be replaced is only chosen if all are such, so that the save is refused.
-/// `header` is made newer than the others, since the rotation goes by the times inside the saves.
-pub(crate) fn next_slot(
+/// First comes an unused slot, then a damaged one, then the oldest. One that must not be replaced
+/// is only first if all are such, so that the save is refused. `header` is made newer than the
+/// others, since the rotation goes by the times inside the saves.
+pub(crate) fn next_slots(
     listed: &[SlotInfo],
     slots: usize,
-    protected: Option<&SourceSave>,
+    guard: Option<&Guard>,
     header: &mut Header,
-) -> String {
-    let names = (1..=slots.max(1)).map(|number| slot_name(header.playthrough, number));
-    let candidates = names.map(|name| (listed.iter().find(|slot| slot.name == name), name));
-    let mut newest = None;
-    let chosen = candidates.min_by_key(|(slot, _)| {
-        let saved_at = slot
-            .and_then(|slot| slot.header.as_ref())
-            .map(|header| header.saved_at);
-        newest = newest.max(saved_at);
-        let keep = match slot.map(|slot| &slot.health) {
-            None => 0,
-            Some(_)
-                if slot
-                    .zip(protected)
-                    .is_some_and(|(slot, source)| source.is_in(slot)) =>
-            {
-                3
-            }
-            Some(health) if health.is_damaged() => 1,
-            Some(Health::Good) => 2,
-            Some(_) => 3,
+) -> (String, impl Iterator<Item = String> + use<>) {
+    let (playthrough, slots) = (header.playthrough, slots.max(1));
+    let rank = |number| {
+        let name = slot_name(playthrough, number);
+        let slot = listed.iter().find(|slot| slot.name == name);
+        let fitness = match slot {
+            None => Fitness::Unused,
+            Some(slot) if guard.is_some_and(|guard| guard.protects(slot)) => Fitness::Unfit,
+            Some(slot) if slot.health.is_damaged() => Fitness::Damaged,
+            Some(slot) if slot.health == Health::Good => Fitness::Good,
+            Some(_) => Fitness::Unfit,
         };
-        (keep, saved_at)
-    });
+        let saved_at = slot.and_then(|slot| Some(slot.header.as_ref()?.saved_at));
+        (fitness, saved_at, number)
+    };
+    let mut ranked: Vec<_> = (1..=slots).map(rank).collect();
+    ranked.sort_unstable();
+    let newest = ranked.iter().filter_map(|&(_, saved_at, _)| saved_at).max();
     if let Some(newest) = newest.filter(|&newest| newest >= header.saved_at) {
-        header.saved_at =
-            savestone_format::Timestamp::from_unix_millis(newest.unix_millis().saturating_add(1));
+        header.saved_at = Timestamp::from_unix_millis(newest.unix_millis().saturating_add(1));
     }
-    chosen.map(|(_, name)| name).unwrap_or_default()
+    let mut ranked = ranked.into_iter();
+    let first = ranked.next().map_or(1, |(.., number)| number);
+    let usable = ranked.filter(|&(fitness, ..)| fitness != Fitness::Unfit);
+    let others = usable.map(|(.., number)| number).chain(slots + 1..);
+    (
+        slot_name(playthrough, first),
+        others.map(move |number| slot_name(playthrough, number)),
+    )
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fitness {
+    Unused,
+    Damaged,
+    Good,
+    Unfit,
+}
+
+/// A slot outside the rotation, for the timer's saves of a world that has lost its actors.
+pub(crate) fn aside_slot(playthrough: PlaythroughId) -> String {
+    slot_name(playthrough, 0)
 }
 
 /// The autosaves of all but the `kept` playthroughs that autosaved last, of which `running` is one.
-pub(crate) fn outdated(listed: &[SlotInfo], kept: usize, running: PlaythroughId) -> Vec<String> {
-    let mut autosaves: Vec<_> = listed
-        .iter()
+pub(crate) fn outdated(
+    latest_first: &[SlotInfo],
+    kept: usize,
+    running: PlaythroughId,
+) -> Vec<String> {
+    let autosaves = (latest_first.iter())
         .filter(|slot| slot.health == Health::Good)
         .filter_map(|slot| Some((slot, slot.header.as_ref()?)))
-        .filter(|(slot, header)| is_in_rotation(&slot.name, header))
-        .collect();
-    autosaves.sort_by_key(|(_, header)| Reverse(header.saved_at));
+        .filter(|(slot, header)| is_in_rotation(&slot.name, header));
     let mut spared = HashSet::from([running]);
-    autosaves.retain(|(_, header)| {
+    let outdated = autosaves.filter(|(_, header)| {
         if spared.len() < kept {
             spared.insert(header.playthrough);
         }
         !spared.contains(&header.playthrough)
     });
-    autosaves
-        .into_iter()
-        .map(|(slot, _)| slot.name.clone())
-        .collect()
+    outdated.map(|(slot, _)| slot.name.clone()).collect()
 }
 
 fn is_in_rotation(slot: &str, header: &Header) -> bool {

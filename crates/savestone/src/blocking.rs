@@ -6,8 +6,8 @@ use savestone_serial::{BoxError, ImportReport};
 use savestone_store::{BackupKind, Health, LoadOptions, Overwrite, SaveOptions, Slots, StoreError};
 
 use crate::{
-    Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest, Session,
-    contributors,
+    EraseRequest, Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest,
+    Session, contributors, panics::caught, progress::has_loss,
 };
 
 impl<E: Engine> Session<'_, E> {
@@ -32,10 +32,21 @@ impl<E: Engine> Session<'_, E> {
         }
     }
 
+    /// Ends a playthrough for good, after any earlier requests. See [`Saves::request_erase`].
+    ///
+    /// [`Saves::request_erase`]: crate::Saves::request_erase
+    pub fn erase(&mut self, request: impl Into<EraseRequest>) -> Result<(), Error> {
+        let id = self.saves.request_erase(request);
+        match self.wait_for(id) {
+            Some(Event::Erased(_, result)) => result,
+            _ => Err(Error::Cancelled),
+        }
+    }
+
     /// Carries out every request and waits for storage. Call it before the game exits.
     pub fn finish(&mut self) -> Vec<Event> {
         self.saves.pump(&mut self.host, Pace::Blocking, None);
-        self.saves.slots.flush().wait();
+        self.saves.flush();
         self.saves.schedule.take_events()
     }
 
@@ -71,11 +82,15 @@ impl<E: Engine> Session<'_, E> {
         refuse_taken(&self.saves.slots(), slot)?;
         // Nothing of the last import, or of the game before, may leak into this one.
         self.load(LoadRequest::new_game())?;
-        let imported = old_loader(self).and_then(|()| Ok(self.write_verified(slot)?));
+        let imported = caught("the loader of old saves", || {
+            old_loader(self)?;
+            Ok(self.write_verified(slot)?)
+        });
         // Half an old save must not be autosaved, where "continue" would find it.
         imported
+            .unwrap_or_else(|panic| Err(panic.into()))
             .map_err(Error::Import)
-            .inspect_err(|_| self.saves.origin.set_partial(true))
+            .inspect_err(|_| self.saves.game.ancestry.origin.note_partial())
     }
 
     fn write_verified(&mut self, slot: &str) -> Result<LoadReport, Error> {
@@ -83,7 +98,7 @@ impl<E: Engine> Session<'_, E> {
         self.load(LoadRequest::bytes(file.clone()).dry_run())?;
         self.saves
             .slots()
-            .import(slot, file, SaveOptions::default())
+            .import(slot, file, SaveOptions::default().latest())
             .wait()?;
         self.load(LoadRequest::slot(slot).dry_run())
     }
@@ -106,6 +121,9 @@ impl<E: Engine> Session<'_, E> {
             .extend(plan.records().map(contributors::stored));
         game.header.versions.contributors = contributors::versions(&game.contributors);
         game.header.versions.data = self.saves.info.data_version;
+        if has_loss(&notes) {
+            game.stored_history = Some(stored.history().after_loss(&game.header));
+        }
         let unchanged = Overwrite::Only(stored.header.lineage);
         slots
             .save(slot, game, SaveOptions::default().with_overwrite(unchanged))

@@ -105,6 +105,11 @@ pub enum Error {
     /// made pointless.
     #[error("the request was cancelled")]
     Cancelled,
+
+    /// The game [has ended](crate::Saves::end_game) and this was an autosave, or its playthrough has
+    /// been [erased](crate::Saves::request_erase).
+    #[error("the game has ended, so it was not saved; load a save or start a new game first")]
+    GameEnded,
 }
 
 impl Error {

@@ -20,13 +20,15 @@ mod blocking;
 #[cfg(all(feature = "conformance", not(target_arch = "wasm32")))]
 pub mod conformance;
 mod contributors;
+mod data_file;
 #[cfg(feature = "dialogue")]
 pub mod dialogue;
 mod error;
 mod files;
-mod origin;
+mod panics;
 mod pipeline;
 mod playthrough;
+mod progress;
 mod report;
 mod request;
 mod saves;
@@ -55,11 +57,13 @@ pub use savestone_store::{Health, Pending, SlotInfo, Slots, StoreError};
 
 pub use self::{
     autosave::{Autosave, AutosaveHold},
+    data_file::DataFile,
     error::Error,
-    files::{DataFile, Stored, read_from_slot},
+    files::{Stored, read_from_slot},
     playthrough::GameInfo,
+    progress::Moment,
     report::{Event, LoadReport, SaveReport},
-    request::{LoadRequest, QUICK_SLOT, RequestId, SaveRequest},
+    request::{EraseRequest, LoadRequest, QUICK_SLOT, RequestId, SaveRequest},
     saves::Saves,
     session::Session,
     thumbnail::{ThumbnailSender, ThumbnailSource},

@@ -37,6 +37,7 @@ pub(crate) struct Playthrough {
     since: Option<Duration>,
     /// The time of the newest save that this game has written or loaded.
     last_saved_at: Timestamp,
+    pub(crate) wall_clock: Box<dyn Fn() -> Timestamp + Send>,
     /// Content whose data is carried, although it is not active.
     pub(crate) absent_content: Vec<Content>,
 }
@@ -48,6 +49,7 @@ impl Playthrough {
             play_time: Duration::ZERO,
             since: None,
             last_saved_at: Timestamp::default(),
+            wall_clock: Box::new(Timestamp::now),
             absent_content: Vec::new(),
         }
     }
@@ -64,9 +66,9 @@ impl Playthrough {
 
     /// Fills in the header of a save that is captured now.
     pub(crate) fn stamp(&mut self, info: &GameInfo, clock: &Clock) -> Header {
-        // "Continue" goes by this time, so it rises even if the system's clock is set back.
+        // Earlier releases continue by this time, so it rises even if the system's clock is set back.
         let next = Timestamp::from_unix_millis(self.last_saved_at.unix_millis().saturating_add(1));
-        self.last_saved_at = Timestamp::now().max(next);
+        self.last_saved_at = (self.wall_clock)().max(next);
         let absent = self
             .absent_content
             .iter()

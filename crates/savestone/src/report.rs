@@ -4,7 +4,7 @@ use savestone_contributor::ContributorError;
 use savestone_format::{Header, Loss, SaveKind};
 use savestone_runtime::ProcessReport;
 use savestone_serial::{ImportReport, Severity};
-use savestone_store::{Durability, Fallback};
+use savestone_store::{Backup, Durability, Fallback};
 
 use crate::{Error, RequestId};
 
@@ -25,6 +25,8 @@ pub enum Event {
     /// Stored state was applied outside a load: to an actor, an object or a contributor that appeared,
     /// or to the models of an entered region that needed more frames.
     Arrived(ProcessReport),
+    /// A playthrough has been erased, or could not be.
+    Erased(RequestId, Result<(), Error>),
 }
 
 /// What a save wrote.
@@ -40,6 +42,9 @@ pub struct SaveReport {
     pub durability: Option<Durability>,
     /// The file, for a save to bytes. Otherwise it is empty.
     pub bytes: Vec<u8>,
+    /// The saves that it displaced and does not descend from. They stay outside the rotation of
+    /// backups, and [`Slots::restore`](crate::Slots::restore) brings one back.
+    pub kept: Vec<Backup>,
     /// The counts, and warnings such as references to unsaved entities.
     pub process: ProcessReport,
 }
@@ -75,6 +80,7 @@ impl fmt::Debug for SaveReport {
             .field("kind", &self.kind)
             .field("size", &self.size)
             .field("durability", &self.durability)
+            .field("kept", &self.kept)
             .field("process", &self.process)
             .finish_non_exhaustive()
     }

@@ -5,16 +5,16 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-use savestone_format::{Bytes, SaveKind};
+use savestone_format::{Bytes, PlaythroughId, SaveKind};
 use savestone_runtime::{Engine, NoWorld, Selection, Tolerance};
 
-use crate::ThumbnailSource;
+use crate::{Moment, ThumbnailSource};
 
 /// The slot of [`SaveRequest::quick`] and [`LoadRequest::quick`].
 pub const QUICK_SLOT: &str = "quick";
 
-/// Names a request. Each one that is made ends in exactly one [`Event::Saved`](crate::Event::Saved)
-/// or [`Event::Loaded`](crate::Event::Loaded).
+/// Names a request. Each one that is made ends in exactly one [`Event::Saved`](crate::Event::Saved),
+/// [`Event::Loaded`](crate::Event::Loaded) or [`Event::Erased`](crate::Event::Erased).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RequestId(u64);
 
@@ -33,6 +33,14 @@ pub(crate) enum Destination {
     Data(String),
     Bytes,
     Checkpoint(String),
+}
+
+/// What a save may take the place of.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Replace {
+    Any,
+    Never,
+    Known,
 }
 
 /// A save with its options. A slot's name converts into one.
@@ -55,7 +63,9 @@ pub struct SaveRequest<E: Engine = NoWorld> {
     pub(crate) title: Option<String>,
     pub(crate) thumbnail: Option<ThumbnailSource>,
     pub(crate) force: bool,
+    pub(crate) replace: Replace,
     pub(crate) tolerance: Tolerance,
+    pub(crate) moment: Option<Moment>,
 }
 
 impl<E: Engine> SaveRequest<E> {
@@ -102,7 +112,9 @@ impl<E: Engine> SaveRequest<E> {
             title: None,
             thumbnail: None,
             force: false,
+            replace: Replace::Any,
             tolerance: Tolerance::Strict,
+            moment: None,
         }
     }
 
@@ -137,6 +149,33 @@ impl<E: Engine> SaveRequest<E> {
     pub fn force(self) -> Self {
         Self {
             force: true,
+            ..self
+        }
+    }
+
+    /// Fails with [`StoreError::Exists`](crate::StoreError::Exists) if the slot is taken, as suits the
+    /// first save of a new game.
+    pub fn never_replace(self) -> Self {
+        Self {
+            replace: Replace::Never,
+            ..self
+        }
+    }
+
+    /// Fails with [`StoreError::Conflict`](crate::StoreError::Conflict) unless the slot is free, or
+    /// holds what this game last loaded from it or wrote to it, or a save that this game came from.
+    /// So the player can be asked before another tab's or device's progress is displaced.
+    pub fn replace_only_known(self) -> Self {
+        Self {
+            replace: Replace::Known,
+            ..self
+        }
+    }
+
+    /// Binds it to an earlier moment than that of handing it over. See [`Moment`].
+    pub fn made_at(self, moment: Moment) -> Self {
+        Self {
+            moment: Some(moment),
             ..self
         }
     }
@@ -198,6 +237,7 @@ pub struct LoadRequest<E: Engine = NoWorld> {
     pub(crate) dry_run: bool,
     pub(crate) rescue: Rescue,
     pub(crate) tolerance: Tolerance,
+    pub(crate) moment: Option<Moment>,
 }
 
 impl<E: Engine> LoadRequest<E> {
@@ -211,8 +251,8 @@ impl<E: Engine> LoadRequest<E> {
         Self::slot(QUICK_SLOT)
     }
 
-    /// "Continue": from the newest save that verifies, by the time inside it. Each newer one that is
-    /// passed over is a warning in the report.
+    /// "Continue": from the save that the player made or chose last, whatever the clocks said. If
+    /// that does not verify, it is a warning in the report, and the one before it is taken.
     pub fn latest() -> Self {
         Self::of(Source::Latest)
     }
@@ -255,6 +295,7 @@ impl<E: Engine> LoadRequest<E> {
             dry_run: false,
             rescue: Rescue::default(),
             tolerance: Tolerance::Strict,
+            moment: None,
         }
     }
 
@@ -290,11 +331,53 @@ impl<E: Engine> LoadRequest<E> {
         self.best_effort()
     }
 
+    /// Binds it to an earlier moment than that of handing it over. See [`Moment`].
+    pub fn made_at(self, moment: Moment) -> Self {
+        Self {
+            moment: Some(moment),
+            ..self
+        }
+    }
+
     /// Loads what can be loaded of a save that would be refused, and lists the rest in the report.
     pub fn best_effort(self) -> Self {
         Self {
             tolerance: Tolerance::BestEffort,
             ..self
+        }
+    }
+}
+
+/// The end of a playthrough, for good. Its id converts into one.
+#[derive(Debug)]
+#[must_use]
+pub struct EraseRequest {
+    id: RequestId,
+    pub(crate) playthrough: PlaythroughId,
+    pub(crate) moment: Option<Moment>,
+}
+
+impl EraseRequest {
+    /// The id that its event will carry.
+    pub fn id(&self) -> RequestId {
+        self.id
+    }
+
+    /// Binds it to an earlier moment than that of handing it over. See [`Moment`].
+    pub fn made_at(self, moment: Moment) -> Self {
+        Self {
+            moment: Some(moment),
+            ..self
+        }
+    }
+}
+
+impl From<PlaythroughId> for EraseRequest {
+    fn from(playthrough: PlaythroughId) -> Self {
+        Self {
+            id: RequestId::new(),
+            playthrough,
+            moment: None,
         }
     }
 }

@@ -1,22 +1,31 @@
-use std::{any::Any, cmp::Reverse, collections::BTreeMap, fmt, time::Duration};
+use std::{
+    any::Any,
+    collections::BTreeMap,
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering},
+    },
+    time::Duration,
+};
 
 use savestone_contributor::Contributors;
-use savestone_format::{PlaythroughId, SaveGame, Versions};
+use savestone_format::{PlaythroughId, SaveGame, Timestamp, Versions};
 use savestone_runtime::{
     Engine, Host, Manager, NoWorld, RecordType, Registry, RuntimeError, Shared, StaticModel,
 };
-use savestone_serial::Key;
+use savestone_serial::{ImportReport, Key};
 use savestone_store::{Pending, SlotInfo, Slots};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Autosave, AutosaveHold, DataFile, Error, Event, GameInfo, LoadRequest, RequestId, SaveRequest,
-    Session, Stored,
+    Autosave, AutosaveHold, DataFile, EraseRequest, Error, Event, GameInfo, LoadRequest, Moment,
+    RequestId, SaveRequest, Session, Stored,
     autosave::Timer,
     contributors::Contributions,
-    origin::{Origin, Start},
-    pipeline::{Request, Schedule},
+    pipeline::{Asker, Erasing, Request, Save, Schedule},
     playthrough::Playthrough,
+    progress::{Ancestry, Profile, RunningGame, Start, Status},
     read_from_slot,
 };
 #[cfg(not(target_arch = "wasm32"))]
@@ -26,7 +35,7 @@ pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool
 
 pub(crate) struct Checkpoint {
     pub(crate) game: SaveGame,
-    pub(crate) origin: Origin,
+    pub(crate) ancestry: Ancestry,
 }
 
 /// The one object that a game holds to save and load.
@@ -52,7 +61,9 @@ pub(crate) struct Checkpoint {
 /// out requests that have not captured the game yet.
 pub struct Saves<E: Engine = NoWorld> {
     pub(crate) manager: Manager<E>,
-    pub(crate) slots: Slots,
+    pub(crate) profile: Profile,
+    /// The work that was left in the slots of earlier profiles.
+    earlier_work: Vec<Pending<()>>,
     pub(crate) contributions: Contributions,
     pub(crate) info: GameInfo,
     pub(crate) playthrough: Playthrough,
@@ -60,8 +71,9 @@ pub struct Saves<E: Engine = NoWorld> {
     pub(crate) schedule: Schedule<E>,
     pub(crate) checkpoints: BTreeMap<String, Checkpoint>,
     pub(crate) level: Option<LevelCallback<E>>,
-    pub(crate) origin: Origin,
-    pub(crate) start: Start,
+    pub(crate) game: RunningGame,
+    /// That of `info`, for the handles of data files.
+    data_version: Arc<AtomicU32>,
     /// The manager only holds weak references to static models.
     kept_models: BTreeMap<String, Box<dyn Any + Send>>,
 }
@@ -87,7 +99,8 @@ impl<E: Engine> Saves<E> {
     pub fn new(slots: Slots) -> Self {
         let mut saves = Self {
             manager: Manager::new(),
-            slots: slots.clone(),
+            profile: Profile::new(slots),
+            earlier_work: Vec::new(),
             contributions: Contributions::default(),
             info: GameInfo::default(),
             playthrough: Playthrough::new(),
@@ -95,31 +108,46 @@ impl<E: Engine> Saves<E> {
             schedule: Schedule::new(),
             checkpoints: BTreeMap::new(),
             level: None,
-            origin: Origin::default(),
-            start: Start::default(),
+            game: RunningGame::default(),
+            data_version: Arc::default(),
             kept_models: BTreeMap::new(),
         };
-        saves.set_slots(slots);
+        saves.adopt_limits();
         saves
     }
 
     /// Uses other slots from now on, as when the player picks a profile. Their limits become those of
     /// the manager and the migrations.
+    ///
+    /// Requests that were made before stay with the earlier slots. A game that came from those is
+    /// not autosaved into these, until it is saved here or there is a `put`.
     pub fn set_slots(&mut self, slots: Slots) {
-        let file = slots.write_options().clone();
+        self.earlier_work.retain_mut(|work| work.poll().is_none());
+        self.earlier_work.push(self.profile.slots.flush());
+        self.profile.switch_to(slots);
+        self.adopt_limits();
+    }
+
+    fn adopt_limits(&mut self) {
+        let file = self.profile.slots.write_options().clone();
         self.register().migrations().set_limits(file.limits.values);
         self.manager.settings_mut().file = file;
-        self.slots = slots;
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn flush(&mut self) {
+        self.earlier_work.drain(..).for_each(Pending::wait);
+        self.profile.slots.flush().wait();
     }
 
     /// The slots, to copy, delete, restore or sync them. They know this build's versions, so
     /// they tell which saves are too new.
     pub fn slots(&mut self) -> Slots {
-        self.slots.clone().with_versions(self.versions())
+        Slots::clone(&self.profile.slots).with_versions(self.versions())
     }
 
-    /// What a load menu shows: every slot, newest first, from headers alone. Files without a readable
-    /// header come last. It does not wait for saves that are under way.
+    /// What a load menu shows: every slot, starting with the one that "continue" takes. Files without a
+    /// readable header come last. It does not wait for saves that are under way.
     ///
     /// ```
     /// use savestone::{SaveRequest, Saves, Slots};
@@ -133,12 +161,12 @@ impl<E: Engine> Saves<E> {
     /// # Ok::<(), savestone::Error>(())
     /// ```
     pub fn list(&mut self) -> Pending<Result<Vec<SlotInfo>, Error>> {
-        let listing = self.slots().list();
-        Pending::spawn(async move {
-            let mut listed = listing.await?;
-            listed.sort_by_key(|slot| Reverse(slot.header.as_ref().map(|header| header.saved_at)));
-            Ok(listed)
-        })
+        let listing = self.slots().list_latest_first();
+        Pending::spawn(async move { Ok(listing.await?) })
+    }
+
+    pub(crate) fn publish_data_version(&self) {
+        (self.data_version).store(self.info.data_version, Ordering::Relaxed);
     }
 
     pub(crate) fn versions(&mut self) -> Versions {
@@ -200,6 +228,11 @@ impl<E: Engine> Saves<E> {
             .set_play_time(play_time, &self.manager.settings().clock);
     }
 
+    /// Sets where the time of a save comes from, in place of the system's clock: a server, or a test.
+    pub fn set_wall_clock(&mut self, now: impl Fn() -> Timestamp + Send + 'static) {
+        self.playthrough.wall_clock = Box::new(now);
+    }
+
     /// Sets what brings the game to a save's level. It is called on every tick of a load, once the
     /// save has been checked, until it returns `true`. The restore waits for that.
     pub fn on_level(
@@ -219,8 +252,16 @@ impl<E: Engine> Saves<E> {
         key: Key<T>,
         value: &T,
     ) -> Result<(), Error> {
-        self.timer.start(self.manager.settings().clock.now());
+        self.note_play();
         Ok(self.manager.put(key, value)?)
+    }
+
+    /// There is a sign that someone is playing, with the slots that are in use now.
+    pub(crate) fn note_play(&mut self) {
+        self.timer.start(self.manager.settings().clock.now());
+        self.game
+            .home
+            .take_if(|home| !home.is_same_folder(&self.profile.slots));
     }
 
     /// The value that was put or loaded under `key`, migrated to today's type.
@@ -232,10 +273,17 @@ impl<E: Engine> Saves<E> {
     /// # Errors
     /// [`Error::NoValue`] if there is none, and [`Error::Runtime`] if it no longer fits its type.
     pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<T, Error> {
-        self.manager.get(key, None).map_err(|error| match error {
+        let (origin, name) = (&self.game.ancestry.origin, key.name().to_owned());
+        let mut notes = ImportReport::new();
+        let value = self.manager.get(key, Some(&mut notes));
+        if !notes.messages().is_empty() {
+            notes.log(&name);
+            origin.note_reading(&notes);
+        }
+        value.map_err(|error| match error {
             RuntimeError::NoRecord { name, .. } => Error::NoValue { name },
             error => {
-                self.origin.note_late_failure(&error);
+                origin.note_late_failure(&error);
                 error.into()
             }
         })
@@ -267,9 +315,16 @@ impl<E: Engine> Saves<E> {
     /// The static model under `key`. It is the same one on every call, every save writes it, and every
     /// load refreshes it in place.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, Error> {
-        let name = key.name().to_owned();
+        let (origin, name) = (&self.game.ancestry.origin, key.name().to_owned());
+        if !self.kept_models.contains_key(&name) {
+            // The load did not know of it, so this is the first that is heard of a dropped field.
+            let mut notes = ImportReport::new();
+            if self.manager.get(key.clone(), Some(&mut notes)).is_ok() {
+                origin.note_reading(&notes);
+            }
+        }
         let model = (self.manager.static_model(key))
-            .inspect_err(|error| self.origin.note_late_failure(error))?;
+            .inspect_err(|error| origin.note_late_failure(error))?;
         self.kept_models.insert(name, Box::new(model.clone()));
         Ok(model)
     }
@@ -280,22 +335,83 @@ impl<E: Engine> Saves<E> {
         slot: &str,
         key: Key<T>,
     ) -> Pending<Result<Option<Stored<T>>, Error>> {
-        read_from_slot(&self.slots, slot, key, self.manager.migrations())
+        read_from_slot(&self.profile.slots, slot, key, self.manager.migrations())
     }
 
     /// A file outside the slots, for what no load or new game should reset.
     pub fn data_file<T>(&self, name: impl Into<String>, key: Key<T>) -> DataFile<T> {
-        DataFile::new(&self.slots, name, key, self.manager.migrations())
+        self.publish_data_version();
+        DataFile::new(&self.profile.slots, name, key, self.manager.migrations())
+            .of_game(&self.profile, &self.data_version)
     }
 
     /// Asks for a save, which later ticks carry out. The game is captured when its turn comes.
     pub fn request_save(&mut self, request: impl Into<SaveRequest<E>>) -> RequestId {
-        self.schedule.push(Request::Save(request.into()))
+        self.push_save(request.into(), Asker::Game)
+    }
+
+    pub(crate) fn push_save(&mut self, mut request: SaveRequest<E>, asker: Asker) -> RequestId {
+        let (id, moment) = (request.id(), request.moment.take());
+        let save = Save {
+            request,
+            moment: moment.unwrap_or_else(|| self.moment()),
+            asker,
+        };
+        self.schedule.push(id, Request::Save(save))
     }
 
     /// Asks for a load or a new game, which later ticks carry out.
     pub fn request_load(&mut self, request: impl Into<LoadRequest<E>>) -> RequestId {
-        self.schedule.push(Request::Load(request.into()))
+        let mut request = request.into();
+        let moment = request.moment.take().unwrap_or_else(|| self.moment());
+        (self.schedule).push(request.id(), Request::Load(request, moment))
+    }
+
+    /// Asks to end a playthrough for good, as for permadeath or "delete character". Its slots,
+    /// autosaves, backups, kept saves and checkpoints go, and nothing of any other. The next sync
+    /// removes their copies.
+    ///
+    /// If it is the running one, its waiting saves and any later ones fail with
+    /// [`Error::GameEnded`]. The request cannot be cancelled, and dropping `Saves` carries it out.
+    ///
+    /// ```
+    /// use savestone::{LoadRequest, Saves, Slots};
+    ///
+    /// let mut saves = Saves::new(Slots::in_memory());
+    /// saves.save("hero")?;
+    /// saves.request_erase(saves.playthrough());
+    /// assert!(saves.load(LoadRequest::latest()).is_err_and(|error| error.is_missing()));
+    /// # Ok::<(), savestone::Error>(())
+    /// ```
+    pub fn request_erase(&mut self, request: impl Into<EraseRequest>) -> RequestId {
+        let mut request = request.into();
+        let moment = request.moment.take().unwrap_or_else(|| self.moment());
+        self.note_erased(request.playthrough);
+        let erasing = Erasing::new(request.playthrough, moment);
+        self.schedule.push(request.id(), Request::Erase(erasing))
+    }
+
+    /// What a request that is made now belongs to.
+    pub fn moment(&self) -> Moment {
+        Moment {
+            profile: self.profile.clone(),
+            is_held: self.timer.is_held(),
+            has_ended: self.game.status != Status::Playing,
+        }
+    }
+
+    /// Says that the player has left the game, as for the main menu. Nothing autosaves until the next
+    /// load or new game. Saves that were asked for before this are still made.
+    pub fn end_game(&mut self) {
+        if self.game.status == Status::Playing {
+            self.game.status = Status::Ended;
+        }
+    }
+
+    /// Whether a game has begun, with a load, a new game, a save or a `put`, and has not
+    /// [ended](Self::end_game).
+    pub fn is_in_progress(&self) -> bool {
+        self.game.status == Status::Playing && self.timer.has_started()
     }
 
     /// Whether a request has yet to end.
@@ -326,15 +442,15 @@ impl<E: Engine> Saves<E> {
     /// Whether a part of the running game failed to load. Autosave is then paused, and the slot that
     /// it came from is only overwritten by force.
     pub fn is_partly_loaded(&self) -> bool {
-        self.origin.is_partial()
+        self.game.ancestry.origin.is_partial()
     }
 
     /// Goes on with a partly loaded game as if it were whole, or with a blank one whose first load
     /// failed, and lifts the guard on saves.
     pub fn accept_partial_load(&mut self) {
-        self.origin.set_partial(false);
-        if self.start == Start::Failed {
-            self.start = Start::Made;
+        self.game.ancestry.origin.accept_partial();
+        if self.game.start == Start::Failed {
+            self.game.start = Start::Made;
         }
     }
 
@@ -373,6 +489,12 @@ impl Saves<NoWorld> {
         self.session().load(request)
     }
 
+    /// [`Session::erase`]: nothing of the playthrough is left when this returns.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn erase(&mut self, request: impl Into<EraseRequest>) -> Result<(), Error> {
+        self.session().erase(request)
+    }
+
     /// [`Session::tick`]: one frame's work on the requests.
     pub fn tick(&mut self) -> Vec<Event> {
         self.session().tick()
@@ -390,7 +512,7 @@ impl<E: Engine> Drop for Saves<E> {
     fn drop(&mut self) {
         self.schedule.close();
         #[cfg(not(target_arch = "wasm32"))]
-        self.slots.flush().wait();
+        self.flush();
     }
 }
 

@@ -5,7 +5,7 @@ use savestone_runtime::{
 };
 use savestone_serial::KeyIssue;
 
-use crate::{Error, Event, RequestId, Saves, pipeline::log};
+use crate::{Error, Event, RequestId, Saves, pipeline::log, progress::Actors};
 
 /// [`Saves`] together with the game that it borrows for a call.
 ///
@@ -68,7 +68,7 @@ impl<'a, E: Engine> Session<'a, E> {
     }
 
     /// Withdraws a request, and says whether it could. A save cannot be cancelled once it has captured
-    /// the game, nor a load once it has touched it.
+    /// the game, nor a load once it has touched it, nor an erase at all.
     pub fn cancel(&mut self, request: RequestId) -> bool {
         self.saves.cancel(&mut self.host, request)
     }
@@ -98,6 +98,10 @@ impl<'a, E: Engine> Session<'a, E> {
             .saves
             .manager
             .leave_region(&mut self.host, &region.into());
+        // Actors that went with their region are stored, not lost.
+        if left.as_ref().is_ok_and(|report| report.actors > 0) {
+            self.saves.game.actors = Actors::of::<E>(self.host.world());
+        }
         left.map_err(Error::from)
             .inspect(|report| log::process("leaving a region", report))
             .inspect_err(|error| log::failure("leaving a region", error))

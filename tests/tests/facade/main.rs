@@ -3,11 +3,16 @@
 
 mod autosave;
 mod bad_input;
+mod continuing;
 mod conversations;
+mod data_files;
 mod encryption;
+mod erasing;
 mod everyday;
 mod failed_starts;
+mod game_flow;
 mod importing;
+mod kept_saves;
 mod outside_slots;
 mod partial_loads;
 mod patches;

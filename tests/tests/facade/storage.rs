@@ -8,6 +8,7 @@ use std::{
 
 use savestone::{
     Pending, Saves, Slots, StoreError,
+    format::Summary,
     store::{
         Bytes, Chunk, Durability, FileStore, Page, PageToken, Precondition, Reply, Store,
         StorePath, VersionToken,
@@ -19,7 +20,8 @@ struct State {
     is_stalled: bool,
     is_full: bool,
     keeps_files: bool,
-    bad_file: Option<String>,
+    /// A file, and how many of its first bytes can be read.
+    bad_file: Option<(String, u64)>,
     reads: Vec<Range<u64>>,
 }
 
@@ -55,7 +57,11 @@ impl Disk {
     }
 
     pub(crate) fn fail_reads_of(&self, file: &str) {
-        self.state.0.lock().unwrap().bad_file = Some(file.into());
+        self.state.0.lock().unwrap().bad_file = Some((file.into(), 0));
+    }
+
+    pub(crate) fn fail_the_body_of(&self, file: &str) {
+        self.state.0.lock().unwrap().bad_file = Some((file.into(), Summary::PREFIX_LEN));
     }
 
     pub(crate) fn reads(&self) -> Vec<Range<u64>> {
@@ -96,7 +102,8 @@ impl Store for Disk {
     fn read(&self, path: &StorePath, range: Range<u64>) -> Reply<Option<Chunk>> {
         let path = path.clone();
         self.later(move |files, state| {
-            if state.bad_file.as_deref() == Some(path.as_str()) {
+            let is_bad = |(file, good): &(String, u64)| file == path.as_str() && range.end > *good;
+            if state.bad_file.as_ref().is_some_and(is_bad) {
                 return Pending::ready(Err(StoreError::Io {
                     location: path.to_string(),
                     source: "bad sector".into(),

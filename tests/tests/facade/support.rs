@@ -9,7 +9,7 @@ use std::{
 };
 
 use savestone::{
-    BoxError, Error, Event, Key, RequestId, Saves, Shared,
+    BoxError, Error, Event, Key, LoadRequest, RequestId, Saves, Shared,
     contributor::{Context, Contributor, Descriptor, Readiness, Requirement},
     runtime::{Clock, ModelFactory, Object, RegisterOptions, SaveKey, Saveable},
     serial::ObjectDescription,
@@ -37,6 +37,28 @@ pub(crate) fn gold_in(folder: impl AsRef<Path>, slot: &str) -> u64 {
     let mut saves = open(folder);
     saves.load(slot).unwrap();
     saves.get(GOLD).unwrap()
+}
+
+pub(crate) fn continued_gold(folder: impl AsRef<Path>) -> u64 {
+    let mut saves = open(folder);
+    saves.load(LoadRequest::latest()).unwrap();
+    saves.get(GOLD).unwrap()
+}
+
+/// The gold in each kept save, the last to be kept first, as restoring it gives.
+pub(crate) fn kept_gold(saves: &mut Saves) -> Vec<u64> {
+    let slots = saves.slots();
+    let scratch = slots.profile("scratch").unwrap().with_backups(0);
+    let mut backups = slots.recoverable().wait().unwrap();
+    backups.retain(|backup| backup.is_kept());
+    let gold = |backup| {
+        let restored = scratch.restore(backup, "kept", Default::default());
+        restored.wait().unwrap();
+        let mut saves = Saves::new(scratch.clone());
+        saves.load("kept").unwrap();
+        saves.get(GOLD).unwrap()
+    };
+    backups.iter().map(gold).collect()
 }
 
 pub(crate) fn slot_names(saves: &mut Saves) -> Vec<String> {

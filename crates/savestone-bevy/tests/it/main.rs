@@ -12,6 +12,7 @@ mod conformance;
 mod extensions;
 mod game;
 mod hooks;
+mod moments;
 mod references;
 #[cfg(feature = "reflect")]
 mod reflection;

@@ -95,6 +95,8 @@ impl Code {
     pub const NO_THUMBNAIL: Self = Self("NoThumbnail");
     /// One of the game's callbacks panicked.
     pub const PANICKED: Self = Self("Panicked");
+    /// A save took the place of one that it does not descend from, which was kept.
+    pub const KEPT: Self = Self("Kept");
 
     /// A code of the game's own. Codes with equal names are equal.
     pub const fn new(name: &'static str) -> Self {

@@ -1,7 +1,5 @@
 //! Getting the save that a load asks for, or what can stand in for it.
 
-use std::cmp::Reverse;
-
 use savestone_format::{Bytes, FormatError, Salvage, SaveGame, Versions};
 use savestone_runtime::{Engine, Tolerance};
 use savestone_serial::{Code, ImportReport};
@@ -18,11 +16,15 @@ pub(super) type Fetched = (SaveGame, LoadReport);
 
 impl<E: Engine> Saves<E> {
     /// Starts to fetch and verify a save.
-    pub(super) fn fetch(&mut self, request: &LoadRequest<E>) -> Pending<Result<Fetched, Error>> {
+    pub(super) fn fetch(
+        &mut self,
+        request: &LoadRequest<E>,
+        slots: &Slots,
+    ) -> Pending<Result<Fetched, Error>> {
         let (source, rescue, tolerance) =
             (request.source.clone(), request.rescue, request.tolerance);
         let ours = self.versions();
-        let slots = self.slots.clone().with_versions(match tolerance {
+        let slots = slots.clone().with_versions(match tolerance {
             Tolerance::BestEffort => Versions::new(u32::MAX),
             _ => ours.clone(),
         });
@@ -109,25 +111,29 @@ fn salvaged(salvage: Salvage) -> Fetched {
     (game, report)
 }
 
-/// The newest save that verifies.
+/// The last save that the player made or chose, of those that verify.
 async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
-    let mut listed = slots.list().await?;
-    // A file without a readable header may have been the newest, so it comes first and is reported.
-    listed.sort_by_key(|slot| slot.header.as_ref().map(|header| Reverse(header.saved_at)));
+    let mut listed = slots.list_latest_first().await?;
+    // A file without a readable header may have been the latest, so it comes first and is reported.
+    listed.sort_by_key(|slot| slot.header.is_some());
     let mut best: Option<Fetched> = None;
     let (mut passed_over, mut first_error) = (ImportReport::new(), None);
     for slot in listed {
-        // A backup that stood in for a damaged slot can be older than the next slot.
-        let to_beat = best.as_ref().map(|(game, _)| game.header.saved_at);
-        if (slot.header).is_some_and(|header| Some(header.saved_at) <= to_beat) {
-            break;
-        }
         match from_slot(slots, slot.name.clone(), rescue).await {
-            Ok(found) if Some(found.0.header.saved_at) > to_beat => best = Some(found),
-            Ok((_, older)) => {
-                if let Some(fallback) = older.fallback {
-                    let cause = fallback.cause.to_string();
-                    passed_over.add_warning(Code::PASSED_OVER, slot.name, cause);
+            Ok(found) => {
+                // What stood in for a damaged slot can be older than the next slot.
+                let is_stand_in = found.1.notes().has_warnings();
+                let order = |(game, _): &Fetched| game.history().order();
+                let passed = match &best {
+                    Some(best) if order(best) >= order(&found) => Some(found),
+                    _ => best.replace(found),
+                };
+                if let Some(fallback) = passed.and_then(|(_, report)| report.fallback) {
+                    let (slot, cause) = (fallback.backup.slot, fallback.cause.to_string());
+                    passed_over.add_warning(Code::PASSED_OVER, slot, cause);
+                }
+                if !is_stand_in {
+                    break;
                 }
             }
             // With no backup, nothing says that it was ever a save of ours.

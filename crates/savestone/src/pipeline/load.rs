@@ -3,18 +3,20 @@
 use std::time::Duration;
 
 use savestone_contributor::{Plan, PreflightOptions};
-use savestone_format::PlaythroughId;
+use savestone_format::{Branch, History, PlaythroughId};
 use savestone_runtime::{
     Boundary, Depth, Engine, Host, Pace, PreparedLoad, ProcessId, RuntimeError, Step, Tolerance,
 };
-use savestone_store::Pending;
+use savestone_serial::Code;
+use savestone_store::{Pending, Slots};
 
-use super::{decode::Decoding, fetch::Fetched, log, settle};
+use super::{Asker, Request, decode::Decoding, fetch::Fetched, log, settle};
 use crate::{
     Error, Event, LoadReport, LoadRequest, RequestId, Saves,
     contributors::StoredRecords,
-    origin::{Origin, Start},
+    panics::caught,
     playthrough::warn_of_absent_content,
+    progress::{Actors, Ancestry, Origin, Profile, SeenSaves, Start, Status, has_loss},
     request::Source,
 };
 
@@ -35,12 +37,17 @@ enum Stage<E: Engine> {
 
 pub(super) struct Loading<E: Engine> {
     request: LoadRequest<E>,
+    profile: Profile,
     stage: Stage<E>,
+    /// Whether the level callback has had the chance to change the game.
+    has_called_level: bool,
     replaces_game: bool,
+    restarts_timer: bool,
     /// The waiting autosaves that it overtook, which were meant for the game before it.
     passed: Vec<RequestId>,
     /// That of the checkpoint, if the load is of one.
-    origin: Option<Origin>,
+    ancestry: Option<Ancestry>,
+    history: History,
     contributors: StoredRecords,
     /// `None` for a new game.
     plan: Option<Plan>,
@@ -55,11 +62,15 @@ enum Next<E: Engine> {
 }
 
 impl<E: Engine> Loading<E> {
-    pub(super) fn new(request: LoadRequest<E>, passed: Vec<RequestId>) -> Self {
+    pub(super) fn new(request: LoadRequest<E>, profile: Profile, passed: Vec<RequestId>) -> Self {
         Self {
             passed,
             replaces_game: request.replaces_game(),
-            origin: None,
+            profile,
+            has_called_level: false,
+            restarts_timer: false,
+            ancestry: None,
+            history: History::default(),
             request,
             stage: Stage::AwaitingWrites,
             contributors: StoredRecords::new(),
@@ -73,6 +84,21 @@ impl<E: Engine> Loading<E> {
             Stage::Applying(process) => Some(process),
             _ => None,
         }
+    }
+
+    /// It ends with the game before it still running, whose level its callback may have torn down.
+    pub(super) fn abandon(&self, running: &Origin) {
+        if self.has_called_level {
+            running.note_loss();
+        }
+    }
+
+    /// Whether it goes back within the running playthrough, to a point that is in no slot.
+    fn is_rollback(&self, running: PlaythroughId) -> bool {
+        matches!(
+            self.request.source,
+            Source::Checkpoint(_) | Source::Bytes(_)
+        ) && self.report.header.playthrough == running
     }
 
     fn is_new_game(&self) -> bool {
@@ -104,20 +130,35 @@ impl<E: Engine> Saves<E> {
         let is_dry_run = load.is_dry_run();
         let result = loop {
             let stage = std::mem::replace(&mut load.stage, Stage::AwaitingWrites);
-            match self.step(&mut load, stage, host, pace) {
+            load.has_called_level |=
+                matches!(stage, Stage::AwaitingLevel(..)) && self.level.is_some();
+            let is_applying = matches!(stage, Stage::Applying(_));
+            let next = match caught("the load", || self.step(&mut load, stage, host, pace)) {
+                Ok(next) => next,
+                // Whatever the step was, nothing is known of how far it got.
+                Err(panic) if is_applying || load.has_called_level => {
+                    self.game.ancestry.origin.note_partial();
+                    let notes = &mut load.report.process.notes;
+                    notes.add_error(Code::PANICKED, "", panic.to_string());
+                    break Err(Error::Incomplete(Box::new(load.report)));
+                }
+                Err(panic) => Err(panic.into()),
+            };
+            match next {
                 Ok(Next::Now(stage)) => load.stage = stage,
                 Ok(Next::Later(stage, fraction)) => {
                     load.stage = stage;
                     self.schedule.progress(id, fraction);
                     return Some(load);
                 }
-                Ok(Next::Done) => break self.conclude(*load),
+                Ok(Next::Done) => break self.conclude(*load, host.world()),
                 Err(error) => {
+                    load.abandon(&self.game.ancestry.origin);
                     if load.replaces_game
                         && matches!(load.request.source, Source::Slot(_) | Source::Latest)
                         && load.report.header.playthrough != self.playthrough.id
                     {
-                        self.start.note_failed_load(&error);
+                        self.game.start.note_failed_load(&error);
                     }
                     break Err(error);
                 }
@@ -143,9 +184,11 @@ impl<E: Engine> Saves<E> {
             ),
             Stage::AwaitingWrites if self.collect_writes(pace) => {
                 if let Source::Checkpoint(name) = &load.request.source {
-                    load.origin = self.checkpoints.get(name).map(|kept| kept.origin.clone());
+                    load.ancestry = self.checkpoints.get(name).map(|kept| kept.ancestry.fork());
                 }
-                Next::Now(Stage::Reading(self.fetch(&load.request)))
+                Next::Now(Stage::Reading(
+                    self.fetch(&load.request, &load.profile.slots),
+                ))
             }
             Stage::AwaitingWrites => Next::Later(stage, 0.0),
             Stage::Reading(reading) => match settle(reading, pace) {
@@ -185,7 +228,7 @@ impl<E: Engine> Saves<E> {
         (game, report): Fetched,
         pace: Pace,
     ) -> Result<Stage<E>, Error> {
-        load.report = report;
+        (load.report, load.history) = (report, game.history());
         if !load.is_dry_run()
             && let Some(selection) = load.request.part.take()
         {
@@ -285,7 +328,12 @@ impl<E: Engine> Saves<E> {
 
     /// From here on the running game is the loaded one.
     fn take_over(&mut self, load: &mut Loading<E>) {
-        self.schedule.withdraw(|id, _| load.passed.contains(&id));
+        // A rollback writes no file, so the timer goes on, and its save stays due.
+        let is_rollback = load.is_rollback(self.playthrough.id);
+        self.schedule.withdraw(|id, request| {
+            let is_timed = matches!(request, Request::Save(save) if save.asker == Asker::Timer);
+            load.passed.contains(&id) && !(is_rollback && is_timed)
+        });
         self.note_arrivals();
         self.contributions
             .adopt(std::mem::take(&mut load.contributors), load.plan.as_ref());
@@ -295,6 +343,9 @@ impl<E: Engine> Saves<E> {
             (load.report.header.title, load.report.header.level) =
                 (self.info.title.clone(), self.info.level.clone());
         }
+        if load.report.header.playthrough != self.playthrough.id {
+            self.game.seen = SeenSaves::default();
+        }
         let clock = &self.manager.settings().clock;
         self.playthrough.resume(
             &load.report.header,
@@ -302,27 +353,53 @@ impl<E: Engine> Saves<E> {
             self.manager.migrations(),
             clock,
         );
+        let (game, report) = (&mut self.game, &load.report);
+        game.status = Status::Playing;
         if !matches!(load.request.source, Source::Checkpoint(_)) {
-            self.start = Start::Made;
+            game.start = Start::Made;
         }
-        self.origin = match load.origin.take() {
-            Some(origin) => origin,
-            None if load.is_new_game() => Origin::default(),
-            None => Origin::loaded(load.report.slot.clone(), &load.report.header),
+        if let Some(slot) = &report.slot {
+            game.seen.insert(slot.clone(), load.history.clone());
+        }
+        if !is_rollback {
+            game.home = (report.slot.as_ref()).map(|_| Slots::clone(&load.profile.slots));
+        }
+        load.restarts_timer = !is_rollback;
+        game.ancestry = match load.ancestry.take() {
+            Some(ancestry) => ancestry,
+            None if load.is_new_game() => Ancestry::default(),
+            None => Ancestry::loaded(report.slot.clone(), &report.header, load.history.clone()),
         };
     }
 
-    fn conclude(&mut self, load: Loading<E>) -> Result<LoadReport, Error> {
+    fn conclude(&mut self, load: Loading<E>, world: &E::World) -> Result<LoadReport, Error> {
         if load.is_dry_run() {
             return Ok(load.report);
         }
-        if load.replaces_game {
-            self.timer.restart(self.manager.settings().clock.now());
+        let now = self.manager.settings().clock.now();
+        if load.restarts_timer {
+            self.timer.restart(now);
         }
-        if load.report.is_complete() {
+        if load.replaces_game {
+            self.timer.start(now);
+            self.game.actors = match load.report.process.actors {
+                0 => Actors::of::<E>(world),
+                _ => Actors::Present,
+            };
+        }
+        let is_complete = load.report.is_complete();
+        if let Source::Data(file) = &load.request.source {
+            let mut branch = Branch::from(load.history);
+            if !is_complete || has_loss(load.report.notes()) {
+                branch.note_loss();
+            }
+            load.profile.files.restart(file, branch);
+        }
+        self.game.ancestry.origin.note_reading(load.report.notes());
+        if is_complete {
             return Ok(load.report);
         }
-        self.origin.set_partial(true);
+        self.game.ancestry.origin.note_partial();
         match load.request.tolerance {
             Tolerance::BestEffort => Ok(load.report),
             _ => Err(Error::Incomplete(Box::new(load.report))),

@@ -6,7 +6,14 @@ use crate::{Error, LoadReport, SaveReport};
 
 pub(super) fn save(result: &Result<SaveReport, Error>) {
     match result {
-        Ok(report) => process("a save", &report.process),
+        Ok(report) => {
+            process("a save", &report.process);
+            for backup in &report.kept {
+                tracing::info!(
+                    "a save displaced one that it does not descend from, kept as {backup}"
+                );
+            }
+        }
         Err(error) => failure("a save", error),
     }
 }

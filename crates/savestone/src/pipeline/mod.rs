@@ -1,7 +1,9 @@
-//! The order of requests, and the two pipelines that carry them out.
+//! The order of requests, and the pipelines that carry them out.
 
 mod decode;
+mod erase;
 mod fetch;
+mod job;
 mod load;
 pub(crate) mod log;
 mod save;
@@ -9,34 +11,42 @@ mod write;
 
 use std::collections::VecDeque;
 
-use savestone_format::SaveKind;
 use savestone_runtime::{Engine, Host, Pace, ProcessReport, Step};
 use savestone_store::Pending;
 
-use self::{load::Loading, save::Capturing, write::Writes};
+pub(crate) use self::{
+    erase::Erasing,
+    save::{Asker, Save},
+};
+use self::{
+    load::Loading,
+    save::{Capturing, Delay},
+    write::Writes,
+};
 use crate::{
-    Error, Event, LoadRequest, RequestId, SaveReport, SaveRequest, Saves, request::Destination,
+    Error, Event, LoadRequest, Moment, RequestId, SaveReport, SaveRequest, Saves, progress::Actors,
+    request::Destination,
 };
 
 pub(crate) enum Request<E: Engine> {
-    Save(SaveRequest<E>),
-    Load(LoadRequest<E>),
+    Save(Save<E>),
+    Load(LoadRequest<E>, Moment),
+    Erase(Erasing),
 }
 
 impl<E: Engine> Request<E> {
-    fn is_autosave(&self) -> bool {
-        matches!(self, Self::Save(save) if save.kind == SaveKind::Auto)
-    }
-
-    fn is_rotating_autosave(&self) -> bool {
-        self.is_autosave()
-            && matches!(self, Self::Save(save) if matches!(save.destination, Destination::Rotation))
+    fn autosave(&self) -> Option<&Save<E>> {
+        match self {
+            Self::Save(save) if save.is_autosave() => Some(save),
+            _ => None,
+        }
     }
 
     fn failed(&self, id: RequestId, error: Error) -> Event {
         match self {
             Self::Save(_) => Event::Saved(id, Err(error)),
-            Self::Load(_) => Event::Loaded(id, Err(error)),
+            Self::Load(..) => Event::Loaded(id, Err(error)),
+            Self::Erase(_) => Event::Erased(id, Err(error)),
         }
     }
 }
@@ -50,6 +60,7 @@ fn saved(id: RequestId, result: Result<SaveReport, Error>) -> Event {
 enum Active<E: Engine> {
     Save(Capturing<E>),
     Load(Box<Loading<E>>),
+    Erase(Erasing),
 }
 
 pub(crate) struct Schedule<E: Engine> {
@@ -69,11 +80,7 @@ impl<E: Engine> Schedule<E> {
         }
     }
 
-    pub(crate) fn push(&mut self, request: Request<E>) -> RequestId {
-        let id = match &request {
-            Request::Save(save) => save.id(),
-            Request::Load(load) => load.id(),
-        };
+    pub(crate) fn push(&mut self, id: RequestId, request: Request<E>) -> RequestId {
         self.waiting.push_back((id, request));
         id
     }
@@ -88,7 +95,7 @@ impl<E: Engine> Schedule<E> {
 
     fn result_index(&self, id: RequestId) -> Option<usize> {
         self.events.iter().position(
-            |event| matches!(event, Event::Saved(own, _) | Event::Loaded(own, _) if *own == id),
+            |event| matches!(event, Event::Saved(own, _) | Event::Loaded(own, _) | Event::Erased(own, _) if *own == id),
         )
     }
 
@@ -116,10 +123,14 @@ impl<E: Engine> Schedule<E> {
 
     /// Autosaves that pile up behind a hold would all capture one moment, and rotate every earlier
     /// moment out.
-    fn keep_last_autosave(&mut self) {
-        let mut newest_first = self.waiting.iter().rev();
-        if let Some(&(last, _)) = newest_first.find(|(_, request)| request.is_rotating_autosave()) {
-            self.withdraw(|id, request| id != last && request.is_rotating_autosave());
+    fn keep_last_autosave(&mut self, delay: Delay) {
+        let piles_up = |request: &Request<E>| {
+            request.autosave().is_some_and(|save| {
+                matches!(save.request.destination, Destination::Rotation) && delay.applies_to(save)
+            })
+        };
+        if let Some(&(last, _)) = self.waiting.iter().rfind(|(_, request)| piles_up(request)) {
+            self.withdraw(|id, request| id != last && piles_up(request));
         }
     }
 
@@ -131,6 +142,14 @@ impl<E: Engine> Schedule<E> {
             );
         }
         self.writes.close();
+        if let Some((_, Active::Erase(erasing))) = self.active.take() {
+            erasing.close();
+        }
+        for (_, request) in self.waiting.drain(..) {
+            if let Request::Erase(erasing) = request {
+                erasing.close();
+            }
+        }
     }
 }
 
@@ -149,6 +168,7 @@ impl<E: Engine> Saves<E> {
     pub(crate) fn pump(&mut self, host: &mut Host<'_, E>, pace: Pace, goal: Option<RequestId>) {
         let is_reached =
             |saves: &Self| goal.is_some_and(|goal| saves.schedule.result_index(goal).is_some());
+        self.publish_data_version();
         self.collect_writes(Pace::Frame);
         while !is_reached(self) {
             if goal.is_some_and(|goal| self.schedule.writes.contains(goal)) {
@@ -171,9 +191,15 @@ impl<E: Engine> Saves<E> {
                 Active::Load(loading) => {
                     self.advance_load(id, loading, host, pace).map(Active::Load)
                 }
+                Active::Erase(erasing) => self.advance_erase(id, erasing, pace).map(Active::Erase),
             };
             let must_wait = unfinished.is_some();
-            if matches!(&unfinished, Some(Active::Load(loading)) if loading.is_in_background()) {
+            let is_in_background = match &unfinished {
+                Some(Active::Load(loading)) => loading.is_in_background(),
+                Some(Active::Erase(_)) => true,
+                Some(Active::Save(_)) | None => false,
+            };
+            if is_in_background {
                 // Storage may take long, and the game is being played meanwhile.
                 self.idle(host);
             }
@@ -189,30 +215,39 @@ impl<E: Engine> Saves<E> {
     /// Gives the first request that can run its turn, and says whether there was one.
     fn begin_next(&mut self, host: &mut Host<'_, E>, pace: Pace, goal: Option<RequestId>) -> bool {
         // A blocking call leaves other autosaves for later frames, unless it is the game's last.
-        let can_wait = |(id, request): &(RequestId, Request<E>)| {
-            request.is_autosave() && (pace == Pace::Frame || goal.is_some_and(|goal| goal != *id))
+        let can_wait = |id| pace == Pace::Frame || goal.is_some_and(|goal| goal != id);
+        let waiting = &self.schedule.waiting;
+        let delay = if waiting
+            .iter()
+            .any(|(id, it)| can_wait(*id) && it.autosave().is_some())
+        {
+            self.autosave_delay(host)
+        } else {
+            Delay::None
         };
-        let autosaves_wait = self.schedule.waiting.iter().any(can_wait)
-            && !self.origin.is_partial()
-            && self.must_autosaves_wait(host);
-        if autosaves_wait && pace == Pace::Frame {
-            self.schedule.keep_last_autosave();
+        if pace == Pace::Frame {
+            self.schedule.keep_last_autosave(delay);
         }
-        let next =
-            (self.schedule.waiting.iter()).position(|entry| !(autosaves_wait && can_wait(entry)));
+        let next = self.schedule.waiting.iter().position(|(id, request)| {
+            !(can_wait(*id)
+                && request
+                    .autosave()
+                    .is_some_and(|save| delay.applies_to(save)))
+        });
         let Some((index, (id, request))) =
             next.and_then(|index| Some((index, self.schedule.waiting.remove(index)?)))
         else {
             return false;
         };
         match request {
-            Request::Save(request) => match self.begin_save(request, host) {
+            Request::Save(save) => match self.begin_save(save, host) {
                 Ok(capturing) => self.schedule.active = Some((id, Active::Save(capturing))),
                 Err(error) => self.schedule.events.push(saved(id, Err(error))),
             },
-            Request::Load(request) => {
+            Request::Erase(erasing) => self.schedule.active = Some((id, Active::Erase(erasing))),
+            Request::Load(request, moment) => {
                 let passed = self.schedule.waiting.iter().take(index).map(|(id, _)| *id);
-                let loading = Loading::new(request, passed.collect());
+                let loading = Loading::new(request, moment.profile, passed.collect());
                 self.schedule.active = Some((id, Active::Load(Box::new(loading))));
             }
         }
@@ -221,31 +256,44 @@ impl<E: Engine> Saves<E> {
 
     pub(crate) fn request_due_autosave(&mut self, world: &E::World) {
         let now = self.manager.settings().clock.now();
-        if self.timer.awaits_game() {
-            E::for_each_actor(world, |_, _| self.timer.start(now));
+        if self.timer.settings.interval.is_some()
+            && self.game.actors != Actors::Present
+            && Actors::of::<E>(world) == Actors::Present
+        {
+            self.game.actors = Actors::Present;
+            self.note_play();
         }
-        let replaces_game =
-            |request: &Request<E>| matches!(request, Request::Load(load) if load.replaces_game());
         let is_covered = self.schedule.active.is_some()
             || self
                 .schedule
                 .waiting
                 .iter()
-                .any(|(_, request)| request.is_autosave() || replaces_game(request));
-        if self.timer.is_due(now) && !self.origin.is_partial() && !is_covered {
+                .any(|(_, request)| match request {
+                    Request::Save(save) => save.is_autosave(),
+                    Request::Load(load, _) => load.replaces_game(),
+                    Request::Erase(_) => false,
+                });
+        if self.timer.is_due(now) && !is_covered && self.game.may_autosave_into(&self.profile.slots)
+        {
             self.timer.restart(now);
-            self.request_save(SaveRequest::autosave());
+            self.push_save(SaveRequest::autosave(), Asker::Timer);
         }
     }
 
     pub(crate) fn cancel(&mut self, host: &mut Host<'_, E>, id: RequestId) -> bool {
         let schedule = &mut self.schedule;
-        if schedule.withdraw(|own, _| own == id) {
+        // The game has counted as erased since the request was made.
+        if schedule.withdraw(|own, request| own == id && !matches!(request, Request::Erase(_))) {
             return true;
         }
         let process = match &schedule.active {
             Some((own, Active::Save(capturing))) if *own == id => Some(capturing.process),
-            Some((own, Active::Load(loading))) if *own == id => loading.process(),
+            Some((own, Active::Load(loading))) if *own == id => {
+                if loading.process().is_none() {
+                    loading.abandon(&self.game.ancestry.origin);
+                }
+                loading.process()
+            }
             _ => return false,
         };
         match process {
@@ -284,8 +332,10 @@ impl<E: Engine> Saves<E> {
     /// Stored state that fails after the load leaves the game partly loaded too.
     pub(crate) fn weigh_arrival(&self, report: &ProcessReport) {
         log::process("applying stored state", report);
+        let origin = &self.game.ancestry.origin;
+        origin.note_reading(&report.notes);
         if !report.is_complete() {
-            self.origin.set_partial(true);
+            origin.note_partial();
         }
     }
 

@@ -1,55 +1,101 @@
 //! The part of a save that needs the game: up to and including the capture.
 
-use savestone_format::SaveKind;
+use savestone_format::{Header, SaveKind};
 use savestone_runtime::{Engine, Finished, Host, Pace, ProcessId, RuntimeError, Step, Tolerance};
+use savestone_store::Slots;
 
-use super::{Request, saved, write::Job};
+use super::{
+    Request,
+    job::{Job, Place, Rules, Target},
+    saved,
+};
 use crate::{
-    Error, RequestId, SaveRequest, Saves, contributors, origin::Start, request::Destination,
+    Error, Moment, RequestId, SaveRequest, Saves, contributors,
+    progress::{Actors, Guard, Status, lock},
+    request::Destination,
 };
 
 /// The share of a save's progress that passes before the capture.
 const CAPTURE_SHARE: f32 = 0.5;
 
+/// A save that has been asked for.
+pub(crate) struct Save<E: Engine> {
+    pub(crate) request: SaveRequest<E>,
+    pub(crate) moment: Moment,
+    pub(crate) asker: Asker,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Asker {
+    Game,
+    Timer,
+}
+
+impl<E: Engine> Save<E> {
+    pub(super) fn is_autosave(&self) -> bool {
+        self.request.kind == SaveKind::Auto
+    }
+
+    /// Whether it is an autosave for whenever the game allows one. Otherwise it is of the moment
+    /// when it was asked for, and no later hold or end of the game stops it.
+    pub(super) fn is_deferrable(&self) -> bool {
+        self.is_autosave()
+            && (self.asker == Asker::Timer || self.moment.is_held || self.moment.has_ended)
+    }
+}
+
+/// What keeps autosaves waiting.
+#[derive(Clone, Copy)]
+pub(super) enum Delay {
+    None,
+    Held,
+    NotReady,
+}
+
+impl Delay {
+    pub(super) fn applies_to<E: Engine>(self, save: &Save<E>) -> bool {
+        match self {
+            Self::None => false,
+            Self::Held => save.is_deferrable(),
+            Self::NotReady => save.is_autosave(),
+        }
+    }
+}
+
 pub(super) struct Capturing<E: Engine> {
     pub(super) process: ProcessId,
-    request: SaveRequest<E>,
+    save: Save<E>,
     is_whole: bool,
 }
 
 impl<E: Engine> Saves<E> {
     pub(super) fn begin_save(
         &mut self,
-        mut request: SaveRequest<E>,
+        mut save: Save<E>,
         host: &mut Host<'_, E>,
     ) -> Result<Capturing<E>, Error> {
-        let is_whole = request.part.is_none();
+        let is_whole = save.request.part.is_none();
         if is_whole {
             self.welcome_contributors(host);
-            self.check_may_save(&request)?;
+            self.check_may_save(&save)?;
             self.contributions.readiness(host)?;
         }
-        let process = self.manager.start_save(request.part.take());
+        let process = self.manager.start_save(save.request.part.take());
         Ok(Capturing {
             process,
-            request,
+            save,
             is_whole,
         })
     }
 
-    fn check_may_save(&self, request: &SaveRequest<E>) -> Result<(), Error> {
-        if request.force {
-            return Ok(());
-        }
-        let protected = self.origin.protected();
-        match &request.destination {
-            _ if request.kind == SaveKind::Auto && self.origin.is_partial() => {
-                Err(Error::AutosavePaused)
-            }
-            _ if request.kind == SaveKind::Auto && self.timer.is_held() => Err(Error::AutosaveHeld),
-            Destination::Slot(slot) if protected.is_some_and(|source| source.is_named(slot)) => {
-                Err(Error::Protected { slot: slot.clone() })
-            }
+    fn check_may_save(&self, save: &Save<E>) -> Result<(), Error> {
+        let is_to_bytes = matches!(save.request.destination, Destination::Bytes);
+        match self.game.status {
+            Status::Erased if !is_to_bytes => Err(Error::GameEnded),
+            _ if save.request.force => Ok(()),
+            Status::Ended if save.is_deferrable() => Err(Error::GameEnded),
+            _ if save.is_autosave() && self.is_partly_loaded() => Err(Error::AutosavePaused),
+            _ if save.is_deferrable() && self.timer.is_held() => Err(Error::AutosaveHeld),
             _ => Ok(()),
         }
     }
@@ -78,40 +124,38 @@ impl<E: Engine> Saves<E> {
         };
         // A record that arrived just now may have failed.
         self.note_arrivals();
-        let Capturing {
-            request, is_whole, ..
-        } = capturing;
-        let is_patient = request.kind == SaveKind::Auto
-            && pace == Pace::Frame
-            && is_whole
-            && !self.origin.is_partial();
-        if is_patient && finished.is_ok() && self.must_autosaves_wait(host) {
+        let Capturing { save, is_whole, .. } = capturing;
+        let may_wait = save.is_autosave() && pace == Pace::Frame && is_whole && finished.is_ok();
+        if may_wait && self.autosave_delay(host).applies_to(&save) {
             // The game has changed its mind while the models got ready.
-            self.schedule
-                .waiting
-                .push_front((id, Request::Save(request)));
+            self.schedule.waiting.push_front((id, Request::Save(save)));
         } else if let Err(error) = finished
             .map_err(Error::from)
-            .and_then(|finished| self.hand_over(id, request, is_whole, *finished, host))
+            .and_then(|finished| self.hand_over(id, save, is_whole, *finished, host))
         {
             self.schedule.events.push(saved(id, Err(error)));
         }
         None
     }
 
-    pub(super) fn must_autosaves_wait(&mut self, host: &mut Host<'_, E>) -> bool {
-        self.timer.is_held()
-            || self
-                .contributions
-                .readiness(host)
-                .is_err_and(|error| error.is_not_ready())
+    pub(super) fn autosave_delay(&mut self, host: &mut Host<'_, E>) -> Delay {
+        if self.is_partly_loaded() || self.game.status != Status::Playing {
+            // No waiting would help.
+            Delay::None
+        } else if (self.contributions.readiness(host)).is_err_and(|error| error.is_not_ready()) {
+            Delay::NotReady
+        } else if self.timer.is_held() {
+            Delay::Held
+        } else {
+            Delay::None
+        }
     }
 
     /// Captures the contributors and the header in the tick of the capture, and starts the writing.
     fn hand_over(
         &mut self,
         id: RequestId,
-        request: SaveRequest<E>,
+        save: Save<E>,
         is_whole: bool,
         finished: Finished,
         host: &mut Host<'_, E>,
@@ -122,43 +166,89 @@ impl<E: Engine> Saves<E> {
             ..
         } = finished;
         let snapshot = snapshot.ok_or(Error::Cancelled)?;
-        if !report.failed.is_empty() && request.tolerance == Tolerance::Strict {
+        if !report.failed.is_empty() && save.request.tolerance == Tolerance::Strict {
             return Err(Error::Models(report.failed));
         }
         let clock = self.manager.settings().clock.clone();
         let mut contributors = contributors::StoredRecords::new();
         if is_whole {
-            self.check_may_save(&request)?;
+            self.check_may_save(&save)?;
             contributors = self.contributions.capture(host, &mut report.notes)?;
-        }
-        if let Destination::Slot(_) | Destination::Rotation = request.destination {
-            self.timer.restart(clock.now());
-        }
-        if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
-            self.origin.release(slot);
+            self.game.note_captured(report.actors);
         }
         let mut header = self.playthrough.stamp(&self.info, &clock);
+        let target = self.target_of(&save, &header, report.is_complete());
+        let Save {
+            request, moment, ..
+        } = save;
         header.kind = request.kind;
         header.title = request.title.unwrap_or(header.title);
         header.versions.contributors = contributors::versions(&contributors);
+        if let Destination::Slot(_) | Destination::Rotation = request.destination {
+            self.timer.restart(clock.now());
+            self.game.home = Some(Slots::clone(&moment.profile.slots));
+        }
+        if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
+            self.game.ancestry.origin.release(slot);
+        }
 
         let job = Job {
             snapshot,
-            header,
             contributors,
             thumbnail: request.thumbnail,
-            destination: request.destination,
-            force: request.force,
-            origin: self.origin.clone(),
-            protected: self.origin.protected().cloned(),
-            spares_other_playthroughs: self.start == Start::Failed && !request.force,
+            target,
+            rules: Rules {
+                force: request.force,
+                replace: request.replace,
+                guard: Guard::of(&self.game, header.playthrough),
+                seen: self.game.seen.clone(),
+            },
+            header,
             versions: self.versions(),
-            slots: self.slots.clone(),
-            autosave: self.timer.settings.clone(),
+            slots: Slots::clone(&moment.profile.slots),
             report,
         };
         let deadline = clock.now().saturating_add(self.manager.settings().timeout);
         self.schedule.writes.start(id, job, deadline);
         Ok(())
+    }
+
+    /// Where a save goes, with its place in the history of the game or of its data file. One that
+    /// best effort left something out of does not descend from those before it.
+    fn target_of(&mut self, save: &Save<E>, header: &Header, is_complete: bool) -> Target {
+        let ancestry = &mut self.game.ancestry;
+        let place = match &save.request.destination {
+            Destination::Checkpoint(name) => {
+                let mut ancestry = ancestry.fork();
+                if !is_complete {
+                    ancestry.branch.note_loss();
+                }
+                return Target::Checkpoint(name.clone(), ancestry);
+            }
+            Destination::Data(name) => {
+                let branch = save.moment.profile.files.get(name);
+                let mut branch = lock(&branch);
+                if !is_complete {
+                    branch.note_loss();
+                }
+                return Target::File(Place::Data(name.clone()), branch.add(header));
+            }
+            Destination::Bytes => Place::Bytes,
+            Destination::Slot(name) => Place::Slot(name.clone()),
+            Destination::Rotation
+                if save.asker == Asker::Timer && self.game.actors == Actors::Lost =>
+            {
+                Place::Aside
+            }
+            Destination::Rotation => Place::Rotation(self.timer.settings.clone()),
+        };
+        if let (Place::Slot(_) | Place::Rotation(_), Actors::Lost) = (&place, self.game.actors) {
+            // The game has asked for this save, so it means to be without them.
+            self.game.actors = Actors::NoneYet;
+        }
+        if !is_complete {
+            ancestry.branch.note_loss();
+        }
+        Target::File(place, ancestry.add_save(header))
     }
 }

@@ -1,186 +1,19 @@
-//! The part of a save that follows the capture, away from the game thread.
+//! The saves that are being written in the background.
 
 use std::{collections::VecDeque, time::Duration};
 
-use savestone_format::{Header, Versions};
-use savestone_runtime::{Engine, Pace, ProcessReport, Snapshot};
-use savestone_serial::Code;
-use savestone_store::{Pending, SaveOptions, SlotInfo, Slots};
+use savestone_runtime::{Engine, Pace};
+use savestone_store::Pending;
 
-use super::{saved, settle};
-use crate::{
-    Autosave, Error, RequestId, SaveReport, Saves, ThumbnailSource, autosave,
-    contributors::StoredRecords,
-    origin::{Origin, SourceSave},
-    request::Destination,
-    saves::Checkpoint,
-    thumbnail::Mailbox,
+use super::{
+    job::{Done, Job},
+    saved, settle,
 };
-
-/// All that a captured save needs to become a file. It shares nothing with the running game.
-pub(super) struct Job {
-    pub(super) snapshot: Snapshot,
-    pub(super) header: Header,
-    pub(super) contributors: StoredRecords,
-    pub(super) thumbnail: Option<ThumbnailSource>,
-    pub(super) destination: Destination,
-    pub(super) force: bool,
-    pub(super) origin: Origin,
-    /// What was protected at the capture.
-    pub(super) protected: Option<SourceSave>,
-    pub(super) spares_other_playthroughs: bool,
-    /// This build's, for the too-new guard.
-    pub(super) versions: Versions,
-    pub(super) slots: Slots,
-    pub(super) autosave: Autosave,
-    pub(super) report: ProcessReport,
-}
-
-struct Written {
-    report: SaveReport,
-    checkpoint: Option<(String, Checkpoint)>,
-}
-
-impl Job {
-    async fn run(mut self, earlier: Option<Pending<()>>) -> Result<Written, Error> {
-        let finished = self.snapshot.finish(&mut self.report.notes);
-        let thumbnail = match self.thumbnail {
-            Some(source) => source
-                .get(&self.slots.write_options().limits)
-                .await
-                .map(Some),
-            None => Ok(None),
-        };
-        // Even a failed save waits, since the one after it goes by its end.
-        if let Some(earlier) = earlier {
-            earlier.await;
-        }
-        let mut game = finished?;
-        self.header.versions.types = std::mem::take(&mut game.header.versions.types);
-        (game.header, game.contributors) = (self.header, self.contributors);
-        game.thumbnail = thumbnail.unwrap_or_else(|error| {
-            self.report.notes.add_warning(
-                Code::NO_THUMBNAIL,
-                "thumbnail",
-                format!("is left out: {error}"),
-            );
-            None
-        });
-        let mut report = SaveReport {
-            slot: None,
-            kind: game.header.kind,
-            size: 0,
-            durability: None,
-            bytes: Vec::new(),
-            process: self.report,
-        };
-
-        // Byte-saveables are not registered, so only this save knows their versions.
-        let mut versions = game.header.versions.clone();
-        versions.types.extend(self.versions.types);
-        let slots = self.slots.with_versions(versions);
-        let guarded = self.protected.as_ref().filter(|_| !self.force);
-        let mut outdated = Vec::new();
-        let (slots, name) = match self.destination {
-            Destination::Checkpoint(name) => {
-                return Ok(Written {
-                    report,
-                    checkpoint: Some((
-                        name,
-                        Checkpoint {
-                            game,
-                            origin: self.origin,
-                        },
-                    )),
-                });
-            }
-            Destination::Bytes => {
-                game.header.lineage = game.header.lineage.successor();
-                report.bytes = game.to_bytes(slots.write_options())?;
-                report.size = report.bytes.len() as u64;
-                return Ok(Written {
-                    report,
-                    checkpoint: None,
-                });
-            }
-            Destination::Data(name) => (slots.data(), name),
-            Destination::Slot(name) => {
-                if let Some(source) = guarded {
-                    refuse_source(source, &slots.list().await?, &name)?;
-                }
-                if self.spares_other_playthroughs {
-                    refuse_other_playthrough(&game.header, &slots.list().await?, &name)?;
-                }
-                (slots, report.slot.insert(name).clone())
-            }
-            Destination::Rotation => {
-                let listed = slots.list().await?;
-                let name = autosave::next_slot(
-                    &listed,
-                    self.autosave.slots,
-                    self.protected.as_ref(),
-                    &mut game.header,
-                );
-                if let Some(source) = guarded {
-                    refuse_source(source, &listed, &name)?;
-                }
-                if let Some(kept) = self.autosave.playthroughs
-                    && !self.spares_other_playthroughs
-                {
-                    outdated = autosave::outdated(&listed, kept, game.header.playthrough);
-                }
-                (slots, report.slot.insert(name).clone())
-            }
-        };
-        let mut options = SaveOptions::default();
-        options.force = self.force;
-        let saved = slots.save(&name, game, options).await?;
-        (report.size, report.durability) = (saved.size, Some(saved.durability));
-        // Only now is there a save to take their place.
-        for slot in outdated {
-            if let Err(error) = slots.delete(&slot).await {
-                let text = format!("is outdated, but could not be deleted: {error}");
-                let notes = &mut report.process.notes;
-                notes.add_warning(Code::NOT_DELETED, slot, text);
-            }
-        }
-        Ok(Written {
-            report,
-            checkpoint: None,
-        })
-    }
-}
-
-/// The source of a partly loaded game may have been renamed since, so its name is not enough.
-fn refuse_source(source: &SourceSave, listed: &[SlotInfo], name: &str) -> Result<(), Error> {
-    refuse_if(listed, name, |slot| source.is_in(slot))
-}
-
-fn refuse_other_playthrough(ours: &Header, listed: &[SlotInfo], name: &str) -> Result<(), Error> {
-    refuse_if(listed, name, |slot| {
-        (slot.header.as_ref()).is_some_and(|header| header.playthrough != ours.playthrough)
-    })
-}
-
-fn refuse_if(
-    listed: &[SlotInfo],
-    name: &str,
-    is_guarded: impl Fn(&SlotInfo) -> bool,
-) -> Result<(), Error> {
-    if listed
-        .iter()
-        .any(|slot| slot.name == name && is_guarded(slot))
-    {
-        return Err(Error::Protected {
-            slot: name.to_owned(),
-        });
-    }
-    Ok(())
-}
+use crate::{Error, RequestId, Saves, ThumbnailSource, thumbnail::Mailbox};
 
 struct Write {
     id: RequestId,
-    result: Pending<Result<Written, Error>>,
+    result: Pending<Result<Done, Error>>,
     /// A thumbnail that the game has yet to send, and when to give up on it.
     thumbnail: Option<(Mailbox, Duration)>,
 }
@@ -253,7 +86,7 @@ impl<E: Engine> Saves<E> {
                     return false;
                 }
             };
-            let report = written.map(|Written { report, checkpoint }| {
+            let report = written.map(|Done { report, checkpoint }| {
                 self.checkpoints.extend(checkpoint);
                 report
             });

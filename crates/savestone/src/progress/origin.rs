@@ -2,14 +2,13 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicBool, AtomicU32, Ordering},
 };
 
-use savestone_format::{Header, PlaythroughId, Timestamp};
+use savestone_format::{Branch, Header, History, PlaythroughId, Timestamp};
 use savestone_runtime::RuntimeError;
-use savestone_store::{SlotInfo, StoreError};
-
-use crate::Error;
+use savestone_serial::{Code, ImportReport, Severity};
+use savestone_store::SlotInfo;
 
 /// The save that a game was loaded from.
 #[derive(Clone)]
@@ -20,12 +19,9 @@ pub(crate) struct SourceSave {
 }
 
 impl SourceSave {
-    pub(crate) fn is_named(&self, slot: &str) -> bool {
-        self.slot.as_deref() == Some(slot)
-    }
-
     pub(crate) fn is_in(&self, slot: &SlotInfo) -> bool {
-        self.is_named(&slot.name) || slot.header.as_ref().map(identity) == Some(self.identity)
+        self.slot.as_ref() == Some(&slot.name)
+            || slot.header.as_ref().map(identity) == Some(self.identity)
     }
 }
 
@@ -39,25 +35,36 @@ fn identity(header: &Header) -> (PlaythroughId, Timestamp) {
 pub(crate) struct Origin {
     source: Option<SourceSave>,
     is_partial: Arc<AtomicBool>,
+    /// How often the game has lost something. Unlike a partial load, that cannot be accepted away.
+    losses: Arc<AtomicU32>,
 }
 
 impl Origin {
-    pub(crate) fn loaded(slot: Option<String>, header: &Header) -> Self {
-        Self {
-            source: Some(SourceSave {
-                slot,
-                identity: identity(header),
-            }),
-            ..Self::default()
-        }
-    }
-
     pub(crate) fn is_partial(&self) -> bool {
         self.is_partial.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn set_partial(&self, is_partial: bool) {
-        self.is_partial.store(is_partial, Ordering::Relaxed);
+    pub(crate) fn note_partial(&self) {
+        self.is_partial.store(true, Ordering::Relaxed);
+        self.note_loss();
+    }
+
+    pub(crate) fn accept_partial(&self) {
+        self.is_partial.store(false, Ordering::Relaxed);
+    }
+
+    pub(crate) fn note_loss(&self) {
+        self.losses.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Takes in what reading stored data has come to, in a load or later.
+    ///
+    /// The last save before the first loss holds all that the game was loaded with. So a game that
+    /// reads an outdated value in every frame keeps that one save, and not each.
+    pub(crate) fn note_reading(&self, notes: &ImportReport) {
+        if has_loss(notes) {
+            self.losses.fetch_max(1, Ordering::Relaxed);
+        }
     }
 
     /// A value that the game first asks for after the load can only fail then. The game will likely
@@ -71,7 +78,7 @@ impl Origin {
                 | RuntimeError::Panicked { .. }
         );
         if is_unreadable && self.source.is_some() {
-            self.set_partial(true);
+            self.note_partial();
         }
     }
 
@@ -88,25 +95,62 @@ impl Origin {
     }
 }
 
-/// Whether a game was ever started on purpose. One that ignores a failed "continue" goes on blank,
-/// and must not save over its player's.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Start {
-    #[default]
-    Pending,
-    Failed,
-    Made,
+/// Whether the next save may lack something that the save behind these notes holds.
+pub(crate) fn has_loss(notes: &ImportReport) -> bool {
+    // These are about other files, or about data that is carried into the next save.
+    const HARMLESS: [Code; 5] = [
+        Code::ABSENT_ACTOR,
+        Code::CORRUPT,
+        Code::MISSING_CONTENT,
+        Code::PASSED_OVER,
+        Code::UNKNOWN_TYPE,
+    ];
+    let mut warnings = (notes.messages().iter()).filter(|it| it.severity == Severity::Warning);
+    notes.has_errors()
+        || (notes.has_warnings() && notes.omitted() > 0)
+        || warnings.any(|it| !HARMLESS.contains(&it.code))
 }
 
-impl Start {
-    /// A missing save holds no progress. A damaged one will never load, so guarding it would block
-    /// its slot for good, and the store keeps it when it is replaced.
-    pub(crate) fn note_failed_load(&mut self, error: &Error) {
-        let is_beyond_saving = error.is_missing()
-            || error.is_damaged()
-            || matches!(error, Error::Store(StoreError::Foreign { .. }));
-        if *self == Self::Pending && !is_beyond_saving {
-            *self = Self::Failed;
+/// A game's origin and the saves that it has made since. The default is that of a new game.
+#[derive(Default)]
+pub(crate) struct Ancestry {
+    pub(crate) origin: Origin,
+    pub(crate) branch: Branch,
+    /// How many of the origin's losses the branch knows of.
+    noted_losses: u32,
+}
+
+impl Ancestry {
+    pub(crate) fn loaded(slot: Option<String>, header: &Header, history: History) -> Self {
+        let source = SourceSave {
+            slot,
+            identity: identity(header),
+        };
+        Self {
+            origin: Origin {
+                source: Some(source),
+                ..Origin::default()
+            },
+            branch: history.into(),
+            noted_losses: 0,
         }
+    }
+
+    /// For a checkpoint, and for each game that goes on from it.
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            origin: self.origin.clone(),
+            branch: self.branch.fork(),
+            noted_losses: self.noted_losses,
+        }
+    }
+
+    /// The history of a save that is captured now.
+    pub(crate) fn add_save(&mut self, header: &Header) -> History {
+        let losses = self.origin.losses.load(Ordering::Relaxed);
+        if std::mem::replace(&mut self.noted_losses, losses) != losses {
+            self.branch.note_loss();
+        }
+        self.branch.add(header)
     }
 }

@@ -1,0 +1,265 @@
+//! A file outside the slots that holds one value.
+
+use std::{
+    fmt,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering},
+    },
+};
+
+use savestone_format::{Branch, Record, SaveGame, Section, Timestamp, Versions};
+use savestone_runtime::RuntimeError;
+use savestone_serial::{Encoder, ImportReport, Key, Migrations};
+use savestone_store::{LoadOptions, Loaded, Pending, SaveOptions, Slots, StoreError};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Error, Stored,
+    files::{Reading, decode, warn_of_fallback},
+    panics::caught,
+    progress::{FileBranch, FileBranches, Profile, has_loss, lock},
+};
+
+/// A file outside the slots that holds one value: settings, unlocks, or a character.
+///
+/// It has the checksums, the backups, the too-new guard and the migrations of a save. No load or new
+/// game touches it.
+///
+/// ```
+/// use savestone::{Key, Saves, Slots};
+/// const VOLUME: Key<f32> = Key::new("volume");
+///
+/// let saves: Saves = Saves::new(Slots::in_memory());
+/// let file = saves.data_file("volume", VOLUME);
+/// assert!(file.read().wait()?.is_none());
+/// file.write(&0.5).wait()?;
+/// assert_eq!(file.read().wait()?.unwrap().value, 0.5);
+/// # Ok::<(), savestone::Error>(())
+/// ```
+pub struct DataFile<T> {
+    files: Slots,
+    name: String,
+    key: Key<T>,
+    migrations: Migrations,
+    fall_back: bool,
+    /// The game's, if it is known. A game may well read its settings before it sets this.
+    data_version: Option<Arc<AtomicU32>>,
+    /// What this handle last read. One that has read nothing goes by what any other did.
+    own_branch: Arc<Mutex<Option<FileBranch>>>,
+    branches: FileBranches,
+}
+
+impl<T> DataFile<T> {
+    /// The file `name` beside these slots. [`Slots::data`] lists, copies and deletes such files.
+    pub fn new(
+        slots: &Slots,
+        name: impl Into<String>,
+        key: Key<T>,
+        migrations: &Migrations,
+    ) -> Self {
+        Self {
+            files: slots.data(),
+            name: name.into(),
+            key,
+            migrations: migrations.clone(),
+            fall_back: false,
+            data_version: slots.versions().map(|ours| Arc::new(ours.data.into())),
+            own_branch: Arc::default(),
+            branches: FileBranches::default(),
+        }
+    }
+
+    pub(crate) fn of_game(self, profile: &Profile, data_version: &Arc<AtomicU32>) -> Self {
+        Self {
+            data_version: Some(Arc::clone(data_version)),
+            branches: profile.files.clone(),
+            ..self
+        }
+    }
+
+    /// Reads the newest good backup if the file is damaged. The notes say so.
+    #[must_use]
+    pub fn fall_back(self) -> Self {
+        Self {
+            fall_back: true,
+            ..self
+        }
+    }
+
+    /// Replaces the file, in the background. It is durable once the result has come.
+    ///
+    /// If the file holds anything but what the game last read whole or wrote, that is
+    /// [kept](savestone_store::Backup::is_kept). To lose nothing, use [`update`](Self::update).
+    pub fn write(&self, value: &T) -> Pending<Result<(), Error>>
+    where
+        T: Serialize,
+    {
+        let own = lock(&self.own_branch).clone();
+        let branch = own.unwrap_or_else(|| self.branches.get(&self.name));
+        let game = match self.encode(value, &mut lock(&branch)) {
+            Ok(game) => game,
+            Err(error) => return Pending::ready(Err(error.into())),
+        };
+        let options = SaveOptions::default().with_versions(self.guard(self.data_version()));
+        let saved = self.files.save(&self.name, game, options);
+        Pending::spawn(async move { Ok(saved.await.map(drop)?) })
+    }
+
+    /// The value, or `None` if the file has never been written.
+    pub fn read(&self) -> Reading<T>
+    where
+        T: DeserializeOwned + Send + 'static,
+    {
+        // Zero is also the version of a game that has yet to set it, and reading loses nothing.
+        let options = self.load_options(self.data_version().filter(|&version| version > 0));
+        let (loading, file) = (self.files.load(&self.name, options), self.clone());
+        Pending::spawn(async move {
+            let read = match loading.await {
+                Err(StoreError::Missing { .. }) => Ok(None),
+                Err(error) => Err(error.into()),
+                Ok(loaded) => file.decode(&loaded).map(Some),
+            };
+            // After a failure the game knows nothing of the file, and may go on with a default.
+            let (stored, branch) = match read {
+                Ok(Some((stored, branch))) => (Ok(Some(stored)), branch),
+                read => (read.map(|_| None), Branch::default()),
+            };
+            file.go_on_from(branch);
+            stored
+        })
+    }
+
+    /// Applies `change` to what the file holds now, writes the result, and gives it back. So
+    /// nothing is lost that a sync or another copy of the game has added since the last read.
+    ///
+    /// `change` gets `None` if the file has never been written, and is not called if it cannot be
+    /// read. It runs in the background, and again if someone else writes first.
+    ///
+    /// ```
+    /// use savestone::{Key, Saves, Slots};
+    /// const SKINS: Key<Vec<String>> = Key::new("skins");
+    ///
+    /// let saves: Saves = Saves::new(Slots::in_memory());
+    /// let unlocked = saves.data_file("unlocks", SKINS).update(|skins| {
+    ///     let mut skins = skins.unwrap_or_default();
+    ///     skins.push("ember".into());
+    ///     skins
+    /// });
+    /// assert_eq!(unlocked.wait()?, ["ember"]);
+    /// # Ok::<(), savestone::Error>(())
+    /// ```
+    pub fn update(
+        &self,
+        mut change: impl FnMut(Option<T>) -> T + Send + 'static,
+    ) -> Pending<Result<T, Error>>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let (options, file) = (self.load_options(self.data_version()), self.clone());
+        let updating = self.files.update(&self.name, options, move |loaded| {
+            let (stored, branch) = loaded.map(|it| file.decode(&it)).transpose()?.unzip();
+            let value = change(stored.map(|stored| stored.value));
+            let mut branch = branch.unwrap_or_default();
+            let game = file.encode(&value, &mut branch)?;
+            Ok::<_, Error>((game, (value, branch)))
+        });
+        let file = self.clone();
+        Pending::spawn(async move {
+            let (value, branch) = updating.await?;
+            file.go_on_from(branch);
+            Ok(value)
+        })
+    }
+
+    fn go_on_from(&self, branch: Branch) {
+        *lock(&self.own_branch) = Some(self.branches.restart(&self.name, branch));
+    }
+
+    fn data_version(&self) -> Option<u32> {
+        (self.data_version.as_ref()).map(|version| version.load(Ordering::Relaxed))
+    }
+
+    fn versions(&self, data_version: u32) -> Versions {
+        let mut versions = Versions::new(data_version);
+        versions.types = [(self.key.name().to_owned(), self.key.version())].into();
+        versions
+    }
+
+    /// Without a data version, only the key's makes a file too new.
+    fn guard(&self, data_version: Option<u32>) -> Versions {
+        self.versions(data_version.unwrap_or(u32::MAX))
+    }
+
+    fn load_options(&self, data_version: Option<u32>) -> LoadOptions {
+        let mut options = LoadOptions::default().with_versions(self.guard(data_version));
+        options.fall_back = self.fall_back;
+        options
+    }
+
+    fn encode(&self, value: &T, branch: &mut Branch) -> Result<SaveGame, RuntimeError>
+    where
+        T: Serialize,
+    {
+        let (name, version) = (self.key.name(), self.key.version());
+        let record = format!("{name:?}");
+        let mut encoder = Encoder::with_limits(*self.migrations.limits());
+        caught(&record, || encoder.push(value))?
+            .map_err(|source| RuntimeError::Encode { record, source })?;
+        let record = Record::values(name, version, encoder.finish());
+
+        let mut game = SaveGame::default();
+        game.header.saved_at = Timestamp::now();
+        game.header.versions = self.versions(self.data_version().unwrap_or_default());
+        game.stored_history = Some(branch.add(&game.header));
+        game.statics.insert(name.to_owned(), Section::new(record));
+        Ok(game)
+    }
+
+    /// The value, and the branch of a game that has read it.
+    fn decode(&self, loaded: &Loaded) -> Result<(Stored<T>, Branch), Error>
+    where
+        T: DeserializeOwned,
+    {
+        let (name, limits) = (self.key.name(), &self.files.read_options().limits);
+        let mut notes = ImportReport::new();
+        if let Some(fallback) = &loaded.fallback {
+            warn_of_fallback(fallback, &mut notes);
+        }
+        let (_, section) = (loaded.game.statics.iter())
+            .find(|(stored, _)| self.migrations.type_name(stored) == name)
+            .ok_or_else(|| RuntimeError::NoRecord {
+                name: name.to_owned(),
+            })?;
+        let stored = decode(&self.key, &*section.open(limits)?, &self.migrations, notes)?;
+        let mut branch = Branch::from(loaded.game.history());
+        if has_loss(&stored.notes) {
+            branch.note_loss();
+        }
+        Ok((stored, branch))
+    }
+}
+
+impl<T> Clone for DataFile<T> {
+    fn clone(&self) -> Self {
+        Self {
+            files: self.files.clone(),
+            name: self.name.clone(),
+            key: self.key.clone(),
+            migrations: self.migrations.clone(),
+            fall_back: self.fall_back,
+            data_version: self.data_version.clone(),
+            own_branch: Arc::clone(&self.own_branch),
+            branches: self.branches.clone(),
+        }
+    }
+}
+
+impl<T> fmt::Debug for DataFile<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DataFile")
+            .field("name", &self.name)
+            .field("key", &self.key)
+            .finish_non_exhaustive()
+    }
+}

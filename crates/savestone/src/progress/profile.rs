@@ -1,0 +1,85 @@
+//! The slots that a request belongs to.
+
+use std::{
+    collections::HashMap,
+    fmt,
+    sync::{Arc, Mutex},
+};
+
+use savestone_format::Branch;
+use savestone_store::Slots;
+
+use super::lock;
+
+/// Where the game stands in the history of one data file.
+pub(crate) type FileBranch = Arc<Mutex<Branch>>;
+
+/// By data file, what the game last read or wrote.
+#[derive(Clone, Default)]
+pub(crate) struct FileBranches(Arc<Mutex<HashMap<String, FileBranch>>>);
+
+impl FileBranches {
+    pub(crate) fn get(&self, file: &str) -> FileBranch {
+        Arc::clone(lock(&self.0).entry(file.to_owned()).or_default())
+    }
+
+    /// The game has read the file anew.
+    pub(crate) fn restart(&self, file: &str, branch: Branch) -> FileBranch {
+        let branch = Arc::new(Mutex::new(branch));
+        lock(&self.0).insert(file.to_owned(), Arc::clone(&branch));
+        branch
+    }
+}
+
+/// One call of `set_slots`.
+#[derive(Clone)]
+pub(crate) struct Profile {
+    pub(crate) slots: Arc<Slots>,
+    pub(crate) files: FileBranches,
+}
+
+impl Profile {
+    pub(crate) fn new(slots: Slots) -> Self {
+        Self {
+            slots: Arc::new(slots),
+            files: FileBranches::default(),
+        }
+    }
+
+    /// Other settings for the same folder leave what is known of its files.
+    pub(crate) fn switch_to(&mut self, slots: Slots) {
+        if !self.slots.is_same_folder(&slots) {
+            self.files = FileBranches::default();
+        }
+        self.slots = Arc::new(slots);
+    }
+}
+
+/// What a request belongs to: the slots in use when it was made, and whether autosaves were then
+/// held or the game had ended.
+///
+/// A request takes this from its `Saves`. Only an engine adapter that hands requests over later
+/// needs [`Saves::moment`](crate::Saves::moment) and [`made_at`](crate::SaveRequest::made_at).
+#[derive(Clone)]
+pub struct Moment {
+    pub(crate) profile: Profile,
+    pub(crate) is_held: bool,
+    pub(crate) has_ended: bool,
+}
+
+impl PartialEq for Moment {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.profile.slots, &other.profile.slots)
+            && (self.is_held, self.has_ended) == (other.is_held, other.has_ended)
+    }
+}
+
+impl fmt::Debug for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Moment")
+            .field("slots", &self.profile.slots)
+            .field("is_held", &self.is_held)
+            .field("has_ended", &self.has_ended)
+            .finish()
+    }
+}

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod play;
+mod recover;
 mod soak;
 mod tour;
 
@@ -27,7 +28,16 @@ enum Command {
     /// Play a few moves, save, load in a second process, and load an old save
     Tour,
     /// Play, with commands from standard input
-    Play,
+    Play {
+        /// Make each new game one that ends for good when you die
+        #[arg(long)]
+        permadeath: bool,
+    },
+    /// List the saves that can be brought back, or put one back in its slot
+    Recover {
+        /// Its number in the list
+        number: Option<String>,
+    },
     /// Change and save a large world over and over, in the slot `soak`
     Soak {
         /// The size of the world, if there is none to resume. It has at least 5
@@ -85,7 +95,11 @@ fn execute(Arguments { dir, command }: Arguments) -> Result<(), Error> {
     let (game, screen) = (&mut Game::new(slots.clone())?, &mut Screen::stdout());
     match command {
         Command::Tour => tour::run(game, slots, dir.as_deref(), screen),
-        Command::Play => play::run(game, screen),
+        Command::Play { permadeath } => {
+            game.wants_permadeath = permadeath;
+            play::run(game, screen)
+        }
+        Command::Recover { number } => screen.show(recover::run(game, number.as_deref())?),
         Command::Soak { entities, saves } => soak::run(game, entities, saves, screen),
         Command::Load { slot, look } => {
             game.load(slot)?;

@@ -3,12 +3,13 @@
 use std::io::{self, IsTerminal};
 
 use savestone::{
-    LoadReport, LoadRequest, SaveKind,
+    Header, LoadReport, LoadRequest, SaveKind,
     format::Timestamp,
     hecs::Hecs,
     store::{Health, SlotInfo},
 };
 
+use super::recover;
 use crate::{
     Error, Game, Line, Tone,
     terminal::{Input, Screen, quoted},
@@ -26,8 +27,12 @@ const HELP: &[(&str, &str)] = &[
     ("talk", "speak to the ferryman, then answer with a number"),
     ("save NAME", "save under any name, even in a conversation"),
     ("load NAME", "go back to a save"),
-    ("continue", "load the newest save"),
+    ("continue", "load the save that you made or recovered last"),
     ("slots", "list the saves"),
+    (
+        "recover [NUMBER]",
+        "list the saves that were replaced, or bring one back",
+    ),
     ("new", "start again"),
     ("help", "show this list"),
     ("quit", "leave without saving"),
@@ -84,15 +89,15 @@ pub(super) fn respond(game: &mut Game, line: &str) -> Result<Vec<Line>, Error> {
         ))),
         ("save", name) => {
             let saved = game.save(name)?;
-            Ok(vec![Tone::Good.line(format!(
-                "Saved {} ({} bytes).",
-                quoted(name),
-                saved.size
-            ))])
+            let done = format!("Saved {} ({} bytes).", quoted(name), saved.size);
+            let kept = (!saved.kept.is_empty())
+                .then(|| Tone::Plain.line("It held other progress, which `recover` brings back."));
+            Ok([Tone::Good.line(done)].into_iter().chain(kept).collect())
         }
         ("load", name) => load(game, LoadRequest::slot(name)),
         ("continue", _) => load(game, LoadRequest::latest()),
         ("slots", _) => Ok(menu(&game.list_saves()?)),
+        ("recover", number) => recover::run(game, Some(number).filter(|it| !it.is_empty())),
         ("new", _) => game.start().and_then(|()| game.look()),
         (verb, object) => game.act(verb, object),
     }
@@ -126,30 +131,34 @@ fn menu(slots: &[SlotInfo]) -> Vec<Line> {
         return vec![Tone::Plain.line("There are no saves yet.")];
     }
     let row = |slot: &SlotInfo| {
-        let (tone, about) = match (&slot.health, &slot.header) {
-            (Health::Good, Some(header)) => {
-                let tone = if header.kind == SaveKind::Auto {
-                    Tone::Quiet
-                } else {
-                    Tone::Plain
-                };
-                (
-                    tone,
-                    format!("{:24} {}", header.title, age(header.saved_at)),
-                )
-            }
-            (Health::Empty, _) => (Tone::Bad, "empty".into()),
-            (Health::CutShort, _) => (Tone::Bad, "cut short".into()),
-            (Health::Foreign, _) => (Tone::Bad, "not a save".into()),
-            (Health::TooNew(reason), _) => (Tone::Bad, format!("too new: {reason}")),
-            (Health::Refused(reason), _) => (Tone::Bad, reason.to_string()),
-            (Health::Unreadable(reason), _) => (Tone::Bad, reason.clone()),
-            _ => (Tone::Bad, "damaged".into()),
-        };
+        let (tone, about) = describe(&slot.health, slot.header.as_ref());
         // The name goes last, since nothing says how wide it is on the screen.
         tone.line(format!("  {about:38}  {}", quoted(&slot.name)))
     };
     slots.iter().map(row).collect()
+}
+
+pub(super) fn describe(health: &Health, header: Option<&Header>) -> (Tone, String) {
+    match (health, header) {
+        (Health::Good, Some(header)) => {
+            let tone = if header.kind == SaveKind::Auto {
+                Tone::Quiet
+            } else {
+                Tone::Plain
+            };
+            (
+                tone,
+                format!("{:24} {}", header.title, age(header.saved_at)),
+            )
+        }
+        (Health::Empty, _) => (Tone::Bad, "empty".into()),
+        (Health::CutShort, _) => (Tone::Bad, "cut short".into()),
+        (Health::Foreign, _) => (Tone::Bad, "not a save".into()),
+        (Health::TooNew(reason), _) => (Tone::Bad, format!("too new: {reason}")),
+        (Health::Refused(reason), _) => (Tone::Bad, reason.to_string()),
+        (Health::Unreadable(reason), _) => (Tone::Bad, reason.clone()),
+        _ => (Tone::Bad, "damaged".into()),
+    }
 }
 
 fn age(saved_at: Timestamp) -> String {

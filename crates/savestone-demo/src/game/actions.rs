@@ -132,8 +132,15 @@ impl Game {
         if self.sky.advance() {
             lines.push(Tone::Quiet.line(format!("The weather turns {}.", self.sky.weather)));
         }
+        let is_permadeath = self.is_permadeath()?;
         let (player, health) = self.player_mut()?;
-        if health.current == 0 {
+        if health.current == 0 && is_permadeath {
+            self.start_over()?;
+            lines.push(
+                Tone::Bad.line("You die, and your saves die with you. Another hero sets out."),
+            );
+            lines.extend(self.look()?);
+        } else if health.current == 0 {
             player.gold /= 2;
             lines.push(Tone::Bad.line("You faint, and wake in the village with half your gold."));
             lines.extend(self.travel(Place::Village)?);

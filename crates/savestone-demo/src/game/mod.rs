@@ -29,6 +29,8 @@ pub struct Game {
     sky: Sky,
     director: Director,
     saves: Saves<Hecs>,
+    /// Whether new games are permadeath ones.
+    pub(crate) wants_permadeath: bool,
 }
 
 impl Game {

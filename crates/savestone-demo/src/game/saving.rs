@@ -6,6 +6,7 @@ use savestone::{
     Session, SlotInfo, Slots,
     dialogue::{DialogueContributor, Status},
     hecs::Hecs,
+    store::{Backup, SaveOptions},
 };
 
 use super::{
@@ -24,6 +25,9 @@ pub const DATA_VERSION: u32 = 2;
 /// How often this world has been saved: a value that belongs to no entity.
 pub(super) const SAVE_COUNT: Key<u64> = Key::new("save_count");
 
+/// Whether a death ends this playthrough for good. It is saved, so that no launch can switch it off.
+const PERMADEATH: Key<bool> = Key::new("permadeath");
+
 fn register(saves: &mut Saves<Hecs>) -> Result<(), savestone::Error> {
     saves.info_mut().game_version = env!("CARGO_PKG_VERSION").into();
     saves.info_mut().data_version = DATA_VERSION;
@@ -41,6 +45,7 @@ fn register(saves: &mut Saves<Hecs>) -> Result<(), savestone::Error> {
         .component::<Player>(Key::new("player").with_version(2))?
         .component(monster)?
         .value(SAVE_COUNT)?
+        .value(PERMADEATH)?
         .on_build_region(level::build);
 
     // What has changed since the first release.
@@ -72,6 +77,7 @@ impl Game {
             sky: Sky::default(),
             director: conversation::director()?,
             saves,
+            wants_permadeath: false,
         })
     }
 
@@ -87,7 +93,23 @@ impl Game {
     pub fn start(&mut self) -> Result<(), Error> {
         self.session().load(LoadRequest::new_game())?;
         self.session().enter_region(Place::Village.name())?;
+        if self.wants_permadeath {
+            self.saves.put(PERMADEATH, &true)?;
+        }
         Ok(())
+    }
+
+    pub(super) fn is_permadeath(&self) -> Result<bool, Error> {
+        Ok(self.saves.get_optional(PERMADEATH)?.unwrap_or(false))
+    }
+
+    /// Removes every save of this playthrough, and starts another.
+    pub(super) fn start_over(&mut self) -> Result<(), Error> {
+        let playthrough = self.saves.playthrough();
+        let erased = self.session().erase(playthrough);
+        // The hero is dead whether or not the disk works.
+        self.start()?;
+        Ok(erased?)
     }
 
     /// Saves. The file is durable when this returns.
@@ -122,9 +144,23 @@ impl Game {
         Ok(self.saves.get_optional(SAVE_COUNT)?.unwrap_or(0))
     }
 
-    /// What a load menu shows, read from the files' headers alone.
+    /// What a load menu shows.
     pub(crate) fn list_saves(&mut self) -> Result<Vec<SlotInfo>, Error> {
         Ok(self.saves.list().wait()?)
+    }
+
+    /// What a "recover" menu shows.
+    pub(crate) fn recoverable(&mut self) -> Result<Vec<Backup>, Error> {
+        Ok(self.saves.slots().recoverable().wait()?)
+    }
+
+    /// Puts a backup back in its slot. What is there becomes recoverable in turn.
+    pub(crate) fn recover(&mut self, backup: &Backup) -> Result<(), Error> {
+        let slots = self.saves.slots();
+        slots
+            .restore(backup, &backup.slot, SaveOptions::default())
+            .wait()?;
+        Ok(())
     }
 
     /// Swaps one region for another, and reports on what came back with the new one.

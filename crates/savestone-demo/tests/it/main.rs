@@ -4,6 +4,7 @@
 mod bad_files;
 mod command_line;
 mod playing;
+mod recovering;
 mod soaking;
 mod support;
 mod touring;

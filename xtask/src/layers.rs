@@ -73,6 +73,7 @@ const LAYERS: &[Layer] = &[
     },
     harness("savestone-tests"),
     harness("savestone-pinned-saves"),
+    harness("savestone-players"),
     harness("savestone-web-tests"),
     harness("savestone-bench"),
     harness("savestone-install-game"),

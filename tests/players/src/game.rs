@@ -1,0 +1,168 @@
+//! One running copy of a tiny game: a hero, and a bag whose charm one build does not know.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use savestone::{
+    Key, Saves, Session, Shared, Slots, Timestamp,
+    hecs::{Class, Hecs},
+    runtime::Clock,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Position, SaveId};
+
+pub(crate) const PLANNED_PANIC: &str = "a planned panic";
+pub(crate) const AUTOSAVE_INTERVAL: Duration = Duration::from_secs(300);
+
+/// It holds the number of the save that it is in.
+#[derive(Serialize, Deserialize)]
+struct Hero(SaveId);
+
+#[derive(Serialize, Deserialize)]
+struct Bag {
+    gold: u32,
+    #[serde(default)]
+    charm: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PlainBag {
+    gold: u32,
+}
+
+const BAG: Key<Bag> = Key::new("bag");
+const PLAIN_BAG: Key<PlainBag> = Key::new("bag");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Build {
+    Full,
+    /// Its loads drop the charm.
+    Plain,
+    /// It drops the charm too, but only when it asks for the bag, which it never declares.
+    PlainUndeclared,
+    /// It takes the bag for a number, so it refuses every save.
+    Broken,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Panic {
+    Spawner,
+    Level,
+}
+
+pub(crate) struct Game {
+    pub(crate) saves: Saves<Hecs>,
+    pub(crate) world: hecs::World,
+    pub(crate) build: Build,
+    /// The device's slots, above the profiles.
+    pub(crate) root: Slots,
+    pub(crate) device: usize,
+    pub(crate) profile: usize,
+    pub(crate) panic: Shared<Option<Panic>>,
+    pub(crate) position: Position,
+    pub(crate) checkpoint: Option<Position>,
+    uptime: Arc<AtomicU64>,
+}
+
+impl Game {
+    pub(crate) fn launch(
+        (root, slots): (Slots, Slots),
+        (device, profile): (usize, usize),
+        build: Build,
+        wall_clock: Arc<AtomicU64>,
+    ) -> Self {
+        let mut saves = Saves::<Hecs>::new(slots);
+        let (uptime, panic) = (Arc::<AtomicU64>::default(), Shared::new(None));
+        let seconds = Arc::clone(&uptime);
+        saves.manager_mut().settings_mut().clock =
+            Clock::new(move || Duration::from_secs(seconds.load(Relaxed)));
+        saves.set_wall_clock(move || Timestamp::from_unix_millis(wall_clock.load(Relaxed)));
+        saves.autosave_mut().interval = Some(AUTOSAVE_INTERVAL);
+
+        let panics_in = |place| {
+            let planned = panic.clone();
+            move || {
+                if *planned.lock() == Some(place) {
+                    std::panic::panic_any(PLANNED_PANIC);
+                }
+            }
+        };
+        let (in_spawner, in_level) = (panics_in(Panic::Spawner), panics_in(Panic::Level));
+        saves.on_level(move |_, _| {
+            in_level();
+            true
+        });
+        let registry = saves.register().component::<Hero>("hero").unwrap();
+        registry.spawner("hero", move |_, _| in_spawner()).unwrap();
+        match build {
+            Build::Full => _ = registry.value(BAG).unwrap(),
+            Build::Plain => _ = registry.value(PLAIN_BAG).unwrap(),
+            Build::Broken => _ = registry.value(Key::<u8>::new("bag")).unwrap(),
+            Build::PlainUndeclared => {}
+        }
+        Self {
+            saves,
+            world: hecs::World::new(),
+            build,
+            root,
+            device,
+            profile,
+            panic,
+            position: Position::default(),
+            checkpoint: None,
+            uptime,
+        }
+    }
+
+    pub(crate) fn session(&mut self) -> Session<'_, Hecs> {
+        self.saves.with(&mut self.world)
+    }
+
+    pub(crate) fn pass(&self, time: Duration) {
+        self.uptime.fetch_add(time.as_secs(), Relaxed);
+    }
+
+    /// Brings the game to the state that the save `id` is to hold.
+    pub(crate) fn play(&mut self, id: SaveId) {
+        self.despawn_all();
+        self.world.spawn((Class::new("hero"), Hero(id)));
+        match self.build {
+            Build::Full => self.saves.put(
+                BAG,
+                &Bag {
+                    gold: 1,
+                    charm: true,
+                },
+            ),
+            Build::Plain | Build::PlainUndeclared => {
+                self.saves.put(PLAIN_BAG, &PlainBag { gold: 1 })
+            }
+            Build::Broken => self.saves.put(Key::<u8>::new("bag"), &1),
+        }
+        .unwrap();
+    }
+
+    pub(crate) fn read_bag(&self) {
+        if self.build == Build::PlainUndeclared {
+            self.saves.get_optional(PLAIN_BAG).ok();
+        }
+    }
+
+    pub(crate) fn hero(&mut self) -> Option<SaveId> {
+        let heroes = self.world.query_mut::<&Hero>();
+        heroes.into_iter().next().map(|hero| hero.0)
+    }
+
+    pub(crate) fn despawn_all(&mut self) {
+        let entities: Vec<_> = self.world.iter().map(|it| it.entity()).collect();
+        for entity in entities {
+            self.world.despawn(entity).unwrap();
+        }
+    }
+}

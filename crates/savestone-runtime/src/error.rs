@@ -42,6 +42,23 @@ pub enum RuntimeError {
     #[error("{record} could not be saved: {source}")]
     Encode { record: String, source: EncodeError },
 
+    /// A value's `Deserialize` refuses what its `Serialize` wrote, so a save with it would not load.
+    #[error(
+        "{record} could not be saved, because this build could not read it back; its `Deserialize` \
+         must take what its `Serialize` writes, and serde reads no 128-bit integer inside `flatten` \
+         or an untagged or internally tagged enum. Reading it gave: {source}"
+    )]
+    #[non_exhaustive]
+    WouldNotLoad { record: String, source: ReadError },
+
+    /// A load would look for a value of this name under another.
+    #[error(
+        "{name:?} could not be saved, because `rename_type` redirects that name to {today:?}; save \
+         it under a name that is not redirected"
+    )]
+    #[non_exhaustive]
+    RedirectedName { name: String, today: String },
+
     /// The game's code panicked.
     #[error("{record} panicked: {message}")]
     Panicked { record: String, message: String },

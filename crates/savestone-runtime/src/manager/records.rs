@@ -9,7 +9,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::Manager;
 use crate::{
     Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel,
-    model::{Statics, log, read_static, write_static},
+    model::{Statics, log, read_static},
     prepare::open_objects,
     registry::Schema,
     rewrite,
@@ -72,7 +72,8 @@ impl<E: Engine> Manager<E> {
         key: Key<T>,
         value: &T,
     ) -> Result<(), RuntimeError> {
-        let record = write_static(&key, value, &self.registry.migrations)?;
+        let name = || format!("{:?}", key.name());
+        let record = Schema::checking(&key).write(value, &self.registry.migrations, &name)?;
         let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(

@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{LoadTarget, Model, ModelContext, Object};
 use crate::{
     Engine,
-    registry::{Decoded, Schema, encode_one, unpack_one},
+    registry::{Decoded, Schema, unpack_one},
 };
 
 type Make<E> = dyn Fn(&Schema) -> Box<dyn Instance<E>> + Send + Sync;
@@ -152,8 +152,8 @@ impl<E: Engine, M: Model<E>> Instance<E> for Typed<M> {
         migrations: &Migrations,
     ) -> Result<Option<Record>, BoxError> {
         let state = self.model.capture(context)?;
-        let bytes = encode_one(&state, migrations, &|| format!("{:?}", self.schema.name))?;
-        Ok(Some(self.schema.record(bytes)))
+        let name = || format!("{:?}", self.schema.name);
+        Ok(Some(self.schema.write(&state, migrations, &name)?))
     }
 
     fn restore(

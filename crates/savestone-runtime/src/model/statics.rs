@@ -13,7 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     RuntimeError, Shared,
     error::guarded,
-    registry::{encode_one, require_values},
+    registry::{Schema, encode_one, require_values},
     shared::lock_now,
 };
 
@@ -75,7 +75,7 @@ pub fn read_static<T: DeserializeOwned>(
     })
 }
 
-/// The reverse of [`read_static`], and as hidden.
+/// The reverse of [`read_static`], and as hidden. It cannot check that the record reads back.
 #[doc(hidden)]
 pub fn write_static<T: Serialize>(
     key: &Key<T>,
@@ -85,7 +85,7 @@ pub fn write_static<T: Serialize>(
     Ok(Record::values(
         key.name(),
         key.version(),
-        encode_one(value, migrations, &|| format!("{:?}", key.name()))?,
+        encode_one(value, migrations, &|| format!("{:?}", key.name()))?.finish(),
     ))
 }
 
@@ -106,6 +106,7 @@ trait Handle: Any + Send {
 
 struct Typed<T> {
     key: Key<T>,
+    schema: Schema,
     value: Weak<Mutex<T>>,
 }
 
@@ -138,7 +139,8 @@ impl<T: StaticModel> Handle for Typed<T> {
     fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
         self.locked(|value| {
             value.pre_save();
-            let record = write_static(&self.key, value, migrations)?;
+            let name = || format!("{:?}", self.key.name());
+            let record = self.schema.write(value, migrations, &name)?;
             value.post_save();
             Ok(record)
         })
@@ -230,6 +232,7 @@ impl Statics {
         }
         let shared = Shared::new(T::default());
         let handle = Typed {
+            schema: Schema::checking(&key),
             key,
             value: shared.downgrade(),
         };

@@ -5,6 +5,7 @@ mod disguise;
 mod finding;
 mod into_saved;
 mod probe;
+mod read_back;
 mod saved_type;
 mod schema;
 
@@ -14,7 +15,6 @@ use savestone_format::RegionName;
 use savestone_serial::{BoxError, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
-pub(crate) use self::saved_type::WriteFailure;
 pub(crate) use self::schema::{
     Decoded, Schema, Stored, encode_one, miscounted, require_values, unpack, unpack_one,
 };
@@ -23,6 +23,7 @@ pub use self::{
     into_saved::IntoSaved,
     saved_type::SavedType,
 };
+pub(crate) use self::{read_back::Fingerprint, saved_type::WriteFailure};
 use crate::{
     Engine, ModelFactory, Relation, RuntimeError, Stores,
     world::{Accessed, Column, Link, Lone, RESERVED_PREFIX},

@@ -159,6 +159,8 @@ impl<E: Engine, C> fmt::Debug for SavedType<E, C> {
 pub(crate) enum WriteFailure {
     Encode(EncodeError),
     UnmappedEntity,
+    /// The block that it ended does not read back. The error names the value that is to blame.
+    Block(Box<RuntimeError>),
 }
 
 impl WriteFailure {
@@ -166,6 +168,7 @@ impl WriteFailure {
         match self {
             Self::Encode(source) => RuntimeError::Encode { record, source },
             Self::UnmappedEntity => RuntimeError::UnmappedEntity { record },
+            Self::Block(error) => *error,
         }
     }
 }

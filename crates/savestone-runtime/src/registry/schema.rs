@@ -1,4 +1,7 @@
-use std::{any::Any, sync::Arc};
+use std::{
+    any::{Any, TypeId},
+    sync::Arc,
+};
 
 use savestone_format::{Encoding, Record};
 use savestone_serial::{BoxError, Encoder, ImportReport, Key, Migrations, ReadError};
@@ -45,6 +48,7 @@ type Read<T> =
 pub(crate) struct Schema {
     pub(crate) name: Arc<str>,
     pub(crate) version: u32,
+    pub(super) rust_type: TypeId,
     decode: Read<(usize, Decoded)>,
     pub(crate) upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
     #[cfg(feature = "tracer")]
@@ -69,6 +73,7 @@ impl Schema {
         Self {
             name: key.name().into(),
             version: key.version(),
+            rust_type: TypeId::of::<S>(),
             #[cfg(feature = "tracer")]
             trace: crate::tracer::trace::<S>,
             decode: Arc::new(move |migrations, stored, report| {
@@ -101,6 +106,22 @@ impl Schema {
         }
         report.count_imported(count as u64);
         Ok(values)
+    }
+
+    /// Reads a block of today's version, and drops its values.
+    pub(super) fn try_reading(
+        &self,
+        bytes: &[u8],
+        migrations: &Migrations,
+        report: &mut ImportReport,
+        record: &dyn Fn(Option<usize>) -> String,
+    ) -> Result<(), RuntimeError> {
+        let stored = Stored {
+            version: self.version,
+            encoding: Encoding::Values,
+            bytes,
+        };
+        read(&self.decode, migrations, stored, report, record).map(drop)
     }
 
     /// The same values, written as today's version.
@@ -194,11 +215,11 @@ pub(crate) fn encode_one<S: Serialize>(
     value: &S,
     migrations: &Migrations,
     record: &dyn Fn() -> String,
-) -> Result<Vec<u8>, RuntimeError> {
+) -> Result<Encoder, RuntimeError> {
     let mut encoder = Encoder::with_limits(*migrations.limits());
     guarded(record, || encoder.push(value))?.map_err(|source| RuntimeError::Encode {
         record: record(),
         source,
     })?;
-    Ok(encoder.finish())
+    Ok(encoder)
 }

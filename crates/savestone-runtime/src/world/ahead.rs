@@ -16,7 +16,10 @@ use super::{
     roster::Roster,
     rows,
 };
-use crate::{Engine, RuntimeError, parallel, registry::Schema};
+use crate::{
+    Engine, RuntimeError, parallel,
+    registry::{Fingerprint, Schema},
+};
 
 /// How many values are encoded between two looks at the clock.
 const VALUES_PER_LOOK: usize = 128;
@@ -86,6 +89,7 @@ impl<E: Engine> Ahead<E> {
     pub(crate) fn begin<'a>(
         &'a mut self,
         scene: &'a Scene<'a, E>,
+        schema: &'a Schema,
         pass: &'a Pass<'a>,
     ) -> Writer<'a, E> {
         let bound = scene.actors.index_bound().max(self.spots.len());
@@ -98,6 +102,7 @@ impl<E: Engine> Ahead<E> {
             current: Indexes::default(),
             ahead: self,
             scene,
+            schema,
             pass,
             encoder: Encoder::with_limits(scene.limits),
             encoded: 0,
@@ -163,6 +168,7 @@ pub(crate) struct Writer<'a, E: Engine> {
     was_current: Indexes,
     current: Indexes,
     scene: &'a Scene<'a, E>,
+    schema: &'a Schema,
     pass: &'a Pass<'a>,
     encoder: Encoder,
     encoded: usize,
@@ -216,8 +222,11 @@ impl<E: Engine> Writer<'_, E> {
         self.current.insert(E::index(holder));
         ahead.spots[E::index(holder)] = spot;
         ahead.holders.push(holder);
-        if is_full(&self.encoder) {
-            ahead.pieces.push(self.encoder.finish());
+        if is_full(&self.encoder)
+            && let Err(error) = self.end_piece()
+        {
+            (self.outcome, self.spent) = (Err(error), true);
+            return;
         }
         self.encoded += 1;
         if self.encoded.is_multiple_of(VALUES_PER_LOOK)
@@ -227,11 +236,25 @@ impl<E: Engine> Writer<'_, E> {
         }
     }
 
+    fn end_piece(&mut self) -> Result<(), RuntimeError> {
+        let (scene, name) = (self.scene, &*self.schema.name);
+        let holders = &self.ahead.holders[self.ahead.holders.len() - self.encoder.len()..];
+        let culprit = |index: Option<usize>| match index.and_then(|index| holders.get(index)) {
+            Some(&holder) => scene.record(name, holder),
+            None => format!("{name:?}"),
+        };
+        let fingerprint = Fingerprint::of_components(&self.encoder, scene.actors.len());
+        let piece = self.encoder.finish();
+        (self.schema).read_back(&piece, fingerprint, scene.migrations, &culprit)?;
+        self.ahead.pieces.push(piece);
+        Ok(())
+    }
+
     pub(crate) fn end(mut self) -> Result<(), RuntimeError> {
-        self.ahead.is_behind = !self.outcome?;
-        if !self.encoder.is_empty() {
-            self.ahead.pieces.push(self.encoder.finish());
+        if self.outcome.is_ok() && !self.encoder.is_empty() {
+            self.end_piece()?;
         }
+        self.ahead.is_behind = !self.outcome?;
         self.ahead.current = self.current;
         self.ahead.since = self.pass.tick;
         Ok(())

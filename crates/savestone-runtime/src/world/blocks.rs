@@ -43,13 +43,9 @@ impl Label<'_> {
     }
 
     /// Takes what `encoder` holds, which are the values of `ids`.
-    pub(crate) fn block(
-        self,
-        ids: impl IntoIterator<Item = PersistentId>,
-        encoder: &mut Encoder,
-    ) -> Block {
+    pub(crate) fn block(self, ids: IdList, encoder: &mut Encoder) -> Block {
         Block::new(
-            IdList::from_iter(ids),
+            ids,
             Record::values(self.name, self.version, encoder.finish()),
         )
     }
@@ -135,7 +131,6 @@ impl<'a> Layout<'a> {
 
 /// How far the writing of one run has come.
 struct Cursor<'a> {
-    label: Label<'a>,
     ids: &'a [PersistentId],
     places: Range<usize>,
     at: Cell<usize>,
@@ -153,23 +148,25 @@ impl<T> Run<'_, T> {
         self.cursor.ids[self.cursor.at.get()]
     }
 
-    /// Has `push` write one value after another, which `preview` sees a little earlier.
+    /// Has `push` write one value after another, which `preview` sees a little earlier. `end` makes
+    /// a block of each full encoder, given the actors of its values.
     #[inline]
     pub(crate) fn write(
         &self,
         encoder: &mut Encoder,
         mut preview: impl FnMut(&[Option<T>]),
         mut push: impl FnMut(&mut Encoder, &T) -> Result<(), WriteFailure>,
+        end: &dyn Fn(IdList, &mut Encoder) -> Result<Block, WriteFailure>,
     ) -> Result<Vec<Block>, WriteFailure> {
-        let Cursor { label, ids, at, .. } = self.cursor;
-        let Range { mut start, end } = self.cursor.places;
+        let Cursor { ids, at, places } = self.cursor;
+        let mut start = places.start;
         let block = |places: Range<usize>, encoder: &mut Encoder| {
             let rows = self.values[places.clone()].iter().zip(&ids[places]);
             let ids = rows.filter_map(|(value, &id)| value.as_ref().map(|_| id));
-            label.block(ids, encoder)
+            end(ids.collect(), encoder)
         };
         let (mut blocks, mut place) = (Vec::new(), start);
-        for window in self.values[start..end].chunks(WINDOW) {
+        for window in self.values[places.clone()].chunks(WINDOW) {
             at.set(place);
             preview(window);
             for value in window {
@@ -178,13 +175,13 @@ impl<T> Run<'_, T> {
                 let Some(value) = value else { continue };
                 push(encoder, value)?;
                 if is_full(encoder) {
-                    blocks.push(block(start..place, encoder));
+                    blocks.push(block(start..place, encoder)?);
                     start = place;
                 }
             }
         }
         if !encoder.is_empty() {
-            blocks.push(block(start..end, encoder));
+            blocks.push(block(start..places.end, encoder)?);
         }
         Ok(blocks)
     }
@@ -198,14 +195,13 @@ impl<T: Sync> Rows<'_, T> {
     /// Encodes the column. `write` calls [`Run::write`], and `record` names a value in a message.
     pub(crate) fn write(
         &self,
-        label: Label<'_>,
         limits: ValueLimits,
         record: &Name<'_>,
         write: impl Fn(Run<'_, T>, &mut Encoder, &mut Noted) -> Written + Sync,
     ) -> Result<(Blocks, Noted), RuntimeError> {
         let values = &self.values;
         self.layout
-            .write(label, limits, record, &|cursor, encoder, noted| {
+            .write(limits, record, &|cursor, encoder, noted| {
                 write(Run { values, cursor }, encoder, noted)
             })
     }
@@ -218,10 +214,11 @@ impl<T: Sync> Rows<'_, T> {
         push: impl Fn(&mut Encoder, &T) -> Result<(), EncodeError> + Sync,
     ) -> Result<Blocks, RuntimeError> {
         let push = |encoder: &mut _, value: &_| push(encoder, value).map_err(WriteFailure::Encode);
-        let (blocks, _) =
-            self.write(label, limits, &|id| label.record(id), |run, encoder, _| {
-                run.write(encoder, |_| (), push)
-            })?;
+        let (blocks, _) = self.write(limits, &|id| label.record(id), |run, encoder, _| {
+            run.write(encoder, |_| (), push, &|ids, encoder| {
+                Ok(label.block(ids, encoder))
+            })
+        })?;
         Ok(blocks)
     }
 }
@@ -230,7 +227,6 @@ impl Layout<'_> {
     /// It is not generic, so that a game does not compile the threading for each type.
     fn write(
         &self,
-        label: Label<'_>,
         limits: ValueLimits,
         record: &Name<'_>,
         write: &Write<'_>,
@@ -239,7 +235,6 @@ impl Layout<'_> {
         let written = parallel::map_with(&self.runs, self.values, new_encoder, |encoder, run| {
             let (group, places) = run.clone();
             let cursor = Cursor {
-                label,
                 ids: &self.ids,
                 at: Cell::new(places.start),
                 places,

@@ -55,10 +55,11 @@ impl<E: Engine> EncodedAhead<E> {
 }
 
 impl<E: Engine> WorldState<E> {
-    fn scene<'a>(&'a self, world: &'a E::World, registry: &Registry<E>) -> Scene<'a, E> {
+    fn scene<'a>(&'a self, world: &'a E::World, registry: &'a Registry<E>) -> Scene<'a, E> {
         Scene {
             world,
             actors: &self.actors,
+            migrations: &registry.migrations,
             limits: *registry.migrations.limits(),
         }
     }

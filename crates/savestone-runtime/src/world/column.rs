@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use foldhash::HashMap;
+use savestone_format::IdList;
 use savestone_serial::{Code, Encoder, ImportReport, Migrations, PersistentId, ValueLimits};
 
 use super::{
@@ -14,13 +15,14 @@ use super::{
 use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
     error::guarded,
-    registry::{Decoded, Schema},
+    registry::{Decoded, Fingerprint, Schema, WriteFailure},
 };
 
 /// What a capture reads.
 pub(crate) struct Scene<'a, E: Engine> {
     pub(crate) world: &'a E::World,
     pub(crate) actors: &'a Actors<E>,
+    pub(crate) migrations: &'a Migrations,
     pub(crate) limits: ValueLimits,
 }
 
@@ -134,10 +136,22 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             version: self.schema.version,
         };
         let record = |id| scene.record(name, scene.actors.entity(id).unwrap_or(E::NOWHERE));
+        let end = |ids: IdList, encoder: &mut Encoder| {
+            let fingerprint = Fingerprint::of_components(encoder, roster.len());
+            let block = label.block(ids, encoder);
+            let culprit = |index: Option<usize>| {
+                let id = index.and_then(|index| block.ids.iter().nth(index));
+                id.map_or_else(|| format!("{name:?}"), record)
+            };
+            (self.schema)
+                .read_back(&block.bytes, fingerprint, scene.migrations, &culprit)
+                .map_err(|error| WriteFailure::Block(Box::new(error)))?;
+            Ok(block)
+        };
         let (blocks, dangling) = E::with_all(scene.world, |all| {
             let rows =
                 all.filter_map(|(entity, value)| Some((roster.seat(E::index(entity))?, value)));
-            Rows::new(roster, rows).write(label, scene.limits, &record, |run, encoder, dangling| {
+            Rows::new(roster, rows).write(scene.limits, &record, |run, encoder, dangling| {
                 let mut targets = Vec::new();
                 let preview = |window: &[_]| {
                     if let Some(list) = &self.targets {
@@ -151,9 +165,9 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
                     }
                 });
                 let context = &mut Storing::new(scene.world, &mut map);
-                run.write(encoder, preview, |encoder, value| {
-                    self.conversion.write(value, context, encoder)
-                })
+                let push =
+                    |encoder: &mut _, value: &&C| self.conversion.write(value, context, encoder);
+                run.write(encoder, preview, push, &end)
             })
         })?;
         let mut report = ImportReport::new();
@@ -169,7 +183,7 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         ahead: &mut Ahead<E>,
         pass: &Pass<'_>,
     ) -> Result<(), RuntimeError> {
-        let mut writer = ahead.begin(scene, pass);
+        let mut writer = ahead.begin(scene, &self.schema, pass);
         E::with_changes(
             scene.world,
             writer.since(),

@@ -85,7 +85,9 @@ where
                         warn_dangling(report, record());
                     }
                 });
-                written = Some(outcome.map(|()| self.saved.schema.record(encoder.finish())));
+                let schema = &self.saved.schema;
+                written =
+                    Some(outcome.and_then(|()| schema.finish(encoder, scene.migrations, &record)));
             });
         })?;
         written.transpose()

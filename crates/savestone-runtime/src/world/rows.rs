@@ -103,7 +103,7 @@ pub(crate) fn join<'r>(
             ids.push(id);
             // A block lists an id once, but an actor may have several rows of one type.
             if is_full(&encoder) || column.get(index + 1).is_none_or(|&(next, _)| next == id) {
-                blocks.push(label.block(ids.drain(..), &mut encoder));
+                blocks.push(label.block(ids.drain(..).collect(), &mut encoder));
             }
         }
     }

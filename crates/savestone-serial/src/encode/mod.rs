@@ -139,6 +139,16 @@ impl Encoder {
         self.whole.stream_bytes()
     }
 
+    /// A number that is equal for blocks with the same field lists and variants. It is `None` for a
+    /// block that holds a 128-bit integer or a flattened struct, which serde cannot always read.
+    ///
+    /// For the `savestone-runtime` crate, and outside the promise of a stable API.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn fingerprint(&self) -> Option<u64> {
+        self.writer.fingerprint()
+    }
+
     /// Returns the block and starts an empty one, keeping the buffers.
     pub fn finish(&mut self) -> Vec<u8> {
         if std::mem::take(&mut self.has_partial_value) {

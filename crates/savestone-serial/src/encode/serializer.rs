@@ -25,6 +25,9 @@ macro_rules! fixed_width {
     ($($method:ident($type:ty) => $tag:ident;)*) => {$(
         #[inline(always)]
         fn $method(self, value: $type) -> Done {
+            if size_of::<$type>() > size_of::<u64>() {
+                self.writer.is_irregular = true;
+            }
             self.writer.streams.tags.push(tag::$tag);
             self.writer.streams.integers.put(value.to_le_bytes(), size_of::<$type>());
             Ok(())
@@ -227,6 +230,8 @@ impl<'a> ser::Serializer for Level<'a> {
 
     #[inline(always)]
     fn serialize_map(self, len: Option<usize>) -> Result<Collection<'a>, EncodeError> {
+        // A struct with a `flatten` field opens a map of unknown length.
+        self.writer.is_irregular |= len.is_none();
         Collection::open(self, MAP, len.unwrap_or(0))
     }
 

@@ -4,9 +4,11 @@
 //! value to the next. So lists are paths in a trie, which each field advances by one edge. Type
 //! names play no part, since two types may share one.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use crate::wire::{shape_kind, write_varint};
 
@@ -171,6 +173,20 @@ impl Shapes {
             *self = Self::new();
         }
         self.truncate(0);
+    }
+
+    /// A hash of this block's shapes, whatever their order.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let hashes = self.table.iter().map(|&(mut names)| {
+            let mut hasher = FixedState::default().build_hasher();
+            while let Some((parent, name)) = &self.nodes[names.0 as usize].last {
+                name.hash(&mut hasher);
+                names = *parent;
+            }
+            names.hash(&mut hasher);
+            hasher.finish()
+        });
+        hashes.fold(0, u64::wrapping_add)
     }
 
     pub(super) fn write_table(&self, out: &mut Vec<u8>) {

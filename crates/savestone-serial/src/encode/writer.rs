@@ -23,6 +23,9 @@ pub(super) struct Writer {
     text_bytes: u64,
     /// A part of this value failed, even if its `Serialize` went on as though it had not.
     pub(super) has_failed: bool,
+    /// The block holds a 128-bit integer or a flattened struct. Whether serde can read those depends
+    /// on more than the shapes.
+    pub(super) is_irregular: bool,
     pub(super) limits: ValueLimits,
 }
 
@@ -56,6 +59,7 @@ impl Writer {
             run_values: 0,
             text_bytes: 0,
             has_failed: false,
+            is_irregular: false,
             limits,
         }
     }
@@ -354,6 +358,10 @@ impl Writer {
         }
     }
 
+    pub(super) fn fingerprint(&self) -> Option<u64> {
+        (!self.is_irregular).then(|| self.shapes.fingerprint())
+    }
+
     /// The finished block of `count` values. Leaves the writer empty.
     pub(super) fn finish(&mut self, count: usize) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.mark().stream_bytes() + 32 + self.shapes.len() * 64);
@@ -381,6 +389,7 @@ impl Writer {
         out.extend_from_slice(self.streams.settle());
         self.rewind(&Mark::default());
         self.shapes.clear();
+        self.is_irregular = false;
         out
     }
 }

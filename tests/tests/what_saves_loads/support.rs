@@ -1,0 +1,13 @@
+use tempfile::TempDir;
+
+pub(crate) fn folder() -> TempDir {
+    tempfile::tempdir().unwrap()
+}
+
+#[track_caller]
+pub(crate) fn assert_says(said: impl ToString, parts: &[&str]) {
+    let said = said.to_string();
+    for part in parts {
+        assert!(said.contains(part), "{part:?} is not in: {said}");
+    }
+}

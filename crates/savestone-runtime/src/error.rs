@@ -17,6 +17,18 @@ pub enum RuntimeError {
     #[non_exhaustive]
     DuplicateName { name: String },
 
+    /// A value's key has another type or version than the one that loads read its name with.
+    #[error(
+        "{name:?} is declared as {declared}, so a load could not read it as {given}; use the declared \
+         key, or give this value a name of its own"
+    )]
+    #[non_exhaustive]
+    KeyMismatch {
+        name: String,
+        declared: String,
+        given: String,
+    },
+
     /// The name is empty, or is kept for the runtime's own records.
     #[error(
         "{name:?} cannot name a saved type: a name is not empty and does not start with \"savestone.\""

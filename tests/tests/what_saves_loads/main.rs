@@ -1,5 +1,6 @@
 //! A build loads what it saves, and no mistake of a game stops all saving with no way on.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod puts;
 mod reading_back;
 mod support;

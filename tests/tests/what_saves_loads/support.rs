@@ -1,7 +1,12 @@
+use savestone::Saves;
 use tempfile::TempDir;
 
 pub(crate) fn folder() -> TempDir {
     tempfile::tempdir().unwrap()
+}
+
+pub(crate) fn open(folder: &TempDir) -> Saves {
+    Saves::in_dir(folder)
 }
 
 #[track_caller]

@@ -42,6 +42,11 @@ impl<E: Engine> Manager<E> {
     /// Its record cannot be read, or the name belongs to another type.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, RuntimeError> {
         let (schema, limits) = (Schema::checking(&key), &self.settings.file.limits);
+        if !self.game.statics.is_requested(key.name()) {
+            let name = || format!("{:?}", key.name());
+            let write = || schema.write(&T::default(), &self.registry.migrations, &name);
+            self.registry.check_value(&schema, write)?;
+        }
         let model = self
             .game
             .statics
@@ -65,15 +70,18 @@ impl<E: Engine> Manager<E> {
     /// Stores a value for the next save, under the name of `key`.
     ///
     /// # Errors
-    /// The value cannot be written, the name belongs to another kind of record, or a static model
-    /// of that name is locked.
+    /// The value cannot be written or read back, the name is redirected or belongs to another kind
+    /// of record or [another key](RuntimeError::KeyMismatch), or a static model of that name is
+    /// locked. Nothing has changed then.
     pub fn put<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         key: Key<T>,
         value: &T,
     ) -> Result<(), RuntimeError> {
         let name = || format!("{:?}", key.name());
-        let record = Schema::checking(&key).write(value, &self.registry.migrations, &name)?;
+        let schema = Schema::checking(&key);
+        let record = schema.write(value, &self.registry.migrations, &name)?;
+        self.registry.check_value(&schema, || Ok(record.clone()))?;
         let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(
@@ -82,7 +90,9 @@ impl<E: Engine> Manager<E> {
             migrations,
             &mut ImportReport::new(),
         )?;
-        self.register().value(key)?;
+        if !self.registry.is_declared_otherwise(&schema) {
+            self.register().declare_value(schema)?;
+        }
         self.game.statics.store(record);
         Ok(())
     }

@@ -248,6 +248,13 @@ impl Statics {
         Ok(shared)
     }
 
+    /// Whether the game holds a model of this name.
+    pub(crate) fn is_requested(&self, name: &str) -> bool {
+        self.handles
+            .get(name)
+            .is_some_and(|handle| handle.is_alive())
+    }
+
     /// The names of the models that the game still holds.
     pub(crate) fn requested(&mut self) -> Vec<String> {
         self.handles.retain(|_, handle| handle.is_alive());

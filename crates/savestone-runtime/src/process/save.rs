@@ -1,8 +1,11 @@
 //! A save: wait for the models, encode ahead what can be, then capture one instant.
 
+use savestone_serial::ImportReport;
+
 use super::{Advance, Progress, Saver, Tick};
 use crate::{
-    Engine, Pace, Purpose, RuntimeError, Selection, Snapshot,
+    Engine, FailureKind, ModelFailure, Pace, Purpose, RecordType, RuntimeError, Selection,
+    Snapshot,
     world::{CapturedWorld, Census, EncodedAhead},
 };
 
@@ -137,6 +140,7 @@ impl<E: Engine> Save<E> {
             .then(|| tick.game.world.take_census(tick.host.world, tick.registry));
         if selection.is_all() {
             tick.write_statics();
+            check_redeclared(tick);
         }
         let (models, mut stage) = tick.stage();
         let found = models.find(Purpose::Save, selection, &stage);
@@ -197,5 +201,27 @@ impl<E: Engine> Save<E> {
         }
         tick.report.actors = captured.actors();
         Ok(captured)
+    }
+}
+
+/// Fails each value that was put under one declaration, and that a later one cannot read.
+fn check_redeclared<E: Engine>(tick: &mut Tick<'_, E>) {
+    let (statics, registry) = (&tick.game.statics, tick.registry);
+    for name in &registry.redeclared {
+        // What a load could not read, or could not open, is carried as it is.
+        if !statics.unapplied.contains(&**name)
+            && let Ok(Some(record)) = statics.open(name, &tick.budget.settings.file.limits)
+            && let Some((_, schema)) = registry.names.get(name)
+            && let Err(cause) = schema.decode(
+                &registry.migrations,
+                (&*record).into(),
+                1,
+                &mut ImportReport::new(),
+                &|_| format!("{name:?}"),
+            )
+        {
+            let failure = ModelFailure::new(RecordType::Static, name, FailureKind::Record, cause);
+            tick.report.failed.push(failure);
+        }
     }
 }

@@ -8,8 +8,13 @@ mod probe;
 mod read_back;
 mod saved_type;
 mod schema;
+mod values;
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 use savestone_format::RegionName;
 use savestone_serial::{BoxError, Key, Migrations};
@@ -79,6 +84,8 @@ type Restored<E> = dyn Fn(&mut World<E>, &[Entity<E>]) + Send + Sync;
 pub struct Registry<E: Engine> {
     pub(crate) migrations: Migrations,
     pub(crate) names: BTreeMap<Arc<str>, (Kind, Schema)>,
+    /// Values whose declaration has changed, perhaps after they were put.
+    pub(crate) redeclared: BTreeSet<Arc<str>>,
     pub(crate) components: Vec<Arc<dyn Column<E>>>,
     pub(crate) relations: Vec<(Schema, Arc<dyn Relation<E>>)>,
     pub(crate) resources: Vec<Arc<dyn Lone<E>>>,
@@ -159,21 +166,14 @@ impl<E: Engine> Registry<E> {
     }
 
     /// Declares a value for `put` and `get`, so that a load checks it before touching the game and
-    /// knows when a save is too new. `put` does this too. It may be repeated.
+    /// knows when a save is too new. `put` does this too, for a name that is not declared yet. It
+    /// may be repeated, and the last declaration holds.
     pub fn value<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         key: Key<T>,
     ) -> Result<&mut Self, RuntimeError> {
         self.declare_value(Schema::checking(&key))?;
         Ok(self)
-    }
-
-    pub(crate) fn declare_value(&mut self, schema: Schema) -> Result<(), RuntimeError> {
-        if let Some((Kind::Value, known)) = self.names.get_mut(&schema.name) {
-            *known = schema;
-            return Ok(());
-        }
-        self.claim(Kind::Value, &schema)
     }
 
     /// Adds a type of model. For an object that several factories accept, the last one added wins.
@@ -265,14 +265,19 @@ impl<E: Engine> Registry<E> {
             .collect()
     }
 
-    fn claim(&mut self, kind: Kind, schema: &Schema) -> Result<(), RuntimeError> {
-        let name = schema.name.to_string();
+    fn check_unclaimed(&self, name: &str) -> Result<(), RuntimeError> {
+        let name = name.to_owned();
         if name.is_empty() || name.starts_with(RESERVED_PREFIX) {
             return Err(RuntimeError::ReservedName { name });
         }
-        if self.names.contains_key(&schema.name) {
+        if self.names.contains_key(&*name) {
             return Err(RuntimeError::DuplicateName { name });
         }
+        Ok(())
+    }
+
+    fn claim(&mut self, kind: Kind, schema: &Schema) -> Result<(), RuntimeError> {
+        self.check_unclaimed(&schema.name)?;
         self.names
             .insert(Arc::clone(&schema.name), (kind, schema.clone()));
         Ok(())
@@ -282,6 +287,7 @@ impl<E: Engine> Registry<E> {
         Self {
             migrations: Migrations::default(),
             names: BTreeMap::new(),
+            redeclared: BTreeSet::new(),
             components: Vec::new(),
             relations: Vec::new(),
             resources: Vec::new(),
@@ -301,6 +307,7 @@ impl<E: Engine> Clone for Registry<E> {
         Self {
             migrations: self.migrations.clone(),
             names: self.names.clone(),
+            redeclared: self.redeclared.clone(),
             components: self.components.clone(),
             relations: self.relations.clone(),
             resources: self.resources.clone(),

@@ -1,5 +1,5 @@
 use std::{
-    any::{Any, TypeId},
+    any::{Any, TypeId, type_name},
     sync::Arc,
 };
 
@@ -49,6 +49,8 @@ pub(crate) struct Schema {
     pub(crate) name: Arc<str>,
     pub(crate) version: u32,
     pub(super) rust_type: TypeId,
+    /// For messages only.
+    pub(super) rust_name: &'static str,
     decode: Read<(usize, Decoded)>,
     pub(crate) upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
     #[cfg(feature = "tracer")]
@@ -74,6 +76,7 @@ impl Schema {
             name: key.name().into(),
             version: key.version(),
             rust_type: TypeId::of::<S>(),
+            rust_name: type_name::<S>(),
             #[cfg(feature = "tracer")]
             trace: crate::tracer::trace::<S>,
             decode: Arc::new(move |migrations, stored, report| {

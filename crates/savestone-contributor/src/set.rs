@@ -196,7 +196,7 @@ impl Contributors {
     }
 }
 
-fn duplicate(first: &Instance, second: &Instance) -> ContributorError {
+pub(crate) fn duplicate(first: &Instance, second: &Instance) -> ContributorError {
     let factories = [first, second].into_iter().filter_map(Instance::factory_id);
     let kind = ErrorKind::DuplicateContributor {
         factories: factories.map(str::to_owned).collect(),

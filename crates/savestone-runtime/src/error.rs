@@ -37,7 +37,11 @@ pub enum RuntimeError {
     ReservedName { name: String },
 
     /// Two objects would share one record.
-    #[error("{first} and {second} both have the key {:?}; give each a key of its own", key.as_str())]
+    #[error(
+        "{first} and {second} both have the key {:?}; give each a key of its own, and until then \
+         make saves with `best_effort`",
+        key.as_str()
+    )]
     #[non_exhaustive]
     DuplicateKey {
         key: SaveKey,

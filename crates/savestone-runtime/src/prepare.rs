@@ -25,14 +25,15 @@ use crate::{
 /// How many records of models are decoded as one job.
 const RECORDS_PER_JOB: usize = 256;
 
-/// What to do about data that cannot be read.
+/// What to do about data that cannot be read, or cannot be saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Tolerance {
-    /// Refuse the load, and leave the game untouched.
+    /// Refuse the load or save, and leave the game untouched.
     #[default]
     Strict,
-    /// Load the rest. Each loss is an error in the report, and what was not read is carried on.
+    /// Go on with the rest. Each loss is an error in the report, and what a load did not read is
+    /// carried on.
     BestEffort,
 }
 

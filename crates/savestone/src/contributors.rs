@@ -10,7 +10,7 @@ use savestone_contributor::{
     Record, Requirement, RestoreOutcome, Warning, WarningKind,
 };
 use savestone_format::ContributorRecord;
-use savestone_runtime::{Boundary, Engine, Host};
+use savestone_runtime::{Boundary, Engine, Host, Tolerance};
 use savestone_serial::{Code, ImportReport};
 
 pub(crate) type StoredRecords = BTreeMap<String, ContributorRecord>;
@@ -54,11 +54,32 @@ impl Contributions {
     pub(crate) fn capture<E: Engine>(
         &mut self,
         host: &mut Host<'_, E>,
+        tolerance: Tolerance,
         notes: &mut ImportReport,
     ) -> Result<StoredRecords, ContributorError> {
-        let captured = self.set.capture(&Hosted(host))?;
+        let captured = match tolerance {
+            Tolerance::BestEffort => self.set.capture_best_effort(&Hosted(host))?,
+            _ => self.set.capture(&Hosted(host))?,
+        };
         note_warnings(&captured.warnings, notes);
+        let were_carried = std::mem::take(&mut self.carried);
         self.carried = self.records.keys().cloned().collect();
+        for failure in captured.failures {
+            // One that failed has not left the game, so it must not be given its last record again.
+            if !were_carried.contains(&failure.id) {
+                self.carried.remove(&failure.id);
+            }
+            let outcome = if self.records.contains_key(&failure.id) {
+                "its last record is kept"
+            } else {
+                "the save has no record of it"
+            };
+            notes.add_error(
+                Code::CONTRIBUTOR,
+                &failure.id,
+                format!("{failure}; {outcome}"),
+            );
+        }
         for record in captured.records {
             self.carried.remove(&record.id);
             self.records.extend([stored(record)]);

@@ -141,7 +141,8 @@ impl<E: Engine> SaveRequest<E> {
         }
     }
 
-    /// Writes the save even if models fail. Each of them keeps its previous record.
+    /// Writes the save even if some objects cannot be saved, and lists those in the report. A model,
+    /// a resource or a contributor keeps its previous record, and anything else is left out.
     pub fn best_effort(self) -> Self {
         Self {
             tolerance: Tolerance::BestEffort,

@@ -1,7 +1,7 @@
 use std::{any::Any, fmt};
 
 use savestone_runtime::{
-    Engine, Host, Object, Pace, ProcessReport, RegionName, RegisterOptions, SaveKey,
+    Engine, Host, Object, Pace, ProcessReport, RegionName, RegisterOptions, SaveKey, Tolerance,
 };
 use savestone_serial::KeyIssue;
 
@@ -94,10 +94,20 @@ impl<'a, E: Engine> Session<'a, E> {
 
     /// Captures a region as it is now, then removes its actors. On an error the region stays.
     pub fn leave_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
-        let left = self
-            .saves
-            .manager
-            .leave_region(&mut self.host, &region.into());
+        self.leave(&region.into(), Tolerance::Strict)
+    }
+
+    /// [`leave_region`](Self::leave_region), less the objects that cannot be captured. The report
+    /// lists those.
+    pub fn leave_region_best_effort(
+        &mut self,
+        region: impl Into<RegionName>,
+    ) -> Result<ProcessReport, Error> {
+        self.leave(&region.into(), Tolerance::BestEffort)
+    }
+
+    fn leave(&mut self, region: &RegionName, tolerance: Tolerance) -> Result<ProcessReport, Error> {
+        let left = (self.saves.manager).leave_region_with(&mut self.host, region, tolerance);
         left.map_err(Error::from)
             .inspect(|report| log::process("leaving a region", report))
             .inspect_err(|error| log::failure("leaving a region", error))

@@ -1,6 +1,7 @@
 //! A build loads what it saves, and no mistake of a game stops all saving with no way on.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod best_effort;
 mod puts;
 mod reading_back;
 mod support;

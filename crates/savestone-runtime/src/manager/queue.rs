@@ -29,7 +29,17 @@ pub(super) struct Queued<E: Engine> {
 impl<E: Engine> Manager<E> {
     /// Starts a save of the whole game, or of only the models in `part`.
     pub fn start_save(&mut self, part: Option<Selection<E>>) -> ProcessId {
-        self.start(Process::Save(Save::new(part)))
+        self.start_save_with(part, Tolerance::Strict)
+    }
+
+    /// [`Self::start_save`], where best effort leaves out each component, resource, region's data
+    /// or placed actor that would fail the save, and lists it as an error in the report.
+    pub fn start_save_with(
+        &mut self,
+        part: Option<Selection<E>>,
+        tolerance: Tolerance,
+    ) -> ProcessId {
+        self.start(Process::Save(Save::new(part, tolerance)))
     }
 
     /// Starts to apply records to the selected models. Actors and their components are left alone.
@@ -193,7 +203,9 @@ impl<E: Engine> Manager<E> {
         let was_restoring = queued.is_restoring();
         let advance = self.with_tick(host, budget, &mut queued.report, |tick| {
             match &mut queued.process {
-                Process::Save(save) => duplicate.map_or_else(|| save.advance(tick), Err),
+                Process::Save(save) => duplicate
+                    .filter(|_| save.tolerance == Tolerance::Strict)
+                    .map_or_else(|| save.advance(tick), Err),
                 Process::Load(load) => load.advance(tick),
                 Process::Restore(restore) => restore.advance(tick),
             }

@@ -5,10 +5,10 @@ use savestone_serial::{ImportReport, PersistentId, SaveKey};
 
 use super::Manager;
 use crate::{
-    Engine, Host, Pace, ProcessReport, Purpose, RuntimeError, Selection,
+    Engine, Host, Pace, ProcessReport, Purpose, RuntimeError, Selection, Tolerance,
     process::{Saver, Tick},
     settings::Budget,
-    world::is_global,
+    world::{Omissions, is_global},
 };
 
 impl<E: Engine> Manager<E> {
@@ -51,6 +51,20 @@ impl<E: Engine> Manager<E> {
         host: &mut Host<'_, E>,
         region: &RegionName,
     ) -> Result<ProcessReport, RuntimeError> {
+        self.leave_region_with(host, region, Tolerance::Strict)
+    }
+
+    /// [`Self::leave_region`], where best effort leaves out what cannot be captured, and lists it in
+    /// the report.
+    ///
+    /// # Errors
+    /// As for [`Self::leave_region`].
+    pub fn leave_region_with(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+        tolerance: Tolerance,
+    ) -> Result<ProcessReport, RuntimeError> {
         self.require_whole()?;
         if is_global(region) {
             return Err(RuntimeError::GlobalRegion);
@@ -59,9 +73,14 @@ impl<E: Engine> Manager<E> {
         if !self.game.world.is_live(region) {
             return Ok(report);
         }
-        self.admit(host, true).map_or(Ok(()), Err)?;
+        let duplicate = self.admit(host, true);
+        duplicate
+            .filter(|_| tolerance == Tolerance::Strict)
+            .map_or(Ok(()), Err)?;
         let budget = Budget::start(&self.settings, Pace::Blocking);
-        self.with_tick(host, budget, &mut report, |tick| leave(tick, region))?;
+        self.with_tick(host, budget, &mut report, |tick| {
+            leave(tick, region, tolerance)
+        })?;
         Ok(report)
     }
 
@@ -105,7 +124,11 @@ impl<E: Engine> Manager<E> {
     }
 }
 
-fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), RuntimeError> {
+fn leave<E: Engine>(
+    tick: &mut Tick<'_, E>,
+    region: &RegionName,
+    tolerance: Tolerance,
+) -> Result<(), RuntimeError> {
     let mut census = tick.game.world.take_census(tick.host.world, tick.registry);
     let actors = tick.game.world.actors_in(region);
 
@@ -117,7 +140,9 @@ fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), R
     saver.add(found, models, &mut stage);
     saver.advance(models, &mut stage);
     saver.capture(models, &mut stage);
-    if let Some(failure) = tick.report.failed.pop() {
+    if tolerance == Tolerance::Strict
+        && let Some(failure) = tick.report.failed.pop()
+    {
         return Err(RuntimeError::Model(Box::new(failure)));
     }
     if !keys.is_empty() {
@@ -131,7 +156,10 @@ fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), R
         tick.registry,
         (region, &census),
         file,
-        &mut tick.report.notes,
+        &mut Omissions {
+            tolerance,
+            report: &mut tick.report.notes,
+        },
     )?;
     tick.report.actors = actors.len();
     tick.game.models.set_aside(keys, &tick.game.world);

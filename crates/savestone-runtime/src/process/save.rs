@@ -5,8 +5,8 @@ use savestone_serial::ImportReport;
 use super::{Advance, Progress, Saver, Tick};
 use crate::{
     Engine, FailureKind, ModelFailure, Pace, Purpose, RecordType, RuntimeError, Selection,
-    Snapshot,
-    world::{CapturedWorld, Census, EncodedAhead},
+    Snapshot, Tolerance,
+    world::{CapturedWorld, Census, EncodedAhead, Omissions},
 };
 
 /// A world that changes faster than it can be encoded is captured after this many frames anyway.
@@ -18,6 +18,7 @@ const MOST_ROUNDS: u32 = 8;
 pub(crate) struct Save<E: Engine> {
     /// `None` for the whole game.
     part: Option<Selection<E>>,
+    pub(crate) tolerance: Tolerance,
     saver: Saver<E>,
     ticks: u32,
     rounds: u32,
@@ -27,9 +28,10 @@ pub(crate) struct Save<E: Engine> {
 }
 
 impl<E: Engine> Save<E> {
-    pub(crate) fn new(part: Option<Selection<E>>) -> Self {
+    pub(crate) fn new(part: Option<Selection<E>>, tolerance: Tolerance) -> Self {
         Self {
             part,
+            tolerance,
             saver: Saver::new(),
             ticks: 0,
             rounds: 0,
@@ -161,15 +163,26 @@ impl<E: Engine> Save<E> {
             self.passes += 1;
             let now = E::change_tick(tick.host.world).unwrap_or_default();
             let is_spent = || tick.budget.is_spent();
-            self.caught_up = tick.game.world.encode_ahead(
+            let pass = tick.game.world.encode_ahead(
                 tick.host.world,
                 tick.registry,
                 ahead,
                 now,
                 Some(&is_spent),
-            )?;
+            );
+            self.caught_up = self.end_pass(pass)?;
         }
         Ok(false)
+    }
+
+    /// Best effort gives up encoding ahead after a failure, and has the capture find what to leave
+    /// out.
+    fn end_pass(&mut self, pass: Result<bool, RuntimeError>) -> Result<bool, RuntimeError> {
+        if pass.is_err() && self.tolerance == Tolerance::BestEffort {
+            self.ahead = None;
+            return Ok(true);
+        }
+        pass
     }
 
     fn capture_world(
@@ -182,21 +195,30 @@ impl<E: Engine> Save<E> {
         game.models.sweep(&tick.host, &game.world);
         if let Some(ahead) = &mut self.ahead {
             let now = E::change_tick(tick.host.world).unwrap_or_default();
-            game.world
-                .encode_ahead(tick.host.world, registry, ahead, now, None)?;
+            let pass = game
+                .world
+                .encode_ahead(tick.host.world, registry, ahead, now, None);
+            self.end_pass(pass)?;
         }
-        let captured =
-            game.world
-                .capture_all(tick.host.world, registry, &census, self.ahead.take(), notes)?;
-        let resources = game
+        let omissions = &mut Omissions {
+            tolerance: self.tolerance,
+            report: notes,
+        };
+        let (world, ahead) = (&*tick.host.world, self.ahead.take());
+        let captured = game
             .world
-            .capture_resources(tick.host.world, registry, notes)?;
-        for (resource, record) in registry.resources.iter().zip(resources) {
+            .capture_all(world, registry, &census, ahead, omissions)?;
+        for resource in &registry.resources {
             let name = &*resource.schema().name;
-            match record {
-                Some(record) => game.statics.store(record),
-                None if game.statics.unapplied.contains(name) => {}
-                None => drop(game.statics.records.remove(name)),
+            match game
+                .world
+                .capture_resource(world, registry, &**resource, omissions.report)
+            {
+                Ok(Some(record)) => game.statics.store(record),
+                Ok(None) if game.statics.unapplied.contains(name) => {}
+                Ok(None) => drop(game.statics.records.remove(name)),
+                // Its last record stays.
+                Err(error) => omissions.leave_out(error)?,
             }
         }
         tick.report.actors = captured.actors();

@@ -1,13 +1,13 @@
 //! Turning live actors into regions.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use savestone_format::{IdList, Record, Region, RegionName};
 use savestone_serial::{Code, Encoder, ImportReport, ValueLimits};
 use serde::Serialize;
 
 use super::{
-    CapturedWorld, Census, WorldState,
+    CapturedWorld, Census, Column, Lone, Omissions, WorldState,
     actors::RegionSlot,
     ahead::{Ahead, Pass},
     blocks::{Blocks, Label, Rows},
@@ -16,7 +16,7 @@ use super::{
     roster::{Roster, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
-use crate::{Engine, Registry, RuntimeError, parallel, registry::Kind};
+use crate::{Engine, Registry, RuntimeError, Tolerance, parallel, registry::Kind};
 
 /// Where one group of a roster goes.
 pub(super) enum Group {
@@ -103,12 +103,12 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         census: &Census<E>,
         ahead: Option<EncodedAhead<E>>,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<CapturedWorld, RuntimeError> {
         if self.atlas.is_unused()
             && let Some(column) = registry.components.iter().find(|one| one.is_on_any(world))
         {
-            report.add_warning(
+            omissions.report.add_warning(
                 Code::NOTHING_MARKED,
                 format!("{:?}", column.schema().name),
                 "was not saved, since no entity is marked `Saved`",
@@ -126,7 +126,7 @@ impl<E: Engine> WorldState<E> {
         let roster = Roster::new(&self.actors, groups.len(), |actor| {
             Some(actor.region.0 as usize)
         });
-        self.capture(world, registry, census, (&groups, roster), ahead, report)
+        self.capture(world, registry, census, (&groups, roster), ahead, omissions)
     }
 
     pub(super) fn capture(
@@ -136,10 +136,18 @@ impl<E: Engine> WorldState<E> {
         census: &Census<E>,
         (groups, roster): (&[Group], Roster),
         ahead: Option<EncodedAhead<E>>,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<CapturedWorld, RuntimeError> {
         self.drop_superseded_rows(world, registry);
         self.drop_superseded_links(world, registry);
+        // A strict capture was refused for these before it began.
+        if omissions.tolerance == Tolerance::BestEffort {
+            for (duplicate, holder) in self.duplicates(world, registry) {
+                if roster.seat(E::index(holder)).is_some() {
+                    omissions.leave_out(duplicate.duplicates(holder))?;
+                }
+            }
+        }
         let scene = self.scene(world, registry);
         let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
 
@@ -150,23 +158,37 @@ impl<E: Engine> WorldState<E> {
         });
 
         let (mut blocks, mut tracked) = (Vec::new(), Vec::new());
+        let mut left_out = LeftOut::new();
         for (index, fresh) in fresh.into_iter().enumerate() {
-            let fresh = fresh.transpose()?;
+            let column = &*columns[index];
+            let fresh = match fresh.transpose() {
+                Err(_) if omissions.tolerance == Tolerance::BestEffort => {
+                    ahead.remove(&index);
+                    Some(capture_rest(
+                        column,
+                        &scene,
+                        &roster,
+                        &mut left_out,
+                        omissions,
+                    )?)
+                }
+                fresh => fresh?,
+            };
             if let Some(ahead) = ahead.remove(&index) {
-                let pieces = ahead.finish(&scene, columns[index].schema(), report);
+                let pieces = ahead.finish(&scene, column.schema(), omissions.report);
                 tracked.push((pieces, fresh.map(|(blocks, _)| blocks)));
             } else if let Some((column, warnings)) = fresh {
                 blocks.extend(column);
-                report.append(&warnings, "");
+                omissions.report.append(&warnings, "");
             }
         }
         for (relation, (schema, _)) in registry.relations.iter().enumerate() {
-            let links = self.link_rows(world, registry, relation, &roster, report);
+            let links = self.link_rows(world, registry, relation, &roster, omissions.report);
             blocks.extend(write_plain(&schema.name, links, &roster, scene.limits)?);
         }
-        blocks.extend(write_marks(&roster, groups, census, registry)?);
+        blocks.extend(write_marks(&roster, groups, census, registry, &left_out)?);
 
-        let regions = self.regions_without_actors(&scene, registry, groups, &roster, report)?;
+        let regions = self.regions_without_actors(&scene, registry, groups, &roster, omissions)?;
         Ok(CapturedWorld {
             roster,
             regions,
@@ -198,7 +220,7 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         groups: &[Group],
         roster: &Roster,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<Vec<Option<(RegionName, Region)>>, RuntimeError> {
         let group_of_slot = |slot| {
             groups
@@ -223,7 +245,7 @@ impl<E: Engine> WorldState<E> {
                 let deferred = self.deferred.iter().filter(|&(_, holder)| holder == slot);
                 region.members = IdList::from_iter(deferred.map(|(&id, _)| id));
                 region.registered.clone_from(&registered);
-                region.data = self.capture_data(scene, registry, *slot, name, report)?;
+                region.data = self.capture_data(scene, registry, *slot, name, omissions)?;
             }
             regions.push(group.name().map(|name| (name.clone(), region)));
         }
@@ -236,7 +258,7 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         slot: RegionSlot,
         name: &RegionName,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<Vec<Record>, RuntimeError> {
         let carried = self
             .region(slot)
@@ -255,35 +277,59 @@ impl<E: Engine> WorldState<E> {
             .iter()
             .filter(|_| slot != RegionSlot::GLOBAL)
         {
-            if let Some(record) = kind.capture(scene, name, report)? {
-                data.insert(&kind.schema().name, record);
+            match kind.capture(scene, name, omissions.report) {
+                Ok(record) => data.extend(record.map(|record| (&*kind.schema().name, record))),
+                Err(error) => omissions.leave_out(error)?,
             }
         }
         Ok(data.into_values().collect())
     }
 
-    /// The record of each resource, or `None` for one that the world does not hold.
-    pub(crate) fn capture_resources(
+    /// The record of a resource, or `None` if the world does not hold it.
+    pub(crate) fn capture_resource(
         &self,
         world: &E::World,
         registry: &Registry<E>,
+        resource: &dyn Lone<E>,
         report: &mut ImportReport,
-    ) -> Result<Vec<Option<Record>>, RuntimeError> {
-        let (scene, global) = (self.scene(world, registry), global_region());
-        registry
-            .resources
-            .iter()
-            .map(|resource| resource.capture(&scene, &global, report))
-            .collect()
+    ) -> Result<Option<Record>, RuntimeError> {
+        resource.capture(&self.scene(world, registry), &global_region(), report)
     }
 }
 
-/// The runtime's own blocks: classes, region markers, and what joining actors could have held.
+/// The names of the components that best effort left out, by their actor.
+type LeftOut<'a> = BTreeMap<Seat, Vec<&'a str>>;
+
+/// Captures a column whose capture has failed, less the values that are to blame.
+fn capture_rest<'a, E: Engine>(
+    column: &'a dyn Column<E>,
+    scene: &Scene<'_, E>,
+    roster: &Roster,
+    left_out: &mut LeftOut<'a>,
+    omissions: &mut Omissions<'_>,
+) -> Result<(Blocks, ImportReport), RuntimeError> {
+    let failures = column.failures(scene, roster);
+    let rest = roster.without(failures.iter().map(|&(entity, _)| E::index(entity)));
+    for (entity, error) in failures {
+        omissions.leave_out(error)?;
+        if let Some(seat) = roster.seat(E::index(entity)) {
+            left_out
+                .entry(seat)
+                .or_default()
+                .push(&column.schema().name);
+        }
+    }
+    column.capture(scene, &rest)
+}
+
+/// The runtime's own blocks: classes, region markers, and the types that an actor could have been
+/// saved with, where those are not its region's.
 fn write_marks<E: Engine>(
     roster: &Roster,
     groups: &[Group],
     census: &Census<E>,
     registry: &Registry<E>,
+    left_out: &LeftOut<'_>,
 ) -> Result<Blocks, RuntimeError> {
     let limits = *registry.migrations.limits();
     let seat = |entity: &E::Entity| roster.seat(E::index(*entity));
@@ -301,12 +347,20 @@ fn write_marks<E: Engine>(
     let registered = registry.actor_types();
     let joining = census.strays.keys().filter_map(seat);
     let joining = joining.filter(|&seat| matches!(groups[roster.group(seat)], Group::Joining(_)));
+    let mut lists: BTreeMap<_, _> = joining.map(|seat| (seat, Cow::from(&registered))).collect();
+    // A load must not take a component that was left out for one that the game has removed.
+    for (&seat, names) in left_out {
+        let saved = registered
+            .iter()
+            .filter(|name| !names.contains(&name.as_str()));
+        lists.insert(seat, saved.cloned().collect());
+    }
 
     let mut blocks = write_plain(CLASS, classes.collect(), roster, limits)?;
     blocks.extend(write_plain(MARKER, markers.collect(), roster, limits)?);
     blocks.extend(write_plain(
         REGISTERED,
-        joining.map(|seat| (seat, &registered)).collect(),
+        lists.into_iter().collect(),
         roster,
         limits,
     )?);

@@ -87,6 +87,9 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
         roster: &Roster,
     ) -> Result<(Blocks, ImportReport), RuntimeError>;
 
+    /// The captured actors whose value cannot be saved. It tries each alone, which is slow.
+    fn failures(&self, scene: &Scene<'_, E>, roster: &Roster) -> Vec<(E::Entity, RuntimeError)>;
+
     /// Encodes what `ahead` lacks, as far as the pass allows.
     fn encode_ahead(
         &self,
@@ -175,6 +178,27 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             warn_dangling(&mut report, record(id));
         }
         Ok((blocks, report))
+    }
+
+    fn failures(&self, scene: &Scene<'_, E>, roster: &Roster) -> Vec<(E::Entity, RuntimeError)> {
+        let mut encoder = Encoder::with_limits(scene.limits);
+        let mut try_saving = |entity, value: &C| {
+            let record = || scene.record(&self.schema.name, entity);
+            let written = scene.write(self, value, &mut encoder, &record, |_, _| ());
+            // A value can be refused after it was pushed.
+            let bytes = encoder.finish();
+            written?;
+            (self.schema).read_back(&bytes, Fingerprint::NONE, scene.migrations, &|_| record())
+        };
+        let mut failures = Vec::new();
+        E::with_all(scene.world, |all| {
+            for (entity, value) in
+                all.filter(|&(entity, _)| roster.seat(E::index(entity)).is_some())
+            {
+                failures.extend(try_saving(entity, value).err().map(|error| (entity, error)));
+            }
+        });
+        failures
     }
 
     fn encode_ahead(

@@ -145,7 +145,8 @@ impl<E: Engine> WorldState<E> {
             expected.get(&id).copied()
         });
         if let Some(duplicate) = matched.duplicate {
-            report.add_error(Code::DUPLICATE, "placed actors", duplicate.to_string());
+            // Every record has found its actor, so the game is not partly loaded.
+            report.add_warning(Code::DUPLICATE, "placed actors", duplicate.to_string());
         }
 
         let mut created = self.create_arrived(world, registry, matched.arrived, report);

@@ -18,6 +18,7 @@ mod lacking;
 mod level;
 mod links;
 mod lone;
+mod omissions;
 mod owners;
 mod placed;
 mod roster;
@@ -45,6 +46,7 @@ pub(crate) use self::{
     decode::{DecodedRegion, Decoder, Outline, Part, warn_unknown},
     links::Link,
     lone::{Accessed, Lone, describe as describe_lone},
+    omissions::Omissions,
     rows::{CLASS, RESERVED_PREFIX},
 };
 use crate::Engine;

@@ -81,11 +81,7 @@ impl<E: Engine> WorldState<E> {
                 Some(holder) => {
                     matched
                         .duplicate
-                        .get_or_insert_with(|| RuntimeError::DuplicateKey {
-                            key: candidate.key.clone(),
-                            first: format!("entity {holder:?}"),
-                            second: format!("entity {:?}", candidate.entity),
-                        });
+                        .get_or_insert_with(|| candidate.duplicates(holder));
                     Verdict::Wait
                 }
                 None => self.judge(&candidate, expected, &mut matched),
@@ -118,6 +114,20 @@ impl<E: Engine> WorldState<E> {
             self.id(entity).is_some_and(is_stored)
         });
         matched
+    }
+
+    /// The placed entities that are no actors because another has their key, each with that other.
+    pub(super) fn duplicates(
+        &self,
+        world: &E::World,
+        registry: &Registry<E>,
+    ) -> Vec<(Candidate<E>, E::Entity)> {
+        let with_holder = |candidate: Candidate<E>| {
+            let holder = self.actors.entity(self.atlas.placed(&candidate.key)?.id)?;
+            Some((candidate, holder))
+        };
+        let candidates = self.candidates(world, registry).into_iter();
+        candidates.filter_map(with_holder).collect()
     }
 
     fn is_away(&self, entity: E::Entity) -> bool {
@@ -179,6 +189,15 @@ impl<E: Engine> WorldState<E> {
 }
 
 impl<E: Engine> Candidate<E> {
+    /// The error for its having the key of `holder`.
+    pub(super) fn duplicates(&self, holder: E::Entity) -> RuntimeError {
+        RuntimeError::DuplicateKey {
+            key: self.key.clone(),
+            first: format!("entity {holder:?}"),
+            second: format!("entity {:?}", self.entity),
+        }
+    }
+
     /// An actor that the game spawned outside the level callback, if it is a placed one.
     pub(super) fn of_game(
         world: &E::World,

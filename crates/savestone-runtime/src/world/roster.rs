@@ -21,6 +21,7 @@ impl Seat {
 }
 
 /// The captured actors, in groups. Each group becomes one region.
+#[derive(Clone)]
 pub(crate) struct Roster {
     /// By entity index.
     seats: Vec<Seat>,
@@ -75,6 +76,13 @@ impl Roster {
             ids,
             ends: next,
         }
+    }
+
+    /// The same order, in which the entities with these indexes have no seat.
+    pub(super) fn without(&self, indexes: impl Iterator<Item = usize>) -> Self {
+        let mut roster = self.clone();
+        indexes.for_each(|index| roster.seats[index] = Seat::NONE);
+        roster
     }
 
     pub(crate) fn len(&self) -> usize {

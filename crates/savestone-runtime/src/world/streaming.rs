@@ -7,7 +7,7 @@ use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
-    Census, Created, Decoder, WorldState, actors::RegionSlot, capture::Group,
+    Census, Created, Decoder, Omissions, WorldState, actors::RegionSlot, capture::Group,
     captured::sort_blocks, create::Occasion, owners::despawn, roster::Roster,
 };
 use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
@@ -66,7 +66,7 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         (name, census): (&RegionName, &Census<E>),
         file: &WriteOptions,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<(), RuntimeError> {
         let Some(&slot) = self.slots.get(name) else {
             return Ok(());
@@ -84,8 +84,8 @@ impl<E: Engine> WorldState<E> {
                 stray.and_then(|stray| destinations.iter().position(|(name, _)| name == stray));
             (actor.region == slot).then(|| joined.map_or(0, |index| index + 1))
         });
-        let captured = self.capture(world, registry, census, (&groups, roster), None, report)?;
-        let mut regions = captured.finish(report)?.into_iter();
+        let captured = self.capture(world, registry, census, (&groups, roster), None, omissions)?;
+        let mut regions = captured.finish(omissions.report)?.into_iter();
 
         let mut leaving = HashSet::default();
         let own = regions.next().map(|region| (region, None));
@@ -136,7 +136,12 @@ impl<E: Engine> WorldState<E> {
         self.park_links_to(world, registry, leaving);
         self.carried.retain(|id, _| !leaving.contains(id));
         self.deferred.retain(|id, _| !leaving.contains(id));
-        let mut entities = Vec::new();
+        // Level data brings a duplicate back with the actor whose key it has.
+        let duplicates = self.duplicates(world, registry).into_iter();
+        let mut entities: Vec<_> = duplicates
+            .filter(|&(_, holder)| self.id(holder).is_some_and(|id| leaving.contains(&id)))
+            .map(|(duplicate, _)| duplicate.entity)
+            .collect();
         for actor in self.actors.iter_mut() {
             if actor.region == slot {
                 entities.push(actor.entity);

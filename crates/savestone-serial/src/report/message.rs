@@ -73,6 +73,8 @@ impl Code {
     pub const PASSED_OVER: Self = Self("PassedOver");
     /// A save met a record that its object had not taken.
     pub const NOT_LOADED: Self = Self("NotLoaded");
+    /// A save left out something that it could not hold.
+    pub const NOT_SAVED: Self = Self("NotSaved");
     /// An object was not ready for a save, and keeps its previous record.
     pub const NOT_READY: Self = Self("NotReady");
     /// A record was dropped, since no object can ever have its key.

@@ -27,9 +27,15 @@ impl<E: Engine> Saves<E> {
         if is_whole {
             self.welcome_contributors(host);
             self.check_may_save(&request)?;
-            self.contributions.readiness(host)?;
+            if let Err(error) = self.contributions.readiness(host)
+                && (error.is_not_ready() || request.tolerance == Tolerance::Strict)
+            {
+                return Err(error.into());
+            }
         }
-        let process = self.manager.start_save(request.part.take());
+        let process = self
+            .manager
+            .start_save_with(request.part.take(), request.tolerance);
         Ok(Capturing {
             process,
             request,
@@ -129,7 +135,9 @@ impl<E: Engine> Saves<E> {
         let mut contributors = contributors::StoredRecords::new();
         if is_whole {
             self.check_may_save(&request)?;
-            contributors = self.contributions.capture(host, &mut report.notes)?;
+            contributors =
+                self.contributions
+                    .capture(host, request.tolerance, &mut report.notes)?;
         }
         if let Destination::Slot(_) | Destination::Rotation = request.destination {
             self.timer.restart(clock.now());

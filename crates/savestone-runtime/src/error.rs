@@ -1,6 +1,6 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use savestone_format::{FormatError, RegionName};
+use savestone_format::{FormatError, Limit, RegionName};
 use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, ReadErrorKind, SaveKey};
 
 use crate::ModelFailure;
@@ -66,6 +66,18 @@ pub enum RuntimeError {
     )]
     #[non_exhaustive]
     WouldNotLoad { record: String, source: ReadError },
+
+    /// A file with this record would pass one of its limits.
+    #[error(
+        "{record} could not be saved, because a file with it would pass `Limits::{limit}`, which is \
+         {max}; save less, or raise that limit"
+    )]
+    #[non_exhaustive]
+    OverLimit {
+        record: String,
+        limit: Limit,
+        max: u64,
+    },
 
     /// A load would look for a value of this name under another.
     #[error(

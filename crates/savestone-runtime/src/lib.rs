@@ -30,6 +30,7 @@
 mod engine;
 mod error;
 mod host;
+mod limits;
 mod manager;
 mod model;
 mod parallel;
@@ -44,6 +45,7 @@ mod snapshot;
 #[cfg(feature = "tracer")]
 #[doc(hidden)]
 pub mod tracer;
+mod versions;
 mod world;
 
 pub use engine::{Engine, Marks, Mutates, NoWorld, Relation, Stores};

@@ -9,7 +9,7 @@ use crate::{
     prepare::open_objects,
     process::Game,
     registry::Stored,
-    snapshot::raise,
+    versions::{self, raise},
     world::{Atlas, describe_lone, global_region},
 };
 
@@ -85,6 +85,11 @@ pub(crate) fn upgrade<E: Engine>(
             .iter()
             .map(|(name, (_, schema))| (&**name, schema.version)),
     );
+    let is_stored = |name: &str| upgraded.statics.contains_key(name);
+    versions::drop_unused(types, limits, |name| {
+        registry.is_value(name) && !is_stored(name)
+    });
+    versions::fit(types, limits, is_stored);
     Ok(upgraded)
 }
 

@@ -1,9 +1,15 @@
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use savestone_format::{Directory, Limits, ObjectRecord, Objects, SaveGame, Section};
 use savestone_serial::{ImportReport, SaveKey};
 
-use crate::{Engine, Registry, RuntimeError, process::Game, world::CapturedWorld};
+use crate::{
+    Engine, Registry, RuntimeError, global_region,
+    limits::name_fits,
+    process::Game,
+    versions::{self, raise},
+    world::CapturedWorld,
+};
 
 /// One instant of a game, as a save captured it. It owns its data, so the game can run on while
 /// another thread finishes it.
@@ -11,6 +17,7 @@ pub struct Snapshot {
     game: SaveGame,
     records: BTreeMap<SaveKey, ObjectRecord>,
     world: Option<(Directory, CapturedWorld)>,
+    limits: Limits,
 }
 
 impl Snapshot {
@@ -19,8 +26,9 @@ impl Snapshot {
         game: &Game<E>,
         registry: &Registry<E>,
         world: Option<CapturedWorld>,
+        limits: Limits,
     ) -> Self {
-        let mut snapshot = Self::of_records(game.models.records.iter());
+        let mut snapshot = Self::of_records(game.models.records.iter(), limits);
         let save = &mut snapshot.game;
         save.statics.clone_from(&game.statics.records);
         save.unknown.clone_from(&game.unknown_sections);
@@ -35,13 +43,15 @@ impl Snapshot {
         let stored = game
             .stored_versions
             .iter()
-            .filter(|&(name, &version)| !is_outdated(name, version))
-            .map(|(name, &version)| (name.as_str(), version));
+            .filter(|&(name, version)| !is_outdated(name, version));
         let registered = registry
             .names
             .iter()
             .map(|(name, (_, schema))| (&**name, schema.version));
         raise(&mut save.header.versions.types, stored.chain(registered));
+        versions::drop_unused(&mut save.header.versions.types, &limits, |name| {
+            registry.is_value(name) && !save.statics.contains_key(name)
+        });
         snapshot.world = world.map(|world| {
             let directory;
             (directory, save.regions) = game.world.atlas.write();
@@ -53,6 +63,7 @@ impl Snapshot {
     /// Some of the records of models.
     pub(crate) fn of_records<'a>(
         records: impl Iterator<Item = (&'a SaveKey, &'a ObjectRecord)>,
+        limits: Limits,
     ) -> Self {
         let kept = records.filter(|(_, record)| record.persistent);
         Self {
@@ -61,6 +72,7 @@ impl Snapshot {
                 .map(|(key, record)| (key.clone(), record.clone()))
                 .collect(),
             world: None,
+            limits,
         }
     }
 
@@ -73,6 +85,7 @@ impl Snapshot {
             mut game,
             mut records,
             world,
+            limits,
         } = self;
         match world {
             Some((mut directory, world)) => {
@@ -83,6 +96,7 @@ impl Snapshot {
                     directory.live.insert(name.clone());
                     game.regions.insert(name, Section::new(region));
                 }
+                drop_long_names(&mut directory, &limits);
                 game.directory = Section::new(directory);
             }
             None => records.values_mut().for_each(|record| record.owner = None),
@@ -91,6 +105,9 @@ impl Snapshot {
             .values()
             .map(|stored| (stored.record.type_name.as_str(), stored.record.version));
         raise(&mut game.header.versions.types, versions);
+        versions::fit(&mut game.header.versions.types, &limits, |name| {
+            game.statics.contains_key(name)
+        });
         game.objects = Section::new(Objects::new(records));
         Ok(game)
     }
@@ -102,15 +119,18 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-/// Lists each type with the highest of its versions.
-pub(crate) fn raise<'a>(
-    listed: &mut BTreeMap<String, u32>,
-    versions: impl Iterator<Item = (&'a str, u32)>,
-) {
-    for (name, version) in versions {
-        match listed.get_mut(name) {
-            Some(highest) => *highest = version.max(*highest),
-            None => drop(listed.insert(name.to_owned(), version)),
-        }
+/// Forgets the names in `directory` that no file can hold. A capture has left out the actors with
+/// such keys, and a region with such a name is never entered.
+fn drop_long_names(directory: &mut Directory, limits: &Limits) {
+    let fits = |name: &str| name_fits(name, limits);
+    let mut placed = directory.placed.iter();
+    if placed.all(|(key, placed)| fits(key.as_str()) && fits(placed.home.as_str())) {
+        return;
     }
+    Arc::make_mut(&mut directory.placed).retain(|key, placed| {
+        if !fits(placed.home.as_str()) {
+            placed.home = global_region();
+        }
+        fits(key.as_str())
+    });
 }

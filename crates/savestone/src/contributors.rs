@@ -9,7 +9,7 @@ use savestone_contributor::{
     ContributorError, Contributors, Descriptor, Exposure, GameState, Phase, Plan, PreflightOptions,
     Record, Requirement, RestoreOutcome, Warning, WarningKind,
 };
-use savestone_format::ContributorRecord;
+use savestone_format::{ContributorRecord, Limits};
 use savestone_runtime::{Boundary, Engine, Host, Tolerance};
 use savestone_serial::{Code, ImportReport};
 
@@ -55,6 +55,7 @@ impl Contributions {
         &mut self,
         host: &mut Host<'_, E>,
         tolerance: Tolerance,
+        limits: &Limits,
         notes: &mut ImportReport,
     ) -> Result<StoredRecords, ContributorError> {
         let captured = match tolerance {
@@ -80,11 +81,23 @@ impl Contributions {
                 format!("{failure}; {outcome}"),
             );
         }
+        let mut oversized = StoredRecords::new();
         for record in captured.records {
             self.carried.remove(&record.id);
-            self.records.extend([stored(record)]);
+            if fits(&record, limits) {
+                self.records.extend([stored(record)]);
+            } else if tolerance == Tolerance::BestEffort {
+                let text =
+                    "is left out, as it passes `Limits::max_name_bytes` or `max_section_bytes`";
+                notes.add_error(Code::NOT_SAVED, record.id, text);
+            } else {
+                // It fails the writing of this save, with the limit, and is not kept for the next.
+                oversized.extend([stored(record)]);
+            }
         }
-        Ok(self.records.clone())
+        let mut records = self.records.clone();
+        records.append(&mut oversized);
+        Ok(records)
     }
 
     pub(crate) fn preflight<E: Engine>(
@@ -194,6 +207,15 @@ impl Contributions {
         self.records.remove(id);
         self.carried.remove(id);
     }
+}
+
+/// Whether a file can hold `record`.
+fn fits(record: &Record, limits: &Limits) -> bool {
+    /// The most that its section takes besides the provider and the payload.
+    const OVERHEAD: usize = 16;
+    let (id, provider) = (record.id.len(), record.provider.len());
+    id.max(provider) as u64 <= limits.max_name_bytes
+        && (provider + record.payload.len() + OVERHEAD) as u64 <= limits.max_section_bytes
 }
 
 fn note_warnings(warnings: &[Warning], notes: &mut ImportReport) {

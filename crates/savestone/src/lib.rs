@@ -24,6 +24,7 @@ mod contributors;
 pub mod dialogue;
 mod error;
 mod files;
+mod header_limit;
 mod origin;
 mod pipeline;
 mod playthrough;

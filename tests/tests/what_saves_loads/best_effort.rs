@@ -195,6 +195,44 @@ fn a_region_with_bad_objects_can_be_left_with_best_effort() {
     assert_eq!(game.all::<u32>(), [40, 100]);
 }
 
+#[test]
+fn an_actor_whose_key_is_too_long_costs_only_itself() {
+    let dir = folder();
+    let long = "k".repeat(5000);
+    let mut game = Game::in_cave(&dir, &["chest", &long]);
+    game.set(40_u32);
+    assert_says(game.save().unwrap_err(), &["kkkk", "max_name_bytes"]);
+    assert_says(game.save_anyway(), &["kkkk"]);
+    game.load();
+    assert_eq!(game.all::<u32>(), [40, 100]);
+
+    // Once it is gone, nothing of it stands in the way.
+    game.world.clear();
+    game.save().unwrap();
+}
+
+#[test]
+fn a_region_whose_name_is_too_long_never_reaches_a_save() {
+    let dir = folder();
+    let long = "r".repeat(5000);
+    let mut game = Game::in_cave(&dir, &["chest"]);
+    let refusal = game.saves.with(&mut game.world).enter_region(long.as_str());
+    assert_says(refusal.unwrap_err(), &["rrrr", "max_name_bytes"]);
+
+    game.set(40_u32);
+    for marker in game.world.query_mut::<&mut InRegion>() {
+        *marker = InRegion::new(long.as_str());
+    }
+    (game.world).spawn((Placed::new("lost"), InRegion::new(long.as_str()), 7_u32));
+    let mut session = game.saves.with(&mut game.world);
+    session.leave_region("cave").unwrap();
+    game.save().unwrap();
+    game.load();
+    let mut session = game.saves.with(&mut game.world);
+    session.enter_region("cave").unwrap();
+    assert_eq!(game.all::<u32>(), [7, 40]);
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Mood {
     Fine(u8),
@@ -270,4 +308,13 @@ fn a_contributor_that_asks_to_wait_fails_even_a_best_effort_save() {
     let request = SaveRequest::slot("quick").best_effort();
     let refusal = game.saves.with(&mut game.world).save(request).unwrap_err();
     assert_says(refusal, &["a trade is open"]);
+}
+
+#[test]
+fn a_contributor_whose_id_is_too_long_costs_only_itself() {
+    let dir = folder();
+    let mut game = Game::in_cave(&dir, &[]);
+    open_shop(&mut game, &"s".repeat(5000));
+    assert_says(game.save().unwrap_err(), &["max_name_bytes"]);
+    assert_says(game.save_anyway(), &["ssss"]);
 }

@@ -8,7 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::Manager;
 use crate::{
-    Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel,
+    Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel, limits,
     model::{Statics, log, read_static},
     prepare::open_objects,
     registry::Schema,
@@ -46,11 +46,15 @@ impl<E: Engine> Manager<E> {
             let name = || format!("{:?}", key.name());
             let write = || schema.write(&T::default(), &self.registry.migrations, &name);
             self.registry.check_value(&schema, write)?;
+            self.check_room(&schema)?;
         }
         let model = self
             .game
             .statics
             .request(key, &self.registry.migrations, limits)?;
+        self.game
+            .stored_versions
+            .raise(&schema.name, schema.version);
         self.register().declare_value(schema)?;
         Ok(model)
     }
@@ -60,10 +64,11 @@ impl<E: Engine> Manager<E> {
     /// # Errors
     /// The game holds no such model, or it is locked or cannot be written.
     pub fn save_static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<(), RuntimeError> {
-        let written = self
-            .game
-            .statics
-            .write(key.name(), &self.registry.migrations)?;
+        let written = self.game.statics.write(
+            key.name(),
+            &self.registry.migrations,
+            &self.settings.file.limits,
+        )?;
         written.then_some(()).ok_or_else(|| no_record(&key))
     }
 
@@ -71,8 +76,9 @@ impl<E: Engine> Manager<E> {
     ///
     /// # Errors
     /// The value cannot be written or read back, the name is redirected or belongs to another kind
-    /// of record or [another key](RuntimeError::KeyMismatch), or a static model of that name is
-    /// locked. Nothing has changed then.
+    /// of record or [another key](RuntimeError::KeyMismatch), a file would pass
+    /// [a limit](RuntimeError::OverLimit) with it, or a static model of that name is locked. Nothing
+    /// has changed then.
     pub fn put<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         key: Key<T>,
@@ -82,6 +88,8 @@ impl<E: Engine> Manager<E> {
         let schema = Schema::checking(&key);
         let record = schema.write(value, &self.registry.migrations, &name)?;
         self.registry.check_value(&schema, || Ok(record.clone()))?;
+        self.check_room(&schema)?;
+        limits::check_record(&record, &self.settings.file.limits)?;
         let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(
@@ -90,11 +98,24 @@ impl<E: Engine> Manager<E> {
             migrations,
             &mut ImportReport::new(),
         )?;
+        self.game.stored_versions.raise(key.name(), key.version());
         if !self.registry.is_declared_otherwise(&schema) {
             self.register().declare_value(schema)?;
         }
         self.game.statics.store(record);
         Ok(())
+    }
+
+    /// Checks that a file has room for the name and the section of a value.
+    fn check_room(&self, schema: &Schema) -> Result<(), RuntimeError> {
+        let (name, game, limits) = (&*schema.name, &self.game, &self.settings.file.limits);
+        limits::check_name(name, limits)?;
+        if !game.statics.records.contains_key(name) {
+            let (values, regions) = (game.statics.records.len(), game.world.region_count());
+            limits::check_new_section(name, values, regions, limits)?;
+        }
+        game.stored_versions
+            .check_room(name, schema.version, limits)
     }
 
     /// The value that was put or loaded under `key`, migrated to today's type. If the game holds a
@@ -140,7 +161,8 @@ impl<E: Engine> Manager<E> {
     /// The persistent records of models and static models as they are now, without the world and
     /// without running a save.
     pub fn save_game(&self) -> Result<SaveGame, RuntimeError> {
-        Snapshot::of_game(&self.game, &self.registry, None).finish(&mut ImportReport::new())
+        Snapshot::of_game(&self.game, &self.registry, None, self.settings.file.limits)
+            .finish(&mut ImportReport::new())
     }
 
     /// Replaces the records of models and static models with those of `game`. Nothing is applied
@@ -163,14 +185,9 @@ impl<E: Engine> Manager<E> {
         statics.records = Statics::renamed(&game.statics, &self.registry.migrations);
         statics.unapplied.clear();
         statics.retain_models(|has_record| retention.keeps(has_record));
-        crate::snapshot::raise(
-            &mut self.game.stored_versions,
-            game.header
-                .versions
-                .types
-                .iter()
-                .map(|(name, &version)| (name.as_str(), version)),
-        );
+        for (name, &version) in &game.header.versions.types {
+            self.game.stored_versions.raise(name, version);
+        }
         Ok(())
     }
 

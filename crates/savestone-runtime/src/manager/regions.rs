@@ -158,6 +158,7 @@ fn leave<E: Engine>(
         file,
         &mut Omissions {
             tolerance,
+            limits: file.limits,
             report: &mut tick.report.notes,
         },
     )?;

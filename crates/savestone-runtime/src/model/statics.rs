@@ -13,6 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     RuntimeError, Shared,
     error::guarded,
+    limits,
     registry::{Schema, encode_one, require_values},
     shared::lock_now,
 };
@@ -272,13 +273,19 @@ impl Statics {
         &mut self,
         name: &str,
         migrations: &Migrations,
+        limits: &Limits,
     ) -> Result<bool, RuntimeError> {
         let record = self
             .handles
             .get(name)
             .map(|handle| handle.write(migrations))
             .transpose()?;
-        Ok(record.flatten().map(|record| self.store(record)).is_some())
+        let Some(record) = record.flatten() else {
+            return Ok(false);
+        };
+        limits::check_record(&record, limits)?;
+        self.store(record);
+        Ok(true)
     }
 
     /// Sets a model from its record, or resets it.

@@ -9,8 +9,6 @@ mod restore;
 mod save;
 mod saver;
 
-use std::collections::BTreeMap;
-
 use savestone_format::UnknownSection;
 use savestone_serial::{Code, ImportReport};
 
@@ -27,6 +25,7 @@ use crate::{
     error::guarded,
     model::{Models, Stage, Statics},
     settings::Budget,
+    versions::StoredVersions,
     world::{Atlas, WorldState},
 };
 
@@ -86,8 +85,7 @@ pub(crate) struct Game<E: Engine> {
     pub(crate) models: Models<E>,
     pub(crate) statics: Statics,
     pub(crate) unknown_sections: Vec<UnknownSection>,
-    /// The versions that the loaded save listed, some of which are of data that is carried.
-    pub(crate) stored_versions: BTreeMap<String, u32>,
+    pub(crate) stored_versions: StoredVersions,
 }
 
 impl<E: Engine> Game<E> {
@@ -97,7 +95,7 @@ impl<E: Engine> Game<E> {
             models: Models::new(),
             statics: Statics::default(),
             unknown_sections: Vec::new(),
-            stored_versions: BTreeMap::new(),
+            stored_versions: StoredVersions::default(),
         }
     }
 }
@@ -133,13 +131,14 @@ impl<E: Engine> Tick<'_, E> {
     }
 
     fn write_statics(&mut self) {
+        let limits = self.budget.settings.file.limits;
         self.for_each_static(FailureKind::Hook, |_| true, |statics, name, registry, notes| {
             if statics.unapplied.contains(name) {
                 let text = "was not loaded, so its stored record is kept; call `save_static_model` to replace it";
                 notes.add_warning(Code::NOT_LOADED, name, text);
                 return Ok(());
             }
-            statics.write(name, &registry.migrations).map(drop)
+            statics.write(name, &registry.migrations, &limits).map(drop)
         });
     }
 

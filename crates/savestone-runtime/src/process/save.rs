@@ -93,27 +93,30 @@ impl<E: Engine> Save<E> {
         if self.part.as_ref().is_some_and(Selection::is_open) {
             tick.game.models.sweep(&tick.host, &tick.game.world);
         }
-        let records = &tick.game.models.records;
+        let (records, limits) = (&tick.game.models.records, tick.budget.settings.file.limits);
         let snapshot = match &self.part {
-            Some(part) if part.is_all() => Snapshot::of_game(tick.game, tick.registry, None),
+            Some(part) if part.is_all() => {
+                Snapshot::of_game(tick.game, tick.registry, None, limits)
+            }
             Some(part) if part.is_open() => {
                 let mut covered = Vec::new();
                 for (key, record) in records {
                     covered.extend(part.covers(key)?.then_some((key, record)));
                 }
-                Snapshot::of_records(covered.into_iter())
+                Snapshot::of_records(covered.into_iter(), limits)
             }
             Some(_) => Snapshot::of_records(
                 self.saver
                     .keys
                     .iter()
                     .filter_map(|key| records.get_key_value(key)),
+                limits,
             ),
             None => {
                 // Hooks have had the world in their hands.
                 let census = census.filter(|_| self.saver.keys.is_empty());
                 let world = self.capture_world(tick, census)?;
-                Snapshot::of_game(tick.game, tick.registry, Some(world))
+                Snapshot::of_game(tick.game, tick.registry, Some(world), limits)
             }
         };
         Ok(Advance::Saved(Box::new(snapshot)))
@@ -202,6 +205,7 @@ impl<E: Engine> Save<E> {
         }
         let omissions = &mut Omissions {
             tolerance: self.tolerance,
+            limits: tick.budget.settings.file.limits,
             report: notes,
         };
         let (world, ahead) = (&*tick.host.world, self.ahead.take());
@@ -212,7 +216,7 @@ impl<E: Engine> Save<E> {
             let name = &*resource.schema().name;
             match game
                 .world
-                .capture_resource(world, registry, &**resource, omissions.report)
+                .capture_resource(world, registry, &**resource, omissions)
             {
                 Ok(Some(record)) => game.statics.store(record),
                 Ok(None) if game.statics.unapplied.contains(name) => {}

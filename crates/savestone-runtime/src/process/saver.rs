@@ -10,7 +10,7 @@ use savestone_serial::{Code, ImportReport, SaveKey};
 
 use super::readiness::{Failure, in_hook, poll};
 use crate::{
-    Engine, FailureKind, Object, Progress, Purpose, RuntimeError,
+    Engine, FailureKind, Object, Progress, Purpose, RuntimeError, limits,
     model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
 };
 
@@ -245,6 +245,7 @@ fn write_record<E: Engine>(
     stage: &mut Stage<'_, E>,
 ) -> Result<(), RuntimeError> {
     let migrations = &stage.registry.migrations;
+    let limits = stage.budget.settings.file.limits;
     let record = models.call(key, stage, |model, context| {
         let record = model.capture(context, migrations)?.map(|record| {
             let mut object = ObjectRecord::new(record);
@@ -258,6 +259,10 @@ fn write_record<E: Engine>(
         model.hooks().post_save(context);
         Ok(record)
     })?;
+    if let Some(object) = record.as_ref().filter(|object| object.persistent) {
+        limits::check_name(key.as_str(), &limits)?;
+        limits::check_record(&object.record, &limits)?;
+    }
     models.waiting.remove(key);
     if models.refused.remove(key) {
         let text = "replaces a record that failed to load";

@@ -21,6 +21,11 @@ impl<E: Engine> Registry<E> {
         Ok(())
     }
 
+    /// Whether `name` is that of a value or a static model.
+    pub(crate) fn is_value(&self, name: &str) -> bool {
+        matches!(self.names.get(name), Some((Kind::Value, _)))
+    }
+
     /// Whether the name of `schema` is declared with another type or version.
     pub(crate) fn is_declared_otherwise(&self, schema: &Schema) -> bool {
         (self.names.get(&schema.name)).is_some_and(|(_, declared)| !declared.is_same_as(schema))

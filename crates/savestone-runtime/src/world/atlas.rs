@@ -177,7 +177,7 @@ impl Atlas {
         self.unloaded_ids.contains(id)
     }
 
-    pub(crate) fn unloaded_regions(&self) -> impl Iterator<Item = &RegionName> {
+    pub(crate) fn unloaded_regions(&self) -> impl ExactSizeIterator<Item = &RegionName> {
         self.unloaded.keys()
     }
 

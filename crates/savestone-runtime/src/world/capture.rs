@@ -1,6 +1,6 @@
 //! Turning live actors into regions.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{borrow::Cow, cell::RefCell, collections::BTreeMap};
 
 use savestone_format::{IdList, Record, Region, RegionName};
 use savestone_serial::{Code, Encoder, ImportReport, ValueLimits};
@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     CapturedWorld, Census, Column, Lone, Omissions, WorldState,
-    actors::RegionSlot,
+    actors::{Actor, RegionSlot},
     ahead::{Ahead, Pass},
     blocks::{Blocks, Label, Rows},
     column::Scene,
@@ -16,7 +16,7 @@ use super::{
     roster::{Roster, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
-use crate::{Engine, Registry, RuntimeError, Tolerance, parallel, registry::Kind};
+use crate::{Engine, Registry, RuntimeError, Tolerance, limits, parallel, registry::Kind};
 
 /// Where one group of a roster goes.
 pub(super) enum Group {
@@ -123,10 +123,36 @@ impl<E: Engine> WorldState<E> {
                 None => Group::Vacant,
             });
         let groups: Vec<_> = groups.collect();
-        let roster = Roster::new(&self.actors, groups.len(), |actor| {
-            Some(actor.region.0 as usize)
-        });
+        let roster = self.roster(
+            groups.len(),
+            |actor| Some(actor.region.0 as usize),
+            omissions,
+        )?;
         self.capture(world, registry, census, (&groups, roster), ahead, omissions)
+    }
+
+    /// [`Roster::new`], less the actors whose keys are too long for a file.
+    pub(super) fn roster(
+        &self,
+        groups: usize,
+        group_of: impl Fn(&Actor<E>) -> Option<usize>,
+        omissions: &mut Omissions<'_>,
+    ) -> Result<Roster, RuntimeError> {
+        let refused = RefCell::new(Vec::new());
+        let roster = Roster::new(&self.actors, groups, |actor| {
+            let group = group_of(actor)?;
+            if let Some(key) = actor.key()
+                && let Err(error) = limits::check_name(key.as_str(), &omissions.limits)
+            {
+                refused.borrow_mut().push(error);
+                return None;
+            }
+            Some(group)
+        });
+        for error in refused.into_inner() {
+            omissions.leave_out(error)?;
+        }
+        Ok(roster)
     }
 
     pub(super) fn capture(
@@ -277,7 +303,7 @@ impl<E: Engine> WorldState<E> {
             .iter()
             .filter(|_| slot != RegionSlot::GLOBAL)
         {
-            match kind.capture(scene, name, omissions.report) {
+            match capture_lone(&**kind, scene, name, omissions) {
                 Ok(record) => data.extend(record.map(|record| (&*kind.schema().name, record))),
                 Err(error) => omissions.leave_out(error)?,
             }
@@ -291,10 +317,28 @@ impl<E: Engine> WorldState<E> {
         world: &E::World,
         registry: &Registry<E>,
         resource: &dyn Lone<E>,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<Option<Record>, RuntimeError> {
-        resource.capture(&self.scene(world, registry), &global_region(), report)
+        capture_lone(
+            resource,
+            &self.scene(world, registry),
+            &global_region(),
+            omissions,
+        )
     }
+}
+
+fn capture_lone<E: Engine>(
+    lone: &dyn Lone<E>,
+    scene: &Scene<'_, E>,
+    region: &RegionName,
+    omissions: &mut Omissions<'_>,
+) -> Result<Option<Record>, RuntimeError> {
+    let record = lone.capture(scene, region, omissions.report)?;
+    if let Some(record) = &record {
+        limits::check_record(record, &omissions.limits)?;
+    }
+    Ok(record)
 }
 
 /// The names of the components that best effort left out, by their actor.

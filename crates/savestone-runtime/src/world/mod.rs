@@ -141,6 +141,11 @@ impl<E: Engine> WorldState<E> {
         self.live.iter().flatten().map(|region| &region.name)
     }
 
+    /// How many regions a save holds, loaded or not.
+    pub(crate) fn region_count(&self) -> usize {
+        self.slots.len() + self.atlas.unloaded_regions().len()
+    }
+
     /// Forgets the carried values of one type in the live regions.
     pub(crate) fn purge(&mut self, type_name: &str) {
         for rows in self.carried.values_mut() {

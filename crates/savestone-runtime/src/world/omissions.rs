@@ -1,12 +1,14 @@
 //! What a capture does about the objects that it cannot save.
 
+use savestone_format::Limits;
 use savestone_serial::{Code, ImportReport};
 
 use crate::{RuntimeError, Tolerance};
 
-/// The report of a capture, and whether the capture may leave things out.
+/// What a capture can hold, whether it may leave out the rest, and where it says so.
 pub(crate) struct Omissions<'a> {
     pub(crate) tolerance: Tolerance,
+    pub(crate) limits: Limits,
     pub(crate) report: &'a mut ImportReport,
 }
 

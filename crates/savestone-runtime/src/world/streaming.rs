@@ -7,10 +7,18 @@ use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
-    Census, Created, Decoder, Omissions, WorldState, actors::RegionSlot, capture::Group,
-    captured::sort_blocks, create::Occasion, owners::despawn, roster::Roster,
+    Census, Created, Decoder, Omissions, WorldState,
+    actors::{Actor, RegionSlot},
+    capture::Group,
+    captured::sort_blocks,
+    create::Occasion,
+    owners::despawn,
 };
-use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
+use crate::{
+    Engine, Registry, RuntimeError, Tolerance,
+    limits::{check_name, name_fits},
+    parallel,
+};
 
 impl<E: Engine> WorldState<E> {
     /// Creates the actors of a region that is not live. On an error nothing has changed.
@@ -22,6 +30,7 @@ impl<E: Engine> WorldState<E> {
         limits: &Limits,
         report: &mut ImportReport,
     ) -> Result<Created<E>, RuntimeError> {
+        check_name(name.as_str(), limits)?;
         let decoder = Decoder {
             registry,
             atlas: &self.atlas,
@@ -78,12 +87,13 @@ impl<E: Engine> WorldState<E> {
                 .iter()
                 .map(|(name, _)| Group::Joining(name.clone())),
         );
-        let roster = Roster::new(&self.actors, groups.len(), |actor| {
+        let group_of = |actor: &Actor<E>| {
             let stray = census.strays.get(&actor.entity);
             let joined =
                 stray.and_then(|stray| destinations.iter().position(|(name, _)| name == stray));
             (actor.region == slot).then(|| joined.map_or(0, |index| index + 1))
-        });
+        };
+        let roster = self.roster(groups.len(), group_of, omissions)?;
         let captured = self.capture(world, registry, census, (&groups, roster), None, omissions)?;
         let mut regions = captured.finish(omissions.report)?.into_iter();
 
@@ -106,7 +116,7 @@ impl<E: Engine> WorldState<E> {
     }
 
     /// The unloaded regions that actors of a live one have strayed into, with what they store. An
-    /// actor whose destination cannot be opened stays where it is.
+    /// actor whose destination cannot be opened or saved stays where it is.
     fn destinations(
         &self,
         slot: RegionSlot,
@@ -121,6 +131,7 @@ impl<E: Engine> WorldState<E> {
         let names: std::collections::BTreeSet<_> = leaving.map(|(_, name)| name).collect();
         names
             .into_iter()
+            .filter(|name| name_fits(name.as_str(), limits))
             .filter_map(|name| Some((name.clone(), self.atlas.open(name, limits).ok()?)))
             .collect()
     }

@@ -135,9 +135,12 @@ impl<E: Engine> Saves<E> {
         let mut contributors = contributors::StoredRecords::new();
         if is_whole {
             self.check_may_save(&request)?;
-            contributors =
-                self.contributions
-                    .capture(host, request.tolerance, &mut report.notes)?;
+            contributors = self.contributions.capture(
+                host,
+                request.tolerance,
+                &self.slots.write_options().limits,
+                &mut report.notes,
+            )?;
         }
         if let Destination::Slot(_) | Destination::Rotation = request.destination {
             self.timer.restart(clock.now());
@@ -157,6 +160,7 @@ impl<E: Engine> Saves<E> {
             thumbnail: request.thumbnail,
             destination: request.destination,
             force: request.force,
+            tolerance: request.tolerance,
             origin: self.origin.clone(),
             protected: self.origin.protected().cloned(),
             spares_other_playthroughs: self.start == Start::Failed && !request.force,

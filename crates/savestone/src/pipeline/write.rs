@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, time::Duration};
 
 use savestone_format::{Header, Versions};
-use savestone_runtime::{Engine, Pace, ProcessReport, Snapshot};
+use savestone_runtime::{Engine, Pace, ProcessReport, Snapshot, Tolerance};
 use savestone_serial::Code;
 use savestone_store::{Pending, SaveOptions, SlotInfo, Slots};
 
@@ -11,6 +11,7 @@ use super::{saved, settle};
 use crate::{
     Autosave, Error, RequestId, SaveReport, Saves, ThumbnailSource, autosave,
     contributors::StoredRecords,
+    header_limit,
     origin::{Origin, SourceSave},
     request::Destination,
     saves::Checkpoint,
@@ -25,6 +26,7 @@ pub(super) struct Job {
     pub(super) thumbnail: Option<ThumbnailSource>,
     pub(super) destination: Destination,
     pub(super) force: bool,
+    pub(super) tolerance: Tolerance,
     pub(super) origin: Origin,
     /// What was protected at the capture.
     pub(super) protected: Option<SourceSave>,
@@ -57,6 +59,13 @@ impl Job {
         }
         let mut game = finished?;
         self.header.versions.types = std::mem::take(&mut game.header.versions.types);
+        let limits = &self.slots.write_options().limits;
+        header_limit::fit(
+            &mut self.header,
+            limits,
+            self.tolerance,
+            &mut self.report.notes,
+        );
         (game.header, game.contributors) = (self.header, self.contributors);
         game.thumbnail = thumbnail.unwrap_or_else(|error| {
             self.report.notes.add_warning(

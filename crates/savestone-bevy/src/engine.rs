@@ -25,6 +25,10 @@ use crate::{
 const LOW_BITS: u32 = 30;
 const LOW_MASK: u64 = (1 << LOW_BITS) - 1;
 
+/// How far the generation of a witness is raised, so that an index of another world is unlikely to
+/// match it.
+const WITNESS_GENERATION: u32 = 101;
+
 /// The engine type for Bevy, as in `Saves<Bevy>`.
 #[derive(Clone, Copy, Debug)]
 pub enum Bevy {}
@@ -105,6 +109,23 @@ impl Engine for Bevy {
         let entity = world.spawn_empty().id();
         world.despawn(entity);
         entity
+    }
+
+    /// The witness is an index that is never freed, so its generation stays until a clear. An entity
+    /// or a resource would not do: a game may remove all of those and keep its actors.
+    fn was_cleared(world: &mut World, witness: &mut Option<Entity>) -> bool {
+        if witness.is_some_and(|entity| {
+            world.entities().contains(entity) && !Self::contains(world, entity)
+        }) {
+            return false;
+        }
+        let mut retired = world.entity_allocator().alloc();
+        for _ in 0..WITNESS_GENERATION {
+            if let Ok(entity) = world.spawn_empty_at(retired) {
+                retired = entity.despawn_no_free();
+            }
+        }
+        witness.replace(retired).is_some()
     }
 
     fn change_tick(world: &mut World) -> Option<u64> {

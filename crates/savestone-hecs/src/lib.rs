@@ -3,6 +3,7 @@
 mod engine;
 mod hierarchy;
 mod markers;
+mod witness;
 
 pub use engine::Hecs;
 pub use hierarchy::{Children, Hierarchy, Parent};

@@ -23,7 +23,8 @@ use crate::SavedType;
 pub trait Engine: Sized + Send + Sync + 'static {
     /// What holds the entities. Several threads read it during a capture.
     type World: Any + Send + Sync;
-    /// A handle that never refers to another entity once its own is gone.
+    /// A handle that never refers to another entity once its own is gone, unless the world
+    /// [was cleared](Self::was_cleared).
     type Entity: Copy + Eq + Hash + Debug + Serialize + DeserializeOwned + Send + Sync + 'static;
 
     /// A handle that no entity ever has.
@@ -60,6 +61,14 @@ pub trait Engine: Sized + Send + Sync + 'static {
 
     /// A handle that is not alive, never will be, and equals no earlier handle.
     fn dead_handle(world: &mut Self::World) -> Self::Entity;
+
+    /// Whether the world was cleared or replaced since the last call, so that its handles repeat.
+    ///
+    /// `witness` is the adapter's own note from one call to the next. It is `None` in the first,
+    /// whose answer is `false`. It runs on every tick, so it should be cheap.
+    fn was_cleared(_world: &mut Self::World, _witness: &mut Option<Self::Entity>) -> bool {
+        false
+    }
 
     /// Marks this moment, so that [`Stores::with_changes`] can tell what changed after it.
     /// `None` means that the engine does not record changes.

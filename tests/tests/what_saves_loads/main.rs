@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod best_effort;
+mod cleared_worlds;
 mod limits;
 mod puts;
 mod reading_back;

@@ -89,6 +89,13 @@ impl<E: Engine> Manager<E> {
         &mut self.settings
     }
 
+    /// Comes first in each call that is lent the world, since the game may have cleared it.
+    fn notice_clearing(&mut self, host: &mut Host<'_, E>) {
+        if self.game.world.notice_clearing(host.world) {
+            self.game.models.forget_entities();
+        }
+    }
+
     /// Lends the game and the records to `work`, for one tick.
     fn with_tick<R>(
         &mut self,

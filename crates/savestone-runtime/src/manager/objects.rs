@@ -35,6 +35,7 @@ impl<E: Engine> Manager<E> {
         object: Object<E>,
         mut options: RegisterOptions,
     ) {
+        self.notice_clearing(host);
         let (on_loaded, load_now) = (options.on_loaded.take(), options.load_on_register);
         let is_new = self.game.models.registered.add(object.clone(), options);
         if self.is_restoring() {
@@ -113,6 +114,7 @@ impl<E: Engine> Manager<E> {
     /// A restore is in progress, an object is locked, or a collector or an object panics.
     pub fn check_keys(&mut self, host: &mut Host<'_, E>) -> Result<Vec<KeyIssue>, RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         self.admit(host, false);
         self.game.world.take_census(host.world, &self.registry);
         Ok(check_keys(

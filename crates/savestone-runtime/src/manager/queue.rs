@@ -186,6 +186,7 @@ impl<E: Engine> Manager<E> {
     }
 
     fn step(&mut self, host: &mut Host<'_, E>, pace: Pace) -> Step {
+        self.notice_clearing(host);
         let mut duplicate = None;
         if !self.is_restoring() {
             let front = self.queue.front().map(|queued| &queued.process);

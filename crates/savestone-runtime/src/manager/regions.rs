@@ -24,6 +24,7 @@ impl<E: Engine> Manager<E> {
         region: &RegionName,
     ) -> Result<(), RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         if self.game.world.is_live(region) {
             return Ok(());
         }
@@ -66,6 +67,7 @@ impl<E: Engine> Manager<E> {
         tolerance: Tolerance,
     ) -> Result<ProcessReport, RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         if is_global(region) {
             return Err(RuntimeError::GlobalRegion);
         }
@@ -119,6 +121,7 @@ impl<E: Engine> Manager<E> {
     /// A restore is in progress.
     pub fn revive(&mut self, host: &mut Host<'_, E>, key: &SaveKey) -> Result<bool, RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         self.game.world.take_census(host.world, &self.registry);
         Ok(self.game.world.atlas.revive(key))
     }

@@ -113,6 +113,10 @@ impl<E: Engine> Registered<E> {
         self.0.remove(object).is_some()
     }
 
+    pub(super) fn remove_entities(&mut self) {
+        self.0.retain(|object, _| object.entity().is_none());
+    }
+
     pub(crate) fn contains(&self, object: &Object<E>) -> bool {
         self.0.contains_key(object)
     }

@@ -300,8 +300,32 @@ impl<E: Engine> Models<E> {
         self.refused.retain(|key| self.records.contains_key(key));
     }
 
-    /// If the object of this model is gone, its record waits for the next one, or goes with it.
+    /// Lets go of the objects of entities, since their handles are about to repeat.
+    pub(crate) fn forget_entities(&mut self) {
+        self.spawned.clear();
+        self.registered.remove_entities();
+        self.newcomers.look_again();
+        // The record of an actor follows its id.
+        let keys = self.cache.keys().filter(|key| {
+            self.object(key).and_then(Object::entity).is_some()
+                && self
+                    .records
+                    .get(*key)
+                    .is_none_or(|record| record.owner.is_none())
+        });
+        for key in keys.cloned().collect::<Vec<_>>() {
+            self.release(&key);
+        }
+    }
+
     pub(super) fn release_if_gone(&mut self, key: &SaveKey, host: &Host<'_, E>) {
+        if self.object(key).is_some_and(|object| object.is_gone(host)) {
+            self.release(key);
+        }
+    }
+
+    /// The object of this model is gone, so its record waits for the next one, or goes with it.
+    fn release(&mut self, key: &SaveKey) {
         let Some(Cached {
             object: Some(object),
             instance,
@@ -310,9 +334,6 @@ impl<E: Engine> Models<E> {
         else {
             return;
         };
-        if !object.is_gone(host) {
-            return;
-        }
         self.newcomers.forget(object);
         let outlives = guarded(String::new, || instance.hooks().outlives_object()).unwrap_or(true);
         if outlives && !is_of_unsaved_entity(key) && self.records.contains_key(key) {

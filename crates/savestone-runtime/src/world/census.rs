@@ -88,6 +88,7 @@ impl<E: Engine> WorldState<E> {
         if seen != self.actors.len() {
             self.bury_unseen();
         }
+        self.bury_cleared(world);
         self.follow_owners(world, registry, &mut census);
         census
     }

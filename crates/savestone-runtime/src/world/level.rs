@@ -30,7 +30,7 @@ impl<E: Engine> WorldState<E> {
     /// Runs the level callback. Every actor in the world has an id or is in `known`, to which the new
     /// placed ones are added. A callback that fails may still have spawned some.
     pub(super) fn build(
-        &self,
+        &mut self,
         world: &mut E::World,
         registry: &Registry<E>,
         region: &Outline,
@@ -55,6 +55,7 @@ impl<E: Engine> WorldState<E> {
         };
         let outcome = guarded(callback, || build(world, &region.name, built.visit))
             .and_then(|outcome| outcome.map_err(failed));
+        self.notice_clearing(world);
 
         E::for_each_actor(world, |entity, marks| match marks.placed {
             _ if self.actors.get(entity).is_some() => {}

@@ -7,6 +7,7 @@ mod blocks;
 mod capture;
 mod captured;
 mod census;
+mod clearing;
 mod column;
 mod create;
 mod decode;
@@ -79,8 +80,8 @@ struct LiveRegion {
 
 /// What the runtime knows about a world between captures.
 ///
-/// Every id that was handed out is in exactly one state: an actor in `actors`, a key in `deferred`,
-/// a member of an unloaded region in `atlas`, or destroyed.
+/// Every id that was handed out is in exactly one state: an actor in `actors` or `cleared`, a key
+/// in `deferred`, a member of an unloaded region in `atlas`, or destroyed.
 pub(crate) struct WorldState<E: Engine> {
     actors: Actors<E>,
     census: u32,
@@ -92,6 +93,10 @@ pub(crate) struct WorldState<E: Engine> {
     /// All values of deferred members, and those of live actors that could not be applied.
     carried: BTreeMap<PersistentId, Vec<Row>>,
     parked: Vec<Parked>,
+    /// For [`Engine::was_cleared`].
+    witness: Option<E::Entity>,
+    /// Placed actors whose world was cleared, until they are spawned again or found to be destroyed.
+    cleared: BTreeMap<PersistentId, RegionSlot>,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -105,6 +110,8 @@ impl<E: Engine> WorldState<E> {
             deferred: BTreeMap::new(),
             carried: BTreeMap::new(),
             parked: Vec::new(),
+            witness: None,
+            cleared: BTreeMap::new(),
         };
         state.open_slot(&global_region());
         state
@@ -130,6 +137,7 @@ impl<E: Engine> WorldState<E> {
     pub(crate) fn exists(&self, id: PersistentId) -> bool {
         self.actors.entity(id).is_some()
             || self.deferred.contains_key(&id)
+            || self.cleared.contains_key(&id)
             || self.atlas.is_unloaded(id)
     }
 

@@ -182,6 +182,7 @@ impl<E: Engine> WorldState<E> {
             id,
             replaced
                 .map(|actor| actor.region)
+                .or(self.cleared.remove(&id))
                 .or(home)
                 .unwrap_or(RegionSlot::GLOBAL),
         )

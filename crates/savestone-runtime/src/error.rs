@@ -79,10 +79,10 @@ pub enum RuntimeError {
         max: u64,
     },
 
-    /// A load would look for a value of this name under another.
+    /// A load would look for a type, a key or a region of this name under another.
     #[error(
-        "{name:?} could not be saved, because `rename_type` redirects that name to {today:?}; save \
-         it under a name that is not redirected"
+        "{name:?} could not be saved, because the migrations redirect that name to {today:?}; give \
+         it a name that is not redirected"
     )]
     #[non_exhaustive]
     RedirectedName { name: String, today: String },

@@ -33,6 +33,7 @@ mod host;
 mod limits;
 mod manager;
 mod model;
+mod names;
 mod parallel;
 mod prepare;
 mod process;

@@ -1,11 +1,12 @@
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
-use savestone_format::{Directory, Limits, ObjectRecord, Objects, SaveGame, Section};
-use savestone_serial::{ImportReport, SaveKey};
+use savestone_format::{Directory, Limits, ObjectRecord, Objects, RegionName, SaveGame, Section};
+use savestone_serial::{ImportReport, Migrations, SaveKey};
 
 use crate::{
     Engine, Registry, RuntimeError, global_region,
     limits::name_fits,
+    names::check_key,
     process::Game,
     versions::{self, raise},
     world::CapturedWorld,
@@ -16,7 +17,7 @@ use crate::{
 pub struct Snapshot {
     game: SaveGame,
     records: BTreeMap<SaveKey, ObjectRecord>,
-    world: Option<(Directory, CapturedWorld)>,
+    world: Option<(Directory, CapturedWorld, Migrations)>,
     limits: Limits,
 }
 
@@ -55,7 +56,7 @@ impl Snapshot {
         snapshot.world = world.map(|world| {
             let directory;
             (directory, save.regions) = game.world.atlas.write();
-            (directory, world)
+            (directory, world, registry.migrations.clone())
         });
         snapshot
     }
@@ -88,7 +89,7 @@ impl Snapshot {
             limits,
         } = self;
         match world {
-            Some((mut directory, world)) => {
+            Some((mut directory, world, migrations)) => {
                 for (name, region) in world.finish(report)? {
                     directory
                         .members
@@ -96,7 +97,7 @@ impl Snapshot {
                     directory.live.insert(name.clone());
                     game.regions.insert(name, Section::new(region));
                 }
-                drop_long_names(&mut directory, &limits);
+                drop_refused_names(&mut directory, &migrations, &limits);
                 game.directory = Section::new(directory);
             }
             None => records.values_mut().for_each(|record| record.owner = None),
@@ -119,18 +120,18 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-/// Forgets the names in `directory` that no file can hold. A capture has left out the actors with
-/// such keys, and a region with such a name is never entered.
-fn drop_long_names(directory: &mut Directory, limits: &Limits) {
-    let fits = |name: &str| name_fits(name, limits);
-    let mut placed = directory.placed.iter();
-    if placed.all(|(key, placed)| fits(key.as_str()) && fits(placed.home.as_str())) {
+/// Forgets the keys and homes that a load could not take. A capture has left out the actors with such
+/// keys, and a region with such a name is never entered.
+fn drop_refused_names(directory: &mut Directory, migrations: &Migrations, limits: &Limits) {
+    let is_kept = |key: &SaveKey| check_key(key, migrations, limits).is_ok();
+    let fits = |home: &RegionName| name_fits(home.as_str(), limits);
+    if (directory.placed.iter()).all(|(key, placed)| is_kept(key) && fits(&placed.home)) {
         return;
     }
     Arc::make_mut(&mut directory.placed).retain(|key, placed| {
-        if !fits(placed.home.as_str()) {
+        if !fits(&placed.home) {
             placed.home = global_region();
         }
-        fits(key.as_str())
+        is_kept(key)
     });
 }

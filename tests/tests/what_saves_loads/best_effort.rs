@@ -212,6 +212,24 @@ fn an_actor_whose_key_is_too_long_costs_only_itself() {
 }
 
 #[test]
+fn a_key_or_region_that_a_load_would_rename_never_reaches_a_save() {
+    let dir = folder();
+    let mut game = Game::in_cave(&dir, &["chest", "box"]);
+    let migrations = game.saves.register().migrations();
+    migrations
+        .rename_save_key("box", "chest")
+        .rename_region("den", "cave");
+    let refusal = game.saves.with(&mut game.world).enter_region("den");
+    assert_says(refusal.unwrap_err(), &["\"den\"", "\"cave\""]);
+
+    game.set(40_u32);
+    assert_says(game.save().unwrap_err(), &["\"box\"", "\"chest\""]);
+    game.save_anyway();
+    game.load();
+    assert_eq!(game.all::<u32>(), [40, 100]);
+}
+
+#[test]
 fn a_region_whose_name_is_too_long_never_reaches_a_save() {
     let dir = folder();
     let long = "r".repeat(5000);

@@ -12,6 +12,7 @@ use super::readiness::{Failure, in_hook, poll};
 use crate::{
     Engine, FailureKind, Object, Progress, Purpose, RuntimeError, limits,
     model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
+    names::check_key,
 };
 
 pub(crate) struct Saver<E: Engine> {
@@ -260,7 +261,7 @@ fn write_record<E: Engine>(
         Ok(record)
     })?;
     if let Some(object) = record.as_ref().filter(|object| object.persistent) {
-        limits::check_name(key.as_str(), &limits)?;
+        check_key(key, migrations, &limits)?;
         limits::check_record(&object.record, &limits)?;
     }
     models.waiting.remove(key);

@@ -11,7 +11,7 @@ use savestone_serial::{Encoder, ImportReport, Migrations};
 use serde::Serialize;
 
 use super::{Schema, encode_one};
-use crate::RuntimeError;
+use crate::{RuntimeError, names::check_current};
 
 /// A value of up to this many bytes is always read back.
 const SMALL_VALUE: usize = 64 << 10;
@@ -86,13 +86,7 @@ impl Schema {
         migrations: &Migrations,
         record: &dyn Fn(Option<usize>) -> String,
     ) -> Result<(), RuntimeError> {
-        let today = migrations.type_name(&self.name);
-        if *today != *self.name {
-            return Err(RuntimeError::RedirectedName {
-                name: self.name.to_string(),
-                today: today.to_owned(),
-            });
-        }
+        check_current(&self.name, migrations.type_name(&self.name))?;
         self.check(migrations, self.version, || record(None))?;
 
         let kind = fingerprint.map(|fingerprint| (self.rust_type, fingerprint));

@@ -16,7 +16,9 @@ use super::{
     roster::{Roster, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
-use crate::{Engine, Registry, RuntimeError, Tolerance, limits, parallel, registry::Kind};
+use crate::{
+    Engine, Registry, RuntimeError, Tolerance, limits, names::check_key, parallel, registry::Kind,
+};
 
 /// Where one group of a roster goes.
 pub(super) enum Group {
@@ -124,6 +126,7 @@ impl<E: Engine> WorldState<E> {
             });
         let groups: Vec<_> = groups.collect();
         let roster = self.roster(
+            registry,
             groups.len(),
             |actor| Some(actor.region.0 as usize),
             omissions,
@@ -131,9 +134,10 @@ impl<E: Engine> WorldState<E> {
         self.capture(world, registry, census, (&groups, roster), ahead, omissions)
     }
 
-    /// [`Roster::new`], less the actors whose keys are too long for a file.
+    /// [`Roster::new`], less the actors whose keys a load would not find again.
     pub(super) fn roster(
         &self,
+        registry: &Registry<E>,
         groups: usize,
         group_of: impl Fn(&Actor<E>) -> Option<usize>,
         omissions: &mut Omissions<'_>,
@@ -142,7 +146,7 @@ impl<E: Engine> WorldState<E> {
         let roster = Roster::new(&self.actors, groups, |actor| {
             let group = group_of(actor)?;
             if let Some(key) = actor.key()
-                && let Err(error) = limits::check_name(key.as_str(), &omissions.limits)
+                && let Err(error) = check_key(key, &registry.migrations, &omissions.limits)
             {
                 refused.borrow_mut().push(error);
                 return None;

@@ -14,11 +14,7 @@ use super::{
     create::Occasion,
     owners::despawn,
 };
-use crate::{
-    Engine, Registry, RuntimeError, Tolerance,
-    limits::{check_name, name_fits},
-    parallel,
-};
+use crate::{Engine, Registry, RuntimeError, Tolerance, names::check_region, parallel};
 
 impl<E: Engine> WorldState<E> {
     /// Creates the actors of a region that is not live. On an error nothing has changed.
@@ -30,7 +26,7 @@ impl<E: Engine> WorldState<E> {
         limits: &Limits,
         report: &mut ImportReport,
     ) -> Result<Created<E>, RuntimeError> {
-        check_name(name.as_str(), limits)?;
+        check_region(name, &registry.migrations, limits)?;
         let decoder = Decoder {
             registry,
             atlas: &self.atlas,
@@ -80,7 +76,7 @@ impl<E: Engine> WorldState<E> {
         let Some(&slot) = self.slots.get(name) else {
             return Ok(());
         };
-        let destinations = self.destinations(slot, census, &file.limits);
+        let destinations = self.destinations(registry, slot, census, &file.limits);
         let mut groups = vec![Group::Region(slot, name.clone())];
         groups.extend(
             destinations
@@ -93,7 +89,7 @@ impl<E: Engine> WorldState<E> {
                 stray.and_then(|stray| destinations.iter().position(|(name, _)| name == stray));
             (actor.region == slot).then(|| joined.map_or(0, |index| index + 1))
         };
-        let roster = self.roster(groups.len(), group_of, omissions)?;
+        let roster = self.roster(registry, groups.len(), group_of, omissions)?;
         let captured = self.capture(world, registry, census, (&groups, roster), None, omissions)?;
         let mut regions = captured.finish(omissions.report)?.into_iter();
 
@@ -119,6 +115,7 @@ impl<E: Engine> WorldState<E> {
     /// actor whose destination cannot be opened or saved stays where it is.
     fn destinations(
         &self,
+        registry: &Registry<E>,
         slot: RegionSlot,
         census: &Census<E>,
         limits: &Limits,
@@ -131,7 +128,7 @@ impl<E: Engine> WorldState<E> {
         let names: std::collections::BTreeSet<_> = leaving.map(|(_, name)| name).collect();
         names
             .into_iter()
-            .filter(|name| name_fits(name.as_str(), limits))
+            .filter(|name| check_region(name, &registry.migrations, limits).is_ok())
             .filter_map(|name| Some((name.clone(), self.atlas.open(name, limits).ok()?)))
             .collect()
     }

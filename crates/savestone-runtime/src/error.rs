@@ -1,6 +1,6 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use savestone_format::{FormatError, RegionName};
+use savestone_format::{FormatError, Limit, RegionName};
 use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, ReadErrorKind, SaveKey};
 
 use crate::ModelFailure;
@@ -17,6 +17,18 @@ pub enum RuntimeError {
     #[non_exhaustive]
     DuplicateName { name: String },
 
+    /// A value's key has another type or version than the one that loads read its name with.
+    #[error(
+        "{name:?} is declared as {declared}, so a load could not read it as {given}; use the declared \
+         key, or give this value a name of its own"
+    )]
+    #[non_exhaustive]
+    KeyMismatch {
+        name: String,
+        declared: String,
+        given: String,
+    },
+
     /// The name is empty, or is kept for the runtime's own records.
     #[error(
         "{name:?} cannot name a saved type: a name is not empty and does not start with \"savestone.\""
@@ -25,7 +37,11 @@ pub enum RuntimeError {
     ReservedName { name: String },
 
     /// Two objects would share one record.
-    #[error("{first} and {second} both have the key {:?}; give each a key of its own", key.as_str())]
+    #[error(
+        "{first} and {second} both have the key {:?}; give each a key of its own, and until then \
+         make saves with `best_effort`",
+        key.as_str()
+    )]
     #[non_exhaustive]
     DuplicateKey {
         key: SaveKey,
@@ -41,6 +57,34 @@ pub enum RuntimeError {
     /// A value's `Serialize` failed.
     #[error("{record} could not be saved: {source}")]
     Encode { record: String, source: EncodeError },
+
+    /// A value's `Deserialize` refuses what its `Serialize` wrote, so a save with it would not load.
+    #[error(
+        "{record} could not be saved, because this build could not read it back; its `Deserialize` \
+         must take what its `Serialize` writes, and serde reads no 128-bit integer inside `flatten` \
+         or an untagged or internally tagged enum. Reading it gave: {source}"
+    )]
+    WouldNotLoad { record: String, source: ReadError },
+
+    /// A file with this record would pass one of its limits.
+    #[error(
+        "{record} could not be saved, because a file with it would pass `Limits::{limit}`, which is \
+         {max}; save less, or raise that limit"
+    )]
+    #[non_exhaustive]
+    OverLimit {
+        record: String,
+        limit: Limit,
+        max: u64,
+    },
+
+    /// A load would look for a type, a key or a region of this name under another.
+    #[error(
+        "{name:?} could not be saved, because the migrations redirect that name to {today:?}; give \
+         it a name that is not redirected"
+    )]
+    #[non_exhaustive]
+    RedirectedName { name: String, today: String },
 
     /// The game's code panicked.
     #[error("{record} panicked: {message}")]

@@ -1,16 +1,24 @@
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
-use savestone_format::{Directory, Limits, ObjectRecord, Objects, SaveGame, Section};
-use savestone_serial::{ImportReport, SaveKey};
+use savestone_format::{Directory, Limits, ObjectRecord, Objects, RegionName, SaveGame, Section};
+use savestone_serial::{ImportReport, Migrations, SaveKey};
 
-use crate::{Engine, Registry, RuntimeError, process::Game, world::CapturedWorld};
+use crate::{
+    Engine, Registry, RuntimeError, global_region,
+    limits::name_fits,
+    names::check_key,
+    process::Game,
+    versions::{self, raise},
+    world::CapturedWorld,
+};
 
 /// One instant of a game, as a save captured it. It owns its data, so the game can run on while
 /// another thread finishes it.
 pub struct Snapshot {
     game: SaveGame,
     records: BTreeMap<SaveKey, ObjectRecord>,
-    world: Option<(Directory, CapturedWorld)>,
+    world: Option<(Directory, CapturedWorld, Migrations)>,
+    limits: Limits,
 }
 
 impl Snapshot {
@@ -19,8 +27,9 @@ impl Snapshot {
         game: &Game<E>,
         registry: &Registry<E>,
         world: Option<CapturedWorld>,
+        limits: Limits,
     ) -> Self {
-        let mut snapshot = Self::of_records(game.models.records.iter());
+        let mut snapshot = Self::of_records(game.models.records.iter(), limits);
         let save = &mut snapshot.game;
         save.statics.clone_from(&game.statics.records);
         save.unknown.clone_from(&game.unknown_sections);
@@ -35,17 +44,19 @@ impl Snapshot {
         let stored = game
             .stored_versions
             .iter()
-            .filter(|&(name, &version)| !is_outdated(name, version))
-            .map(|(name, &version)| (name.as_str(), version));
+            .filter(|&(name, version)| !is_outdated(name, version));
         let registered = registry
             .names
             .iter()
             .map(|(name, (_, schema))| (&**name, schema.version));
         raise(&mut save.header.versions.types, stored.chain(registered));
+        versions::drop_unused(&mut save.header.versions.types, &limits, |name| {
+            registry.is_value(name) && !save.statics.contains_key(name)
+        });
         snapshot.world = world.map(|world| {
             let directory;
             (directory, save.regions) = game.world.atlas.write();
-            (directory, world)
+            (directory, world, registry.migrations.clone())
         });
         snapshot
     }
@@ -53,6 +64,7 @@ impl Snapshot {
     /// Some of the records of models.
     pub(crate) fn of_records<'a>(
         records: impl Iterator<Item = (&'a SaveKey, &'a ObjectRecord)>,
+        limits: Limits,
     ) -> Self {
         let kept = records.filter(|(_, record)| record.persistent);
         Self {
@@ -61,6 +73,7 @@ impl Snapshot {
                 .map(|(key, record)| (key.clone(), record.clone()))
                 .collect(),
             world: None,
+            limits,
         }
     }
 
@@ -73,9 +86,10 @@ impl Snapshot {
             mut game,
             mut records,
             world,
+            limits,
         } = self;
         match world {
-            Some((mut directory, world)) => {
+            Some((mut directory, world, migrations)) => {
                 for (name, region) in world.finish(report)? {
                     directory
                         .members
@@ -83,6 +97,7 @@ impl Snapshot {
                     directory.live.insert(name.clone());
                     game.regions.insert(name, Section::new(region));
                 }
+                drop_refused_names(&mut directory, &migrations, &limits);
                 game.directory = Section::new(directory);
             }
             None => records.values_mut().for_each(|record| record.owner = None),
@@ -91,6 +106,9 @@ impl Snapshot {
             .values()
             .map(|stored| (stored.record.type_name.as_str(), stored.record.version));
         raise(&mut game.header.versions.types, versions);
+        versions::fit(&mut game.header.versions.types, &limits, |name| {
+            game.statics.contains_key(name)
+        });
         game.objects = Section::new(Objects::new(records));
         Ok(game)
     }
@@ -102,15 +120,18 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-/// Lists each type with the highest of its versions.
-pub(crate) fn raise<'a>(
-    listed: &mut BTreeMap<String, u32>,
-    versions: impl Iterator<Item = (&'a str, u32)>,
-) {
-    for (name, version) in versions {
-        match listed.get_mut(name) {
-            Some(highest) => *highest = version.max(*highest),
-            None => drop(listed.insert(name.to_owned(), version)),
-        }
+/// Forgets the keys and homes that a load could not take. A capture has left out the actors with such
+/// keys, and a region with such a name is never entered.
+fn drop_refused_names(directory: &mut Directory, migrations: &Migrations, limits: &Limits) {
+    let is_kept = |key: &SaveKey| check_key(key, migrations, limits).is_ok();
+    let fits = |home: &RegionName| name_fits(home.as_str(), limits);
+    if (directory.placed.iter()).all(|(key, placed)| is_kept(key) && fits(&placed.home)) {
+        return;
     }
+    Arc::make_mut(&mut directory.placed).retain(|key, placed| {
+        if !fits(&placed.home) {
+            placed.home = global_region();
+        }
+        is_kept(key)
+    });
 }

@@ -122,7 +122,7 @@ impl<E: Engine> Session<'_, E> {
         game.header.versions.contributors = contributors::versions(&game.contributors);
         game.header.versions.data = self.saves.info.data_version;
         if has_loss(&notes) {
-            game.stored_history = Some(stored.history().after_loss(&game.header));
+            game.stored_history = Some(stored.history().edited(&game.header));
         }
         let unchanged = Overwrite::Only(stored.header.lineage);
         slots

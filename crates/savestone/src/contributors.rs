@@ -9,8 +9,8 @@ use savestone_contributor::{
     ContributorError, Contributors, Descriptor, Exposure, GameState, Phase, Plan, PreflightOptions,
     Record, Requirement, RestoreOutcome, Warning, WarningKind,
 };
-use savestone_format::ContributorRecord;
-use savestone_runtime::{Boundary, Engine, Host};
+use savestone_format::{ContributorRecord, Limits};
+use savestone_runtime::{Boundary, Engine, Host, Tolerance};
 use savestone_serial::{Code, ImportReport};
 
 pub(crate) type StoredRecords = BTreeMap<String, ContributorRecord>;
@@ -54,16 +54,50 @@ impl Contributions {
     pub(crate) fn capture<E: Engine>(
         &mut self,
         host: &mut Host<'_, E>,
+        tolerance: Tolerance,
+        limits: &Limits,
         notes: &mut ImportReport,
     ) -> Result<StoredRecords, ContributorError> {
-        let captured = self.set.capture(&Hosted(host))?;
+        let captured = match tolerance {
+            Tolerance::BestEffort => self.set.capture_best_effort(&Hosted(host))?,
+            _ => self.set.capture(&Hosted(host))?,
+        };
         note_warnings(&captured.warnings, notes);
+        let were_carried = std::mem::take(&mut self.carried);
         self.carried = self.records.keys().cloned().collect();
+        for failure in captured.failures {
+            // One that failed has not left the game, so it must not be given its last record again.
+            if !were_carried.contains(&failure.id) {
+                self.carried.remove(&failure.id);
+            }
+            let outcome = if self.records.contains_key(&failure.id) {
+                "its last record is kept"
+            } else {
+                "the save has no record of it"
+            };
+            notes.add_error(
+                Code::CONTRIBUTOR,
+                &failure.id,
+                format!("{failure}; {outcome}"),
+            );
+        }
+        let mut oversized = StoredRecords::new();
         for record in captured.records {
             self.carried.remove(&record.id);
-            self.records.extend([stored(record)]);
+            if fits(&record, limits) {
+                self.records.extend([stored(record)]);
+            } else if tolerance == Tolerance::BestEffort {
+                let text =
+                    "is left out, as it passes `Limits::max_name_bytes` or `max_section_bytes`";
+                notes.add_error(Code::NOT_SAVED, record.id, text);
+            } else {
+                // It fails the writing of this save, with the limit, and is not kept for the next.
+                oversized.extend([stored(record)]);
+            }
         }
-        Ok(self.records.clone())
+        let mut records = self.records.clone();
+        records.append(&mut oversized);
+        Ok(records)
     }
 
     pub(crate) fn preflight<E: Engine>(
@@ -173,6 +207,15 @@ impl Contributions {
         self.records.remove(id);
         self.carried.remove(id);
     }
+}
+
+/// Whether a file can hold `record`.
+fn fits(record: &Record, limits: &Limits) -> bool {
+    /// The most that its section takes besides the provider and the payload.
+    const OVERHEAD: usize = 16;
+    let (id, provider) = (record.id.len(), record.provider.len());
+    id.max(provider) as u64 <= limits.max_name_bytes
+        && (provider + record.payload.len() + OVERHEAD) as u64 <= limits.max_section_bytes
 }
 
 fn note_warnings(warnings: &[Warning], notes: &mut ImportReport) {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use savestone_format::{Branch, Record, SaveGame, Section, Timestamp, Versions};
-use savestone_runtime::RuntimeError;
+use savestone_runtime::{RuntimeError, read_static};
 use savestone_serial::{Encoder, ImportReport, Key, Migrations};
 use savestone_store::{LoadOptions, Loaded, Pending, SaveOptions, Slots, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
@@ -18,7 +18,7 @@ use crate::{
     Error, Stored,
     files::{Reading, decode, warn_of_fallback},
     panics::caught,
-    progress::{FileBranch, FileBranches, Profile, has_loss, lock},
+    progress::{FileBranch, KnownFiles, Profile, has_loss, lock},
 };
 
 /// A file outside the slots that holds one value: settings, unlocks, or a character.
@@ -47,7 +47,7 @@ pub struct DataFile<T> {
     data_version: Option<Arc<AtomicU32>>,
     /// What this handle last read. One that has read nothing goes by what any other did.
     own_branch: Arc<Mutex<Option<FileBranch>>>,
-    branches: FileBranches,
+    known: KnownFiles,
 }
 
 impl<T> DataFile<T> {
@@ -66,14 +66,14 @@ impl<T> DataFile<T> {
             fall_back: false,
             data_version: slots.versions().map(|ours| Arc::new(ours.data.into())),
             own_branch: Arc::default(),
-            branches: FileBranches::default(),
+            known: KnownFiles::default(),
         }
     }
 
     pub(crate) fn of_game(self, profile: &Profile, data_version: &Arc<AtomicU32>) -> Self {
         Self {
             data_version: Some(Arc::clone(data_version)),
-            branches: profile.files.clone(),
+            known: profile.files.clone(),
             ..self
         }
     }
@@ -96,7 +96,7 @@ impl<T> DataFile<T> {
         T: Serialize,
     {
         let own = lock(&self.own_branch).clone();
-        let branch = own.unwrap_or_else(|| self.branches.get(&self.name));
+        let branch = own.unwrap_or_else(|| self.known.branch(&self.name));
         let game = match self.encode(value, &mut lock(&branch)) {
             Ok(game) => game,
             Err(error) => return Pending::ready(Err(error.into())),
@@ -111,6 +111,7 @@ impl<T> DataFile<T> {
     where
         T: DeserializeOwned + Send + 'static,
     {
+        self.lend_reader();
         // Zero is also the version of a game that has yet to set it, and reading loses nothing.
         let options = self.load_options(self.data_version().filter(|&version| version > 0));
         let (loading, file) = (self.files.load(&self.name, options), self.clone());
@@ -156,6 +157,7 @@ impl<T> DataFile<T> {
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
+        self.lend_reader();
         let (options, file) = (self.load_options(self.data_version()), self.clone());
         let updating = self.files.update(&self.name, options, move |loaded| {
             let (stored, branch) = loaded.map(|it| file.decode(&it)).transpose()?.unzip();
@@ -172,8 +174,28 @@ impl<T> DataFile<T> {
         })
     }
 
+    fn lend_reader(&self)
+    where
+        T: DeserializeOwned + 'static,
+    {
+        let (key, migrations) = (self.key.clone(), self.migrations.clone());
+        let read_back = move |record: &Record| match read_static(
+            &key,
+            record,
+            &migrations,
+            &mut ImportReport::new(),
+        ) {
+            Err(RuntimeError::Read { record, source, .. }) => {
+                Err(RuntimeError::WouldNotLoad { record, source })
+            }
+            read => read.map(drop),
+        };
+        self.known
+            .add_reader(&self.name, &self.key, Arc::new(read_back));
+    }
+
     fn go_on_from(&self, branch: Branch) {
-        *lock(&self.own_branch) = Some(self.branches.restart(&self.name, branch));
+        *lock(&self.own_branch) = Some(self.known.restart(&self.name, branch));
     }
 
     fn data_version(&self) -> Option<u32> {
@@ -207,6 +229,9 @@ impl<T> DataFile<T> {
         caught(&record, || encoder.push(value))?
             .map_err(|source| RuntimeError::Encode { record, source })?;
         let record = Record::values(name, version, encoder.finish());
+        if let Some(read_back) = self.known.reader(&self.name, &self.key) {
+            read_back(&record)?;
+        }
 
         let mut game = SaveGame::default();
         game.header.saved_at = Timestamp::now();
@@ -250,7 +275,7 @@ impl<T> Clone for DataFile<T> {
             fall_back: self.fall_back,
             data_version: self.data_version.clone(),
             own_branch: Arc::clone(&self.own_branch),
-            branches: self.branches.clone(),
+            known: self.known.clone(),
         }
     }
 }

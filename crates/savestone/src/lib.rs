@@ -25,6 +25,7 @@ mod data_file;
 pub mod dialogue;
 mod error;
 mod files;
+mod header_limit;
 mod panics;
 mod pipeline;
 mod playthrough;

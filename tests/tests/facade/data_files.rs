@@ -216,3 +216,29 @@ fn a_read_that_dropped_a_field_keeps_the_file_that_had_it() {
     (0..5).for_each(|_| _ = file.update(Option::unwrap).wait().unwrap());
     assert!(Slots::in_dir(&dir).data().recoverable().wait().unwrap()[0].is_kept());
 }
+
+#[test]
+fn a_value_that_could_not_be_read_back_is_not_written() {
+    #[derive(Serialize, Deserialize)]
+    struct Generator {
+        state: u128,
+    }
+    #[derive(Serialize, Deserialize)]
+    struct Daily {
+        #[serde(flatten)]
+        generator: Generator,
+    }
+    let daily = || Daily {
+        generator: Generator { state: u128::MAX },
+    };
+    let dir = folder();
+    let saves = open(&dir);
+    let file = || saves.data_file("daily", Key::<Daily>::new("daily"));
+    assert!(file().read().wait().unwrap().is_none());
+    assert_says(
+        file().write(&daily()).wait().unwrap_err(),
+        &["daily", "read it back"],
+    );
+    assert!(file().update(move |_| daily()).wait().is_err());
+    assert!(files(&dir).is_empty());
+}

@@ -261,6 +261,19 @@ fn a_load_that_lost_a_field_or_a_part_is_not_descent_whenever_that_shows() {
 }
 
 #[test]
+fn a_save_that_best_effort_left_something_out_of_keeps_the_whole_one() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    let shop = plug_in(&mut saves, optional("shop"), b"stock");
+    save_gold(&mut saves, "quick", 250);
+    shop.lock().panics = true;
+    let partial = saves.save(SaveRequest::quick().best_effort()).unwrap();
+    assert_eq!(partial.kept.len(), 1);
+    shop.lock().panics = false;
+    assert!(saves.save("quick").unwrap().kept.is_empty());
+}
+
+#[test]
 fn a_hundred_blank_launches_do_not_push_out_a_long_game() {
     let slots = Slots::in_memory();
     let launch = |seconds, gold| {

@@ -51,7 +51,7 @@ pub(super) fn run(args: &Import, context: &mut Context) -> Result<Verdict> {
         game.header.lineage = game.header.lineage.successor();
         if game.stored_history.is_some() {
             // Or one of the two could rotate away in favour of the other.
-            game.stored_history = Some(game.history().after_loss(&game.header));
+            game.stored_history = Some(game.history().edited(&game.header));
         }
     }
     let bytes = game.to_bytes(&options).map_err(&in_export)?;

@@ -124,7 +124,7 @@ pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatErro
     if !lost.is_empty() || !all_losses_known {
         game.header.lineage = Lineage::default().successor();
         let stored = game.stored_history.is_some();
-        game.stored_history = stored.then(|| game.history().after_loss(&game.header));
+        game.stored_history = stored.then(|| game.history().edited(&game.header));
     }
     Ok(Salvage {
         game,

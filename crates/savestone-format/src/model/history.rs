@@ -73,9 +73,10 @@ impl History {
         let least_order = stored.map_or(0, |stored| stored.order.saturating_add(1));
         let mut history = earlier.extended(id_of(header), header);
         history.order = history.order.max(least_order);
-        history.whole_from = history.depth();
-        history.unlisted_until = header.play_time;
-        history
+        Self {
+            unlisted_until: header.play_time,
+            ..history.with_loss()
+        }
     }
 
     /// Whether this is the save `other`, or came from it and lost nothing on the way.
@@ -149,14 +150,22 @@ impl History {
         }
     }
 
+    /// The same history for a save that lacks something of those before it.
+    #[must_use]
+    pub fn with_loss(self) -> Self {
+        Self {
+            whole_from: self.depth(),
+            unlisted_until: Duration::ZERO,
+            ..self
+        }
+    }
+
     /// The history of a changed copy of this save, which may lack something of it. It keeps its
     /// place in the order.
     #[must_use]
-    pub fn after_loss(self, header: &Header) -> Self {
+    pub fn edited(self, header: &Header) -> Self {
         let order = self.order;
-        let mut branch = Branch::from(self);
-        branch.note_loss();
-        branch.add(header).with_order(order)
+        Branch::from(self).add(header).with_loss().with_order(order)
     }
 
     /// A history that [came from](Self::came_from) each of these, and is that of no save.

@@ -1,9 +1,12 @@
 //! A save: wait for the models, encode ahead what can be, then capture one instant.
 
+use savestone_serial::ImportReport;
+
 use super::{Advance, Progress, Saver, Tick};
 use crate::{
-    Engine, Pace, Purpose, RuntimeError, Selection, Snapshot,
-    world::{CapturedWorld, Census, EncodedAhead},
+    Engine, FailureKind, ModelFailure, Pace, Purpose, RecordType, RuntimeError, Selection,
+    Snapshot, Tolerance,
+    world::{CapturedWorld, Census, EncodedAhead, Omissions},
 };
 
 /// A world that changes faster than it can be encoded is captured after this many frames anyway.
@@ -15,6 +18,7 @@ const MOST_ROUNDS: u32 = 8;
 pub(crate) struct Save<E: Engine> {
     /// `None` for the whole game.
     part: Option<Selection<E>>,
+    pub(crate) tolerance: Tolerance,
     saver: Saver<E>,
     ticks: u32,
     rounds: u32,
@@ -24,9 +28,10 @@ pub(crate) struct Save<E: Engine> {
 }
 
 impl<E: Engine> Save<E> {
-    pub(crate) fn new(part: Option<Selection<E>>) -> Self {
+    pub(crate) fn new(part: Option<Selection<E>>, tolerance: Tolerance) -> Self {
         Self {
             part,
+            tolerance,
             saver: Saver::new(),
             ticks: 0,
             rounds: 0,
@@ -88,27 +93,30 @@ impl<E: Engine> Save<E> {
         if self.part.as_ref().is_some_and(Selection::is_open) {
             tick.game.models.sweep(&tick.host, &tick.game.world);
         }
-        let records = &tick.game.models.records;
+        let (records, limits) = (&tick.game.models.records, tick.budget.settings.file.limits);
         let snapshot = match &self.part {
-            Some(part) if part.is_all() => Snapshot::of_game(tick.game, tick.registry, None),
+            Some(part) if part.is_all() => {
+                Snapshot::of_game(tick.game, tick.registry, None, limits)
+            }
             Some(part) if part.is_open() => {
                 let mut covered = Vec::new();
                 for (key, record) in records {
                     covered.extend(part.covers(key)?.then_some((key, record)));
                 }
-                Snapshot::of_records(covered.into_iter())
+                Snapshot::of_records(covered.into_iter(), limits)
             }
             Some(_) => Snapshot::of_records(
                 self.saver
                     .keys
                     .iter()
                     .filter_map(|key| records.get_key_value(key)),
+                limits,
             ),
             None => {
                 // Hooks have had the world in their hands.
                 let census = census.filter(|_| self.saver.keys.is_empty());
                 let world = self.capture_world(tick, census)?;
-                Snapshot::of_game(tick.game, tick.registry, Some(world))
+                Snapshot::of_game(tick.game, tick.registry, Some(world), limits)
             }
         };
         Ok(Advance::Saved(Box::new(snapshot)))
@@ -137,6 +145,7 @@ impl<E: Engine> Save<E> {
             .then(|| tick.game.world.take_census(tick.host.world, tick.registry));
         if selection.is_all() {
             tick.write_statics();
+            check_redeclared(tick);
         }
         let (models, mut stage) = tick.stage();
         let found = models.find(Purpose::Save, selection, &stage);
@@ -157,15 +166,26 @@ impl<E: Engine> Save<E> {
             self.passes += 1;
             let now = E::change_tick(tick.host.world).unwrap_or_default();
             let is_spent = || tick.budget.is_spent();
-            self.caught_up = tick.game.world.encode_ahead(
+            let pass = tick.game.world.encode_ahead(
                 tick.host.world,
                 tick.registry,
                 ahead,
                 now,
                 Some(&is_spent),
-            )?;
+            );
+            self.caught_up = self.end_pass(pass)?;
         }
         Ok(false)
+    }
+
+    /// Best effort gives up encoding ahead after a failure, and has the capture find what to leave
+    /// out.
+    fn end_pass(&mut self, pass: Result<bool, RuntimeError>) -> Result<bool, RuntimeError> {
+        if pass.is_err() && self.tolerance == Tolerance::BestEffort {
+            self.ahead = None;
+            return Ok(true);
+        }
+        pass
     }
 
     fn capture_world(
@@ -178,24 +198,56 @@ impl<E: Engine> Save<E> {
         game.models.sweep(&tick.host, &game.world);
         if let Some(ahead) = &mut self.ahead {
             let now = E::change_tick(tick.host.world).unwrap_or_default();
-            game.world
-                .encode_ahead(tick.host.world, registry, ahead, now, None)?;
+            let pass = game
+                .world
+                .encode_ahead(tick.host.world, registry, ahead, now, None);
+            self.end_pass(pass)?;
         }
-        let captured =
-            game.world
-                .capture_all(tick.host.world, registry, &census, self.ahead.take(), notes)?;
-        let resources = game
+        let omissions = &mut Omissions {
+            tolerance: self.tolerance,
+            limits: tick.budget.settings.file.limits,
+            report: notes,
+        };
+        let (world, ahead) = (&*tick.host.world, self.ahead.take());
+        let captured = game
             .world
-            .capture_resources(tick.host.world, registry, notes)?;
-        for (resource, record) in registry.resources.iter().zip(resources) {
+            .capture_all(world, registry, &census, ahead, omissions)?;
+        for resource in &registry.resources {
             let name = &*resource.schema().name;
-            match record {
-                Some(record) => game.statics.store(record),
-                None if game.statics.unapplied.contains(name) => {}
-                None => drop(game.statics.records.remove(name)),
+            match game
+                .world
+                .capture_resource(world, registry, &**resource, omissions)
+            {
+                Ok(Some(record)) => game.statics.store(record),
+                Ok(None) if game.statics.unapplied.contains(name) => {}
+                Ok(None) => drop(game.statics.records.remove(name)),
+                // Its last record stays.
+                Err(error) => omissions.leave_out(error)?,
             }
         }
         tick.report.actors = captured.actors();
         Ok(captured)
+    }
+}
+
+/// Fails each value that was put under one declaration, and that a later one cannot read.
+fn check_redeclared<E: Engine>(tick: &mut Tick<'_, E>) {
+    let (statics, registry) = (&tick.game.statics, tick.registry);
+    for name in &registry.redeclared {
+        // What a load could not read, or could not open, is carried as it is.
+        if !statics.unapplied.contains(&**name)
+            && let Ok(Some(record)) = statics.open(name, &tick.budget.settings.file.limits)
+            && let Some((_, schema)) = registry.names.get(name)
+            && let Err(cause) = schema.decode(
+                &registry.migrations,
+                (&*record).into(),
+                1,
+                &mut ImportReport::new(),
+                &|_| format!("{name:?}"),
+            )
+        {
+            let failure = ModelFailure::new(RecordType::Static, name, FailureKind::Record, cause);
+            tick.report.failed.push(failure);
+        }
     }
 }

@@ -7,6 +7,7 @@ mod blocks;
 mod capture;
 mod captured;
 mod census;
+mod clearing;
 mod column;
 mod create;
 mod decode;
@@ -18,6 +19,7 @@ mod lacking;
 mod level;
 mod links;
 mod lone;
+mod omissions;
 mod owners;
 mod placed;
 mod roster;
@@ -45,6 +47,7 @@ pub(crate) use self::{
     decode::{DecodedRegion, Decoder, Outline, Part, warn_unknown},
     links::Link,
     lone::{Accessed, Lone, describe as describe_lone},
+    omissions::Omissions,
     rows::{CLASS, RESERVED_PREFIX},
 };
 use crate::Engine;
@@ -77,8 +80,8 @@ struct LiveRegion {
 
 /// What the runtime knows about a world between captures.
 ///
-/// Every id that was handed out is in exactly one state: an actor in `actors`, a key in `deferred`,
-/// a member of an unloaded region in `atlas`, or destroyed.
+/// Every id that was handed out is in exactly one state: an actor in `actors` or `cleared`, a key
+/// in `deferred`, a member of an unloaded region in `atlas`, or destroyed.
 pub(crate) struct WorldState<E: Engine> {
     actors: Actors<E>,
     census: u32,
@@ -90,6 +93,10 @@ pub(crate) struct WorldState<E: Engine> {
     /// All values of deferred members, and those of live actors that could not be applied.
     carried: BTreeMap<PersistentId, Vec<Row>>,
     parked: Vec<Parked>,
+    /// For [`Engine::was_cleared`].
+    witness: Option<E::Entity>,
+    /// Placed actors whose world was cleared, until they are spawned again or found to be destroyed.
+    cleared: BTreeMap<PersistentId, RegionSlot>,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -103,6 +110,8 @@ impl<E: Engine> WorldState<E> {
             deferred: BTreeMap::new(),
             carried: BTreeMap::new(),
             parked: Vec::new(),
+            witness: None,
+            cleared: BTreeMap::new(),
         };
         state.open_slot(&global_region());
         state
@@ -128,6 +137,7 @@ impl<E: Engine> WorldState<E> {
     pub(crate) fn exists(&self, id: PersistentId) -> bool {
         self.actors.entity(id).is_some()
             || self.deferred.contains_key(&id)
+            || self.cleared.contains_key(&id)
             || self.atlas.is_unloaded(id)
     }
 
@@ -137,6 +147,11 @@ impl<E: Engine> WorldState<E> {
 
     pub(crate) fn live_regions(&self) -> impl Iterator<Item = &RegionName> {
         self.live.iter().flatten().map(|region| &region.name)
+    }
+
+    /// How many regions a save holds, loaded or not.
+    pub(crate) fn region_count(&self) -> usize {
+        self.slots.len() + self.atlas.unloaded_regions().len()
     }
 
     /// Forgets the carried values of one type in the live regions.

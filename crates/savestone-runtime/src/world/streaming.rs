@@ -7,10 +7,14 @@ use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
-    Census, Created, Decoder, WorldState, actors::RegionSlot, capture::Group,
-    captured::sort_blocks, create::Occasion, owners::despawn, roster::Roster,
+    Census, Created, Decoder, Omissions, WorldState,
+    actors::{Actor, RegionSlot},
+    capture::Group,
+    captured::sort_blocks,
+    create::Occasion,
+    owners::despawn,
 };
-use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
+use crate::{Engine, Registry, RuntimeError, Tolerance, names::check_region, parallel};
 
 impl<E: Engine> WorldState<E> {
     /// Creates the actors of a region that is not live. On an error nothing has changed.
@@ -22,6 +26,7 @@ impl<E: Engine> WorldState<E> {
         limits: &Limits,
         report: &mut ImportReport,
     ) -> Result<Created<E>, RuntimeError> {
+        check_region(name, &registry.migrations, limits)?;
         let decoder = Decoder {
             registry,
             atlas: &self.atlas,
@@ -66,26 +71,27 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         (name, census): (&RegionName, &Census<E>),
         file: &WriteOptions,
-        report: &mut ImportReport,
+        omissions: &mut Omissions<'_>,
     ) -> Result<(), RuntimeError> {
         let Some(&slot) = self.slots.get(name) else {
             return Ok(());
         };
-        let destinations = self.destinations(slot, census, &file.limits);
+        let destinations = self.destinations(registry, slot, census, &file.limits);
         let mut groups = vec![Group::Region(slot, name.clone())];
         groups.extend(
             destinations
                 .iter()
                 .map(|(name, _)| Group::Joining(name.clone())),
         );
-        let roster = Roster::new(&self.actors, groups.len(), |actor| {
+        let group_of = |actor: &Actor<E>| {
             let stray = census.strays.get(&actor.entity);
             let joined =
                 stray.and_then(|stray| destinations.iter().position(|(name, _)| name == stray));
             (actor.region == slot).then(|| joined.map_or(0, |index| index + 1))
-        });
-        let captured = self.capture(world, registry, census, (&groups, roster), None, report)?;
-        let mut regions = captured.finish(report)?.into_iter();
+        };
+        let roster = self.roster(registry, groups.len(), group_of, omissions)?;
+        let captured = self.capture(world, registry, census, (&groups, roster), None, omissions)?;
+        let mut regions = captured.finish(omissions.report)?.into_iter();
 
         let mut leaving = HashSet::default();
         let own = regions.next().map(|region| (region, None));
@@ -106,9 +112,10 @@ impl<E: Engine> WorldState<E> {
     }
 
     /// The unloaded regions that actors of a live one have strayed into, with what they store. An
-    /// actor whose destination cannot be opened stays where it is.
+    /// actor whose destination cannot be opened or saved stays where it is.
     fn destinations(
         &self,
+        registry: &Registry<E>,
         slot: RegionSlot,
         census: &Census<E>,
         limits: &Limits,
@@ -121,6 +128,7 @@ impl<E: Engine> WorldState<E> {
         let names: std::collections::BTreeSet<_> = leaving.map(|(_, name)| name).collect();
         names
             .into_iter()
+            .filter(|name| check_region(name, &registry.migrations, limits).is_ok())
             .filter_map(|name| Some((name.clone(), self.atlas.open(name, limits).ok()?)))
             .collect()
     }
@@ -136,7 +144,12 @@ impl<E: Engine> WorldState<E> {
         self.park_links_to(world, registry, leaving);
         self.carried.retain(|id, _| !leaving.contains(id));
         self.deferred.retain(|id, _| !leaving.contains(id));
-        let mut entities = Vec::new();
+        // Level data brings a duplicate back with the actor whose key it has.
+        let duplicates = self.duplicates(world, registry).into_iter();
+        let mut entities: Vec<_> = duplicates
+            .filter(|&(_, holder)| self.id(holder).is_some_and(|id| leaving.contains(&id)))
+            .map(|(duplicate, _)| duplicate.entity)
+            .collect();
         for actor in self.actors.iter_mut() {
             if actor.region == slot {
                 entities.push(actor.entity);

@@ -1,13 +1,14 @@
 //! The part of a save that follows the capture, away from the game thread.
 
 use savestone_format::{Header, History, SaveGame, Versions};
-use savestone_runtime::{ProcessReport, Snapshot};
+use savestone_runtime::{ProcessReport, Snapshot, Tolerance};
 use savestone_serial::{Code, ImportReport};
 use savestone_store::{Overwrite, Pending, SaveOptions, Slots, StoreError, Written};
 
 use crate::{
     Autosave, Error, SaveReport, ThumbnailSource, autosave,
     contributors::StoredRecords,
+    header_limit,
     progress::{Ancestry, Guard, SeenSaves},
     request::Replace,
     saves::Checkpoint,
@@ -20,6 +21,7 @@ pub(super) struct Job {
     pub(super) contributors: StoredRecords,
     pub(super) thumbnail: Option<ThumbnailSource>,
     pub(super) target: Target,
+    pub(super) tolerance: Tolerance,
     pub(super) rules: Rules,
     /// This build's, for the too-new guard.
     pub(super) versions: Versions,
@@ -71,6 +73,13 @@ impl Job {
         }
         let mut game = finished?;
         self.header.versions.types = std::mem::take(&mut game.header.versions.types);
+        let limits = &self.slots.write_options().limits;
+        header_limit::fit(
+            &mut self.header,
+            limits,
+            self.tolerance,
+            &mut self.report.notes,
+        );
         (game.header, game.contributors) = (self.header, self.contributors);
         game.thumbnail = thumbnail.unwrap_or_else(|error| {
             self.report.notes.add_warning(
@@ -89,10 +98,21 @@ impl Job {
             kept: Vec::new(),
             process: self.report,
         };
+        // What best effort left out may still be in the saves before this one.
+        let is_complete = report.process.is_complete();
         let checkpoint = match self.target {
-            Target::Checkpoint(name, ancestry) => Some((name, Checkpoint { game, ancestry })),
+            Target::Checkpoint(name, mut ancestry) => {
+                if !is_complete {
+                    ancestry.branch.note_loss();
+                }
+                Some((name, Checkpoint { game, ancestry }))
+            }
             Target::File(place, history) => {
-                game.stored_history = Some(history);
+                game.stored_history = Some(if is_complete {
+                    history
+                } else {
+                    history.with_loss()
+                });
                 // Byte-saveables are not registered, so only this save knows their versions.
                 let mut versions = game.header.versions.clone();
                 versions.types.extend(self.versions.types);

@@ -78,9 +78,14 @@ impl<E: Engine> Saves<E> {
         if is_whole {
             self.welcome_contributors(host);
             self.check_may_save(&save)?;
-            self.contributions.readiness(host)?;
+            if let Err(error) = self.contributions.readiness(host)
+                && (error.is_not_ready() || save.request.tolerance == Tolerance::Strict)
+            {
+                return Err(error.into());
+            }
         }
-        let process = self.manager.start_save(save.request.part.take());
+        let process =
+            (self.manager).start_save_with(save.request.part.take(), save.request.tolerance);
         Ok(Capturing {
             process,
             save,
@@ -173,11 +178,17 @@ impl<E: Engine> Saves<E> {
         let mut contributors = contributors::StoredRecords::new();
         if is_whole {
             self.check_may_save(&save)?;
-            contributors = self.contributions.capture(host, &mut report.notes)?;
+            let limits = &save.moment.profile.slots.write_options().limits;
+            contributors = (self.contributions).capture(
+                host,
+                save.request.tolerance,
+                limits,
+                &mut report.notes,
+            )?;
             self.game.note_captured(report.actors);
         }
         let mut header = self.playthrough.stamp(&self.info, &clock);
-        let target = self.target_of(&save, &header, report.is_complete());
+        let target = self.target_of(&save, &header);
         let Save {
             request, moment, ..
         } = save;
@@ -197,6 +208,7 @@ impl<E: Engine> Saves<E> {
             contributors,
             thumbnail: request.thumbnail,
             target,
+            tolerance: request.tolerance,
             rules: Rules {
                 force: request.force,
                 replace: request.replace,
@@ -213,25 +225,16 @@ impl<E: Engine> Saves<E> {
         Ok(())
     }
 
-    /// Where a save goes, with its place in the history of the game or of its data file. One that
-    /// best effort left something out of does not descend from those before it.
-    fn target_of(&mut self, save: &Save<E>, header: &Header, is_complete: bool) -> Target {
+    /// Where a save goes, with its place in the history of the game or of its data file.
+    fn target_of(&mut self, save: &Save<E>, header: &Header) -> Target {
         let ancestry = &mut self.game.ancestry;
         let place = match &save.request.destination {
             Destination::Checkpoint(name) => {
-                let mut ancestry = ancestry.fork();
-                if !is_complete {
-                    ancestry.branch.note_loss();
-                }
-                return Target::Checkpoint(name.clone(), ancestry);
+                return Target::Checkpoint(name.clone(), ancestry.fork());
             }
             Destination::Data(name) => {
-                let branch = save.moment.profile.files.get(name);
-                let mut branch = lock(&branch);
-                if !is_complete {
-                    branch.note_loss();
-                }
-                return Target::File(Place::Data(name.clone()), branch.add(header));
+                let history = lock(&save.moment.profile.files.branch(name)).add(header);
+                return Target::File(Place::Data(name.clone()), history);
             }
             Destination::Bytes => Place::Bytes,
             Destination::Slot(name) => Place::Slot(name.clone()),
@@ -245,9 +248,6 @@ impl<E: Engine> Saves<E> {
         if let (Place::Slot(_) | Place::Rotation(_), Actors::Lost) = (&place, self.game.actors) {
             // The game has asked for this save, so it means to be without them.
             self.game.actors = Actors::NoneYet;
-        }
-        if !is_complete {
-            ancestry.branch.note_loss();
         }
         Target::File(place, ancestry.add_save(header))
     }

@@ -19,7 +19,7 @@ pub use self::profile::Moment;
 pub(crate) use self::{
     guard::{Guard, Start},
     origin::{Ancestry, Origin, has_loss},
-    profile::{FileBranch, FileBranches, Profile},
+    profile::{FileBranch, KnownFiles, Profile},
 };
 
 /// None of the state behind these locks is ever left half changed.

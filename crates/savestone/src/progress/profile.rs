@@ -1,12 +1,15 @@
 //! The slots that a request belongs to.
 
 use std::{
+    any::type_name,
     collections::HashMap,
     fmt,
     sync::{Arc, Mutex},
 };
 
-use savestone_format::Branch;
+use savestone_format::{Branch, Record};
+use savestone_runtime::RuntimeError;
+use savestone_serial::Key;
 use savestone_store::Slots;
 
 use super::lock;
@@ -14,20 +17,43 @@ use super::lock;
 /// Where the game stands in the history of one data file.
 pub(crate) type FileBranch = Arc<Mutex<Branch>>;
 
-/// By data file, what the game last read or wrote.
-#[derive(Clone, Default)]
-pub(crate) struct FileBranches(Arc<Mutex<HashMap<String, FileBranch>>>);
+/// Fails unless a record reads back.
+pub(crate) type ReadBack = Arc<dyn Fn(&Record) -> Result<(), RuntimeError> + Send + Sync>;
 
-impl FileBranches {
-    pub(crate) fn get(&self, file: &str) -> FileBranch {
-        Arc::clone(lock(&self.0).entry(file.to_owned()).or_default())
+/// A file's name, and the Rust type and the version that a handle has for it.
+type Use = (String, &'static str, u32);
+
+fn use_of<T>(file: &str, key: &Key<T>) -> Use {
+    (file.to_owned(), type_name::<T>(), key.version())
+}
+
+/// What the handles of a game's data files share.
+#[derive(Clone, Default)]
+pub(crate) struct KnownFiles {
+    /// By file, what the game last read or wrote.
+    branches: Arc<Mutex<HashMap<String, FileBranch>>>,
+    /// A write has no bound by which to read its value back, so it borrows that of a read.
+    readers: Arc<Mutex<HashMap<Use, ReadBack>>>,
+}
+
+impl KnownFiles {
+    pub(crate) fn branch(&self, file: &str) -> FileBranch {
+        Arc::clone(lock(&self.branches).entry(file.to_owned()).or_default())
     }
 
     /// The game has read the file anew.
     pub(crate) fn restart(&self, file: &str, branch: Branch) -> FileBranch {
         let branch = Arc::new(Mutex::new(branch));
-        lock(&self.0).insert(file.to_owned(), Arc::clone(&branch));
+        lock(&self.branches).insert(file.to_owned(), Arc::clone(&branch));
         branch
+    }
+
+    pub(crate) fn reader<T>(&self, file: &str, key: &Key<T>) -> Option<ReadBack> {
+        lock(&self.readers).get(&use_of(file, key)).cloned()
+    }
+
+    pub(crate) fn add_reader<T>(&self, file: &str, key: &Key<T>, reader: ReadBack) {
+        lock(&self.readers).insert(use_of(file, key), reader);
     }
 }
 
@@ -35,21 +61,21 @@ impl FileBranches {
 #[derive(Clone)]
 pub(crate) struct Profile {
     pub(crate) slots: Arc<Slots>,
-    pub(crate) files: FileBranches,
+    pub(crate) files: KnownFiles,
 }
 
 impl Profile {
     pub(crate) fn new(slots: Slots) -> Self {
         Self {
             slots: Arc::new(slots),
-            files: FileBranches::default(),
+            files: KnownFiles::default(),
         }
     }
 
     /// Other settings for the same folder leave what is known of its files.
     pub(crate) fn switch_to(&mut self, slots: Slots) {
         if !self.slots.is_same_folder(&slots) {
-            self.files = FileBranches::default();
+            self.files = KnownFiles::default();
         }
         self.slots = Arc::new(slots);
     }

@@ -126,10 +126,11 @@ pub enum StoreError {
         /// The back end's error.
         source: BoxError,
     },
-    /// The server did not answer in time. A write may or may not have taken effect.
+    /// The server did not answer in time, or the folder's drive or share is not connected. A write
+    /// may or may not have taken effect.
     #[error("cannot reach {location:?} ({source}); check the connection and try again later")]
     Offline {
-        /// The server or object.
+        /// The server, object or folder.
         location: String,
         /// The back end's error.
         source: BoxError,

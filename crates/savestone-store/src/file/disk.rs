@@ -4,15 +4,20 @@
 //! disk that loses power below it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::Page;
 
 pub(super) trait Disk: Send + Sync {
     fn is_windows(&self) -> bool;
+    /// A broken link may have led to a file or to a folder, so it is listed as both.
     fn list(&self, folder: &Path) -> io::Result<Page>;
+    /// Succeeds if there is something at `path`, or at the end of a link there.
+    fn probe(&self, path: &Path) -> io::Result<()>;
+    /// Where the link leads, or `None` if `path` is no link.
+    fn read_link(&self, path: &Path) -> io::Result<Option<PathBuf>>;
     fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>>;
     /// Fails if the file exists.
     fn create(&self, path: &Path) -> io::Result<Box<dyn Writer>>;
@@ -63,11 +68,24 @@ impl Disk for OsDisk {
             match (entry.file_name().into_string(), kind) {
                 (Ok(name), Ok(kind)) if kind.is_file() => page.objects.push(name),
                 (Ok(name), Ok(kind)) if kind.is_dir() => page.folders.push(name),
-                // Broken links, pipes, and names that are not Unicode.
+                (Ok(name), Err(_)) if entry.path().is_symlink() => {
+                    page.objects.push(name.clone());
+                    page.folders.push(name);
+                }
+                // Pipes, and names that are not Unicode.
                 _ => {}
             }
         }
         Ok(page)
+    }
+
+    fn probe(&self, path: &Path) -> io::Result<()> {
+        fs::metadata(path).map(drop)
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        let is_link = fs::symlink_metadata(path)?.is_symlink();
+        is_link.then(|| fs::read_link(path)).transpose()
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>> {
@@ -118,6 +136,10 @@ impl Disk for OsDisk {
     fn pause(&self, time: Duration) {
         std::thread::sleep(time);
     }
+}
+
+pub(super) fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 /// Opening a pipe would block for ever, and replacing a device would destroy it.

@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::disk::{Disk, Lock, Reader};
+use super::disk::{Disk, Lock, Reader, is_absent};
+use super::drives::require_reachable;
 use super::replace::{
     cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
 };
@@ -22,7 +23,12 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 const SAMPLE_LEN: u64 = 1024;
 
 pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
-    let mut page = if_present(disk, folder, || disk.list(folder))?.unwrap_or_default();
+    let listed = if_present(disk, folder, || disk.list(folder));
+    if !matches!(listed, Ok(Some(_))) {
+        require_reachable(disk, folder)?;
+    }
+    let mut page = listed?.unwrap_or_default();
+    (page.objects).retain(|name| !page.folders.contains(name));
     (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
     // A file that is replaced during the listing may be seen twice.
     page.objects.sort_unstable();
@@ -35,13 +41,17 @@ pub(super) fn read(
     path: &Path,
     range: Range<u64>,
 ) -> Result<Option<Chunk>, StoreError> {
-    if_present(disk, path, || {
+    let chunk = if_present(disk, path, || {
         let mut file = disk.open(path)?;
         let (size, version) = identify(&mut *file)?;
         let start = range.start.min(size);
         let bytes = file.read(start, range.end.clamp(start, size) - start)?;
         Ok(Chunk::new(bytes, size, version))
-    })
+    });
+    if !matches!(chunk, Ok(Some(_))) {
+        require_reachable(disk, &folder_of(path))?;
+    }
+    chunk
 }
 
 pub(super) fn put(
@@ -51,6 +61,7 @@ pub(super) fn put(
     when: &Precondition,
 ) -> Result<Durability, StoreError> {
     let folder = folder_of(path);
+    require_reachable(disk, &folder)?;
     prepare(disk, &folder)?;
     let _lock = lock(disk, &folder)?;
     retry(disk, || check(disk, path, when))?;
@@ -59,6 +70,7 @@ pub(super) fn put(
 
 pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
     let folder = folder_of(path);
+    require_reachable(disk, &folder)?;
     if matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
     }
@@ -154,10 +166,6 @@ fn lock(disk: &dyn Disk, folder: &Path) -> Result<Lock, StoreError> {
 
 fn is_temp(name: &str) -> bool {
     name.starts_with(TEMP_PREFIX) && name.ends_with(".tmp")
-}
-
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 fn if_present<T>(

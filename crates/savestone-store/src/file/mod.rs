@@ -1,6 +1,7 @@
 //! The back end for real files.
 
 mod disk;
+mod drives;
 mod folder;
 mod replace;
 #[cfg(test)]
@@ -23,6 +24,8 @@ use crate::{
 };
 
 /// A [`Store`] in a folder, one file per object. Several processes may share the folder.
+///
+/// A folder on a missing drive or share, or behind a broken link, is [`StoreError::Offline`].
 #[derive(Clone)]
 pub struct FileStore {
     root: PathBuf,

@@ -16,6 +16,7 @@ pub(super) const FOLDER: &str = "/home/game/saves";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Op {
     List,
+    Probe,
     Open,
     Read,
     Create,
@@ -143,6 +144,15 @@ impl Disk for FakeDisk {
             }
         }
         Ok(page)
+    }
+
+    fn probe(&self, path: &Path) -> io::Result<()> {
+        self.begin(Op::Probe, path)?.platter.find(path).map(drop)
+    }
+
+    /// Links are tested on real files.
+    fn read_link(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        self.probe(path).map(|()| None)
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>> {

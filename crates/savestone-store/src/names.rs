@@ -17,7 +17,15 @@ use crate::StoreError;
 /// The rest of a file name's 255 bytes is for its extension and a backup's number.
 pub const MAX_NAME_BYTES: usize = 230;
 
+pub(crate) const SAVE_EXTENSION: &str = ".sav";
+
 const TAG: &str = "%-";
+
+/// The stem of a file, if its name is that of a save.
+pub(crate) fn save_stem(file: &str) -> Option<&str> {
+    let (stem, extension) = file.split_at_checked(file.len().checked_sub(SAVE_EXTENSION.len())?)?;
+    (!stem.is_empty() && extension.eq_ignore_ascii_case(SAVE_EXTENSION)).then_some(stem)
+}
 
 /// The stem for `name`, if a file may be made under that name.
 pub(crate) fn checked_stem(name: &str) -> Result<String, StoreError> {

@@ -1,7 +1,8 @@
 //! The store's four operations as blocking calls on a disk.
 //!
 //! Readers take no lock, since files are only ever replaced whole. A writer holds its folder's lock
-//! for as long as its temp file exists, so a temp file found under the lock belongs to nobody.
+//! for as long as its temp file exists, so a temp file found under the lock belongs to nobody. For a
+//! link, that folder is its target's: every way to a file takes the same lock.
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
@@ -10,6 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::disk::{Disk, Lock, Reader, is_absent};
 use super::drives::require_reachable;
+use super::links::resolve;
 use super::replace::{
     cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
 };
@@ -28,12 +30,26 @@ pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
         require_reachable(disk, folder)?;
     }
     let mut page = listed?.unwrap_or_default();
-    (page.objects).retain(|name| !page.folders.contains(name));
+    sort_out_broken_links(disk, folder, &mut page);
     (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
     // A file that is replaced during the listing may be seen twice.
     page.objects.sort_unstable();
     page.objects.dedup();
     Ok(page)
+}
+
+/// A link to a file that was deleted is no object, and leaves its name free for the next save. One
+/// whose target may exist out of reach stays, so that reading it tells why it cannot be read.
+fn sort_out_broken_links(disk: &dyn Disk, folder: &Path, page: &mut Page) {
+    let is_broken = |name: &mut String| page.folders.contains(name);
+    for link in page.objects.extract_if(.., is_broken).collect::<Vec<_>>() {
+        if names::save_stem(&link).is_some() {
+            page.folders.retain(|name| *name != link);
+        }
+        if !matches!(read(disk, &folder.join(&link), 0..0), Ok(None)) {
+            page.objects.push(link);
+        }
+    }
 }
 
 pub(super) fn read(
@@ -49,7 +65,8 @@ pub(super) fn read(
         Ok(Chunk::new(bytes, size, version))
     });
     if !matches!(chunk, Ok(Some(_))) {
-        require_reachable(disk, &folder_of(path))?;
+        // This fails if the file may exist out of reach.
+        resolve(disk, path)?;
     }
     chunk
 }
@@ -60,8 +77,8 @@ pub(super) fn put(
     bytes: &[u8],
     when: &Precondition,
 ) -> Result<Durability, StoreError> {
+    let path = &resolve(disk, path)?;
     let folder = folder_of(path);
-    require_reachable(disk, &folder)?;
     prepare(disk, &folder)?;
     let _lock = lock(disk, &folder)?;
     retry(disk, || check(disk, path, when))?;
@@ -69,8 +86,8 @@ pub(super) fn put(
 }
 
 pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
+    let path = &resolve(disk, path)?;
     let folder = folder_of(path);
-    require_reachable(disk, &folder)?;
     if matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
     }

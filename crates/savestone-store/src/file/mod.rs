@@ -3,6 +3,7 @@
 mod disk;
 mod drives;
 mod folder;
+mod links;
 mod replace;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ use crate::{
 /// A [`Store`] in a folder, one file per object. Several processes may share the folder.
 ///
 /// A folder on a missing drive or share, or behind a broken link, is [`StoreError::Offline`].
+/// A file that is a symbolic link stands for its target: that is replaced or removed, and the link stays.
 #[derive(Clone)]
 pub struct FileStore {
     root: PathBuf,

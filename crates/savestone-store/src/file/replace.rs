@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::disk::{Disk, OsDisk, require_plain_file};
-use super::drives::require_reachable;
+use super::links::resolve;
 use crate::{Durability, StoreError};
 
 /// How long a file that another program holds is waited for.
@@ -28,14 +28,12 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// If the file could not be replaced. It is then as it was.
 pub fn replace_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Durability, StoreError> {
     let (disk, path) = (&OsDisk, path.as_ref());
-    let absolute = std::path::absolute(path).map_err(|error| write_error(disk, path, error))?;
-    require_reachable(disk, &folder_of(&absolute))?;
-    let target = match require_plain_file(path) {
-        Ok(()) => path.canonicalize(),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(absolute),
-        Err(error) => Err(error),
-    };
-    let target = target.map_err(|error| write_error(disk, path, error))?;
+    let failed = |error| write_error(disk, path, error);
+    let target = resolve(disk, &std::path::absolute(path).map_err(failed)?)?;
+    match require_plain_file(&target) {
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
+        _ => {}
+    }
     // Not a store's prefix, or a game saving in this folder would clear the file away.
     replace(disk, &target, ".replace-", bytes, || Ok(()))
 }

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Page, StoreError, names};
-
-const EXTENSION: &str = ".sav";
+use crate::names::{self, SAVE_EXTENSION};
+use crate::{Page, StoreError};
 
 pub(super) struct Index {
     /// Slot name to file name.
@@ -15,10 +14,10 @@ pub(super) struct Index {
 impl Index {
     pub(super) fn new(folder: Page) -> Self {
         let mut saves: Vec<_> = (folder.objects.iter())
-            .filter_map(|file| Some((names::name_of(stem_of(file)?), file)))
+            .filter_map(|file| Some((names::name_of(names::save_stem(file)?), file)))
             .collect();
         // When files spell one name differently, the plainest spelling gets it.
-        saves.sort_by_key(|(_, file)| (!file.ends_with(EXTENSION), file.len()));
+        saves.sort_by_key(|(_, file)| (!file.ends_with(SAVE_EXTENSION), file.len()));
         let (mut files, mut twins) = (BTreeMap::new(), Vec::new());
         for (name, file) in saves {
             if *files.entry(name).or_insert_with(|| file.clone()) != *file {
@@ -41,10 +40,10 @@ impl Index {
         let stem = names::checked_stem(name)?;
         let present = self.folder.objects.iter().chain(&self.folder.folders);
         let taken: BTreeSet<_> = present.map(|file| names::fold(file)).collect();
-        let (mut file, mut tag) = (format!("{stem}{EXTENSION}"), 1);
+        let (mut file, mut tag) = (format!("{stem}{SAVE_EXTENSION}"), 1);
         while taken.contains(&names::fold(&file)) {
             tag += 1;
-            file = names::tagged(&stem, tag) + EXTENSION;
+            file = names::tagged(&stem, tag) + SAVE_EXTENSION;
         }
         Ok(file)
     }
@@ -54,9 +53,4 @@ impl Index {
         self.folder.objects.push(file.clone());
         self.files.insert(name.into(), file);
     }
-}
-
-fn stem_of(file: &str) -> Option<&str> {
-    let (stem, extension) = file.split_at_checked(file.len().checked_sub(EXTENSION.len())?)?;
-    (!stem.is_empty() && extension.eq_ignore_ascii_case(EXTENSION)).then_some(stem)
 }

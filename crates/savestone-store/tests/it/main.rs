@@ -7,6 +7,7 @@ mod backups;
 mod bad_files;
 mod folders;
 mod hand_made_files;
+mod linked_files;
 mod missing_drives;
 mod ordering;
 mod processes;

@@ -23,6 +23,7 @@ pub(super) trait Disk: Send + Sync {
     fn create(&self, path: &Path) -> io::Result<Box<dyn Writer>>;
     /// Opens a file that exists, only to sync it.
     fn reopen(&self, path: &Path) -> io::Result<Box<dyn Writer>>;
+    fn copy_permissions(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// Replaces `to` in one step.
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove(&self, path: &Path) -> io::Result<()>;
@@ -99,6 +100,20 @@ impl Disk for OsDisk {
 
     fn reopen(&self, path: &Path) -> io::Result<Box<dyn Writer>> {
         Ok(Box::new(File::options().write(true).open(path)?))
+    }
+
+    #[cfg(unix)]
+    fn copy_permissions(&self, from: &Path, to: &Path) -> io::Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+        // The owner must be able to load what they have saved.
+        let mode = (fs::metadata(from)?.permissions().mode() & 0o777) | 0o600;
+        fs::set_permissions(to, fs::Permissions::from_mode(mode))
+    }
+
+    /// On Windows a file inherits them from its folder.
+    #[cfg(not(unix))]
+    fn copy_permissions(&self, _: &Path, _: &Path) -> io::Result<()> {
+        Ok(())
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {

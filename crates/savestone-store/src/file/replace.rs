@@ -50,6 +50,8 @@ pub(super) fn replace(
     let temp = path.with_file_name(format!("{temp_prefix}{unique:016x}.tmp"));
     let failed = |error| write_error(disk, path, error);
     let file = (disk.create(&temp)).map_err(|error| create_error(disk, path, error))?;
+    // There may be no old file, or no permissions on this drive. Neither is a reason not to save.
+    let _ = disk.copy_permissions(path, &temp);
 
     let put_in_place = || {
         let mut file = file;

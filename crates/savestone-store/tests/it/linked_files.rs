@@ -1,8 +1,8 @@
 //! Saves that a player has moved into a cloud folder, with a link in their place.
 #![cfg(unix)]
 
-use std::fs;
-use std::os::unix::fs::symlink;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use savestone_store::*;
 
@@ -110,4 +110,18 @@ fn replacing_one_file_creates_the_target_of_a_link() {
     replace_file(folder.path("link"), b"new").unwrap();
     assert!(folder.path("link").is_symlink());
     assert_eq!(folder.read("real"), b"new");
+}
+
+#[test]
+fn a_replaced_file_keeps_its_permissions_and_stays_open_to_its_owner() {
+    let (folder, cloud) = linked();
+    let target = cloud.path("there.sav");
+    let mode = || fs::metadata(&target).unwrap().permissions().mode() & 0o777;
+    for (before, after) in [(0o600, 0o600), (0o664, 0o664), (0o440, 0o640)] {
+        fs::set_permissions(&target, Permissions::from_mode(before)).unwrap();
+        save(&folder, "a", &["2"]);
+        assert_eq!(mode(), after);
+        replace_file(folder.path("a.sav"), &cloud.read("there.sav")).unwrap();
+        assert_eq!(mode(), after);
+    }
 }

@@ -180,6 +180,10 @@ impl Disk for FakeDisk {
         Ok(handle)
     }
 
+    fn copy_permissions(&self, _: &Path, _: &Path) -> io::Result<()> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let mut state = self.begin(Op::Rename, to)?;
         assert_eq!(from.parent(), to.parent());

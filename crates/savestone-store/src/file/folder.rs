@@ -12,6 +12,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::disk::{Disk, Lock, Reader, is_absent};
 use super::drives::require_reachable;
 use super::links::resolve;
+use super::placeholders::{evicted_file, placeholders, require_not_evicted};
 use super::replace::{
     cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
 };
@@ -31,6 +32,9 @@ pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
     }
     let mut page = listed?.unwrap_or_default();
     sort_out_broken_links(disk, folder, &mut page);
+    let evicted = page.objects.iter().filter_map(|name| evicted_file(name));
+    let evicted: Vec<_> = evicted.map(str::to_owned).collect();
+    page.objects.extend(evicted);
     (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
     // A file that is replaced during the listing may be seen twice.
     page.objects.sort_unstable();
@@ -66,7 +70,10 @@ pub(super) fn read(
     });
     if !matches!(chunk, Ok(Some(_))) {
         // This fails if the file may exist out of reach.
-        resolve(disk, path)?;
+        let file = resolve(disk, path)?;
+        if chunk.is_ok() {
+            require_not_evicted(disk, &file)?;
+        }
     }
     chunk
 }
@@ -88,16 +95,18 @@ pub(super) fn put(
 pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
     let path = &resolve(disk, path)?;
     let folder = folder_of(path);
-    if matches!(disk.open(path), Err(error) if is_absent(&error)) {
+    // One that stayed would bring the file back.
+    let placeholders = placeholders(disk, path);
+    if placeholders.is_empty() && matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
     }
     let _lock = lock(disk, &folder)?;
     retry(disk, || {
         check(disk, path, when)?;
-        match disk.remove(path) {
-            Err(error) if !is_absent(&error) => Err(write_error(disk, path, error)),
+        (placeholders.iter().chain([path])).try_for_each(|file| match disk.remove(file) {
+            Err(error) if !is_absent(&error) => Err(write_error(disk, file, error)),
             _ => Ok(()),
-        }
+        })
     })?;
     if !disk.is_windows()
         && let Err(error) = disk.sync_folder(&folder)

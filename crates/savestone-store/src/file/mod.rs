@@ -4,6 +4,7 @@ mod disk;
 mod drives;
 mod folder;
 mod links;
+mod placeholders;
 mod replace;
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::space::Space;
 use crate::names::{self, SAVE_EXTENSION};
+use crate::store::list_all;
 use crate::{Page, StoreError};
 
 pub(super) struct Index {
@@ -12,10 +14,16 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) fn new(folder: Page) -> Self {
-        let mut saves: Vec<_> = (folder.objects.iter())
-            .filter_map(|file| Some((names::name_of(names::save_stem(file)?), file)))
-            .collect();
+    pub(super) async fn read(space: &Space) -> Result<Self, StoreError> {
+        let folder = list_all(&*space.store, &space.folder).await?;
+        let mut saves = Vec::new();
+        for file in &folder.objects {
+            if let Some(stem) = names::save_stem(file)
+                && !space.is_side_file(&space.folder, file).await
+            {
+                saves.push((names::name_of(stem), file));
+            }
+        }
         // When files spell one name differently, the plainest spelling gets it.
         saves.sort_by_key(|(_, file)| (!file.ends_with(SAVE_EXTENSION), file.len()));
         let (mut files, mut twins) = (BTreeMap::new(), Vec::new());
@@ -32,7 +40,7 @@ impl Index {
             }
             files.insert(name, file.clone());
         }
-        Self { files, folder }
+        Ok(Self { files, folder })
     }
 
     /// A file name for a slot that has none, which no system confuses with one in the folder.

@@ -7,6 +7,7 @@ mod options;
 mod read;
 mod remove;
 mod shelf;
+mod side_files;
 mod space;
 mod sync;
 mod write;
@@ -185,7 +186,12 @@ impl Slots {
                 let ours = names::folder_name(&name).ok()?;
                 (names::fold(&ours) == names::fold(folder)).then_some(name)
             };
-            let mut profiles: Vec<_> = found.folders.iter().filter_map(profile).collect();
+            let mut profiles = Vec::new();
+            for folder in &found.folders {
+                if !space.is_system_folder(folder).await {
+                    profiles.extend(profile(folder));
+                }
+            }
             profiles.sort_unstable();
             profiles.dedup();
             Ok(profiles)

@@ -96,7 +96,9 @@ impl Space {
         let folder = self.folder.child(FOLDER);
         let (mut slots, mut next) = (BTreeMap::<_, Vec<_>>::new(), 1);
         for file in list_all(&*self.store, &folder).await?.objects {
-            if let Some((slot, number, role)) = parse(&file) {
+            if let Some((slot, number, role)) = parse(&file)
+                && !self.is_side_file(&folder, &file).await
+            {
                 let path = folder.child(&file);
                 (slots.entry(slot).or_default()).push(Shelved { number, role, path });
                 next = next.max(number + 1);

@@ -9,7 +9,6 @@ use savestone_format::{
 };
 
 use super::index::Index;
-use crate::store::list_all;
 use crate::{Chunk, Store, StoreError, StorePath, VersionToken, names};
 
 /// How often an operation starts again because another writer got there first.
@@ -79,7 +78,7 @@ impl Space {
     }
 
     pub(super) async fn index(&self) -> Result<Index, StoreError> {
-        list_all(&*self.store, &self.folder).await.map(Index::new)
+        Index::read(self).await
     }
 
     pub(super) fn path_in(&self, index: &Index, slot: &str) -> Option<StorePath> {

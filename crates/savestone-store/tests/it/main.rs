@@ -14,6 +14,7 @@ mod ordering;
 mod processes;
 #[cfg(feature = "s3")]
 mod s3;
+mod side_files;
 mod slots;
 mod support;
 mod sync;

@@ -8,6 +8,7 @@ mod encryption;
 mod everyday;
 mod failed_starts;
 mod importing;
+mod missing_drives;
 mod outside_slots;
 mod partial_loads;
 mod patches;

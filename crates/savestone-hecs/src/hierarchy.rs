@@ -1,6 +1,8 @@
 //! Parents and children, which hecs leaves to the game.
 
-use hecs::{Entity, World};
+use std::cell::Cell;
+
+use hecs::{Entity, EntityBuilder, World};
 use savestone_runtime::Relation;
 
 use crate::{Hecs, engine::set};
@@ -69,10 +71,24 @@ impl Hierarchy {
             if let Ok(children) = world.query_one_mut::<&mut Children>(entity) {
                 descendants.append(&mut children.0);
             }
-            // An entity that is gone already needs nothing.
-            world.despawn(entity).unwrap_or(());
+            despawn_one(world, entity);
             next = descendants.pop();
         }
+    }
+}
+
+/// Drops the components only once they are out of the world. `World::despawn` loses track of another
+/// entity if a `Drop` panics, and a load goes on after a panic.
+fn despawn_one(world: &mut World, entity: Entity) {
+    thread_local! {
+        /// Kept for its buffers.
+        static COMPONENTS: Cell<EntityBuilder> = Cell::default();
+    }
+    // An entity that is gone already needs nothing.
+    if let Ok(taken) = world.take(entity) {
+        let mut components = COMPONENTS.try_with(Cell::take).unwrap_or_default();
+        components.add_bundle(taken).clear();
+        let _ = COMPONENTS.try_with(|kept| kept.set(components));
     }
 }
 

@@ -16,6 +16,7 @@ use crate::{
     Class, InRegion, Placed, Restores, Saved,
     lent::Lent,
     scan::{self, Scan},
+    torn::abort_if_torn,
 };
 
 /// How many bits of an id go into the low half of a stored reference.
@@ -72,9 +73,16 @@ impl Engine for Bevy {
     fn spawn(world: &mut World, count: usize) -> Vec<Entity> {
         let ledger = Restores::ledger(world);
         ledger.lock().is_spawning = true;
-        let mut batch = world.spawn_batch((0..count).map(|_| Saved));
-        let entities: Vec<_> = batch.by_ref().collect();
-        ledger.lock().is_spawning = false;
+        // A batch that is dropped spawns the rest, and a hook that panicked again would abort.
+        let was_panicking = std::thread::panicking();
+        let bundles =
+            (0..count).map_while(|_| (std::thread::panicking() == was_panicking).then_some(Saved));
+        let mut batch = world.spawn_batch(bundles);
+        let mut entities = Vec::with_capacity(count);
+        ledger.finally(
+            || entities.extend(batch.by_ref()),
+            |ledger| ledger.is_spawning = false,
+        );
         ledger.lock().note(entities.iter().copied());
         // This applies the commands of hooks, which may spawn entities that are new.
         drop(batch);
@@ -96,8 +104,8 @@ impl Engine for Bevy {
         if Self::contains(world, entity) {
             let ledger = Restores::ledger(world);
             ledger.lock().is_unloading = true;
-            world.despawn(entity);
-            ledger.lock().is_unloading = false;
+            let despawn = || abort_if_torn(world, |world| _ = world.despawn(entity));
+            ledger.finally(despawn, |ledger| ledger.is_unloading = false);
         }
     }
 
@@ -117,8 +125,7 @@ impl Engine for Bevy {
     }
 
     fn end_restore(world: &mut World, restored: &[Entity]) {
-        world.flush();
-        Restores::ledger(world).lock().end(restored);
+        Restores::ledger(world).finally(|| world.flush(), |ledger| ledger.end(restored));
         crate::driver::announce(world, restored);
     }
 
@@ -268,9 +275,11 @@ impl<C: Component> Stores<C> for Bevy {
     }
 
     fn remove(world: &mut World, entity: Entity) {
-        if let Ok(mut entity) = world.get_entity_mut(entity) {
-            entity.remove::<C>();
-        }
+        abort_if_torn(world, |world| {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.remove::<C>();
+            }
+        });
     }
 }
 

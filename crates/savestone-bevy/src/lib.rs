@@ -23,6 +23,7 @@ mod scan;
 mod state;
 #[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
 mod testing;
+mod torn;
 #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod unavailable;
 mod world;

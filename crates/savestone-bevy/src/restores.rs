@@ -60,6 +60,20 @@ pub fn world_is_whole(restores: Res<'_, Restores>) -> bool {
 pub(crate) struct SharedLedger(Arc<Mutex<Ledger>>);
 
 impl SharedLedger {
+    /// Runs `work`, and then `after`, even if a hook or an observer panics.
+    pub(crate) fn finally<R>(&self, work: impl FnOnce() -> R, after: impl FnMut(&mut Ledger)) -> R {
+        struct Guard<'a, F: FnMut(&mut Ledger)>(&'a SharedLedger, F);
+
+        impl<F: FnMut(&mut Ledger)> Drop for Guard<'_, F> {
+            fn drop(&mut self) {
+                (self.1)(&mut self.0.lock());
+            }
+        }
+
+        let _guard = Guard(self, after);
+        work()
+    }
+
     pub(crate) fn lock(&self) -> MutexGuard<'_, Ledger> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

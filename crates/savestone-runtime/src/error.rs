@@ -1,7 +1,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use savestone_format::{FormatError, RegionName};
-use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, ReadErrorKind, SaveKey};
+use savestone_serial::{
+    BoxError, Code, DecodeError, EncodeError, ImportReport, ReadError, ReadErrorKind, SaveKey,
+};
 
 use crate::ModelFailure;
 
@@ -209,4 +211,22 @@ pub(crate) fn guarded<T>(
             message,
         }
     })
+}
+
+/// Runs a step that there is no way back from, and makes a panic an error in `report`.
+pub(crate) fn attempt<T>(
+    report: &mut ImportReport,
+    step: &str,
+    call: impl FnOnce(&mut ImportReport) -> T,
+) -> Option<T> {
+    guarded(|| step.to_owned(), || call(report))
+        .inspect_err(|panic| report.add_error(Code::PANICKED, "", panic.to_string()))
+        .ok()
+}
+
+/// For tidying up, where a panic adds nothing to what has been reported.
+pub(crate) fn ignoring_panic(call: impl FnOnce()) {
+    if let Err(error) = guarded(|| "tidying up".to_owned(), call) {
+        tracing::warn!(%error, "something of the game's was left behind");
+    }
 }

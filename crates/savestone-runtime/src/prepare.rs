@@ -13,6 +13,7 @@ use savestone_serial::{Code, ImportReport, Migrations, SaveKey};
 
 use crate::{
     Engine, Progress, Registry, RuntimeError,
+    error::{guarded, ignoring_panic},
     model::{Statics, decode_state, open_static},
     parallel,
     registry::{Decoded, Kind},
@@ -89,15 +90,14 @@ impl PreparedLoad {
     /// An empty game. Restoring it removes every actor, builds the global region and resets every
     /// model.
     pub fn new_game() -> Self {
-        Self {
-            is_new_game: true,
-            regions: vec![DecodedRegion::new(global_region(), Arc::default())],
-            ..Self::of_records(
-                &SaveGame::default(),
-                &Migrations::default(),
-                Tolerance::Strict,
-            )
-        }
+        let mut empty = Self::of_records(
+            &SaveGame::default(),
+            &Migrations::default(),
+            Tolerance::Strict,
+        );
+        empty.is_new_game = true;
+        empty.regions = vec![DecodedRegion::new(global_region(), Arc::default())];
+        empty
     }
 
     /// What was migrated, and what a load would lose.
@@ -120,6 +120,16 @@ impl PreparedLoad {
             atlas: Atlas::default(),
             regions: Vec::new(),
         }
+    }
+}
+
+/// A load that is refused, cancelled or only a dry run drops the game's decoded values, and must still
+/// come to its result.
+impl Drop for PreparedLoad {
+    fn drop(&mut self) {
+        ignoring_panic(|| self.resources.clear());
+        ignoring_panic(|| self.states.clear());
+        ignoring_panic(|| self.regions.clear());
     }
 }
 
@@ -245,34 +255,11 @@ impl<E: Engine> Preparation<E> {
         if std::mem::replace(&mut self.has_failed, true) {
             return Err(RuntimeError::Cancelled);
         }
-        if let Some(game) = self.game.take() {
-            self.open(&game)?;
-        } else {
-            let batch: Vec<_> = self.jobs.drain(..jobs.min(self.jobs.len())).collect();
-            let shared = Reader {
-                decoder: Decoder {
-                    registry: &self.registry,
-                    atlas: &self.prepared.atlas,
-                    tolerance: self.prepared.tolerance,
-                },
-                limits: &self.limits,
-                depth: self.depth,
-                statics: &self.prepared.statics,
-                objects: &self.prepared.objects,
-                regions: self
-                    .prepared
-                    .regions
-                    .iter()
-                    .map(|region| &region.outline)
-                    .collect(),
-            };
-            let weight = batch.len().saturating_sub(1) * RECORDS_PER_JOB;
-            for outcome in parallel::map(batch, weight, |job| shared.run(job)) {
-                let (done, notes) = outcome?;
-                self.prepared.notes.append(&notes, "");
-                self.keep(done);
-            }
-        }
+        let work = || match self.game.take() {
+            Some(game) => self.open(&game),
+            None => self.run_jobs(jobs),
+        };
+        guarded(|| "reading the save".to_owned(), work)??;
         self.has_failed = false;
         Ok(Progress {
             done: self.total - self.jobs.len() + 1,
@@ -289,7 +276,7 @@ impl<E: Engine> Preparation<E> {
             self.advance(usize::MAX)?;
         }
         for &index in self.unusable.iter().rev() {
-            self.prepared.regions.remove(index);
+            ignoring_panic(|| drop(self.prepared.regions.remove(index)));
         }
         Ok(self.prepared)
     }
@@ -331,6 +318,34 @@ impl<E: Engine> Preparation<E> {
             .filter(|name| !live.contains(*name));
         self.jobs.extend(unloaded.cloned().map(Job::Unloaded));
         self.total = self.jobs.len();
+        Ok(())
+    }
+
+    fn run_jobs(&mut self, jobs: usize) -> Result<(), RuntimeError> {
+        let batch: Vec<_> = self.jobs.drain(..jobs.min(self.jobs.len())).collect();
+        let shared = Reader {
+            decoder: Decoder {
+                registry: &self.registry,
+                atlas: &self.prepared.atlas,
+                tolerance: self.prepared.tolerance,
+            },
+            limits: &self.limits,
+            depth: self.depth,
+            statics: &self.prepared.statics,
+            objects: &self.prepared.objects,
+            regions: self
+                .prepared
+                .regions
+                .iter()
+                .map(|region| &region.outline)
+                .collect(),
+        };
+        let weight = batch.len().saturating_sub(1) * RECORDS_PER_JOB;
+        for outcome in parallel::map(batch, weight, |job| shared.run(job)) {
+            let (done, notes) = outcome?;
+            self.prepared.notes.append(&notes, "");
+            self.keep(done);
+        }
         Ok(())
     }
 

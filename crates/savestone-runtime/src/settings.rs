@@ -70,6 +70,7 @@ pub enum Pace {
 }
 
 /// The time that is left in one tick.
+#[derive(Clone)]
 pub(crate) struct Budget {
     pub(crate) settings: Settings,
     pub(crate) pace: Pace,

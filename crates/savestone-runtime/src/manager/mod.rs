@@ -12,7 +12,8 @@ use savestone_serial::Migrations;
 use self::queue::Queued;
 pub use self::records::Retention;
 use crate::{
-    Engine, Host, Object, ProcessReport, Registry, Settings, Step,
+    Engine, Host, Object, Pace, ProcessReport, Registry, RuntimeError, Settings, Step,
+    error::guarded,
     model::OnLoaded,
     process::{Arrival, Game, Tick},
     settings::Budget,
@@ -23,6 +24,9 @@ use crate::{
 /// It knows nothing of files: a save ends in a [`Snapshot`](crate::Snapshot), and a load starts from
 /// a [`SaveGame`](savestone_format::SaveGame). Saves and loads run one at a time, in the order in
 /// which they were started, as the game calls [`tick`](Self::tick).
+///
+/// A panic in the game's code does not unwind out of a save, a load or a region's streaming. It is an
+/// error if the game is still untouched, and otherwise an error in the report.
 ///
 /// ```
 /// use savestone_runtime::{Host, Manager, NoWorld, Pace, Step};
@@ -89,21 +93,34 @@ impl<E: Engine> Manager<E> {
         &mut self.settings
     }
 
-    /// Lends the game and the records to `work`, for one tick.
+    /// Lends the game and the records to `work`, for one tick. Work that runs the game's code goes
+    /// through here, so the error is any panic of that code.
     fn with_tick<R>(
         &mut self,
         host: &mut Host<'_, E>,
         budget: Budget,
         report: &mut ProcessReport,
         work: impl FnOnce(&mut Tick<'_, E>) -> R,
-    ) -> R {
-        work(&mut Tick {
+    ) -> Result<R, RuntimeError> {
+        let mut tick = Tick {
             game: &mut self.game,
             host: host.reborrow(),
             registry: &self.registry,
             budget,
             report,
-        })
+        };
+        guarded(|| "the game's code".to_owned(), || work(&mut tick))
+    }
+
+    /// [`Self::with_tick`], for a call that is no part of a process, and cannot wait.
+    fn with_game<R>(
+        &mut self,
+        host: &mut Host<'_, E>,
+        report: &mut ProcessReport,
+        work: impl FnOnce(&mut Tick<'_, E>) -> Result<R, RuntimeError>,
+    ) -> Result<R, RuntimeError> {
+        let budget = Budget::start(&self.settings, Pace::Blocking);
+        self.with_tick(host, budget, report, work)?
     }
 }
 

@@ -5,7 +5,11 @@ use savestone_serial::{KeyIssue, SaveKey, check_keys};
 use super::Manager;
 use crate::{
     Collector, CollectorId, Engine, Host, Object, Pace, ProcessReport, RegisterOptions,
-    RuntimeError, Selection, model::OnLoaded, process::Arrival, settings::Budget, world::Created,
+    RuntimeError, Selection,
+    model::OnLoaded,
+    process::{Arrival, Tick},
+    settings::Budget,
+    world::Created,
 };
 
 impl<E: Engine> Manager<E> {
@@ -60,8 +64,7 @@ impl<E: Engine> Manager<E> {
                 .is_some_and(|entity| world.id(entity).is_none())
             && models.is_keyed_by_entity(object, host, world);
         let created = may_be_placed.then(|| self.admit_actors(host).0).flatten();
-        let budget = Budget::start(&self.settings, Pace::Frame);
-        self.with_tick(host, budget, &mut ProcessReport::default(), |tick| {
+        self.between_processes(host, |tick| {
             let (models, stage) = tick.stage();
             let Ok(Some((key, _))) = models.identify(object, &stage) else {
                 if load_now {
@@ -114,10 +117,13 @@ impl<E: Engine> Manager<E> {
     pub fn check_keys(&mut self, host: &mut Host<'_, E>) -> Result<Vec<KeyIssue>, RuntimeError> {
         self.require_whole()?;
         self.admit(host, false);
-        self.game.world.take_census(host.world, &self.registry);
-        Ok(check_keys(
-            self.game.models.descriptions(host, &self.game.world)?,
-        ))
+        self.with_game(host, &mut ProcessReport::default(), |tick| {
+            let game = &mut *tick.game;
+            game.world.take_census(tick.host.world, tick.registry);
+            Ok(check_keys(
+                game.models.descriptions(&tick.host, &game.world)?,
+            ))
+        })
     }
 
     /// What has been applied outside saves and loads since the last call: to regions that were
@@ -139,8 +145,7 @@ impl<E: Engine> Manager<E> {
     /// two actors have.
     pub(super) fn admit(&mut self, host: &mut Host<'_, E>, thorough: bool) -> Option<RuntimeError> {
         let (created, duplicate) = self.admit_actors(host);
-        let budget = Budget::start(&self.settings, Pace::Frame);
-        let owed = self.with_tick(host, budget, &mut ProcessReport::default(), |tick| {
+        let owed = self.between_processes(host, |tick| {
             let (models, stage) = tick.stage();
             models.look_for_newcomers(&stage)
         });
@@ -156,12 +161,25 @@ impl<E: Engine> Manager<E> {
         &mut self,
         host: &mut Host<'_, E>,
     ) -> (Option<Created<E>>, Option<RuntimeError>) {
-        let notes = &mut self.arrived.notes;
-        let (created, duplicate) = self.game.world.admit(host.world, &self.registry, notes);
-        (
-            Some(created).filter(|created| !created.is_empty()),
-            duplicate,
-        )
+        self.between_processes(host, |tick| {
+            (tick.game.world).admit(tick.host.world, tick.registry, &mut tick.report.notes)
+        })
+    }
+
+    /// [`Self::with_tick`], for work whose notes and panics only [`Self::take_arrivals`] can tell of.
+    fn between_processes<R: Default>(
+        &mut self,
+        host: &mut Host<'_, E>,
+        work: impl FnOnce(&mut Tick<'_, E>) -> R,
+    ) -> R {
+        let budget = Budget::start(&self.settings, Pace::Frame);
+        let mut report = std::mem::take(&mut self.arrived);
+        let outcome = self.with_tick(host, budget, &mut report, work);
+        self.arrived = report;
+        outcome.unwrap_or_else(|panic| {
+            self.arrived.note_panic(Err(panic));
+            R::default()
+        })
     }
 
     /// Applies at once all that does not have to wait for a model.
@@ -174,45 +192,54 @@ impl<E: Engine> Manager<E> {
     ) {
         let mut budget = Budget::start(&self.settings, Pace::Frame);
         budget.lift();
-        let mut report = ProcessReport::default();
-        let unfinished = self.with_tick(host, budget, &mut report, |tick| {
-            let mut arrival = Arrival::begin(tick, created, selection);
-            arrival.on_loaded = on_loaded;
-            (!arrival.advance(tick)).then_some(arrival)
+        let report = self.run_arrival(host, budget, Arrival::new(on_loaded), |arrival, tick| {
+            arrival.begin(tick, created, selection);
+            arrival.advance(tick)
         });
-        self.keep_arrival(unfinished, report);
+        self.arrived.append(report);
     }
 
     /// A blocking call does not hurry them: it would fail them, and its save keeps their records.
     pub(super) fn advance_arrivals(&mut self, host: &mut Host<'_, E>) {
-        for mut arrival in std::mem::take(&mut self.arrivals) {
-            let (budget, mut report) = (
-                Budget::start(&self.settings, Pace::Frame),
-                std::mem::take(&mut arrival.report),
-            );
-            let ended = self.with_tick(host, budget, &mut report, |tick| arrival.advance(tick));
-            self.keep_arrival((!ended).then_some(arrival), report);
+        for arrival in std::mem::take(&mut self.arrivals) {
+            let budget = Budget::start(&self.settings, Pace::Frame);
+            let report = self.run_arrival(host, budget, arrival, Arrival::advance);
+            self.arrived.append(report);
         }
     }
 
     /// The game that they belong to is being replaced, so they leave no report.
     pub(super) fn cancel_arrivals(&mut self, host: &mut Host<'_, E>) {
-        for mut arrival in std::mem::take(&mut self.arrivals) {
-            let (budget, mut report) = (
-                Budget::start(&self.settings, Pace::Blocking),
-                std::mem::take(&mut arrival.report),
-            );
-            self.with_tick(host, budget, &mut report, |tick| arrival.cancel(tick));
+        for arrival in std::mem::take(&mut self.arrivals) {
+            let budget = Budget::start(&self.settings, Pace::Blocking);
+            self.run_arrival(host, budget, arrival, |arrival, tick| {
+                arrival.cancel(tick);
+                true
+            });
         }
     }
 
-    fn keep_arrival(&mut self, unfinished: Option<Arrival<E>>, report: ProcessReport) {
-        match unfinished {
-            Some(mut arrival) => {
-                arrival.report = report;
-                self.arrivals.push(arrival);
-            }
-            None => self.arrived.append(report),
+    /// Ends the arrival if `work` says so or panics, and returns its report. Otherwise it is kept for
+    /// the next tick, and the report is empty.
+    fn run_arrival(
+        &mut self,
+        host: &mut Host<'_, E>,
+        budget: Budget,
+        mut arrival: Arrival<E>,
+        work: impl FnOnce(&mut Arrival<E>, &mut Tick<'_, E>) -> bool,
+    ) -> ProcessReport {
+        let mut report = std::mem::take(&mut arrival.report);
+        let is_done = self.with_tick(host, budget.clone(), &mut report, |tick| {
+            work(&mut arrival, tick)
+        });
+        if let Ok(false) = is_done {
+            arrival.report = report;
+            self.arrivals.push(arrival);
+            return ProcessReport::default();
         }
+        report.note_panic(is_done.map(drop));
+        let ended = self.with_tick(host, budget, &mut report, |tick| arrival.end(tick));
+        report.note_panic(ended);
+        report
     }
 }

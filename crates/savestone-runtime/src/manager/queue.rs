@@ -7,17 +7,52 @@ use savestone_format::SaveGame;
 use super::Manager;
 use crate::{
     Depth, Engine, Finished, Host, Pace, Preparation, PreparedLoad, ProcessId, ProcessReport,
-    RuntimeError, Selection, Step, Tolerance,
+    RuntimeError, Selection, Snapshot, Step, Tolerance,
     model::Statics,
     prepare::open_objects,
-    process::{Advance, PartLoad, Restore, Save, Source, validate},
+    process::{Advance, PartLoad, Restore, Save, Source, Tick, validate},
     settings::Budget,
 };
 
 enum Process<E: Engine> {
     Save(Save<E>),
     Load(PartLoad<E>),
-    Restore(Restore<E>),
+    Restore(Box<Restore<E>>),
+}
+
+impl<E: Engine> Process<E> {
+    /// After a panic, the next call goes on past the work that panicked.
+    fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
+        match self {
+            Self::Save(save) => save.advance(tick),
+            Self::Load(load) => load.advance(tick),
+            Self::Restore(restore) => restore.advance(tick),
+        }
+    }
+
+    fn cancel(&mut self, tick: &mut Tick<'_, E>) {
+        match self {
+            Self::Save(save) => save.cancel(tick),
+            Self::Load(load) => load.cancel(tick),
+            Self::Restore(_) => {}
+        }
+    }
+
+    fn end(self, tick: &mut Tick<'_, E>) {
+        match self {
+            Self::Save(_) => {}
+            Self::Load(load) => load.end(tick),
+            Self::Restore(restore) => restore.end(tick),
+        }
+    }
+
+    fn has_touched_the_game(&self) -> bool {
+        match self {
+            Self::Save(_) => false,
+            Self::Load(load) => load.has_touched_the_game(),
+            Self::Restore(restore) => restore.has_touched_the_game(),
+        }
+    }
 }
 
 pub(super) struct Queued<E: Engine> {
@@ -75,15 +110,14 @@ impl<E: Engine> Manager<E> {
         host: &mut Host<'_, E>,
         prepared: &PreparedLoad,
     ) -> Result<(), RuntimeError> {
-        let budget = Budget::start(&self.settings, Pace::Blocking);
-        self.with_tick(host, budget, &mut ProcessReport::default(), |tick| {
+        self.with_game(host, &mut ProcessReport::default(), |tick| {
             validate(prepared, tick)
         })
     }
 
     /// Starts to replace the running game with one that this manager has prepared.
     pub fn start_restore(&mut self, prepared: PreparedLoad) -> ProcessId {
-        self.start(Process::Restore(Restore::new(prepared)))
+        self.start(Process::Restore(Box::new(Restore::new(prepared))))
     }
 
     fn start(&mut self, process: Process<E>) -> ProcessId {
@@ -140,33 +174,18 @@ impl<E: Engine> Manager<E> {
             .queue
             .iter()
             .position(|queued| queued.id == id && !queued.is_restoring());
-        let Some(Queued {
-            mut process,
-            mut report,
-            ..
-        }) = index.and_then(|index| self.queue.remove(index))
-        else {
+        let budget = Budget::start(&self.settings, Pace::Blocking);
+        let Some(mut queued) = index.and_then(|index| self.queue.remove(index)) else {
             return false;
         };
-        let budget = Budget::start(&self.settings, Pace::Blocking);
-        let touched = match &mut process {
-            Process::Load(load) => {
-                self.with_tick(host, budget, &mut report, |tick| load.cancel(tick))
-            }
-            Process::Save(save) => {
-                self.with_tick(host, budget, &mut report, |tick| save.cancel(tick));
-                false
-            }
-            Process::Restore(_) => false,
-        };
-        let finished = touched.then(|| {
-            Box::new(Finished {
-                report,
-                snapshot: None,
-            })
+        let cancelled = self.with_tick(host, budget.clone(), &mut queued.report, |tick| {
+            queued.process.cancel(tick)
         });
-        self.unclaimed
-            .push_back(Step::Finished(id, finished.ok_or(RuntimeError::Cancelled)));
+        queued.report.note_panic(cancelled);
+        let touched = queued.process.has_touched_the_game();
+        let result = touched.then_some(None).ok_or(RuntimeError::Cancelled);
+        let finished = self.finish(host, budget, queued, result);
+        self.unclaimed.push_back(finished);
         true
     }
 
@@ -186,36 +205,77 @@ impl<E: Engine> Manager<E> {
                 self.advance_arrivals(host);
             }
         }
+        let budget = Budget::start(&self.settings, pace);
         let Some(mut queued) = self.queue.pop_front() else {
             return Step::Idle;
         };
-        let budget = Budget::start(&self.settings, pace);
         let was_restoring = queued.is_restoring();
-        let advance = self.with_tick(host, budget, &mut queued.report, |tick| {
-            match &mut queued.process {
-                Process::Save(save) => duplicate.map_or_else(|| save.advance(tick), Err),
-                Process::Load(load) => load.advance(tick),
-                Process::Restore(restore) => restore.advance(tick),
-            }
-        });
-        if advance.is_ok() && queued.is_restoring() && !was_restoring {
+        let advance = match duplicate.filter(|_| matches!(queued.process, Process::Save(_))) {
+            Some(duplicate) => Err(duplicate),
+            None => self.advance(host, &budget, &mut queued),
+        };
+        if queued.is_restoring() && !was_restoring {
             self.cancel_arrivals(host);
         }
-        if was_restoring && matches!(advance, Ok(Advance::Loaded)) {
+        let result = match advance {
+            Err(error) => Err(error),
+            Ok(Advance::Loaded) => Ok(None),
+            Ok(Advance::Saved(snapshot)) => Ok(Some(*snapshot)),
+            Ok(Advance::Working(progress)) => {
+                return Step::Working(self.resume_later(queued), progress);
+            }
+            Ok(Advance::Boundary(boundary)) => {
+                return Step::Boundary(self.resume_later(queued), boundary);
+            }
+        };
+        let finished = self.finish(host, budget, queued, result);
+        if was_restoring {
             self.load_postponed(host);
         }
+        finished
+    }
+
+    /// A panic ends a process that has not touched the game. Any other reports it, and goes on.
+    fn advance(
+        &mut self,
+        host: &mut Host<'_, E>,
+        budget: &Budget,
+        Queued {
+            process, report, ..
+        }: &mut Queued<E>,
+    ) -> Result<Advance, RuntimeError> {
+        loop {
+            match self.with_tick(host, budget.clone(), report, |tick| process.advance(tick)) {
+                Err(panic) if process.has_touched_the_game() => report.note_panic(Err(panic)),
+                outcome => return outcome?,
+            }
+        }
+    }
+
+    fn resume_later(&mut self, queued: Queued<E>) -> ProcessId {
         let id = queued.id;
-        let finished =
-            |report, snapshot| Step::Finished(id, Ok(Box::new(Finished { report, snapshot })));
-        let step = match advance {
-            Err(error) => return Step::Finished(id, Err(error)),
-            Ok(Advance::Loaded) => return finished(queued.report, None),
-            Ok(Advance::Saved(snapshot)) => return finished(queued.report, Some(*snapshot)),
-            Ok(Advance::Working(progress)) => Step::Working(id, progress),
-            Ok(Advance::Boundary(boundary)) => Step::Boundary(id, boundary),
-        };
         self.queue.push_front(queued);
-        step
+        id
+    }
+
+    /// The one result of a process.
+    fn finish(
+        &mut self,
+        host: &mut Host<'_, E>,
+        budget: Budget,
+        Queued {
+            id,
+            process,
+            mut report,
+        }: Queued<E>,
+        result: Result<Option<Snapshot>, RuntimeError>,
+    ) -> Step {
+        let ended = self.with_tick(host, budget, &mut report, |tick| process.end(tick));
+        report.note_panic(ended);
+        Step::Finished(
+            id,
+            result.map(|snapshot| Box::new(Finished { report, snapshot })),
+        )
     }
 }
 

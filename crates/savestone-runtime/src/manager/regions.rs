@@ -1,19 +1,22 @@
 //! Streaming regions in and out, and looking actors up.
 
 use savestone_format::RegionName;
-use savestone_serial::{ImportReport, PersistentId, SaveKey};
+use savestone_serial::{Code, PersistentId, SaveKey};
 
 use super::Manager;
 use crate::{
-    Engine, Host, Pace, ProcessReport, Purpose, RuntimeError, Selection,
+    Engine, Host, ProcessReport, Purpose, RuntimeError, Selection,
+    error::attempt,
     process::{Saver, Tick},
-    settings::Budget,
     world::is_global,
 };
 
 impl<E: Engine> Manager<E> {
     /// Builds a region through the level callback, and applies what is stored for it. It does
     /// nothing to a region that is loaded. What was applied is in [`Self::take_arrivals`].
+    ///
+    /// If the game's code panics while the actors are restored, that report is incomplete, and the
+    /// region is unloaded again with the bytes that it had.
     ///
     /// # Errors
     /// A restore is in progress, the stored region cannot be read, or the level callback fails. The
@@ -27,21 +30,21 @@ impl<E: Engine> Manager<E> {
         if self.game.world.is_live(region) {
             return Ok(());
         }
-        let mut notes = ImportReport::new();
-        let created = self.game.world.enter(
-            host.world,
-            &self.registry,
-            region,
-            &self.settings.file.limits,
-            &mut notes,
-        )?;
-        self.arrived.notes.append(&notes, "");
-        self.arrive(host, Some(created), &Selection::all_models(), None);
+        let mut report = ProcessReport::default();
+        let created = self.with_game(host, &mut report, |tick| {
+            let (limits, notes) = (&tick.budget.settings.file.limits, &mut tick.report.notes);
+            (tick.game.world).enter(tick.host.world, tick.registry, region, limits, notes)
+        });
+        self.arrived.append(report);
+        self.arrive(host, Some(created?), &Selection::all_models(), None);
         Ok(())
     }
 
     /// Captures a region as it is now, then removes its actors. It does nothing to a region that is
     /// not loaded.
+    ///
+    /// If the game's code panics after the capture, the region is still stored and unloaded, and both
+    /// this report and that of [`Self::take_arrivals`] are incomplete.
     ///
     /// # Errors
     /// A restore is in progress, it is the global region, or something in it cannot be captured,
@@ -60,8 +63,11 @@ impl<E: Engine> Manager<E> {
             return Ok(report);
         }
         self.admit(host, true).map_or(Ok(()), Err)?;
-        let budget = Budget::start(&self.settings, Pace::Blocking);
-        self.with_tick(host, budget, &mut report, |tick| leave(tick, region))?;
+        self.with_game(host, &mut report, |tick| leave(tick, region))?;
+        if report.notes.count_code(Code::PANICKED) > 0 {
+            // The world may hold what is stored too, which matters beyond this call.
+            self.arrived.notes.append(&report.notes, "");
+        }
         Ok(report)
     }
 
@@ -97,11 +103,13 @@ impl<E: Engine> Manager<E> {
     /// Says whether there was one.
     ///
     /// # Errors
-    /// A restore is in progress.
+    /// A restore is in progress, or the game's code panics.
     pub fn revive(&mut self, host: &mut Host<'_, E>, key: &SaveKey) -> Result<bool, RuntimeError> {
         self.require_whole()?;
-        self.game.world.take_census(host.world, &self.registry);
-        Ok(self.game.world.atlas.revive(key))
+        self.with_game(host, &mut ProcessReport::default(), |tick| {
+            tick.game.world.take_census(tick.host.world, tick.registry);
+            Ok(tick.game.world.atlas.revive(key))
+        })
     }
 }
 
@@ -134,6 +142,8 @@ fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), R
         &mut tick.report.notes,
     )?;
     tick.report.actors = actors.len();
-    tick.game.models.set_aside(keys, &tick.game.world);
+    attempt(&mut tick.report.notes, "dropping models", |_| {
+        tick.game.models.set_aside(keys, &tick.game.world)
+    });
     Ok(())
 }

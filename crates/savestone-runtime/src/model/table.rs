@@ -138,11 +138,17 @@ impl<E: Engine> Models<E> {
         records: BTreeMap<SaveKey, ObjectRecord>,
         keep: impl Fn(bool) -> bool,
     ) {
-        self.cache.retain(|key, _| keep(records.contains_key(key)));
         self.records = records;
         self.waiting.clear();
         self.refused.clear();
         self.loading.clear();
+        self.retain_models(keep);
+    }
+
+    /// Drops cached models, which runs the game's code. `keep` is told whether one has a record.
+    pub(crate) fn retain_models(&mut self, keep: impl Fn(bool) -> bool) {
+        self.cache
+            .retain(|key, _| keep(self.records.contains_key(key)));
     }
 
     pub(crate) fn begin_loading(&mut self, key: &SaveKey) -> Ticket {
@@ -168,8 +174,8 @@ impl<E: Engine> Models<E> {
     }
 
     pub(crate) fn forget(&mut self, key: &SaveKey) {
-        self.cache.remove(key);
         self.loading.remove(key);
+        self.cache.remove(key);
     }
 
     /// Gives the model of `key` its object, and says whether the model had to be made.
@@ -279,12 +285,13 @@ impl<E: Engine> Models<E> {
             .iter()
             .filter(|(_, record)| is_gone(record))
             .map(|(key, _)| key.clone());
-        for key in gone.chain(saved).collect::<Vec<_>>() {
-            self.forget(&key);
-            if self.records.contains_key(&key) {
-                self.waiting.insert(key);
-            }
+        let keys: Vec<_> = gone.chain(saved).collect();
+        for key in keys.iter().filter(|key| self.records.contains_key(*key)) {
+            self.loading.remove(key);
+            self.waiting.insert(key.clone());
         }
+        // Last, since a model's `Drop` may panic.
+        keys.iter().for_each(|key| self.forget(key));
     }
 
     /// Deletes the records of destroyed actors, and the models whose objects are gone.

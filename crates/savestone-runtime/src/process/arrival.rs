@@ -10,21 +10,31 @@ pub(crate) struct Arrival<E: Engine> {
     loader: Loader,
     /// The actors to announce, if the engine has been told of a restore.
     restored: Option<Vec<E::Entity>>,
-    pub(crate) on_loaded: Option<OnLoaded>,
+    on_loaded: Option<OnLoaded>,
     /// The report so far, between ticks.
     pub(crate) report: ProcessReport,
 }
 
 impl<E: Engine> Arrival<E> {
+    pub(crate) fn new(on_loaded: Option<OnLoaded>) -> Self {
+        Self {
+            loader: Loader::default(),
+            restored: None,
+            on_loaded,
+            report: ProcessReport::default(),
+        }
+    }
+
     /// Fills the `created` actors, and takes on each waiting record whose object is in `selection`,
     /// unless another load is applying it.
     pub(crate) fn begin(
+        &mut self,
         tick: &mut Tick<'_, E>,
         created: Option<Created<E>>,
         selection: &Selection<E>,
-    ) -> Self {
+    ) {
         let world = &mut tick.game.world;
-        let restored = created.map(|created| {
+        self.restored = created.map(|created| {
             world.fill(
                 tick.host.world,
                 tick.registry,
@@ -32,7 +42,6 @@ impl<E: Engine> Arrival<E> {
                 &mut tick.report.notes,
             )
         });
-        let mut loader = Loader::default();
         let (models, mut stage) = tick.stage();
         if !models.waiting.is_empty() {
             let found = models.find(Purpose::Load, selection, &stage);
@@ -42,41 +51,32 @@ impl<E: Engine> Arrival<E> {
                 .filter(|key| models.waiting.contains(*key) && models.loading(key).is_none());
             for key in due.collect::<Vec<_>>() {
                 stage.report.collected += 1;
-                loader.add(key, &found, models, &mut stage);
+                self.loader.add(key, &found, models, &mut stage);
             }
-        }
-        Self {
-            loader,
-            restored,
-            on_loaded: None,
-            report: ProcessReport::default(),
         }
     }
 
-    /// Says whether it has ended.
+    /// Says whether all its models are done.
     pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> bool {
         let (models, mut stage) = tick.stage();
-        let ended = self.loader.advance(Turn::Last, models, &mut stage);
-        if ended {
-            self.end(tick);
-        }
-        ended
+        self.loader.advance(Turn::Last, models, &mut stage)
     }
 
     pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) {
         let (models, mut stage) = tick.stage();
         self.loader.cancel(models, &mut stage);
-        self.end(tick);
     }
 
-    fn end(&mut self, tick: &mut Tick<'_, E>) {
-        if let Some(mut restored) = self.restored.take() {
+    /// Follows whatever else became of it.
+    pub(crate) fn end(self, tick: &mut Tick<'_, E>) {
+        if let Some(mut restored) = self.restored {
             restored.retain(|&entity| E::contains(tick.host.world, entity));
             tick.announce(&restored);
         }
-        if let Some(on_loaded) = self.on_loaded.take() {
+        if let Some(on_loaded) = self.on_loaded {
             let told = guarded(|| "`on_loaded`".to_owned(), || on_loaded(tick.report));
             tick.report.note_panic(told);
         }
+        self.loader.end_all(&mut tick.game.models);
     }
 }

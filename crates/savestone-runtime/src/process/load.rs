@@ -25,7 +25,10 @@ pub(crate) struct PartLoad<E: Engine> {
     selection: Selection<E>,
     /// Its records replace the selected ones.
     source: Option<Source>,
-    loader: Option<Loader>,
+    loader: Loader,
+    has_touched_the_game: bool,
+    /// Set during each call of [`Self::advance`], so that it ends after a panic.
+    has_ended: bool,
 }
 
 impl<E: Engine> PartLoad<E> {
@@ -33,37 +36,43 @@ impl<E: Engine> PartLoad<E> {
         Self {
             selection,
             source,
-            loader: None,
+            loader: Loader::default(),
+            has_touched_the_game: false,
+            has_ended: false,
         }
     }
 
+    pub(crate) fn has_touched_the_game(&self) -> bool {
+        self.has_touched_the_game
+    }
+
     pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
-        let loader = match &mut self.loader {
-            Some(loader) => loader,
-            None => {
-                let loader = self.begin(tick)?;
-                self.loader.insert(loader)
-            }
-        };
+        if std::mem::replace(&mut self.has_ended, true) {
+            return Ok(Advance::Loaded);
+        }
+        if !self.has_touched_the_game {
+            self.begin(tick)?;
+        }
         let (models, mut stage) = tick.stage();
-        Ok(if loader.advance(Turn::Last, models, &mut stage) {
+        self.has_ended = self.loader.advance(Turn::Last, models, &mut stage);
+        Ok(if self.has_ended {
             Advance::Loaded
         } else {
-            Advance::Working(loader.progress())
+            Advance::Working(self.loader.progress())
         })
     }
 
-    /// Says whether the game has been touched.
-    pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) -> bool {
+    pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) {
         let (models, mut stage) = tick.stage();
-        self.loader
-            .as_mut()
-            .map(|loader| loader.cancel(models, &mut stage))
-            .is_some()
+        self.loader.cancel(models, &mut stage);
     }
 
-    fn begin(&mut self, tick: &mut Tick<'_, E>) -> Result<Loader, RuntimeError> {
-        let (source, is_all) = (self.source.take(), self.selection.is_all());
+    pub(crate) fn end(self, tick: &mut Tick<'_, E>) {
+        self.loader.end_all(&mut tick.game.models);
+    }
+
+    fn begin(&mut self, tick: &mut Tick<'_, E>) -> Result<(), RuntimeError> {
+        let (mut source, is_all) = (self.source.take(), self.selection.is_all());
         let resets = is_all && source.is_none();
         if tick.needs_census(&self.selection) {
             tick.game.world.take_census(tick.host.world, tick.registry);
@@ -101,14 +110,16 @@ impl<E: Engine> PartLoad<E> {
             }
         }
 
-        let mut loader = Loader::default();
+        let loader = &mut self.loader;
+        if let Some(source) = &mut source {
+            source.statics.retain(|name, _| {
+                is_all && !matches!(tick.registry.find(name), Some((Kind::Resource(_), _)))
+            });
+            source.decode(&keys, &found, loader, tick)?;
+        }
+        self.has_touched_the_game = true;
         match source {
-            Some(mut source) => {
-                source.statics.retain(|name, _| {
-                    is_all && !matches!(tick.registry.find(name), Some((Kind::Resource(_), _)))
-                });
-                source.take_over(&keys, &found, &mut loader, tick)?;
-            }
+            Some(source) => source.take_over(&keys, tick),
             None if is_all => tick.refresh_statics(|_| true),
             None => {}
         }
@@ -127,25 +138,24 @@ impl<E: Engine> PartLoad<E> {
         stage.report.collected = found.objects.len();
         stage.report.deferred = keys.iter().filter(|key| !loader.has(key)).count();
         stage.report.failed.append(&mut found.failures);
-        Ok(loader)
+        Ok(())
     }
 }
 
 impl Source {
-    /// Moves its static records and those of `keys` into the game: all, or none if one is unreadable.
-    fn take_over<E: Engine>(
-        mut self,
+    /// Reads its static records and those of `keys`, so that none is taken if one is unreadable.
+    fn decode<E: Engine>(
+        &self,
         keys: &[SaveKey],
         found: &Found<E>,
         loader: &mut Loader,
         tick: &mut Tick<'_, E>,
     ) -> Result<(), RuntimeError> {
         let registry = tick.registry;
-        let taken: Vec<_> = keys
+        let chosen = keys
             .iter()
-            .filter_map(|key| self.objects.remove_entry(key))
-            .collect();
-        for (key, ObjectRecord { record, .. }) in &taken {
+            .filter_map(|key| self.objects.get_key_value(key));
+        for (key, ObjectRecord { record, .. }) in chosen {
             if let Some((object, _)) = found.objects.get(key) {
                 check_byte_version(key, record, object, &tick.host)?;
             }
@@ -161,15 +171,18 @@ impl Source {
                 schema.decode(&registry.migrations, (&*record).into(), 1, notes, &place)?;
             }
         }
+        Ok(())
+    }
 
-        for (key, mut record) in taken {
+    /// Moves those records into the game.
+    fn take_over<E: Engine>(mut self, keys: &[SaveKey], tick: &mut Tick<'_, E>) {
+        for (key, mut record) in keys.iter().filter_map(|key| self.objects.remove_entry(key)) {
             // Its ids are those of another world.
             record.owner = None;
             tick.game.models.records.insert(key, record);
         }
         tick.game.statics.records.extend(self.statics.clone());
         tick.refresh_statics(|name| self.statics.contains_key(name));
-        Ok(())
     }
 }
 

@@ -307,6 +307,15 @@ impl Loader {
         }
     }
 
+    /// Lets go of the records that a panic kept it from applying. They wait for their objects.
+    pub(crate) fn end_all<E: Engine>(self, models: &mut Models<E>) {
+        for key in self.keys.keys() {
+            if self.is_loading(key, models) {
+                models.end_loading(key);
+            }
+        }
+    }
+
     /// Tells the models that have not loaded yet that they will not.
     pub(crate) fn cancel<E: Engine>(&mut self, models: &mut Models<E>, stage: &mut Stage<'_, E>) {
         let unready = std::mem::take(&mut self.unready)

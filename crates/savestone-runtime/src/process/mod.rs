@@ -24,7 +24,7 @@ pub(crate) use self::{
 };
 use crate::{
     Engine, Host, RecordType, Registry, RuntimeError, Selection, Snapshot,
-    error::guarded,
+    error::{attempt, guarded},
     model::{Models, Stage, Statics},
     settings::Budget,
     world::{Atlas, WorldState},
@@ -58,7 +58,8 @@ pub enum Step {
     Working(ProcessId, Progress),
     /// A restore has reached a boundary. Tick again, in the same frame, to go on.
     Boundary(ProcessId, Boundary),
-    /// The process has ended. After an error, the game is as it was.
+    /// The process has ended. After an error, the game is as it was. A panic in the game's code is
+    /// such an error, or once the game is touched, an error in the report.
     Finished(ProcessId, Result<Box<Finished>, RuntimeError>),
 }
 
@@ -203,6 +204,8 @@ impl<E: Engine> Tick<'_, E> {
             );
             self.report.note_panic(told);
         }
-        E::end_restore(self.host.world, restored);
+        attempt(&mut self.report.notes, "ending a restore", |_| {
+            E::end_restore(self.host.world, restored)
+        });
     }
 }

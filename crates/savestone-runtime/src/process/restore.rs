@@ -1,6 +1,6 @@
 //! Replacing the running game with a prepared save, one boundary at a time.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, mem::take};
 
 use savestone_serial::{Code, ImportReport};
 
@@ -11,23 +11,60 @@ use super::{
 };
 use crate::{
     Engine, PreparedLoad, Purpose, RuntimeError, Selection,
+    error::attempt,
     model::{Newcomers, check_byte_version},
     prepare::Resources,
     registry::Decoded,
     world::Created,
 };
 
-enum Next<E: Engine> {
-    Validate(Box<PreparedLoad>),
-    Create(Box<PreparedLoad>),
-    Fill(Created<E>, Vec<DueResource>),
-    ObjectModels,
-    LastModels,
+#[derive(Clone, Copy)]
+enum Task {
+    Validate,
+    /// Lets other systems restore their part.
+    StopAt(Boundary),
+    TakeRecords,
+    RefreshStatics,
+    EarlyResources,
+    CreateActors,
+    AddUnownedModels,
+    LateResources,
+    FillActors,
+    AddModels,
+    LoadModels(Turn),
     Announce,
 }
 
+/// A task that panics is not tried again, and the restore goes on with the next. So every boundary is
+/// reached, and no other part is left with the state of the game before.
+const TASKS: &[Task] = &[
+    Task::Validate,
+    Task::StopAt(Boundary::BeforeActorRestore),
+    Task::TakeRecords,
+    Task::RefreshStatics,
+    // The level callback may need resources, and those that hold no entities can come first.
+    Task::EarlyResources,
+    Task::CreateActors,
+    Task::AddUnownedModels,
+    Task::StopAt(Boundary::AfterActorCreationBeforeProperties),
+    Task::LateResources,
+    Task::FillActors,
+    Task::AddModels,
+    Task::LoadModels(Turn::Priority(Reverse(i32::MIN))),
+    Task::StopAt(Boundary::AfterActorPropertyRestore),
+    Task::LoadModels(Turn::Last),
+    Task::StopAt(Boundary::FinalPostRestore),
+    Task::Announce,
+];
+
 pub(crate) struct Restore<E: Engine> {
-    next: Next<E>,
+    /// An index into [`TASKS`].
+    next: usize,
+    has_touched_the_game: bool,
+    /// Each task takes its part out.
+    prepared: PreparedLoad,
+    late_resources: Vec<DueResource>,
+    created: Created<E>,
     loader: Loader,
     restored: Vec<E::Entity>,
 }
@@ -35,93 +72,96 @@ pub(crate) struct Restore<E: Engine> {
 impl<E: Engine> Restore<E> {
     pub(crate) fn new(prepared: PreparedLoad) -> Self {
         Self {
-            next: Next::Validate(Box::new(prepared)),
+            next: 0,
+            has_touched_the_game: false,
+            prepared,
+            late_resources: Vec::new(),
+            created: Created::default(),
             loader: Loader::default(),
             restored: Vec::new(),
         }
     }
 
     pub(crate) fn has_touched_the_game(&self) -> bool {
-        !matches!(self.next, Next::Validate(_))
+        self.has_touched_the_game
     }
 
     pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
-        let (next, boundary) = match std::mem::replace(&mut self.next, Next::Announce) {
-            Next::Validate(prepared) => {
-                validate(&prepared, tick)?;
-                E::begin_restore(tick.host.world);
-                (Next::Create(prepared), Boundary::BeforeActorRestore)
+        while let Some(&task) = TASKS.get(self.next) {
+            self.next += 1;
+            match task {
+                Task::Validate => {
+                    validate(&self.prepared, tick)?;
+                    E::begin_restore(tick.host.world);
+                    self.has_touched_the_game = true;
+                }
+                Task::StopAt(boundary) => return Ok(Advance::Boundary(boundary)),
+                Task::TakeRecords => self.take_records(tick),
+                Task::RefreshStatics => refresh_statics(tick),
+                Task::EarlyResources => {
+                    let early;
+                    (early, self.late_resources) =
+                        order_resources(take(&mut self.prepared.resources), tick);
+                    restore_resources(early, tick);
+                }
+                Task::CreateActors => self.create_actors(tick),
+                Task::AddUnownedModels => self.add_unowned_models(tick),
+                Task::LateResources => restore_resources(take(&mut self.late_resources), tick),
+                Task::FillActors => self.fill_actors(tick),
+                Task::AddModels => self.add_models(tick),
+                Task::LoadModels(until) => {
+                    let (models, mut stage) = tick.stage();
+                    if !self.loader.advance(until, models, &mut stage) {
+                        self.next -= 1;
+                        let models = self.loader.progress();
+                        return Ok(Advance::Working(Progress {
+                            done: models.done + 1,
+                            total: models.total + 1,
+                        }));
+                    }
+                }
+                Task::Announce => {
+                    self.restored
+                        .retain(|&entity| E::contains(tick.host.world, entity));
+                    tick.announce(&self.restored);
+                }
             }
-            Next::Create(prepared) => (
-                self.create(*prepared, tick),
-                Boundary::AfterActorCreationBeforeProperties,
-            ),
-            Next::Fill(created, resources) => {
-                self.fill(created, resources, tick);
-                self.next = Next::ObjectModels;
-                return self.advance(tick);
-            }
-            Next::ObjectModels if self.load_models(Turn::Priority(Reverse(i32::MIN)), tick) => {
-                (Next::LastModels, Boundary::AfterActorPropertyRestore)
-            }
-            Next::LastModels if self.load_models(Turn::Last, tick) => {
-                (Next::Announce, Boundary::FinalPostRestore)
-            }
-            waiting @ (Next::ObjectModels | Next::LastModels) => {
-                self.next = waiting;
-                let models = self.loader.progress();
-                return Ok(Advance::Working(Progress {
-                    done: models.done + 1,
-                    total: models.total + 1,
-                }));
-            }
-            Next::Announce => {
-                self.restored
-                    .retain(|&entity| E::contains(tick.host.world, entity));
-                tick.announce(&self.restored);
-                return Ok(Advance::Loaded);
-            }
-        };
-        self.next = next;
-        Ok(Advance::Boundary(boundary))
+        }
+        Ok(Advance::Loaded)
     }
 
-    fn load_models(&mut self, until: Turn, tick: &mut Tick<'_, E>) -> bool {
-        let (models, mut stage) = tick.stage();
-        self.loader.advance(until, models, &mut stage)
+    pub(crate) fn end(self, tick: &mut Tick<'_, E>) {
+        self.loader.end_all(&mut tick.game.models);
     }
 
-    /// Takes in the records, refreshes the static models, and makes the actors exist.
-    fn create(&mut self, prepared: PreparedLoad, tick: &mut Tick<'_, E>) -> Next<E> {
-        let game = &mut *tick.game;
+    fn take_records(&mut self, tick: &mut Tick<'_, E>) {
+        let (game, prepared) = (&mut *tick.game, &mut self.prepared);
         tick.report.notes.append(&prepared.notes, "");
-        (game.unknown_sections, game.stored_versions) =
-            (prepared.unknown_sections, prepared.versions);
-        (game.statics.records, game.statics.unapplied) = (prepared.statics, prepared.unreadable);
+        game.unknown_sections = take(&mut prepared.unknown_sections);
+        game.stored_versions = take(&mut prepared.versions);
+        game.statics.records = take(&mut prepared.statics);
+        game.statics.unapplied = take(&mut prepared.unreadable);
         game.models
-            .replace_records(prepared.objects, |has_record| has_record);
+            .replace_records(take(&mut prepared.objects), |_| true);
         game.models.waiting = game.models.records.keys().cloned().collect();
-        self.loader.states = prepared.states;
+        self.loader.states = take(&mut prepared.states);
+        // Last, since a model's `Drop` may panic.
+        game.models.retain_models(|has_record| has_record);
+    }
 
-        // The preparation has reported on these records already.
-        let notes = std::mem::take(&mut tick.report.notes);
-        tick.refresh_statics(|_| true);
-        tick.report.notes = notes;
-        tick.game.statics.reset_unapplied(&tick.registry.migrations);
-        // The level callback may need resources, and those that hold no entities can come first.
-        let (early, resources) = order_resources(prepared.resources, tick);
-        restore_resources(early, tick);
-
-        let (world, notes) = (&mut tick.game.world, &mut tick.report.notes);
-        let created = world.replace(
+    fn create_actors(&mut self, tick: &mut Tick<'_, E>) {
+        let prepared = &mut self.prepared;
+        self.created = tick.game.world.replace(
             tick.host.world,
             tick.registry,
-            (prepared.atlas, prepared.regions),
+            (take(&mut prepared.atlas), take(&mut prepared.regions)),
             !prepared.is_new_game,
-            notes,
+            &mut tick.report.notes,
         );
+    }
 
-        // The objects of actors have no components yet, so their records come after the filling.
+    /// The objects of actors have no components yet, so their records come after the filling.
+    fn add_unowned_models(&mut self, tick: &mut Tick<'_, E>) {
         let (models, mut stage) = tick.stage();
         let unowned = models
             .records
@@ -134,18 +174,18 @@ impl<E: Engine> Restore<E> {
                 self.loader.add(key, &found, models, &mut stage);
             }
         }
-        Next::Fill(created, resources)
     }
 
-    fn fill(&mut self, created: Created<E>, resources: Vec<DueResource>, tick: &mut Tick<'_, E>) {
-        restore_resources(resources, tick);
+    fn fill_actors(&mut self, tick: &mut Tick<'_, E>) {
         self.restored = tick.game.world.fill(
             tick.host.world,
             tick.registry,
-            created,
+            take(&mut self.created),
             &mut tick.report.notes,
         );
+    }
 
+    fn add_models(&mut self, tick: &mut Tick<'_, E>) {
         let (models, mut stage) = tick.stage();
         let mut found = models.find(Purpose::Load, &Selection::all_models(), &stage);
         let is_live = |owner| stage.world.entity(owner).is_some();
@@ -188,20 +228,32 @@ pub(crate) fn validate<E: Engine>(
     Ok(())
 }
 
+fn refresh_statics<E: Engine>(tick: &mut Tick<'_, E>) {
+    // The preparation has reported on these records already.
+    let notes = take(&mut tick.report.notes);
+    tick.refresh_statics(|_| true);
+    tick.report.notes = notes;
+    tick.game.statics.reset_unapplied(&tick.registry.migrations);
+}
+
 /// A resource's place in the registry, and its stored value.
 type DueResource = (usize, Option<Decoded>);
 
 /// Every registered resource: those that can come before the actors, and those that need them.
 fn order_resources<E: Engine>(
     mut stored: Resources,
-    tick: &Tick<'_, E>,
+    tick: &mut Tick<'_, E>,
 ) -> (Vec<DueResource>, Vec<DueResource>) {
     let mut resources: Vec<_> = tick.registry.resources.iter().enumerate().collect();
     resources.sort_by_key(|(_, resource)| !resource.is_restored_first());
     let (mut early, mut late) = (Vec::new(), Vec::new());
     for (index, resource) in resources {
         let mut value = stored.remove(&index);
-        if resource.needs_actors(value.as_mut()) {
+        let step = format!("restoring {:?}", resource.schema().name);
+        let needs_actors = attempt(&mut tick.report.notes, &step, |_| {
+            resource.needs_actors(value.as_mut())
+        });
+        if needs_actors.unwrap_or(true) {
             late.push((index, value));
         } else {
             early.push((index, value));
@@ -210,20 +262,25 @@ fn order_resources<E: Engine>(
     (early, late)
 }
 
+/// Each is an attempt of its own, or one panic would leave the later ones those of the game before.
 fn restore_resources<E: Engine>(resources: Vec<DueResource>, tick: &mut Tick<'_, E>) {
-    let (game, notes) = (&mut *tick.game, &mut tick.report.notes);
+    let (game, registry, notes) = (&mut *tick.game, tick.registry, &mut tick.report.notes);
     for (index, value) in resources {
-        if !game
-            .world
-            .restore_resource(tick.host.world, tick.registry, index, value, notes)
-        {
-            let name = &*tick.registry.resources[index].schema().name;
-            notes.add_skipped(
-                Code::NOT_ALLOWED,
-                name,
-                "was refused by its conversion; its record is kept",
-            );
-            game.statics.unapplied.insert(name.to_owned());
+        let name = &*registry.resources[index].schema().name;
+        let mut restore = |value| {
+            attempt(notes, &format!("restoring {name:?}"), |notes| {
+                (game.world).restore_resource(tick.host.world, registry, index, value, notes)
+            })
+        };
+        match restore(value) {
+            Some(true) => continue,
+            Some(false) => {
+                let text = "was refused by its conversion; its record is kept";
+                notes.add_skipped(Code::NOT_ALLOWED, name, text);
+            }
+            // As after a refusal, the game is told that there is none.
+            None => _ = restore(None),
         }
+        game.statics.unapplied.insert(name.to_owned());
     }
 }

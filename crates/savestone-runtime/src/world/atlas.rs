@@ -193,6 +193,12 @@ impl Atlas {
         }
     }
 
+    /// What [`Self::store`] was given for a region.
+    pub(crate) fn stored(&self, name: &RegionName) -> Option<(IdList, Section<Region>)> {
+        let stored = self.unloaded.get(name)?;
+        Some((stored.members.clone(), stored.section.clone()))
+    }
+
     pub(crate) fn store(&mut self, name: RegionName, members: IdList, section: Section<Region>) {
         members.iter().for_each(|id| self.unloaded_ids.insert(id));
         self.unloaded.insert(name, Unloaded { members, section });

@@ -12,11 +12,11 @@ use super::{
     column::Revived,
     decode::{Part, Position},
     describe_region, global_region,
-    owners::despawn,
     placed::Candidate,
+    rollback::Undo,
     rows,
 };
-use crate::{Engine, Marks, Registry, RuntimeError, Tolerance};
+use crate::{Engine, Marks, Registry, RuntimeError, Tolerance, error::attempt};
 
 /// A decoded region whose members have their entities.
 pub(super) struct Placing<E: Engine> {
@@ -35,6 +35,7 @@ pub(super) struct Placing<E: Engine> {
 pub(crate) struct Created<E: Engine> {
     pub(super) placings: Vec<Placing<E>>,
     pub(super) revived: Revived<E>,
+    pub(super) undo: Undo,
 }
 
 impl<E: Engine> Default for Created<E> {
@@ -42,12 +43,13 @@ impl<E: Engine> Default for Created<E> {
         Self {
             placings: Vec::new(),
             revived: Revived::<E>::default(),
+            undo: Undo::default(),
         }
     }
 }
 
 impl<E: Engine> Created<E> {
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.placings.is_empty()
     }
 }
@@ -57,6 +59,15 @@ pub(super) enum Occasion {
     /// With the keys of the actors that the game before had from records alone.
     Load(HashSet<SaveKey>),
     Entry,
+}
+
+/// What outlasts the game before a load.
+struct TakenDown<E: Engine> {
+    /// The placed actors that the game spawned by itself.
+    kept: Vec<Candidate<E>>,
+    /// Their entities, even if locating them failed.
+    bystanders: HashSet<E::Entity>,
+    from_records: HashSet<SaveKey>,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -72,8 +83,64 @@ impl<E: Engine> WorldState<E> {
         keep_placed: bool,
         report: &mut ImportReport,
     ) -> Created<E> {
-        let (mut kept, mut doomed) = (Vec::new(), Vec::new());
-        let mut from_records = HashSet::default();
+        let TakenDown {
+            kept,
+            mut bystanders,
+            from_records,
+        } = self.take_down(world, registry, keep_placed, report);
+        let leftovers = std::mem::take(&mut self.leftovers);
+        bystanders.extend(&leftovers.held_back);
+        *self = Self {
+            leftovers,
+            ..Self::new(atlas)
+        };
+
+        let mut created = self.begin_creating(&regions);
+        created.undo.from_records.clone_from(&from_records);
+        let mut known = bystanders.clone();
+        self.or_roll_back(
+            (world, registry),
+            &mut created,
+            Some(&bystanders),
+            report,
+            |state, world, created, report| {
+                let mut candidates = Vec::new();
+                for DecodedRegion { outline, .. } in &regions {
+                    let (built, outcome) = state.build(world, registry, outline, &mut known);
+                    if let Err(error) = outcome {
+                        let region = describe_region(&outline.name);
+                        report.add_error(Code::LEVEL_FAILED, region, error.to_string());
+                    }
+                    let slot = state.open_slot(&outline.name);
+                    candidates.extend(state.adopt(world, registry, built, slot, &known));
+                }
+                candidates.extend(kept);
+                let occasion = &Occasion::Load(from_records);
+                state.create(
+                    world,
+                    registry,
+                    regions,
+                    candidates,
+                    (occasion, created),
+                    report,
+                );
+            },
+        );
+        created
+    }
+
+    fn take_down(
+        &mut self,
+        world: &mut E::World,
+        registry: &Registry<E>,
+        keep_placed: bool,
+        report: &mut ImportReport,
+    ) -> TakenDown<E> {
+        let (mut spared, mut doomed) = (HashSet::default(), Vec::new());
+        let mut from_records = std::mem::take(&mut self.leftovers.from_records);
+        let unremoved = std::mem::take(&mut self.leftovers.unremoved);
+        self.leftovers.held_back.clear();
+        self.leftovers.handles.clear();
         E::for_each_actor(world, |entity, marks| {
             let known = self
                 .actors
@@ -86,38 +153,43 @@ impl<E: Engine> WorldState<E> {
                 from_records.extend(marks.placed.cloned());
             }
             let stays = keep_placed && origin.is_none_or(|origin| origin == Origin::Game);
-            match Candidate::of_game(world, registry, entity, marks).filter(|_| stays) {
-                Some(candidate) => kept.push(Candidate {
-                    left_over: true,
-                    ..candidate
-                }),
-                None => doomed.push(entity),
+            if stays && marks.placed.is_some() && !unremoved.contains(&entity) {
+                spared.insert(entity);
+            } else {
+                doomed.push(entity);
             }
         });
-        let spared: HashSet<_> = kept.iter().map(|candidate| candidate.entity).collect();
-        despawn(world, registry, &doomed, &|entity| spared.contains(&entity));
+        let mut kept = Vec::new();
+        attempt(report, "locating actors", |_| {
+            E::for_each_placed(world, |entity, marks| {
+                if spared.contains(&entity) {
+                    kept.extend(Candidate::of_game(world, registry, entity, marks));
+                }
+            });
+        });
+        kept.iter_mut()
+            .for_each(|candidate| candidate.left_over = true);
+
+        self.remove_actors(
+            world,
+            registry,
+            &doomed,
+            |_, entity| spared.contains(&entity),
+            report,
+        );
+        self.clear_again(world, registry, |_| true);
         if let Some(clear) = &registry.clear {
-            for region in self.live.iter().flatten().filter(|region| region.built) {
-                clear(world, &region.name);
+            let built = self.live_regions().filter(|region| self.is_built(region));
+            for region in built.cloned().collect::<Vec<_>>() {
+                self.remove_scenery(&region, report, |_| clear(world, &region));
             }
         }
         kept.retain(|candidate| E::contains(world, candidate.entity));
-
-        *self = Self::new(atlas);
-        let mut known = kept.iter().map(|candidate| candidate.entity).collect();
-        let mut candidates = Vec::new();
-        for DecodedRegion { outline, .. } in &regions {
-            let (built, outcome) = self.build(world, registry, outline, &mut known);
-            if let Err(error) = outcome {
-                let region = describe_region(&outline.name);
-                report.add_error(Code::LEVEL_FAILED, region, error.to_string());
-            }
-            let slot = self.open_slot(&outline.name);
-            candidates.extend(self.adopt(world, registry, built, slot, &known));
+        TakenDown {
+            kept,
+            bystanders: spared,
+            from_records,
         }
-        candidates.extend(kept);
-        let occasion = Occasion::Load(from_records);
-        self.create(world, registry, regions, candidates, &occasion, report)
     }
 
     /// Makes `regions` live, once they are built. Every actor in the world has an id, or is among
@@ -128,9 +200,10 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         regions: Vec<DecodedRegion>,
         candidates: Vec<Candidate<E>>,
-        occasion: &Occasion,
+        (occasion, created): (&Occasion, &mut Created<E>),
         report: &mut ImportReport,
-    ) -> Created<E> {
+    ) {
+        self.note_deferred(&candidates, &mut created.undo);
         let mut expected = HashMap::default();
         let mut slots = Vec::new();
         for DecodedRegion { outline, .. } in &regions {
@@ -148,12 +221,11 @@ impl<E: Engine> WorldState<E> {
             report.add_error(Code::DUPLICATE, "placed actors", duplicate.to_string());
         }
 
-        let mut created = self.create_arrived(world, registry, matched.arrived, report);
+        self.create_arrived(world, registry, matched.arrived, created, report);
         for (region, slot) in regions.into_iter().zip(slots) {
             let placing = self.populate(world, region, slot, occasion, report);
-            self.add_placing(world, registry, placing, &mut created);
+            self.add_placing(world, registry, placing, created);
         }
-        created
     }
 
     /// Finds the members that level data placed, and spawns the others.
@@ -259,7 +331,9 @@ impl<E: Engine> WorldState<E> {
         {
             let Some(entity) = *entity else { continue };
             if let Some(ghost) = self.actors.take_ghost(id) {
-                created.revived.insert(ghost, entity);
+                let others = self.leftovers.handles.remove(&id).unwrap_or_default();
+                let handles = others.into_iter().chain([ghost]);
+                created.revived.extend(handles.map(|ghost| (ghost, entity)));
             }
             let existed = from_level.next_if_eq(&position).is_some();
             let (class, marker) = marks
@@ -287,25 +361,36 @@ impl<E: Engine> WorldState<E> {
         Some(self.region(actor.region)?.name.clone())
     }
 
-    /// Matches placed actors that the game has spawned since the last call.
+    /// Matches placed actors that the game has spawned since the last call. It returns actors if it
+    /// has told the engine of a restore, and the error for a key that two actors have.
     pub(crate) fn admit(
         &mut self,
         world: &mut E::World,
         registry: &Registry<E>,
         report: &mut ImportReport,
-    ) -> (Created<E>, Option<RuntimeError>) {
+    ) -> (Option<Created<E>>, Option<RuntimeError>) {
         let candidates = self.candidates(world, registry);
         if candidates.is_empty() {
-            return (Created::default(), None);
+            return (None, None);
         }
-        let matched = self.match_placed(world, registry, candidates, &|_| None);
-        if !matched.arrived.is_empty() {
-            E::begin_restore(world);
-        }
-        (
-            self.create_arrived(world, registry, matched.arrived, report),
-            matched.duplicate,
-        )
+        let (mut created, mut has_begun) = (self.begin_creating(&[]), false);
+        self.note_deferred(&candidates, &mut created.undo);
+        let duplicate = self.or_roll_back(
+            (world, registry),
+            &mut created,
+            None,
+            report,
+            |state, world, created, report| {
+                let matched = state.match_placed(world, registry, candidates, &|_| None);
+                if !matched.arrived.is_empty() {
+                    E::begin_restore(world);
+                    has_begun = true;
+                }
+                state.create_arrived(world, registry, matched.arrived, created, report);
+                matched.duplicate
+            },
+        );
+        (has_begun.then_some(created), duplicate.flatten())
     }
 
     /// Decodes the values that were kept for deferred members whose actors have appeared.
@@ -314,11 +399,11 @@ impl<E: Engine> WorldState<E> {
         world: &mut E::World,
         registry: &Registry<E>,
         mut arrived: Vec<PersistentId>,
+        created: &mut Created<E>,
         report: &mut ImportReport,
-    ) -> Created<E> {
-        let mut created = Created::default();
+    ) {
         if arrived.is_empty() {
-            return created;
+            return;
         }
         arrived.sort_unstable();
         let kept = arrived.iter().flat_map(|&id| {
@@ -359,7 +444,6 @@ impl<E: Engine> WorldState<E> {
             unplaced: Vec::new(),
             region,
         };
-        self.add_placing(world, registry, placing, &mut created);
-        created
+        self.add_placing(world, registry, placing, created);
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use foldhash::{HashMap, HashSet};
-use savestone_format::RegionName;
+use savestone_format::{Region, RegionName};
 use savestone_serial::{Code, ImportReport, Message, PersistentId, Severity};
 
 use super::{
@@ -31,6 +31,26 @@ impl<E: Engine> WorldState<E> {
         mut created: Created<E>,
         report: &mut ImportReport,
     ) -> Vec<E::Entity> {
+        if created.is_empty() {
+            return Vec::new();
+        }
+        let restored = self.or_roll_back(
+            (world, registry),
+            &mut created,
+            None,
+            report,
+            |state, world, created, report| state.apply_values(world, registry, created, report),
+        );
+        restored.unwrap_or_default()
+    }
+
+    fn apply_values(
+        &mut self,
+        world: &mut E::World,
+        registry: &Registry<E>,
+        created: &mut Created<E>,
+        report: &mut ImportReport,
+    ) -> Vec<E::Entity> {
         let mut lacking = Lacking::<E>::default();
         for placing in &created.placings {
             let kept = self.note_lacking(placing, registry, &mut lacking);
@@ -38,7 +58,7 @@ impl<E: Engine> WorldState<E> {
                 report.add_error(Code::CORRUPT, "carried records", error.to_string());
             }
         }
-        self.repoint(world, registry, &created);
+        self.repoint(world, registry, created);
 
         let mut components = Vec::new();
         for placing in &mut created.placings {
@@ -92,8 +112,8 @@ impl<E: Engine> WorldState<E> {
         self.make_links(world, registry);
         created
             .placings
-            .into_iter()
-            .flat_map(|placing| placing.entities)
+            .iter()
+            .flat_map(|placing| placing.entities.iter().copied())
             .flatten()
             .collect()
     }
@@ -205,7 +225,7 @@ impl<E: Engine> WorldState<E> {
         placing: &Placing<E>,
         registry: &Registry<E>,
     ) -> Result<(), RuntimeError> {
-        let (region, limits) = (&placing.region, registry.migrations.limits());
+        let region = &placing.region;
         let members = region.outline.members.iter().zip(&placing.entities);
         let absent: HashSet<_> = members
             .filter(|(_, entity)| entity.is_none())
@@ -214,9 +234,18 @@ impl<E: Engine> WorldState<E> {
         if placing.slot.is_none() || absent.is_empty() {
             return Ok(());
         }
-        for block in region
-            .outline
-            .source
+        self.carry_all(&region.outline.source, absent, registry)
+    }
+
+    /// Keeps every value that `source` holds of these members.
+    pub(super) fn carry_all(
+        &mut self,
+        source: &Region,
+        absent: HashSet<PersistentId>,
+        registry: &Registry<E>,
+    ) -> Result<(), RuntimeError> {
+        let limits = registry.migrations.limits();
+        for block in source
             .blocks
             .iter()
             .filter(|block| block.ids.iter().any(|id| absent.contains(&id)))
@@ -229,7 +258,7 @@ impl<E: Engine> WorldState<E> {
             }
         }
         // The region's list will be that of a later build when these rows are written again.
-        let registered = Row::own(REGISTERED, &region.outline.source.registered, *limits)?;
+        let registered = Row::own(REGISTERED, &source.registered, *limits)?;
         for id in absent {
             let rows = self.carried.entry(id).or_default();
             if !rows.iter().any(|row| *row.type_name == *REGISTERED) {

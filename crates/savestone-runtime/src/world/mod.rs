@@ -20,9 +20,11 @@ mod links;
 mod lone;
 mod owners;
 mod placed;
+mod rollback;
 mod roster;
 mod rows;
 mod streaming;
+mod teardown;
 
 use std::collections::BTreeMap;
 
@@ -34,6 +36,7 @@ use self::{
     actors::{Actor, Actors, RegionSlot},
     links::Parked,
     rows::Row,
+    teardown::Leftovers,
 };
 pub(crate) use self::{
     atlas::{Atlas, renamed_key},
@@ -85,11 +88,12 @@ pub(crate) struct WorldState<E: Engine> {
     live: Vec<Option<LiveRegion>>,
     slots: HashMap<RegionName, RegionSlot>,
     pub(crate) atlas: Atlas,
-    /// Members of live regions whose placed actor has not appeared.
+    /// Members of live regions whose placed actor has not appeared, or whose restore was rolled back.
     deferred: BTreeMap<PersistentId, RegionSlot>,
     /// All values of deferred members, and those of live actors that could not be applied.
     carried: BTreeMap<PersistentId, Vec<Row>>,
     parked: Vec<Parked>,
+    leftovers: Leftovers<E>,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -103,6 +107,7 @@ impl<E: Engine> WorldState<E> {
             deferred: BTreeMap::new(),
             carried: BTreeMap::new(),
             parked: Vec::new(),
+            leftovers: Leftovers::default(),
         };
         state.open_slot(&global_region());
         state

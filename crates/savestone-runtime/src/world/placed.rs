@@ -39,7 +39,7 @@ enum Verdict {
 }
 
 impl<E: Engine> WorldState<E> {
-    /// The placed actors that have no id.
+    /// The placed actors that have no id, and are not held back.
     pub(super) fn candidates(&self, world: &E::World, registry: &Registry<E>) -> Vec<Candidate<E>> {
         let mut candidates = Vec::new();
         E::for_each_placed(world, |entity, marks| {
@@ -47,6 +47,7 @@ impl<E: Engine> WorldState<E> {
                 .actors
                 .get(entity)
                 .is_none_or(|actor| actor.key() != marks.placed)
+                && !self.leftovers.held_back.contains(&entity)
             {
                 candidates.extend(Candidate::of_game(world, registry, entity, marks));
             }

@@ -7,13 +7,14 @@ use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
-    Census, Created, Decoder, WorldState, actors::RegionSlot, capture::Group,
-    captured::sort_blocks, create::Occasion, owners::despawn, roster::Roster,
+    Census, Created, Decoder, Outline, WorldState, actors::RegionSlot, capture::Group,
+    captured::sort_blocks, create::Occasion, placed::Candidate, roster::Roster,
 };
-use crate::{Engine, Registry, RuntimeError, Tolerance, parallel};
+use crate::{Engine, Registry, RuntimeError, Tolerance, error::attempt, parallel};
 
 impl<E: Engine> WorldState<E> {
-    /// Creates the actors of a region that is not live. On an error nothing has changed.
+    /// Creates the actors of a region that is not live. On an error or a panic nothing has changed,
+    /// unless `report` has an error too.
     pub(crate) fn enter(
         &mut self,
         world: &mut E::World,
@@ -27,26 +28,72 @@ impl<E: Engine> WorldState<E> {
             atlas: &self.atlas,
             tolerance: Tolerance::Strict,
         };
-        let region = decoder.whole(name.clone(), self.atlas.open(name, limits)?, report)?;
+        let mut notes = ImportReport::new();
+        let region = decoder.whole(name.clone(), self.atlas.open(name, limits)?, &mut notes)?;
         self.take_census(world, registry);
-        let waiting = self.candidates(world, registry);
+        let mut waiting = self.candidates(world, registry);
+        waiting.extend(self.held_back_in(world, registry, &region.outline));
+        self.clear_again(world, registry, |region| region == name);
         E::begin_restore(world);
-        let mut known = waiting.iter().map(|candidate| candidate.entity).collect();
+        let mut bystanders = self.leftovers.held_back.clone();
+        bystanders.extend(waiting.iter().map(|candidate| candidate.entity));
+        let mut known = bystanders.clone();
         let (built, outcome) = self.build(world, registry, &region.outline, &mut known);
         if let Err(error) = outcome {
             // Half a region must never be captured as the whole.
-            despawn(world, registry, &built.entities(), &|entity| {
-                self.id(entity).is_some()
-            });
-            self.clear_region(world, registry, name);
-            E::end_restore(world, &[]);
+            self.remove_region(world, registry, name, &built.entities(), report);
+            attempt(report, "ending a restore", |_| E::end_restore(world, &[]));
             return Err(error);
         }
-        let slot = self.open_slot(name);
-        let mut candidates = self.adopt(world, registry, built, slot, &known);
-        candidates.extend(waiting);
-        let occasion = &Occasion::Entry;
-        Ok(self.create(world, registry, vec![region], candidates, occasion, report))
+        report.append(&notes, "");
+
+        let regions = vec![region];
+        let mut created = self.begin_creating(&regions);
+        self.or_roll_back(
+            (world, registry),
+            &mut created,
+            Some(&bystanders),
+            report,
+            |state, world, created, report| {
+                let slot = state.open_slot(name);
+                let mut candidates = state.adopt(world, registry, built, slot, &known);
+                candidates.extend(waiting);
+                state.create(
+                    world,
+                    registry,
+                    regions,
+                    candidates,
+                    (&Occasion::Entry, created),
+                    report,
+                );
+            },
+        );
+        Ok(created)
+    }
+
+    /// The actors that are held back, and that entering `region` gives another chance.
+    fn held_back_in(
+        &self,
+        world: &E::World,
+        registry: &Registry<E>,
+        region: &Outline,
+    ) -> Vec<Candidate<E>> {
+        let mut candidates = Vec::new();
+        if self.leftovers.held_back.is_empty() {
+            return candidates;
+        }
+        E::for_each_placed(world, |entity, marks| {
+            let placed = marks.placed.and_then(|key| self.atlas.placed(key));
+            if self.leftovers.held_back.contains(&entity)
+                && !self.leftovers.unremoved.contains(&entity)
+                && self.id(entity).is_none()
+                && placed
+                    .is_some_and(|placed| placed.home == region.name || region.holds(placed.id))
+            {
+                candidates.extend(Candidate::of_game(world, registry, entity, marks));
+            }
+        });
+        candidates
     }
 
     /// The actors that a live region holds.
@@ -59,7 +106,7 @@ impl<E: Engine> WorldState<E> {
             .collect()
     }
 
-    /// Captures a live region, then removes its actors. On an error it is still live.
+    /// Captures a live region, then removes its actors. On an error or a panic it is still live.
     pub(crate) fn leave(
         &mut self,
         world: &mut E::World,
@@ -101,7 +148,7 @@ impl<E: Engine> WorldState<E> {
             parallel::pack_later(section.clone(), file.clone());
             self.atlas.store(name, members, section);
         }
-        self.unload(world, registry, slot, name, &leaving);
+        self.unload(world, registry, (slot, name), &leaving, report);
         Ok(())
     }
 
@@ -129,11 +176,13 @@ impl<E: Engine> WorldState<E> {
         &mut self,
         world: &mut E::World,
         registry: &Registry<E>,
-        slot: RegionSlot,
-        name: &RegionName,
+        (slot, name): (RegionSlot, &RegionName),
         leaving: &HashSet<PersistentId>,
+        report: &mut ImportReport,
     ) {
-        self.park_links_to(world, registry, leaving);
+        attempt(report, "unlinking actors", |_| {
+            self.park_links_to(world, registry, leaving)
+        });
         self.carried.retain(|id, _| !leaving.contains(id));
         self.deferred.retain(|id, _| !leaving.contains(id));
         let mut entities = Vec::new();
@@ -154,10 +203,23 @@ impl<E: Engine> WorldState<E> {
         }
         self.slots.remove(name);
         self.live[slot.0 as usize] = None;
-        despawn(world, registry, &entities, &|entity| {
-            self.id(entity).is_some()
+        self.remove_region(world, registry, name, &entities, report);
+    }
+
+    /// Takes a region that is not live out of the world.
+    fn remove_region(
+        &mut self,
+        world: &mut E::World,
+        registry: &Registry<E>,
+        name: &RegionName,
+        actors: &[E::Entity],
+        report: &mut ImportReport,
+    ) {
+        let is_actor = |state: &Self, entity| state.id(entity).is_some();
+        self.remove_actors(world, registry, actors, is_actor, report);
+        self.remove_scenery(name, report, |state| {
+            state.clear_region(world, registry, name)
         });
-        self.clear_region(world, registry, name);
     }
 }
 

@@ -30,8 +30,10 @@
 mod engine;
 mod error;
 mod host;
+mod limits;
 mod manager;
 mod model;
+mod names;
 mod parallel;
 mod prepare;
 mod process;
@@ -44,6 +46,7 @@ mod snapshot;
 #[cfg(feature = "tracer")]
 #[doc(hidden)]
 pub mod tracer;
+mod versions;
 mod world;
 
 pub use engine::{Engine, Marks, Mutates, NoWorld, Relation, Stores};

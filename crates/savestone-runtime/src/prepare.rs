@@ -17,6 +17,7 @@ use crate::{
     model::{Statics, decode_state, open_static},
     parallel,
     registry::{Decoded, Kind},
+    versions::StoredVersions,
     world::{
         Atlas, DecodedRegion, Decoder, Outline, Part, global_region, is_global, renamed_key,
         warn_unknown,
@@ -26,14 +27,15 @@ use crate::{
 /// How many records of models are decoded as one job.
 const RECORDS_PER_JOB: usize = 256;
 
-/// What to do about data that cannot be read.
+/// What to do about data that cannot be read, or cannot be saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Tolerance {
-    /// Refuse the load, and leave the game untouched.
+    /// Refuse the load or save, and leave the game untouched.
     #[default]
     Strict,
-    /// Load the rest. Each loss is an error in the report, and what was not read is carried on.
+    /// Go on with the rest. Each loss is an error in the report, and what a load did not read is
+    /// carried on.
     BestEffort,
 }
 
@@ -74,7 +76,7 @@ pub struct PreparedLoad {
     pub(crate) tolerance: Tolerance,
     pub(crate) is_new_game: bool,
     pub(crate) notes: ImportReport,
-    pub(crate) versions: BTreeMap<String, u32>,
+    pub(crate) versions: StoredVersions,
     pub(crate) unknown_sections: Vec<UnknownSection>,
     pub(crate) statics: BTreeMap<String, Section<Record>>,
     pub(crate) resources: Resources,
@@ -110,7 +112,7 @@ impl PreparedLoad {
             tolerance,
             is_new_game: false,
             notes: ImportReport::new(),
-            versions: game.header.versions.types.clone(),
+            versions: game.header.versions.types.clone().into(),
             unknown_sections: game.unknown.clone(),
             statics: Statics::renamed(&game.statics, migrations),
             resources: Resources::new(),

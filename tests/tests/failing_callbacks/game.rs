@@ -87,10 +87,12 @@ fn register_types<E: TestEngine>(saves: &mut Saves<E>, health_version: u32) -> R
         .component(cargo)?
         .relation("parent", Parents(E::hierarchy()))?
         .model(ModelFactory::new("pocket", || PocketModel).for_type::<Pocket>())?;
-    registry.migrations().step("health", 1, |health: Health| {
-        called("migration");
-        health
-    });
+    if health_version == 2 {
+        registry.migrations().step("health", 1, |health: Health| {
+            called("migration");
+            health
+        });
+    }
     let pockets = ActorCollector::<E, Pocket>::new().filter(|_, _| {
         called("collector");
         true

@@ -39,6 +39,7 @@ impl<E: Engine> Manager<E> {
         object: Object<E>,
         mut options: RegisterOptions,
     ) {
+        self.notice_clearing(host);
         let (on_loaded, load_now) = (options.on_loaded.take(), options.load_on_register);
         let is_new = self.game.models.registered.add(object.clone(), options);
         if self.is_restoring() {
@@ -116,6 +117,7 @@ impl<E: Engine> Manager<E> {
     /// A restore is in progress, an object is locked, or a collector or an object panics.
     pub fn check_keys(&mut self, host: &mut Host<'_, E>) -> Result<Vec<KeyIssue>, RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         self.admit(host, false);
         self.with_game(host, &mut ProcessReport::default(), |tick| {
             let game = &mut *tick.game;
@@ -167,7 +169,7 @@ impl<E: Engine> Manager<E> {
     }
 
     /// [`Self::with_tick`], for work whose notes and panics only [`Self::take_arrivals`] can tell of.
-    fn between_processes<R: Default>(
+    pub(super) fn between_processes<R: Default>(
         &mut self,
         host: &mut Host<'_, E>,
         work: impl FnOnce(&mut Tick<'_, E>) -> R,

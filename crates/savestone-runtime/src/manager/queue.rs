@@ -64,7 +64,17 @@ pub(super) struct Queued<E: Engine> {
 impl<E: Engine> Manager<E> {
     /// Starts a save of the whole game, or of only the models in `part`.
     pub fn start_save(&mut self, part: Option<Selection<E>>) -> ProcessId {
-        self.start(Process::Save(Save::new(part)))
+        self.start_save_with(part, Tolerance::Strict)
+    }
+
+    /// [`Self::start_save`], where best effort leaves out each component, resource, region's data
+    /// or placed actor that would fail the save, and lists it as an error in the report.
+    pub fn start_save_with(
+        &mut self,
+        part: Option<Selection<E>>,
+        tolerance: Tolerance,
+    ) -> ProcessId {
+        self.start(Process::Save(Save::new(part, tolerance)))
     }
 
     /// Starts to apply records to the selected models. Actors and their components are left alone.
@@ -195,6 +205,7 @@ impl<E: Engine> Manager<E> {
     }
 
     fn step(&mut self, host: &mut Host<'_, E>, pace: Pace) -> Step {
+        self.notice_clearing(host);
         let mut duplicate = None;
         if !self.is_restoring() {
             let front = self.queue.front().map(|queued| &queued.process);
@@ -210,7 +221,9 @@ impl<E: Engine> Manager<E> {
             return Step::Idle;
         };
         let was_restoring = queued.is_restoring();
-        let advance = match duplicate.filter(|_| matches!(queued.process, Process::Save(_))) {
+        let is_strict_save =
+            matches!(&queued.process, Process::Save(save) if save.tolerance == Tolerance::Strict);
+        let advance = match duplicate.filter(|_| is_strict_save) {
             Some(duplicate) => Err(duplicate),
             None => self.advance(host, &budget, &mut queued),
         };

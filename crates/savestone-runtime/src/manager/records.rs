@@ -8,8 +8,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::Manager;
 use crate::{
-    Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel,
-    model::{Statics, log, read_static, write_static},
+    Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel, limits,
+    model::{Statics, log, read_static},
     prepare::open_objects,
     registry::Schema,
     rewrite,
@@ -42,10 +42,19 @@ impl<E: Engine> Manager<E> {
     /// Its record cannot be read, or the name belongs to another type.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, RuntimeError> {
         let (schema, limits) = (Schema::checking(&key), &self.settings.file.limits);
+        if !self.game.statics.is_requested(key.name()) {
+            let name = || format!("{:?}", key.name());
+            let write = || schema.write(&T::default(), &self.registry.migrations, &name);
+            self.registry.check_value(&schema, write)?;
+            self.check_room(&schema)?;
+        }
         let model = self
             .game
             .statics
             .request(key, &self.registry.migrations, limits)?;
+        self.game
+            .stored_versions
+            .raise(&schema.name, schema.version);
         self.register().declare_value(schema)?;
         Ok(model)
     }
@@ -55,24 +64,32 @@ impl<E: Engine> Manager<E> {
     /// # Errors
     /// The game holds no such model, or it is locked or cannot be written.
     pub fn save_static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<(), RuntimeError> {
-        let written = self
-            .game
-            .statics
-            .write(key.name(), &self.registry.migrations)?;
+        let written = self.game.statics.write(
+            key.name(),
+            &self.registry.migrations,
+            &self.settings.file.limits,
+        )?;
         written.then_some(()).ok_or_else(|| no_record(&key))
     }
 
     /// Stores a value for the next save, under the name of `key`.
     ///
     /// # Errors
-    /// The value cannot be written, the name belongs to another kind of record, or a static model
-    /// of that name is locked.
+    /// The value cannot be written or read back, the name is redirected or belongs to another kind
+    /// of record or [another key](RuntimeError::KeyMismatch), a file would pass
+    /// [a limit](RuntimeError::OverLimit) with it, or a static model of that name is locked. Nothing
+    /// has changed then.
     pub fn put<T: Serialize + DeserializeOwned + 'static>(
         &mut self,
         key: Key<T>,
         value: &T,
     ) -> Result<(), RuntimeError> {
-        let record = write_static(&key, value, &self.registry.migrations)?;
+        let name = || format!("{:?}", key.name());
+        let schema = Schema::checking(&key);
+        let record = schema.write(value, &self.registry.migrations, &name)?;
+        self.registry.check_value(&schema, || Ok(record.clone()))?;
+        self.check_room(&schema)?;
+        limits::check_record(&record, &self.settings.file.limits)?;
         let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(
@@ -81,9 +98,24 @@ impl<E: Engine> Manager<E> {
             migrations,
             &mut ImportReport::new(),
         )?;
-        self.register().value(key)?;
+        self.game.stored_versions.raise(key.name(), key.version());
+        if !self.registry.is_declared_otherwise(&schema) {
+            self.register().declare_value(schema)?;
+        }
         self.game.statics.store(record);
         Ok(())
+    }
+
+    /// Checks that a file has room for the name and the section of a value.
+    fn check_room(&self, schema: &Schema) -> Result<(), RuntimeError> {
+        let (name, game, limits) = (&*schema.name, &self.game, &self.settings.file.limits);
+        limits::check_name(name, limits)?;
+        if !game.statics.records.contains_key(name) {
+            let (values, regions) = (game.statics.records.len(), game.world.region_count());
+            limits::check_new_section(name, values, regions, limits)?;
+        }
+        game.stored_versions
+            .check_room(name, schema.version, limits)
     }
 
     /// The value that was put or loaded under `key`, migrated to today's type. If the game holds a
@@ -129,7 +161,8 @@ impl<E: Engine> Manager<E> {
     /// The persistent records of models and static models as they are now, without the world and
     /// without running a save.
     pub fn save_game(&self) -> Result<SaveGame, RuntimeError> {
-        Snapshot::of_game(&self.game, &self.registry, None).finish(&mut ImportReport::new())
+        Snapshot::of_game(&self.game, &self.registry, None, self.settings.file.limits)
+            .finish(&mut ImportReport::new())
     }
 
     /// Replaces the records of models and static models with those of `game`. Nothing is applied
@@ -152,14 +185,9 @@ impl<E: Engine> Manager<E> {
         statics.records = Statics::renamed(&game.statics, &self.registry.migrations);
         statics.unapplied.clear();
         statics.retain_models(|has_record| retention.keeps(has_record));
-        crate::snapshot::raise(
-            &mut self.game.stored_versions,
-            game.header
-                .versions
-                .types
-                .iter()
-                .map(|(name, &version)| (name.as_str(), version)),
-        );
+        for (name, &version) in &game.header.versions.types {
+            self.game.stored_versions.raise(name, version);
+        }
         Ok(())
     }
 

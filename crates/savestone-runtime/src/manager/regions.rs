@@ -5,10 +5,10 @@ use savestone_serial::{Code, PersistentId, SaveKey};
 
 use super::Manager;
 use crate::{
-    Engine, Host, ProcessReport, Purpose, RuntimeError, Selection,
+    Engine, Host, ProcessReport, Purpose, RuntimeError, Selection, Tolerance,
     error::attempt,
     process::{Saver, Tick},
-    world::is_global,
+    world::{Omissions, is_global},
 };
 
 impl<E: Engine> Manager<E> {
@@ -27,6 +27,7 @@ impl<E: Engine> Manager<E> {
         region: &RegionName,
     ) -> Result<(), RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         if self.game.world.is_live(region) {
             return Ok(());
         }
@@ -54,7 +55,22 @@ impl<E: Engine> Manager<E> {
         host: &mut Host<'_, E>,
         region: &RegionName,
     ) -> Result<ProcessReport, RuntimeError> {
+        self.leave_region_with(host, region, Tolerance::Strict)
+    }
+
+    /// [`Self::leave_region`], where best effort leaves out what cannot be captured, and lists it in
+    /// the report.
+    ///
+    /// # Errors
+    /// As for [`Self::leave_region`].
+    pub fn leave_region_with(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+        tolerance: Tolerance,
+    ) -> Result<ProcessReport, RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         if is_global(region) {
             return Err(RuntimeError::GlobalRegion);
         }
@@ -62,8 +78,11 @@ impl<E: Engine> Manager<E> {
         if !self.game.world.is_live(region) {
             return Ok(report);
         }
-        self.admit(host, true).map_or(Ok(()), Err)?;
-        self.with_game(host, &mut report, |tick| leave(tick, region))?;
+        let duplicate = self.admit(host, true);
+        duplicate
+            .filter(|_| tolerance == Tolerance::Strict)
+            .map_or(Ok(()), Err)?;
+        self.with_game(host, &mut report, |tick| leave(tick, region, tolerance))?;
         if report.notes.count_code(Code::PANICKED) > 0 {
             // The world may hold what is stored too, which matters beyond this call.
             self.arrived.notes.append(&report.notes, "");
@@ -106,6 +125,7 @@ impl<E: Engine> Manager<E> {
     /// A restore is in progress, or the game's code panics.
     pub fn revive(&mut self, host: &mut Host<'_, E>, key: &SaveKey) -> Result<bool, RuntimeError> {
         self.require_whole()?;
+        self.notice_clearing(host);
         self.with_game(host, &mut ProcessReport::default(), |tick| {
             tick.game.world.take_census(tick.host.world, tick.registry);
             Ok(tick.game.world.atlas.revive(key))
@@ -113,7 +133,11 @@ impl<E: Engine> Manager<E> {
     }
 }
 
-fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), RuntimeError> {
+fn leave<E: Engine>(
+    tick: &mut Tick<'_, E>,
+    region: &RegionName,
+    tolerance: Tolerance,
+) -> Result<(), RuntimeError> {
     let mut census = tick.game.world.take_census(tick.host.world, tick.registry);
     let actors = tick.game.world.actors_in(region);
 
@@ -125,7 +149,9 @@ fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), R
     saver.add(found, models, &mut stage);
     saver.advance(models, &mut stage);
     saver.capture(models, &mut stage);
-    if let Some(failure) = tick.report.failed.pop() {
+    if tolerance == Tolerance::Strict
+        && let Some(failure) = tick.report.failed.pop()
+    {
         return Err(RuntimeError::Model(Box::new(failure)));
     }
     if !keys.is_empty() {
@@ -139,7 +165,11 @@ fn leave<E: Engine>(tick: &mut Tick<'_, E>, region: &RegionName) -> Result<(), R
         tick.registry,
         (region, &census),
         file,
-        &mut tick.report.notes,
+        &mut Omissions {
+            tolerance,
+            limits: file.limits,
+            report: &mut tick.report.notes,
+        },
     )?;
     tick.report.actors = actors.len();
     attempt(&mut tick.report.notes, "dropping models", |_| {

@@ -13,7 +13,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     RuntimeError, Shared,
     error::guarded,
-    registry::{encode_one, require_values},
+    limits,
+    registry::{Schema, encode_one, require_values},
     shared::lock_now,
 };
 
@@ -75,7 +76,7 @@ pub fn read_static<T: DeserializeOwned>(
     })
 }
 
-/// The reverse of [`read_static`], and as hidden.
+/// The reverse of [`read_static`], and as hidden. It cannot check that the record reads back.
 #[doc(hidden)]
 pub fn write_static<T: Serialize>(
     key: &Key<T>,
@@ -85,7 +86,7 @@ pub fn write_static<T: Serialize>(
     Ok(Record::values(
         key.name(),
         key.version(),
-        encode_one(value, migrations, &|| format!("{:?}", key.name()))?,
+        encode_one(value, migrations, &|| format!("{:?}", key.name()))?.finish(),
     ))
 }
 
@@ -106,6 +107,7 @@ trait Handle: Any + Send {
 
 struct Typed<T> {
     key: Key<T>,
+    schema: Schema,
     value: Weak<Mutex<T>>,
 }
 
@@ -138,7 +140,8 @@ impl<T: StaticModel> Handle for Typed<T> {
     fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
         self.locked(|value| {
             value.pre_save();
-            let record = write_static(&self.key, value, migrations)?;
+            let name = || format!("{:?}", self.key.name());
+            let record = self.schema.write(value, migrations, &name)?;
             value.post_save();
             Ok(record)
         })
@@ -230,6 +233,7 @@ impl Statics {
         }
         let shared = Shared::new(T::default());
         let handle = Typed {
+            schema: Schema::checking(&key),
             key,
             value: shared.downgrade(),
         };
@@ -243,6 +247,13 @@ impl Statics {
         self.unapplied.remove(&name);
         self.handles.insert(name, Box::new(handle));
         Ok(shared)
+    }
+
+    /// Whether the game holds a model of this name.
+    pub(crate) fn is_requested(&self, name: &str) -> bool {
+        self.handles
+            .get(name)
+            .is_some_and(|handle| handle.is_alive())
     }
 
     /// The names of the models that the game still holds.
@@ -262,13 +273,19 @@ impl Statics {
         &mut self,
         name: &str,
         migrations: &Migrations,
+        limits: &Limits,
     ) -> Result<bool, RuntimeError> {
         let record = self
             .handles
             .get(name)
             .map(|handle| handle.write(migrations))
             .transpose()?;
-        Ok(record.flatten().map(|record| self.store(record)).is_some())
+        let Some(record) = record.flatten() else {
+            return Ok(false);
+        };
+        limits::check_record(&record, limits)?;
+        self.store(record);
+        Ok(true)
     }
 
     /// Sets a model from its record, or resets it.

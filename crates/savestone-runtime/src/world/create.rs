@@ -139,8 +139,7 @@ impl<E: Engine> WorldState<E> {
         let (mut spared, mut doomed) = (HashSet::default(), Vec::new());
         let mut from_records = std::mem::take(&mut self.leftovers.from_records);
         let unremoved = std::mem::take(&mut self.leftovers.unremoved);
-        self.leftovers.held_back.clear();
-        self.leftovers.handles.clear();
+        self.leftovers.forget_entities();
         E::for_each_actor(world, |entity, marks| {
             let known = self
                 .actors
@@ -218,7 +217,8 @@ impl<E: Engine> WorldState<E> {
             expected.get(&id).copied()
         });
         if let Some(duplicate) = matched.duplicate {
-            report.add_error(Code::DUPLICATE, "placed actors", duplicate.to_string());
+            // Every record has found its actor, so the game is not partly loaded.
+            report.add_warning(Code::DUPLICATE, "placed actors", duplicate.to_string());
         }
 
         self.create_arrived(world, registry, matched.arrived, created, report);

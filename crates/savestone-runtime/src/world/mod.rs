@@ -7,6 +7,7 @@ mod blocks;
 mod capture;
 mod captured;
 mod census;
+mod clearing;
 mod column;
 mod create;
 mod decode;
@@ -18,6 +19,7 @@ mod lacking;
 mod level;
 mod links;
 mod lone;
+mod omissions;
 mod owners;
 mod placed;
 mod rollback;
@@ -48,6 +50,7 @@ pub(crate) use self::{
     decode::{DecodedRegion, Decoder, Outline, Part, warn_unknown},
     links::Link,
     lone::{Accessed, Lone, describe as describe_lone},
+    omissions::Omissions,
     rows::{CLASS, RESERVED_PREFIX},
 };
 use crate::Engine;
@@ -80,8 +83,8 @@ struct LiveRegion {
 
 /// What the runtime knows about a world between captures.
 ///
-/// Every id that was handed out is in exactly one state: an actor in `actors`, a key in `deferred`,
-/// a member of an unloaded region in `atlas`, or destroyed.
+/// Every id that was handed out is in exactly one state: an actor in `actors` or `cleared`, a key
+/// in `deferred`, a member of an unloaded region in `atlas`, or destroyed.
 pub(crate) struct WorldState<E: Engine> {
     actors: Actors<E>,
     census: u32,
@@ -94,6 +97,10 @@ pub(crate) struct WorldState<E: Engine> {
     carried: BTreeMap<PersistentId, Vec<Row>>,
     parked: Vec<Parked>,
     leftovers: Leftovers<E>,
+    /// For [`Engine::was_cleared`].
+    witness: Option<E::Entity>,
+    /// Placed actors whose world was cleared, until they are spawned again or found to be destroyed.
+    cleared: BTreeMap<PersistentId, RegionSlot>,
 }
 
 impl<E: Engine> WorldState<E> {
@@ -108,6 +115,8 @@ impl<E: Engine> WorldState<E> {
             carried: BTreeMap::new(),
             parked: Vec::new(),
             leftovers: Leftovers::default(),
+            witness: None,
+            cleared: BTreeMap::new(),
         };
         state.open_slot(&global_region());
         state
@@ -133,6 +142,7 @@ impl<E: Engine> WorldState<E> {
     pub(crate) fn exists(&self, id: PersistentId) -> bool {
         self.actors.entity(id).is_some()
             || self.deferred.contains_key(&id)
+            || self.cleared.contains_key(&id)
             || self.atlas.is_unloaded(id)
     }
 
@@ -142,6 +152,11 @@ impl<E: Engine> WorldState<E> {
 
     pub(crate) fn live_regions(&self) -> impl Iterator<Item = &RegionName> {
         self.live.iter().flatten().map(|region| &region.name)
+    }
+
+    /// How many regions a save holds, loaded or not.
+    pub(crate) fn region_count(&self) -> usize {
+        self.slots.len() + self.atlas.unloaded_regions().len()
     }
 
     /// Forgets the carried values of one type in the live regions.

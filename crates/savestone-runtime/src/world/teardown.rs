@@ -38,6 +38,15 @@ impl<E: Engine> Default for Leftovers<E> {
     }
 }
 
+impl<E: Engine> Leftovers<E> {
+    /// For a world that is cleared or replaced.
+    pub(super) fn forget_entities(&mut self) {
+        self.held_back.clear();
+        self.unremoved.clear();
+        self.handles.clear();
+    }
+}
+
 impl<E: Engine> WorldState<E> {
     /// Despawns entities, but not the `spared` ones that they own.
     pub(super) fn remove_actors(

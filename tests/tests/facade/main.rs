@@ -13,6 +13,7 @@ mod failed_starts;
 mod game_flow;
 mod importing;
 mod kept_saves;
+mod missing_drives;
 mod outside_slots;
 mod partial_loads;
 mod patches;

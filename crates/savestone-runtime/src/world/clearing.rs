@@ -15,6 +15,7 @@ impl<E: Engine> WorldState<E> {
         if !E::was_cleared(world, &mut self.witness) {
             return false;
         }
+        self.leftovers.forget_entities();
         for actor in std::mem::take(&mut self.actors).iter() {
             if actor.placement.is_some() {
                 self.cleared.insert(actor.id, actor.region);

@@ -22,9 +22,11 @@ mod lone;
 mod omissions;
 mod owners;
 mod placed;
+mod rollback;
 mod roster;
 mod rows;
 mod streaming;
+mod teardown;
 
 use std::collections::BTreeMap;
 
@@ -36,6 +38,7 @@ use self::{
     actors::{Actor, Actors, RegionSlot},
     links::Parked,
     rows::Row,
+    teardown::Leftovers,
 };
 pub(crate) use self::{
     atlas::{Atlas, renamed_key},
@@ -88,11 +91,12 @@ pub(crate) struct WorldState<E: Engine> {
     live: Vec<Option<LiveRegion>>,
     slots: HashMap<RegionName, RegionSlot>,
     pub(crate) atlas: Atlas,
-    /// Members of live regions whose placed actor has not appeared.
+    /// Members of live regions whose placed actor has not appeared, or whose restore was rolled back.
     deferred: BTreeMap<PersistentId, RegionSlot>,
     /// All values of deferred members, and those of live actors that could not be applied.
     carried: BTreeMap<PersistentId, Vec<Row>>,
     parked: Vec<Parked>,
+    leftovers: Leftovers<E>,
     /// For [`Engine::was_cleared`].
     witness: Option<E::Entity>,
     /// Placed actors whose world was cleared, until they are spawned again or found to be destroyed.
@@ -110,6 +114,7 @@ impl<E: Engine> WorldState<E> {
             deferred: BTreeMap::new(),
             carried: BTreeMap::new(),
             parked: Vec::new(),
+            leftovers: Leftovers::default(),
             witness: None,
             cleared: BTreeMap::new(),
         };

@@ -1,14 +1,18 @@
 //! The store's four operations as blocking calls on a disk.
 //!
 //! Readers take no lock, since files are only ever replaced whole. A writer holds its folder's lock
-//! for as long as its temp file exists, so a temp file found under the lock belongs to nobody.
+//! for as long as its temp file exists, so a temp file found under the lock belongs to nobody. For a
+//! link, that folder is its target's: every way to a file takes the same lock.
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::disk::{Disk, Lock, Reader};
+use super::disk::{Disk, Lock, Reader, is_absent};
+use super::drives::require_reachable;
+use super::links::resolve;
+use super::placeholders::{evicted_file, placeholders, require_not_evicted};
 use super::replace::{
     cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
 };
@@ -22,7 +26,15 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 const SAMPLE_LEN: u64 = 1024;
 
 pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
-    let mut page = if_present(disk, folder, || disk.list(folder))?.unwrap_or_default();
+    let listed = if_present(disk, folder, || disk.list(folder));
+    if !matches!(listed, Ok(Some(_))) {
+        require_reachable(disk, folder)?;
+    }
+    let mut page = listed?.unwrap_or_default();
+    sort_out_broken_links(disk, folder, &mut page);
+    let evicted = page.objects.iter().filter_map(|name| evicted_file(name));
+    let evicted: Vec<_> = evicted.map(str::to_owned).collect();
+    page.objects.extend(evicted);
     (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
     // A file that is replaced during the listing may be seen twice.
     page.objects.sort_unstable();
@@ -30,18 +42,40 @@ pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
     Ok(page)
 }
 
+/// A link to a file that was deleted is no object, and leaves its name free for the next save. One
+/// whose target may exist out of reach stays, so that reading it tells why it cannot be read.
+fn sort_out_broken_links(disk: &dyn Disk, folder: &Path, page: &mut Page) {
+    let is_broken = |name: &mut String| page.folders.contains(name);
+    for link in page.objects.extract_if(.., is_broken).collect::<Vec<_>>() {
+        if names::save_stem(&link).is_some() {
+            page.folders.retain(|name| *name != link);
+        }
+        if !matches!(read(disk, &folder.join(&link), 0..0), Ok(None)) {
+            page.objects.push(link);
+        }
+    }
+}
+
 pub(super) fn read(
     disk: &dyn Disk,
     path: &Path,
     range: Range<u64>,
 ) -> Result<Option<Chunk>, StoreError> {
-    if_present(disk, path, || {
+    let chunk = if_present(disk, path, || {
         let mut file = disk.open(path)?;
         let (size, version) = identify(&mut *file)?;
         let start = range.start.min(size);
         let bytes = file.read(start, range.end.clamp(start, size) - start)?;
         Ok(Chunk::new(bytes, size, version))
-    })
+    });
+    if !matches!(chunk, Ok(Some(_))) {
+        // This fails if the file may exist out of reach.
+        let file = resolve(disk, path)?;
+        if chunk.is_ok() {
+            require_not_evicted(disk, &file)?;
+        }
+    }
+    chunk
 }
 
 pub(super) fn put(
@@ -50,6 +84,7 @@ pub(super) fn put(
     bytes: &[u8],
     when: &Precondition,
 ) -> Result<Durability, StoreError> {
+    let path = &resolve(disk, path)?;
     let folder = folder_of(path);
     prepare(disk, &folder)?;
     let _lock = lock(disk, &folder)?;
@@ -58,17 +93,20 @@ pub(super) fn put(
 }
 
 pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
+    let path = &resolve(disk, path)?;
     let folder = folder_of(path);
-    if matches!(disk.open(path), Err(error) if is_absent(&error)) {
+    // One that stayed would bring the file back.
+    let placeholders = placeholders(disk, path);
+    if placeholders.is_empty() && matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
     }
     let _lock = lock(disk, &folder)?;
     retry(disk, || {
         check(disk, path, when)?;
-        match disk.remove(path) {
-            Err(error) if !is_absent(&error) => Err(write_error(disk, path, error)),
+        (placeholders.iter().chain([path])).try_for_each(|file| match disk.remove(file) {
+            Err(error) if !is_absent(&error) => Err(write_error(disk, file, error)),
             _ => Ok(()),
-        }
+        })
     })?;
     if !disk.is_windows()
         && let Err(error) = disk.sync_folder(&folder)
@@ -154,10 +192,6 @@ fn lock(disk: &dyn Disk, folder: &Path) -> Result<Lock, StoreError> {
 
 fn is_temp(name: &str) -> bool {
     name.starts_with(TEMP_PREFIX) && name.ends_with(".tmp")
-}
-
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 fn if_present<T>(

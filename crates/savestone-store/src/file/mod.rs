@@ -1,7 +1,10 @@
 //! The back end for real files.
 
 mod disk;
+mod drives;
 mod folder;
+mod links;
+mod placeholders;
 mod replace;
 #[cfg(test)]
 mod tests;
@@ -23,6 +26,9 @@ use crate::{
 };
 
 /// A [`Store`] in a folder, one file per object. Several processes may share the folder.
+///
+/// A folder on a missing drive or share, or behind a broken link, is [`StoreError::Offline`].
+/// A file that is a symbolic link stands for its target: that is replaced or removed, and the link stays.
 #[derive(Clone)]
 pub struct FileStore {
     root: PathBuf,

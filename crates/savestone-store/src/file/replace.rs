@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::disk::{Disk, OsDisk, require_plain_file};
+use super::links::resolve;
 use crate::{Durability, StoreError};
 
 /// How long a file that another program holds is waited for.
@@ -27,12 +28,12 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// If the file could not be replaced. It is then as it was.
 pub fn replace_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Durability, StoreError> {
     let (disk, path) = (&OsDisk, path.as_ref());
-    let target = match require_plain_file(path) {
-        Ok(()) => path.canonicalize(),
-        Err(error) if error.kind() == ErrorKind::NotFound => std::path::absolute(path),
-        Err(error) => Err(error),
-    };
-    let target = target.map_err(|error| write_error(disk, path, error))?;
+    let failed = |error| write_error(disk, path, error);
+    let target = resolve(disk, &std::path::absolute(path).map_err(failed)?)?;
+    match require_plain_file(&target) {
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
+        _ => {}
+    }
     // Not a store's prefix, or a game saving in this folder would clear the file away.
     replace(disk, &target, ".replace-", bytes, || Ok(()))
 }
@@ -49,6 +50,8 @@ pub(super) fn replace(
     let temp = path.with_file_name(format!("{temp_prefix}{unique:016x}.tmp"));
     let failed = |error| write_error(disk, path, error);
     let file = (disk.create(&temp)).map_err(|error| create_error(disk, path, error))?;
+    // There may be no old file, or no permissions on this drive. Neither is a reason not to save.
+    let _ = disk.copy_permissions(path, &temp);
 
     let put_in_place = || {
         let mut file = file;

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Page, StoreError, names};
-
-const EXTENSION: &str = ".sav";
+use super::space::Space;
+use crate::names::{self, SAVE_EXTENSION};
+use crate::store::list_all;
+use crate::{Page, StoreError};
 
 pub(super) struct Index {
     /// Slot name to file name.
@@ -13,12 +14,18 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) fn new(folder: Page) -> Self {
-        let mut saves: Vec<_> = (folder.objects.iter())
-            .filter_map(|file| Some((names::name_of(stem_of(file)?), file)))
-            .collect();
+    pub(super) async fn read(space: &Space) -> Result<Self, StoreError> {
+        let folder = list_all(&*space.store, &space.folder).await?;
+        let mut saves = Vec::new();
+        for file in &folder.objects {
+            if let Some(stem) = names::save_stem(file)
+                && !space.is_side_file(&space.folder, file).await
+            {
+                saves.push((names::name_of(stem), file));
+            }
+        }
         // When files spell one name differently, the plainest spelling gets it.
-        saves.sort_by_key(|(_, file)| (!file.ends_with(EXTENSION), file.len()));
+        saves.sort_by_key(|(_, file)| (!file.ends_with(SAVE_EXTENSION), file.len()));
         let (mut files, mut twins) = (BTreeMap::new(), Vec::new());
         for (name, file) in saves {
             if *files.entry(name).or_insert_with(|| file.clone()) != *file {
@@ -33,7 +40,7 @@ impl Index {
             }
             files.insert(name, file.clone());
         }
-        Self { files, folder }
+        Ok(Self { files, folder })
     }
 
     /// A file name for a slot that has none, which no system confuses with one in the folder.
@@ -41,10 +48,10 @@ impl Index {
         let stem = names::checked_stem(name)?;
         let present = self.folder.objects.iter().chain(&self.folder.folders);
         let taken: BTreeSet<_> = present.map(|file| names::fold(file)).collect();
-        let (mut file, mut tag) = (format!("{stem}{EXTENSION}"), 1);
+        let (mut file, mut tag) = (format!("{stem}{SAVE_EXTENSION}"), 1);
         while taken.contains(&names::fold(&file)) {
             tag += 1;
-            file = names::tagged(&stem, tag) + EXTENSION;
+            file = names::tagged(&stem, tag) + SAVE_EXTENSION;
         }
         Ok(file)
     }
@@ -54,9 +61,4 @@ impl Index {
         self.folder.objects.push(file.clone());
         self.files.insert(name.into(), file);
     }
-}
-
-fn stem_of(file: &str) -> Option<&str> {
-    let (stem, extension) = file.split_at_checked(file.len().checked_sub(EXTENSION.len())?)?;
-    (!stem.is_empty() && extension.eq_ignore_ascii_case(EXTENSION)).then_some(stem)
 }

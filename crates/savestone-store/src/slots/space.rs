@@ -10,7 +10,6 @@ use savestone_format::{
 };
 
 use super::index::Index;
-use crate::store::list_all;
 use crate::{Chunk, Slots, Store, StoreError, StorePath, VersionToken, names};
 
 /// How often an operation starts again because another writer got there first.
@@ -95,7 +94,7 @@ impl Space {
     }
 
     pub(super) async fn index(&self) -> Result<Index, StoreError> {
-        list_all(&*self.store, &self.folder).await.map(Index::new)
+        Index::read(self).await
     }
 
     /// Each slot's name and file, sorted by name.

@@ -5,12 +5,16 @@
 mod back_ends;
 mod backups;
 mod bad_files;
+mod evicted_files;
 mod folders;
 mod hand_made_files;
+mod linked_files;
+mod missing_drives;
 mod ordering;
 mod processes;
 #[cfg(feature = "s3")]
 mod s3;
+mod side_files;
 mod slots;
 mod support;
 mod sync;

@@ -16,6 +16,7 @@ pub(super) const FOLDER: &str = "/home/game/saves";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Op {
     List,
+    Probe,
     Open,
     Read,
     Create,
@@ -145,6 +146,15 @@ impl Disk for FakeDisk {
         Ok(page)
     }
 
+    fn probe(&self, path: &Path) -> io::Result<()> {
+        self.begin(Op::Probe, path)?.platter.find(path).map(drop)
+    }
+
+    /// Links are tested on real files.
+    fn read_link(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        self.probe(path).map(|()| None)
+    }
+
     fn open(&self, path: &Path) -> io::Result<Box<dyn Reader>> {
         Ok(self.handle(&*self.begin(Op::Open, path)?, path)?)
     }
@@ -168,6 +178,10 @@ impl Disk for FakeDisk {
         let handle = self.handle(&state, path)?;
         state.writing.insert(handle.file);
         Ok(handle)
+    }
+
+    fn copy_permissions(&self, _: &Path, _: &Path) -> io::Result<()> {
+        Err(ErrorKind::Unsupported.into())
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {

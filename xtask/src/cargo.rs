@@ -6,7 +6,9 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::Result;
+use serde::Deserialize;
+
+use crate::{Result, workspace::Target};
 
 /// The root of this workspace.
 pub(crate) fn root() -> PathBuf {
@@ -29,15 +31,32 @@ pub(crate) fn binary(build: &str, name: &str) -> Result<PathBuf> {
 
 /// As [`binary`], for any cargo command.
 pub(crate) fn built(build: &mut Command, name: &str) -> Result<PathBuf> {
+    let mut programs = programs(build)?.into_iter();
+    let found = programs.find(|it| it.target.name == name && !it.profile.test);
+    let path = found.map(|program| program.executable);
+    path.ok_or_else(|| format!("cargo built no `{name}`").into())
+}
+
+/// A binary, an example or a set of tests that cargo has built.
+#[derive(Deserialize)]
+pub(crate) struct Program {
+    pub(crate) executable: PathBuf,
+    pub(crate) manifest_path: PathBuf,
+    pub(crate) target: Target,
+    pub(crate) profile: Profile,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Profile {
+    /// Whether the program runs the target's tests, and not its `main`.
+    pub(crate) test: bool,
+}
+
+/// Runs a cargo command that builds, and returns all of its programs.
+pub(crate) fn programs(build: &mut Command) -> Result<Vec<Program>> {
     let messages = output(build.args(["--message-format", "json-render-diagnostics"]))?;
-    let executable = |line| {
-        let message: serde_json::Value = serde_json::from_str(line).ok()?;
-        let wanted = message["target"]["name"] == name && message["profile"]["test"] == false;
-        let path = message["executable"].as_str().filter(|_| wanted);
-        path.map(PathBuf::from)
-    };
-    let found = messages.lines().find_map(executable);
-    found.ok_or_else(|| format!("cargo built no `{name}`").into())
+    let program = |line| serde_json::from_str(line).ok();
+    Ok(messages.lines().filter_map(program).collect())
 }
 
 /// Runs a program that was built, in `folder`, and returns its output without colours.

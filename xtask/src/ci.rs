@@ -1,20 +1,31 @@
 //! `cargo xtask ci`: every check that a change must pass, the quickest first.
 //!
-//! A check whose programs are not installed is left out, unless `SAVESTONE_CI_COMPLETE` is set.
+//! The slow checks, and those whose programs are not installed, are left out unless
+//! `SAVESTONE_CI_COMPLETE` is set.
 
-use std::{env, time::Instant};
+use std::env;
 
 use crate::{
-    Result, cargo, check_targets, exports, layers, packages, test_s3, test_web, tools::Missing,
-    torture,
+    Result, cargo, check_features, check_install, check_released, check_targets,
+    checks::{self, Check, IfMissing},
+    exports, layers, packages, test_s3, test_web, torture,
 };
+
+/// Each builds our crates again, which is too much to wait for before every commit.
+const SLOW: &[Check<'_>] = &[
+    check_released::BARE_API,
+    check_released::ROLLBACK,
+    check_released::PROGRAMS,
+    ("each feature alone", &check_features::run),
+    ("installing", &check_install::run),
+];
 
 pub(crate) fn run() -> Result {
     let root = cargo::root();
     let cargo = |arguments| cargo::command(&root, arguments);
     // The tests' own build of the binaries: any other has other features, and compiles all again.
     let binary = |name| cargo::binary("test --workspace --all-features --test it --no-run", name);
-    let checks: &[(&str, &dyn Fn() -> Result)] = &[
+    let checks: &[Check<'_>] = &[
         ("rustfmt", &|| {
             cargo::run(&mut cargo("fmt --all --check"))?;
             // These are workspaces of their own, too heavy to build here.
@@ -50,6 +61,7 @@ pub(crate) fn run() -> Result {
             let mut doc = cargo("doc --workspace --all-features --no-deps --lib");
             cargo::run(doc.env("RUSTDOCFLAGS", "-D warnings"))
         }),
+        check_released::API,
         // Any dependency of a game can switch these on for us too.
         ("dialogue with serde_json's other modes", &|| {
             cargo::run(&mut cargo(
@@ -63,34 +75,11 @@ pub(crate) fn run() -> Result {
         ("browser", &test_web::run),
     ];
 
-    // A failure does not stop the rest, so that one run shows all there is to mend.
-    let may_leave_out = env::var_os("SAVESTONE_CI_COMPLETE").is_none();
-    let (mut failures, mut left_out) = (Vec::new(), Vec::new());
-    for (name, check) in checks {
-        println!("==> {name}");
-        let start = Instant::now();
-        let verdict = match check() {
-            Ok(()) => "passed",
-            Err(error) if may_leave_out && error.is::<Missing>() => {
-                left_out.push(format!("{name}: {error}"));
-                "LEFT OUT"
-            }
-            Err(error) => {
-                failures.push(format!("{name}: {error}"));
-                "FAILED"
-            }
-        };
-        println!("==> {name} {verdict} in {:.1?}", start.elapsed());
+    if env::var_os("SAVESTONE_CI_COMPLETE").is_some() {
+        return checks::run_all(&[checks, SLOW].concat(), IfMissing::Fail);
     }
-    for reason in &left_out {
-        println!("Left out: {reason}");
-    }
-    if !failures.is_empty() {
-        return Err(failures.join("\nerror: ").into());
-    }
-    match (checks.len(), left_out.len()) {
-        (all, 0) => println!("All {all} checks passed."),
-        (all, left_out) => println!("{} checks passed, {left_out} left out.", all - left_out),
-    }
-    Ok(())
+    let outcome = checks::run_all(checks, IfMissing::LeaveOut);
+    let slow: Vec<_> = SLOW.iter().map(|(name, _)| *name).collect();
+    println!("Only `.ci/run` checks these: {}.", slow.join(", "));
+    outcome
 }

@@ -5,7 +5,9 @@ mod bench;
 mod cargo;
 mod check_features;
 mod check_install;
+mod check_released;
 mod check_targets;
+mod checks;
 mod ci;
 mod exports;
 mod layers;
@@ -48,6 +50,11 @@ const TASKS: &[Task] = &[
         run: check_install::run,
     },
     Task {
+        name: "check-released",
+        about: "Checks today's libraries against the last release's API, programs and binary",
+        run: check_released::run,
+    },
+    Task {
         name: "check-targets",
         about: "Type-checks for Windows and wasm32",
         run: check_targets::run,
@@ -75,6 +82,9 @@ const TASKS: &[Task] = &[
 ];
 
 fn main() -> ExitCode {
+    if let Some(outcome) = check_released::stand_in_for_rustdoc() {
+        return exit_code(outcome);
+    }
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     // These two read their options themselves.
     let has_options = arguments
@@ -91,7 +101,11 @@ fn main() -> ExitCode {
             .any(|&help| arguments == [help]);
         return ExitCode::from(if asked { 0 } else { 2 });
     };
-    match (task.run)() {
+    exit_code((task.run)())
+}
+
+fn exit_code(outcome: Result) -> ExitCode {
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

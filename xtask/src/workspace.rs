@@ -14,6 +14,9 @@ pub(crate) struct Workspace {
     #[serde(rename = "packages")]
     pub(crate) members: Vec<Member>,
     pub(crate) target_directory: PathBuf,
+    /// Where cargo keeps what it has compiled. It is the target folder, unless a setting moves it.
+    pub(crate) build_directory: PathBuf,
+    pub(crate) workspace_root: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -26,16 +29,19 @@ pub(crate) struct Member {
     pub(crate) categories: Vec<String>,
     pub(crate) features: BTreeMap<String, Vec<String>>,
     pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) targets: Vec<Target>,
     manifest_path: PathBuf,
     /// The registries that it may go to, if not all.
     publish: Option<Vec<String>>,
-    targets: Vec<Target>,
 }
 
 #[derive(Deserialize)]
 pub(crate) struct Dependency {
     pub(crate) name: String,
+    pub(crate) rename: Option<String>,
     pub(crate) req: String,
+    /// The platforms that it is for, if not all.
+    pub(crate) target: Option<String>,
     pub(crate) features: Vec<String>,
     pub(crate) uses_default_features: bool,
     /// `None` for a normal dependency.
@@ -50,7 +56,11 @@ pub(crate) enum DependencyKind {
 }
 
 #[derive(Deserialize)]
-struct Target {
+pub(crate) struct Target {
+    pub(crate) name: String,
+    pub(crate) src_path: PathBuf,
+    /// Whether `cargo test` runs its tests.
+    pub(crate) test: bool,
     kind: Vec<String>,
 }
 
@@ -69,20 +79,32 @@ impl Workspace {
     }
 
     pub(crate) fn published(&self) -> impl Iterator<Item = &Member> {
-        let members = self.members.iter();
-        members.filter(|member| !member.publish.as_ref().is_some_and(Vec::is_empty))
+        self.members.iter().filter(|member| member.is_published())
     }
 
     pub(crate) fn published_libraries(&self) -> impl Iterator<Item = &Member> {
-        let is_library = |target: &Target| target.kind == ["lib"];
-        self.published()
-            .filter(move |member| member.targets.iter().any(is_library))
+        self.published().filter(|member| member.library().is_some())
     }
 }
 
 impl Member {
     pub(crate) fn folder(&self) -> PathBuf {
         self.manifest_path.with_file_name("")
+    }
+
+    pub(crate) fn is_published(&self) -> bool {
+        !self.publish.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub(crate) fn library(&self) -> Option<&Target> {
+        self.targets.iter().find(|target| target.is("lib"))
+    }
+}
+
+impl Target {
+    /// Whether it is a `lib`, a `bin`, a `test` or an `example`.
+    pub(crate) fn is(&self, kind: &str) -> bool {
+        self.kind == [kind]
     }
 }
 

@@ -154,9 +154,10 @@ impl Game {
         }
     }
 
-    pub(crate) fn hero(&mut self) -> Option<SaveId> {
+    /// A hero whose load panicked is carried along, so there may be several.
+    pub(crate) fn has_hero(&mut self, id: SaveId) -> bool {
         let heroes = self.world.query_mut::<&Hero>();
-        heroes.into_iter().next().map(|hero| hero.0)
+        heroes.into_iter().any(|hero| hero.0 == id)
     }
 
     pub(crate) fn despawn_all(&mut self) {

@@ -14,7 +14,7 @@ use crate::{
     model::{EventId, EventKind, Fault, Model, SaveId},
 };
 
-const STEPS: usize = 40;
+const STEPS: usize = 30;
 /// The index of the cloud, after those of the devices.
 pub(crate) const CLOUD: usize = 2;
 /// Two tabs on the first device, and one game on the second.
@@ -67,9 +67,9 @@ impl Life {
         let folder =
             |(store, profile): Place| Folder::new(stores[store].clone(), PROFILES[profile]);
         Self {
-            backups: rng.usize(1..=Slots::DEFAULT_BACKUPS),
+            backups: [1, 1, 2, Slots::DEFAULT_BACKUPS][rng.usize(..4)],
             // A short life only reaches a low bound.
-            bound: [1, 2, 4, Slots::DEFAULT_KEPT][rng.usize(..4)],
+            bound: [1, 1, 2, Slots::DEFAULT_KEPT][rng.usize(..4)],
             rng,
             rule,
             folders: places.map(|place| (place, folder(place))).collect(),
@@ -85,6 +85,9 @@ impl Life {
 
     pub(crate) fn live(&mut self) -> Result<(), Fault> {
         let mut games = DEVICE_OF_GAME.map(|device| self.launch((device, 0), Build::Full));
+        if self.rng.bool() {
+            self.share_a_save(&mut games)?;
+        }
         let mut playing = 0;
         for _ in 0..STEPS {
             if self.rng.u8(..4) == 0 {

@@ -31,7 +31,8 @@ pub(crate) struct Save {
     pub(crate) playthrough: PlaythroughId,
     pub(crate) play_time: Duration,
     pub(crate) has_charm: bool,
-    pub(crate) by_older_build: bool,
+    /// Whether a hero in it has its number.
+    pub(crate) has_hero: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -62,6 +62,17 @@ fn saved(events: Vec<Event>) -> Option<Result<SaveReport, Error>> {
 }
 
 impl Life {
+    /// Gets all the games onto one save, which random steps seldom do.
+    pub(crate) fn share_a_save(&mut self, games: &mut [Game]) -> Checked {
+        self.log.push("all games:".into());
+        self.save_by_hand(&mut games[0])?;
+        for game in games {
+            self.sync(game)?;
+            self.load_latest(game)?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn step(&mut self, game: &mut Game) -> Checked {
         let mut pick = self.rng.u32(..STEPS.iter().map(|step| step.0).sum::<u32>());
         let step = STEPS.iter().find(|(weight, _)| {
@@ -120,7 +131,7 @@ impl Life {
             playthrough: game.saves.playthrough(),
             play_time: game.saves.play_time(),
             has_charm: game.build == Build::Full,
-            by_older_build: false,
+            has_hero: game.has_hero(id),
         });
         game.position = Position {
             after: Some(id),
@@ -236,7 +247,7 @@ impl Life {
         self.note(format!("loads {id};"));
         self.count("loads");
         let save = &self.model.saves[id];
-        let is_right = !is_whole || save.by_older_build || game.hero().is_none_or(|it| it == id);
+        let is_right = !is_whole || game.has_hero(id) == save.has_hero;
         ensure(is_right, "a load gave another save's hero")?;
         game.read_bag();
         let drops_charm = save.has_charm && game.build != Build::Full;
@@ -441,7 +452,7 @@ impl Life {
                     has_lost: true,
                 },
                 play_time: header.play_time,
-                by_older_build: true,
+                has_hero: false,
                 ..self.model.saves[parent]
             });
             let slot = SLOTS[self.rng.usize(..SLOTS.len())];

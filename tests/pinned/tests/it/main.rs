@@ -14,7 +14,10 @@ use savestone::format::FORMAT_VERSION;
 use twox_hash::XxHash64;
 
 /// Each set, and the digest of its files. A line is added here, and never changed.
-const SETS: &[(&str, u64)] = &[("v1", 0x421a_58d6_ae5c_8d2f)];
+const SETS: &[(&str, u64)] = &[
+    ("v1", 0x421a_58d6_ae5c_8d2f),
+    ("v1-progress", 0xad37_91d3_8173_117b),
+];
 
 #[test]
 fn no_pinned_file_was_changed_added_or_removed() {

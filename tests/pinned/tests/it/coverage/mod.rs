@@ -8,7 +8,7 @@ mod manual;
 
 use std::collections::BTreeSet;
 
-use savestone::format::{SaveGame, UnknownSection, WriteOptions};
+use savestone::format::{ReadOptions, SaveGame, UnknownSection, WriteOptions};
 
 use self::{block::InBlock, file::InFile};
 use crate::{SETS, files};
@@ -51,7 +51,9 @@ fn is_known(kind: u32) -> bool {
         raw_len: 0,
         stored: Default::default(),
     });
-    game.to_bytes(&WriteOptions::default()).is_err()
+    let file = game.to_bytes(&WriteOptions::default());
+    file.and_then(|file| SaveGame::from_bytes(file.into(), &ReadOptions::default()))
+        .is_err()
 }
 
 #[test]
@@ -93,6 +95,6 @@ fn every_kind_of_value_is_pinned() {
 #[test]
 fn every_kind_of_file_in_a_save_folder_is_pinned() {
     let endings = pinned_files().filter_map(|(name, _)| Some(name.rsplit_once('.')?.1.to_owned()));
-    let wanted = ["sav", "bak", "kept", "deleted", "erased"];
+    let wanted = ["sav", "bak", "kept", "deleted", "erased", "run"];
     assert_has(&endings.collect(), wanted.map(str::to_owned));
 }

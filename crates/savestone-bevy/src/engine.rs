@@ -70,6 +70,13 @@ impl Engine for Bevy {
         for_each_marked::<With<Saved>>(world, &[world.component_id::<Saved>()], visit);
     }
 
+    fn has_actors(world: &World) -> bool {
+        world.component_id::<Saved>().is_some_and(|saved| {
+            let mut archetypes = world.archetypes().iter();
+            archetypes.any(|archetype| !archetype.is_empty() && archetype.contains(saved))
+        })
+    }
+
     fn for_each_placed(world: &World, visit: impl FnMut(Entity, Marks<'_>)) {
         for_each_marked::<(With<Saved>, With<Placed>)>(world, &actors_with::<Placed>(world), visit);
     }

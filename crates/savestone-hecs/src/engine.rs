@@ -49,6 +49,11 @@ impl Engine for Hecs {
         }
     }
 
+    fn has_actors(world: &World) -> bool {
+        let mut archetypes = world.archetypes();
+        archetypes.any(|archetype| !archetype.is_empty() && archetype.satisfies::<IsActor<'_>>())
+    }
+
     fn for_each_placed(world: &World, mut visit: impl FnMut(Entity, Marks<'_>)) {
         type Query<'a> = (Entity, &'a Placed, Option<&'a InRegion>, Option<&'a Class>);
         for (entity, placed, region, class) in &mut world.query::<Query<'_>>() {

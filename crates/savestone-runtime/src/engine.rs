@@ -47,6 +47,13 @@ pub trait Engine: Sized + Send + Sync + 'static {
     /// Visits every actor, including those that the engine hides from ordinary queries.
     fn for_each_actor(world: &Self::World, visit: impl FnMut(Self::Entity, Marks<'_>));
 
+    /// Whether there is any actor. It runs on every tick, and the default visits them all.
+    fn has_actors(world: &Self::World) -> bool {
+        let mut has_any = false;
+        Self::for_each_actor(world, |_, _| has_any = true);
+        has_any
+    }
+
     /// Visits the placed actors. It runs on every tick, so it should skip the others cheaply.
     fn for_each_placed(world: &Self::World, visit: impl FnMut(Self::Entity, Marks<'_>));
 

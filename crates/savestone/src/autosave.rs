@@ -90,17 +90,17 @@ impl Timer {
     }
 }
 
-/// The slot for the next autosave, and those to try if its file turns out to be unusable.
+/// The slots for the next autosave, best first. There is at least one.
 ///
 /// First comes an unused slot, then a damaged one, then the oldest. One that must not be replaced
-/// is only first if all are such, so that the save is refused. `header` is made newer than the
+/// is only given if all are such, so that the save is refused. `header` is made newer than the
 /// others, since the rotation goes by the times inside the saves.
 pub(crate) fn next_slots(
     listed: &[SlotInfo],
     slots: usize,
     guard: Option<&Guard>,
     header: &mut Header,
-) -> (String, impl Iterator<Item = String> + use<>) {
+) -> Vec<String> {
     let (playthrough, slots) = (header.playthrough, slots.max(1));
     let rank = |number| {
         let name = slot_name(playthrough, number);
@@ -121,14 +121,19 @@ pub(crate) fn next_slots(
     if let Some(newest) = newest.filter(|&newest| newest >= header.saved_at) {
         header.saved_at = Timestamp::from_unix_millis(newest.unix_millis().saturating_add(1));
     }
-    let mut ranked = ranked.into_iter();
-    let first = ranked.next().map_or(1, |(.., number)| number);
-    let usable = ranked.filter(|&(fitness, ..)| fitness != Fitness::Unfit);
-    let others = usable.map(|(.., number)| number).chain(slots + 1..);
-    (
-        slot_name(playthrough, first),
-        others.map(move |number| slot_name(playthrough, number)),
-    )
+    let fit = ranked.partition_point(|&(fitness, ..)| fitness != Fitness::Unfit);
+    let numbers = ranked.into_iter().take(fit.max(1));
+    numbers
+        .map(|(.., number)| slot_name(playthrough, number))
+        .collect()
+}
+
+/// The slots past the usual ones, for when none of those can be read.
+pub(crate) fn extra_slots(
+    playthrough: PlaythroughId,
+    slots: usize,
+) -> impl Iterator<Item = String> {
+    (slots.max(1) + 1..).map(move |number| slot_name(playthrough, number))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -140,7 +145,7 @@ enum Fitness {
 }
 
 /// A slot outside the rotation, for the timer's saves of a world that has lost its actors.
-pub(crate) fn aside_slot(playthrough: PlaythroughId) -> String {
+pub(crate) fn emptied_slot(playthrough: PlaythroughId) -> String {
     slot_name(playthrough, 0)
 }
 

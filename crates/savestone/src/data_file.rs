@@ -2,10 +2,7 @@
 
 use std::{
     fmt,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU32, Ordering},
-    },
+    sync::{Arc, Mutex},
 };
 
 use savestone_format::{Branch, Record, SaveGame, Section, Timestamp, Versions};
@@ -20,6 +17,13 @@ use crate::{
     panics::caught,
     progress::{FileBranch, KnownFiles, Profile, has_loss, lock},
 };
+
+/// The name under which a data file lists the game's data version, among those of its types. Release
+/// 0.1.0 takes the header's own number for too new in a data file, whatever the game's is.
+pub(crate) const DATA_VERSION: &str = "savestone.data_version";
+
+/// The game's data version, once that is known. A game may well use its settings before it sets it.
+pub(crate) type DataVersion = Arc<Mutex<Option<u32>>>;
 
 /// A file outside the slots that holds one value: settings, unlocks, or a character.
 ///
@@ -43,8 +47,7 @@ pub struct DataFile<T> {
     key: Key<T>,
     migrations: Migrations,
     fall_back: bool,
-    /// The game's, if it is known. A game may well read its settings before it sets this.
-    data_version: Option<Arc<AtomicU32>>,
+    data_version: DataVersion,
     /// What this handle last read. One that has read nothing goes by what any other did.
     own_branch: Arc<Mutex<Option<FileBranch>>>,
     known: KnownFiles,
@@ -64,15 +67,15 @@ impl<T> DataFile<T> {
             key,
             migrations: migrations.clone(),
             fall_back: false,
-            data_version: slots.versions().map(|ours| Arc::new(ours.data.into())),
+            data_version: Arc::new(slots.versions().map(|ours| ours.data).into()),
             own_branch: Arc::default(),
             known: KnownFiles::default(),
         }
     }
 
-    pub(crate) fn of_game(self, profile: &Profile, data_version: &Arc<AtomicU32>) -> Self {
+    pub(crate) fn of_game(self, profile: &Profile, data_version: &DataVersion) -> Self {
         Self {
-            data_version: Some(Arc::clone(data_version)),
+            data_version: Arc::clone(data_version),
             known: profile.files.clone(),
             ..self
         }
@@ -101,7 +104,7 @@ impl<T> DataFile<T> {
             Ok(game) => game,
             Err(error) => return Pending::ready(Err(error.into())),
         };
-        let options = SaveOptions::default().with_versions(self.guard(self.data_version()));
+        let options = SaveOptions::default().with_versions(self.versions());
         let saved = self.files.save(&self.name, game, options);
         Pending::spawn(async move { Ok(saved.await.map(drop)?) })
     }
@@ -112,9 +115,10 @@ impl<T> DataFile<T> {
         T: DeserializeOwned + Send + 'static,
     {
         self.lend_reader();
-        // Zero is also the version of a game that has yet to set it, and reading loses nothing.
-        let options = self.load_options(self.data_version().filter(|&version| version > 0));
-        let (loading, file) = (self.files.load(&self.name, options), self.clone());
+        let (loading, file) = (
+            self.files.load(&self.name, self.load_options()),
+            self.clone(),
+        );
         Pending::spawn(async move {
             let read = match loading.await {
                 Err(StoreError::Missing { .. }) => Ok(None),
@@ -158,7 +162,7 @@ impl<T> DataFile<T> {
         T: Serialize + DeserializeOwned + Send + 'static,
     {
         self.lend_reader();
-        let (options, file) = (self.load_options(self.data_version()), self.clone());
+        let (options, file) = (self.load_options(), self.clone());
         let updating = self.files.update(&self.name, options, move |loaded| {
             let (stored, branch) = loaded.map(|it| file.decode(&it)).transpose()?.unzip();
             let value = change(stored.map(|stored| stored.value));
@@ -198,23 +202,16 @@ impl<T> DataFile<T> {
         *lock(&self.own_branch) = Some(self.known.restart(&self.name, branch));
     }
 
-    fn data_version(&self) -> Option<u32> {
-        (self.data_version.as_ref()).map(|version| version.load(Ordering::Relaxed))
-    }
-
-    fn versions(&self, data_version: u32) -> Versions {
-        let mut versions = Versions::new(data_version);
+    fn versions(&self) -> Versions {
+        let mut versions = Versions::default();
+        let data = lock(&self.data_version).map(|version| (DATA_VERSION.to_owned(), version));
         versions.types = [(self.key.name().to_owned(), self.key.version())].into();
+        versions.types.extend(data);
         versions
     }
 
-    /// Without a data version, only the key's makes a file too new.
-    fn guard(&self, data_version: Option<u32>) -> Versions {
-        self.versions(data_version.unwrap_or(u32::MAX))
-    }
-
-    fn load_options(&self, data_version: Option<u32>) -> LoadOptions {
-        let mut options = LoadOptions::default().with_versions(self.guard(data_version));
+    fn load_options(&self) -> LoadOptions {
+        let mut options = LoadOptions::default().with_versions(self.versions());
         options.fall_back = self.fall_back;
         options
     }
@@ -235,7 +232,7 @@ impl<T> DataFile<T> {
 
         let mut game = SaveGame::default();
         game.header.saved_at = Timestamp::now();
-        game.header.versions = self.versions(self.data_version().unwrap_or_default());
+        game.header.versions = self.versions();
         game.stored_history = Some(branch.add(&game.header));
         game.statics.insert(name.to_owned(), Section::new(record));
         Ok(game)
@@ -258,7 +255,10 @@ impl<T> DataFile<T> {
             })?;
         let stored = decode(&self.key, &*section.open(limits)?, &self.migrations, notes)?;
         let mut branch = Branch::from(loaded.game.history());
-        if has_loss(&stored.notes) {
+        // Until this build knows its own version, the file may be from a later one.
+        let stored_version = loaded.game.header.versions.types.get(DATA_VERSION).copied();
+        let may_be_newer = lock(&self.data_version).is_none() && stored_version > Some(0);
+        if has_loss(&stored.notes) || may_be_newer {
             branch.note_loss();
         }
         Ok((stored, branch))

@@ -1,13 +1,4 @@
-use std::{
-    any::Any,
-    collections::BTreeMap,
-    fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicU32, Ordering},
-    },
-    time::Duration,
-};
+use std::{any::Any, collections::BTreeMap, fmt, time::Duration};
 
 use savestone_contributor::Contributors;
 use savestone_format::{PlaythroughId, SaveGame, Timestamp, Versions};
@@ -23,9 +14,10 @@ use crate::{
     RequestId, SaveRequest, Session, Stored,
     autosave::Timer,
     contributors::Contributions,
+    data_file::{DATA_VERSION, DataVersion},
     pipeline::{Asker, Erasing, Request, Save, Schedule},
     playthrough::Playthrough,
-    progress::{Ancestry, Profile, RunningGame, Start, Status},
+    progress::{Ancestry, Profile, RunningGame, Start, Status, lock},
     read_from_slot,
 };
 #[cfg(not(target_arch = "wasm32"))]
@@ -73,7 +65,7 @@ pub struct Saves<E: Engine = NoWorld> {
     pub(crate) level: Option<LevelCallback<E>>,
     pub(crate) game: RunningGame,
     /// That of `info`, for the handles of data files.
-    data_version: Arc<AtomicU32>,
+    data_version: DataVersion,
     /// The manager only holds weak references to static models.
     kept_models: BTreeMap<String, Box<dyn Any + Send>>,
 }
@@ -109,7 +101,7 @@ impl<E: Engine> Saves<E> {
             checkpoints: BTreeMap::new(),
             level: None,
             game: RunningGame::default(),
-            data_version: Arc::default(),
+            data_version: DataVersion::default(),
             kept_models: BTreeMap::new(),
         };
         saves.adopt_limits();
@@ -119,12 +111,12 @@ impl<E: Engine> Saves<E> {
     /// Uses other slots from now on, as when the player picks a profile. Their limits become those of
     /// the manager and the migrations.
     ///
-    /// Requests that were made before stay with the earlier slots. A game that came from those is
-    /// not autosaved into these, until it is saved here or there is a `put`.
+    /// Requests that were made before stay with the earlier slots. So do the timer's autosaves of a
+    /// game from another [profile](Slots::profile), until the next load, new game, save or `put`.
     pub fn set_slots(&mut self, slots: Slots) {
         self.earlier_work.retain_mut(|work| work.poll().is_none());
         self.earlier_work.push(self.profile.slots.flush());
-        self.profile.switch_to(slots);
+        self.profile = Profile::new(slots);
         self.adopt_limits();
     }
 
@@ -166,12 +158,13 @@ impl<E: Engine> Saves<E> {
     }
 
     pub(crate) fn publish_data_version(&self) {
-        (self.data_version).store(self.info.data_version, Ordering::Relaxed);
+        *lock(&self.data_version) = Some(self.info.data_version);
     }
 
     pub(crate) fn versions(&mut self) -> Versions {
         let mut versions = Versions::new(self.info.data_version);
         versions.types = self.manager.type_versions();
+        (versions.types).insert(DATA_VERSION.into(), self.info.data_version);
         // A set that cannot be listed fails the save or load itself, with the cause.
         versions.contributors = self.contributions.versions().unwrap_or_default();
         versions
@@ -261,7 +254,7 @@ impl<E: Engine> Saves<E> {
         self.timer.start(self.manager.settings().clock.now());
         self.game
             .home
-            .take_if(|home| !home.is_same_folder(&self.profile.slots));
+            .take_if(|home| home.slots.path() != self.profile.slots.path());
     }
 
     /// The value that was put or loaded under `key`, migrated to today's type.
@@ -340,7 +333,10 @@ impl<E: Engine> Saves<E> {
 
     /// A file outside the slots, for what no load or new game should reset.
     pub fn data_file<T>(&self, name: impl Into<String>, key: Key<T>) -> DataFile<T> {
-        self.publish_data_version();
+        // Zero may only mean that the game has yet to set it, until it saves, loads or ticks.
+        if self.info.data_version > 0 {
+            self.publish_data_version();
+        }
         DataFile::new(&self.profile.slots, name, key, self.manager.migrations())
             .of_game(&self.profile, &self.data_version)
     }
@@ -408,8 +404,8 @@ impl<E: Engine> Saves<E> {
         }
     }
 
-    /// Whether a game has begun, with a load, a new game, a save or a `put`, and has not
-    /// [ended](Self::end_game).
+    /// Whether a game has begun, with a load, a new game, a save, a `put` or an actor, and has
+    /// not [ended](Self::end_game).
     pub fn is_in_progress(&self) -> bool {
         self.game.status == Status::Playing && self.timer.has_started()
     }

@@ -5,7 +5,7 @@ use savestone_runtime::{
 };
 use savestone_serial::KeyIssue;
 
-use crate::{Error, Event, RequestId, Saves, pipeline::log, progress::Actors};
+use crate::{Error, Event, RequestId, Saves, pipeline::log};
 
 /// [`Saves`] together with the game that it borrows for a call.
 ///
@@ -115,7 +115,7 @@ impl<'a, E: Engine> Session<'a, E> {
             }
             // Actors that went with their region are stored, not lost.
             if report.actors > 0 {
-                game.actors = Actors::of::<E>(self.host.world());
+                game.reset_actors(E::has_actors(self.host.world()));
             }
         }
         left.map_err(Error::from)

@@ -227,7 +227,8 @@ impl Life {
         let found = folder
             .slot_files()
             .find(|file| Some(&file.slot) == slot.as_ref());
-        let all = self.events_in(place);
+        let mut all = self.events_in(place);
+        all.retain(|&event| self.model.events[event].kind != EventKind::Idle);
         let is_right = found.map_or(all.is_empty(), |file| {
             self.model.may_continue(self.events[&file.bytes], &all)
         });

@@ -95,10 +95,7 @@ impl Model {
     /// Of saves that devices made without knowing of each other, either will do.
     pub(crate) fn may_continue(&self, found: EventId, all: &[EventId]) -> bool {
         let event = |id: EventId| &self.events[id];
-        let is_after = |later: EventId, earlier: EventId| {
-            event(later).after.contains(&earlier)
-                || (event(earlier).kind == EventKind::Idle && event(later).kind != EventKind::Idle)
-        };
+        let is_after = |later: EventId, earlier: EventId| event(later).after.contains(&earlier);
         let mut last = all
             .iter()
             .filter(|&&id| !all.iter().any(|&it| is_after(it, id)));

@@ -177,6 +177,18 @@ fn a_fork_across_slots_is_reported_and_the_player_can_choose() {
 }
 
 #[test]
+fn a_fork_is_reported_when_one_device_syncs_in_mid_game() {
+    let (_dirs, [mut desk, mut laptop], cloud) = in_step();
+    save_gold(&mut desk, "castle", 10);
+    sync(&mut desk, &cloud);
+    sync(&mut laptop, &cloud);
+    save_gold(&mut laptop, "cave", 20);
+    sync(&mut laptop, &cloud);
+    let fork = sync(&mut desk, &cloud).forks.remove(0);
+    assert_eq!([fork.local.slot, fork.remote.slot], ["castle", "cave"]);
+}
+
+#[test]
 fn going_back_on_one_device_and_two_separate_games_are_no_fork() {
     let (_dirs, [mut desk, mut laptop], cloud) = in_step();
     save_gold(&mut desk, "castle", 10);

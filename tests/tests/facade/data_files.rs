@@ -1,6 +1,9 @@
 //! Settings and unlocks get the care that saves get.
 
-use savestone::{DataFile, Key, Migrations, Saves, Slots, store::SaveOptions};
+use savestone::{
+    DataFile, Key, Migrations, Saves, Slots,
+    store::{LoadOptions, SaveOptions},
+};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -50,6 +53,7 @@ fn kept_skins(dir: &TempDir) -> Vec<usize> {
 fn build(dir: &TempDir, data_version: u32) -> Saves {
     let mut saves = open(dir);
     saves.info_mut().data_version = data_version;
+    saves.tick();
     saves
 }
 
@@ -77,18 +81,32 @@ fn an_older_build_does_not_write_the_file_of_a_newer_data_version() {
 }
 
 #[test]
-fn a_file_can_be_read_before_the_data_version_is_set_or_with_none() {
+fn a_file_can_be_used_before_the_data_version_is_set_and_what_it_held_is_kept() {
     let dir = folder();
-    unlocks(&build(&dir, 2)).write(&vec![1]).wait().unwrap();
+    unlocks(&build(&dir, 2)).write(&vec![1, 2]).wait().unwrap();
     let bare = DataFile::new(&Slots::in_dir(&dir), "unlocks", SKINS, &Migrations::new());
     let mut saves = open(&dir);
     let early = unlocks(&saves);
-    assert_eq!([read(&early), read(&bare)], [[1], [1]]);
-
+    assert_eq!([read(&early), read(&bare)], [[1, 2], [1, 2]]);
     saves.info_mut().data_version = 2;
+    write_often(&early);
+    assert_eq!(kept_skins(&dir), [2]);
+
     saves.tick();
     early.write(&vec![2]).wait().unwrap();
     assert!(unlocks(&build(&dir, 1)).read().wait().is_err());
+}
+
+#[test]
+fn a_build_that_knows_no_data_version_in_data_files_still_reads_them() {
+    let dir = folder();
+    unlocks(&build(&dir, 2)).write(&vec![1]).wait().unwrap();
+    let options = LoadOptions::default().with_versions(Default::default());
+    Slots::in_dir(&dir)
+        .data()
+        .load("unlocks", options)
+        .wait()
+        .unwrap();
 }
 
 #[test]
@@ -150,6 +168,29 @@ fn a_hundred_blank_launches_do_not_push_out_a_full_file() {
         unlocks(&open(&dir)).write(&Vec::new()).wait().unwrap();
     }
     assert!(kept_skins(&dir).contains(&40));
+}
+
+#[test]
+fn neither_blank_values_of_the_same_size_nor_other_files_push_one_out() {
+    let slots = Slots::in_memory();
+    for launch in 0..30 {
+        let saves = Saves::<savestone::NoWorld>::new(slots.clone());
+        let gold = if launch == 0 { 40 } else { 0 };
+        saves.data_file("bank", GOLD).write(&gold).wait().unwrap();
+        saves
+            .data_file("window", SKINS)
+            .write(&(0..500).collect())
+            .wait()
+            .unwrap();
+    }
+    let oldest = slots.data().backups("bank").wait().unwrap().pop().unwrap();
+    slots
+        .data()
+        .restore(&oldest, "bank", SaveOptions::default())
+        .wait()
+        .unwrap();
+    let bank = Saves::<savestone::NoWorld>::new(slots).data_file("bank", GOLD);
+    assert_eq!(bank.read().wait().unwrap().unwrap().value, 40);
 }
 
 #[test]

@@ -131,6 +131,42 @@ fn a_full_disk_does_not_keep_the_saves() {
 }
 
 #[test]
+fn a_file_that_cannot_be_read_fails_it_until_it_can() {
+    let dir = folder();
+    let (disk, mut saves) = Disk::open(&dir);
+    play(&mut saves);
+    disk.fail_reads_of("early.sav");
+    assert_says(
+        saves.erase(saves.playthrough()).unwrap_err(),
+        &["early.sav"],
+    );
+    assert_eq!(slot_names(&mut saves), ["early"]);
+    disk.fail_reads_of("nothing");
+    saves.erase(saves.playthrough()).unwrap();
+    assert!(held(&saves.slots()).is_empty());
+}
+
+#[test]
+fn sync_does_not_revive_a_run_from_saves_that_have_no_history() {
+    let (dir, cloud) = (folder(), Slots::in_memory());
+    let run = PlaythroughId::random();
+    for (slots, slot, hours) in [
+        (&cloud, "earlier", 1),
+        (&Slots::in_dir(&dir), "hero", 2),
+        (&cloud, "later", 3),
+    ] {
+        let mut game = savestone::format::SaveGame::default();
+        game.header.playthrough = run;
+        game.header.play_time = std::time::Duration::from_hours(hours);
+        slots.save(slot, game, Default::default()).wait().unwrap();
+    }
+    let mut saves = open(&dir);
+    saves.erase(run).unwrap();
+    assert_eq!(sync(&mut saves, &cloud).outlived_erase.len(), 1);
+    assert_eq!(slot_names(&mut saves), ["later"]);
+}
+
+#[test]
 fn sync_carries_it_to_every_device_and_spares_other_playthroughs() {
     let (dirs, cloud) = ([folder(), folder()], Slots::in_memory());
     let [mut desk, mut laptop] = dirs.each_ref().map(open);

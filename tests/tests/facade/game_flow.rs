@@ -44,26 +44,44 @@ fn a_request_belongs_to_the_profile_of_the_moment_it_was_made() {
 
 #[test]
 fn the_timer_does_not_save_one_players_game_into_anothers_profile() {
-    let dir = folder();
-    let [ann, bob] = profiles(&dir);
-    let (mut saves, pass) = timed(Saves::new(ann.clone()));
-    save_gold(&mut saves, "quick", 1);
-    let mut autosaves_with = |slots: &Slots| {
-        saves.set_slots(slots.clone());
-        pass(INTERVAL);
-        succeeded(run(&mut saves)).len()
-    };
-    assert_eq!(autosaves_with(&bob), 0);
-    assert_eq!(
-        autosaves_with(&Slots::in_dir(ann.folder().unwrap()).with_backups(1)),
-        1
-    );
+    for has_saved in [false, true] {
+        let dir = folder();
+        let [ann, bob] = profiles(&dir);
+        let (mut saves, pass) = timed(Saves::new(ann.clone()));
+        saves.load(LoadRequest::new_game()).unwrap();
+        if has_saved {
+            saves.save("quick").unwrap();
+        }
+        let before = count(&ann);
+        saves.set_slots(bob.clone());
+        for (starts, counts) in [(false, (before + 1, 0)), (true, (before + 1, 1))] {
+            if starts {
+                saves.load(LoadRequest::new_game()).unwrap();
+            }
+            pass(INTERVAL);
+            run(&mut saves);
+            assert_eq!((count(&ann), count(&bob)), counts);
+        }
+    }
+}
 
-    saves.set_slots(bob.clone());
-    saves.load(LoadRequest::new_game()).unwrap();
-    pass(INTERVAL);
-    run(&mut saves);
-    assert_eq!((count(&ann), count(&bob)), (2, 1));
+#[test]
+fn the_timer_follows_a_game_to_other_storage_or_to_its_first_profile() {
+    let root = Slots::in_memory();
+    for (has_saved, next) in [
+        (true, Slots::in_memory()),
+        (false, root.profile("ann").unwrap()),
+    ] {
+        let (mut saves, pass) = timed(Saves::new(root.clone()));
+        saves.load(LoadRequest::new_game()).unwrap();
+        if has_saved {
+            saves.save("quick").unwrap();
+        }
+        saves.set_slots(next.clone());
+        pass(INTERVAL);
+        run(&mut saves);
+        assert_eq!(count(&next), 1);
+    }
 }
 
 #[test]
@@ -196,6 +214,33 @@ fn an_empty_world_that_is_saved_by_hand_keeps_the_save_that_had_actors() {
     saves.with(&mut world).save("quick").unwrap();
     world.despawn(hero).unwrap();
     assert_eq!(saves.with(&mut world).save("quick").unwrap().kept.len(), 1);
+}
+
+#[test]
+fn an_emptied_world_is_not_continued_even_if_there_is_nothing_else() {
+    let dir = folder();
+    let (mut saves, mut world) = on_hecs(&dir);
+    saves.autosave_mut().interval = None;
+    world.spawn((Saved, 100_u32));
+    saves.with(&mut world).tick();
+    world.clear();
+    saves.autosave_mut().interval = Some(Duration::ZERO);
+    autosave_times(1, &mut saves, &mut world);
+    let continued = saves.with(&mut world).load(LoadRequest::latest());
+    assert!(continued.unwrap_err().is_missing());
+}
+
+#[test]
+fn a_new_world_that_follows_a_teardown_keeps_the_save_of_the_old_one() {
+    let dir = folder();
+    let (mut saves, mut world) = on_hecs(&dir);
+    saves.autosave_mut().interval = None;
+    let hero = world.spawn((Saved, 100_u32));
+    saves.with(&mut world).save("hero").unwrap();
+    world.despawn(hero).unwrap();
+    saves.with(&mut world).tick();
+    world.spawn((Saved, 1_u32));
+    assert_eq!(saves.with(&mut world).save("hero").unwrap().kept.len(), 1);
 }
 
 #[test]

@@ -121,6 +121,32 @@ fn a_strict_save_replaces_what_its_game_saw_or_came_from() {
 }
 
 #[test]
+fn strict_autosaves_go_on_around_a_branch_that_was_given_up() {
+    let dir = folder();
+    let mut saves = open(&dir);
+    saves.save("manual").unwrap();
+    let given_up = saves.save(SaveRequest::autosave()).unwrap().slot;
+    let mut saves = loaded(&dir, "manual");
+    for _ in 0..6 {
+        let strict = saves.save(SaveRequest::autosave().replace_only_known());
+        assert_ne!(strict.unwrap().slot, given_up);
+    }
+}
+
+#[test]
+fn a_save_that_is_displaced_a_second_time_is_reported_again() {
+    let dir = folder();
+    let mut first = open(&dir);
+    (1..=2).for_each(|gold| save_gold(&mut first, "quick", gold));
+    let file = std::fs::read(dir.path().join("quick.sav")).unwrap();
+    for _ in 0..2 {
+        std::fs::write(dir.path().join("quick.sav"), &file).unwrap();
+        let kept = open(&dir).save("quick").unwrap().kept;
+        assert!(kept.len() == 1 && dir.path().join(kept[0].path().as_str()).exists());
+    }
+}
+
+#[test]
 fn a_save_that_must_never_replace_needs_a_free_slot() {
     let dir = folder();
     let mut saves = open(&dir);

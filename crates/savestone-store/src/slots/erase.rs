@@ -32,6 +32,8 @@ impl Slots {
     /// Removes every slot and backup of one playthrough for good, and nothing of any other. It
     /// works on a full disk. All that stays is a marker with no game data, by which
     /// [`sync`](Self::sync) removes the other copies.
+    ///
+    /// If a file cannot be read, and so may be one of them, the rest are removed and that is the error.
     pub fn erase_playthrough(&self, playthrough: PlaythroughId) -> Reply<()> {
         self.run(
             |space| async move { despite_races(|| space.erase_playthrough(playthrough)).await },
@@ -43,9 +45,9 @@ impl Space {
     async fn erase_playthrough(&self, playthrough: PlaythroughId) -> Result<(), StoreError> {
         // The default id means that a save has no playthrough.
         let is_wanted = |id| id == playthrough && id != PlaythroughId::default();
-        let saves = self.saves_of(is_wanted).await?;
+        let (saves, all_read) = self.saves_of(is_wanted).await?;
         if saves.is_empty() {
-            return Ok(());
+            return all_read;
         }
         let mut game = SaveGame::default();
         game.header.playthrough = playthrough;
@@ -59,38 +61,44 @@ impl Space {
         for save in &saves {
             self.remove_held(save).await?;
         }
-        match marked {
-            Err(_) => self.put_marker(&file, bytes).await,
-            marked => marked,
+        if marked.is_err() {
+            self.put_marker(&file, bytes).await?;
         }
+        all_read
     }
 
-    /// The backups come first, so that a removal which is cut off leaves the slots in sight.
+    /// The backups come first, so that a removal which is cut off leaves the slots in sight. The
+    /// second result is the first failure to read a file.
     pub(super) async fn saves_of(
         &self,
         is_wanted: impl Fn(PlaythroughId) -> bool,
-    ) -> Result<Vec<Held>, StoreError> {
+    ) -> Result<(Vec<Held>, Result<(), StoreError>), StoreError> {
         let shelf = self.shelf().await?;
         let backups = (shelf.saves()).map(|(slot, file)| (slot.clone(), file.path.clone(), true));
         let slots = self.slot_files().await?.into_iter();
         let files: Vec<_> = backups
             .chain(slots.map(|(slot, path)| (slot, path, false)))
             .collect();
-        let mut saves = Vec::new();
+        let (mut saves, mut all_read) = (Vec::new(), Ok(()));
         for (slot, path, is_backup) in files {
-            let identified = self.identify(&slot, &path, &is_wanted).await;
-            if let Some((header, history, version)) = unless_unreadable(identified)? {
-                saves.push(Held {
+            match self.identify(&slot, &path, &is_wanted).await {
+                Ok(Some((header, history, version))) => saves.push(Held {
                     slot,
                     is_backup,
                     header,
                     history,
                     path,
                     version,
-                });
+                }),
+                // What is past the limits was never a save of this game's.
+                Ok(None) | Err(StoreError::Refused { .. }) => {}
+                Err(error @ (StoreError::Io { .. } | StoreError::Busy { .. })) => {
+                    all_read = all_read.and(Err(error));
+                }
+                Err(error) => return Err(error),
             }
         }
-        Ok(saves)
+        Ok((saves, all_read))
     }
 
     async fn identify(
@@ -106,11 +114,15 @@ impl Space {
         if header.as_ref().is_some_and(|it| !is_wanted(it.playthrough)) {
             return Ok(None);
         }
-        if let Some(outline) = self.outline_from(path, &peek).await? {
+        if let Some(outline) = unless_unreadable(self.outline_from(path, &peek).await)? {
             return Ok(Some((outline.header, outline.history, peek.chunk.version)));
         }
         // What a salvage could bring back must go too.
-        let found = self.fetch(slot, path).await?;
+        let found = match self.fetch(slot, path).await {
+            // Its header has said whose it is.
+            Err(_) if header.is_some() => None,
+            found => found?,
+        };
         let salvaged =
             found.and_then(|it| savestone_format::salvage(it.bytes, &self.settings.read).ok());
         let known = match salvaged.map(|it| it.game) {

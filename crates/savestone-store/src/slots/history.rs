@@ -16,6 +16,7 @@ pub(super) struct Outline {
     pub(super) history: History,
     /// The size of the game's own data, decompressed.
     pub(super) content_len: u64,
+    is_anonymous: bool,
 }
 
 impl Space {
@@ -70,6 +71,7 @@ impl Space {
         Ok(Some(Outline {
             header: summary.header().clone(),
             history: History::of(summary.header(), stored.as_ref()),
+            is_anonymous: is_anonymous(summary.header(), stored.as_ref()),
             content_len: content.fold(0, |sum, section| sum.saturating_add(section.raw_len())),
         }))
     }
@@ -105,8 +107,6 @@ pub(super) fn unless_unreadable<T>(
 #[derive(Clone)]
 pub(super) struct Descent {
     pub(super) history: History,
-    /// It names no playthrough and has no history, as when a program uses the store by itself.
-    /// Such saves simply follow each other.
     is_anonymous: bool,
 }
 
@@ -114,7 +114,7 @@ impl Descent {
     pub(super) fn of(game: &SaveGame) -> Self {
         Self {
             history: game.history(),
-            is_anonymous: is_anonymous(game),
+            is_anonymous: is_anonymous(&game.header, game.stored_history.as_ref()),
         }
     }
 
@@ -125,19 +125,16 @@ impl Descent {
 }
 
 impl From<Outline> for Descent {
-    fn from(
-        Outline {
-            header, history, ..
-        }: Outline,
-    ) -> Self {
+    fn from(outline: Outline) -> Self {
         Self {
-            is_anonymous: header.playthrough == PlaythroughId::default()
-                && history == History::of(&header, None),
-            history,
+            history: outline.history,
+            is_anonymous: outline.is_anonymous,
         }
     }
 }
 
-pub(super) fn is_anonymous(game: &SaveGame) -> bool {
-    game.header.playthrough == PlaythroughId::default() && game.stored_history.is_none()
+/// Whether a save names no playthrough and has no history, as when a program uses the store by
+/// itself. Such saves simply follow each other.
+pub(super) fn is_anonymous(header: &Header, stored: Option<&History>) -> bool {
+    header.playthrough == PlaythroughId::default() && stored.is_none()
 }

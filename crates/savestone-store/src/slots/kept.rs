@@ -1,10 +1,11 @@
 //! The bound on kept saves, and which of them goes first.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::history::{Outline, unless_unreadable};
 use super::order::MAX_SURVEYED;
-use super::shelf::{Role, Shelf, Shelved};
+use super::shelf::{Role, Shelf, Shelved, key};
 use super::space::Space;
 use crate::{StoreError, StorePath};
 
@@ -30,10 +31,17 @@ enum Cost {
 impl Space {
     /// Removes kept saves until the bound holds. A slot's newest backups do not count, so that a
     /// kept save never goes sooner than any other backup.
-    pub(super) async fn bound_kept(&self, shelf: &mut Shelf) -> Result<(), StoreError> {
+    ///
+    /// Data files have nothing in common to weigh them by, so each has the bound to itself.
+    pub(super) async fn bound_kept(
+        &self,
+        shelf: &mut Shelf,
+        written: &str,
+    ) -> Result<(), StoreError> {
         let (bound, backups) = (self.settings.kept(), self.settings.backups);
         let mut files = Vec::new();
-        for slot in shelf.slots.keys() {
+        let rivals = (shelf.slots.keys()).filter(|slot| !self.holds_data || **slot == key(written));
+        for slot in rivals {
             let kept = (shelf.earlier(slot).enumerate()).filter(|(_, it)| it.role == Role::Kept);
             files.extend(kept.map(|(age, file)| {
                 let surplus = (age >= backups).then(|| file.clone());
@@ -44,7 +52,7 @@ impl Space {
             return Ok(());
         }
         let mut slots = self.index().await?.files;
-        if slots.len() > MAX_SURVEYED {
+        if self.holds_data || slots.len() > MAX_SURVEYED {
             slots.retain(|slot, _| files.iter().any(|(own, ..)| own == slot));
         }
         files
@@ -107,8 +115,14 @@ fn least_missed(saves: &[Save]) -> Option<(usize, Cost, Option<usize>)> {
     let candidates = saves.iter().enumerate().filter_map(|(index, save)| {
         let number = save.surplus.as_ref()?.number;
         let (cost, substitute) = cost_of(index, saves);
-        // Data files have no play time, and a blank one is usually the smallest.
-        Some((cost, save.outline.content_len, number, index, substitute))
+        // Data files have no play time, and a blank one is the smallest, or else the newest.
+        Some((
+            cost,
+            save.outline.content_len,
+            Reverse(number),
+            index,
+            substitute,
+        ))
     });
     let (cost, _, _, index, substitute) = candidates.min()?;
     Some((index, cost, substitute))

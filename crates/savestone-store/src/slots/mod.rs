@@ -113,6 +113,7 @@ impl Slots {
             store: Arc::new(store),
             folder: StorePath::root(),
             settings: Arc::new(settings),
+            holds_data: false,
             last_orders: Arc::default(),
         };
         let queue = Queue::default();
@@ -129,7 +130,8 @@ impl Slots {
 
     /// Bounds the [kept](Backup::is_kept) saves of the folder, not counting those that are among
     /// their slot's newest backups. First to go is one that a surviving save descends from, then
-    /// the one with the least play time that no survivor shares.
+    /// the one with the least play time that no survivor shares. In
+    /// [`data`](Self::data), each file has the bound to itself.
     ///
     /// With 0, every save rotates away like any backup. That is the default if there are no backups.
     #[must_use]
@@ -181,11 +183,9 @@ impl Slots {
         self.space.store.local_path(&self.space.folder)
     }
 
-    /// Whether `other` is the same folder of the same store, whatever its settings.
-    pub fn is_same_folder(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.space, &other.space);
-        (Arc::ptr_eq(&ours.store, &theirs.store) && ours.folder == theirs.folder)
-            || self.folder().is_some_and(|it| other.folder() == Some(it))
+    /// Where these slots are in their store: the root, or the folder of a profile or of data files.
+    pub fn path(&self) -> &StorePath {
+        &self.space.folder
     }
 
     /// This build's versions, if they were given.
@@ -237,7 +237,9 @@ impl Slots {
     /// character. It is as safe as the slots, and their listing does not show it.
     #[must_use]
     pub fn data(&self) -> Self {
-        self.inside(DATA)
+        let mut data = self.inside(DATA);
+        data.space.holds_data = true;
+        data
     }
 
     /// Completes once every operation submitted so far has finished.

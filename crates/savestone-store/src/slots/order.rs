@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use futures_util::future::join_all;
 use savestone_format::{History, SaveGame, Timestamp};
 
+use super::history::is_anonymous;
 use super::listing::BATCH;
 use super::space::Space;
 use crate::pending::lock;
@@ -103,6 +104,7 @@ impl Space {
         };
         let outline = match peek {
             Some(peek) => match self.outline_from(path, &peek).await {
+                // The file has changed since its header was read, or may be readable only in part.
                 Err(_) => self.outline(path).await?,
                 outline => outline?,
             },
@@ -119,10 +121,17 @@ impl Space {
     }
 }
 
-/// The history that puts a save at `order` or later. One that is old is placed by the present.
-pub(super) fn placed_at(game: &SaveGame, order: u64, is_old: bool) -> History {
-    let history = game.history();
-    let now = is_old.then(|| Timestamp::now().unix_millis());
-    let order = order.max(history.order()).max(now.unwrap_or_default());
-    history.with_order(order)
+/// Moves a save to `order` if it is before that. One that is anonymous has no place to change.
+pub(super) fn raise(game: &mut SaveGame, order: u64) {
+    if !is_anonymous(&game.header, game.stored_history.as_ref()) {
+        let history = game.history();
+        let order = order.max(history.order());
+        game.stored_history = Some(history.with_order(order));
+    }
+}
+
+/// The place of a choice that is made now: `next`, unless the clock is past that. So it also comes
+/// after what another device has saved, and this one has yet to see.
+pub(super) fn of_choice(next: u64) -> u64 {
+    next.max(Timestamp::now().unix_millis())
 }

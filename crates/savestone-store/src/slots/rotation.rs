@@ -28,6 +28,7 @@ impl Space {
         kept: &mut Vec<Backup>,
     ) -> Result<(), StoreError> {
         let mut files: Vec<_> = shelf.earlier(slot).cloned().collect();
+        // Kept saves with no older backup behind them need not be read.
         while files.pop_if(|file| file.role == Role::Kept).is_some() {}
         let mut survivors: Vec<Survivor> = Vec::new();
         for mut file in files {
@@ -69,11 +70,15 @@ impl Space {
                 Some(twin) => twin.file.role == Role::Kept,
                 None => !may_go(&survivors, &descent),
             };
+            let is_new = |twin: &Survivor| kept.iter().any(|it| *it.path() == twin.file.path);
+            let mut is_news = twin.as_ref().is_some_and(is_new);
             if file.role == Role::Earlier && needs_keeping {
                 let copy = self.shelve(shelf, slot, Role::Kept, &found.bytes, Some(file.number));
                 let copy = copy.await?;
                 self.unshelve(shelf, slot, &file).await?;
-                file = copy;
+                (file, is_news) = (copy, true);
+            }
+            if is_news {
                 kept.push(Backup::verified(slot, &file, &found));
             }
             if let Some(twin) = twin {

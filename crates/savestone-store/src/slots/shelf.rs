@@ -98,7 +98,7 @@ impl Shelf {
 }
 
 /// The slot's name, unless a player gave its file a name too long to put a number after.
-fn key(slot: &str) -> String {
+pub(super) fn key(slot: &str) -> String {
     names::name_of(&names::short_stem(slot))
 }
 

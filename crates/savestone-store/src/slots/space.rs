@@ -42,6 +42,8 @@ impl Settings {
 pub(super) struct Space {
     pub(super) store: Arc<dyn Store>,
     pub(super) folder: StorePath,
+    /// Whether its files are data files, and not saves of a game.
+    pub(super) holds_data: bool,
     pub(super) settings: Arc<Settings>,
     /// By folder, the highest place in the order of saves that has been seen.
     pub(super) last_orders: Arc<Mutex<HashMap<StorePath, u64>>>,

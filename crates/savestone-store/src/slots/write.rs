@@ -4,7 +4,7 @@ use bytes::Bytes;
 use savestone_format::{History, Lineage, LineageOrder, SaveGame};
 
 use super::history::{Descent, is_anonymous};
-use super::order::placed_at;
+use super::order;
 use super::shelf::{Role, Shelf, Shelved};
 use super::space::{Found, Space, despite_races, tolerate};
 use crate::{
@@ -98,10 +98,17 @@ impl Space {
         mut options: SaveOptions,
     ) -> Result<Written, StoreError> {
         let space = self.clone().with_versions(options.versions.take());
-        if options.latest && !is_anonymous(&incoming.game) {
-            let is_old = incoming.file.take().is_some();
-            let history = placed_at(&incoming.game, space.next_order().await?, is_old);
-            incoming.game.stored_history = Some(history);
+        let game = &mut incoming.game;
+        if options.latest && !is_anonymous(&game.header, game.stored_history.as_ref()) {
+            let next = space.next_order().await?;
+            // A save that has been a file before is being chosen, not made.
+            order::raise(
+                game,
+                incoming
+                    .file
+                    .take()
+                    .map_or(next, |_| order::of_choice(next)),
+            );
         }
         let attempt = || space.try_write(slot, &incoming, &options);
         match options.overwrite {
@@ -282,7 +289,7 @@ impl Space {
         kept: &mut Vec<Backup>,
     ) {
         tolerate(slot, self.rotate(shelf, slot, current, kept).await);
-        tolerate(slot, self.bound_kept(shelf).await);
+        tolerate(slot, self.bound_kept(shelf, slot).await);
         kept.retain(|backup| shelf.of(slot).iter().any(|it| it.path == *backup.path()));
     }
 

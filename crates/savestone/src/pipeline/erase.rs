@@ -60,7 +60,7 @@ impl<E: Engine> Saves<E> {
         if !self.collect_writes(pace) {
             return Some(erasing);
         }
-        (self.checkpoints).retain(|_, kept| kept.game.header.playthrough != erasing.playthrough);
+        (self.checkpoints).retain(|_, it| it.game.header.playthrough != erasing.playthrough);
         match settle(erasing.removal(), pace) {
             Ok(result) => {
                 let result = (result.map_err(Error::from))

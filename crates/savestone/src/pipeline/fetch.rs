@@ -6,7 +6,7 @@ use savestone_serial::{Code, ImportReport};
 use savestone_store::{LoadOptions, Pending, Slots, StoreError};
 
 use crate::{
-    Error, LoadReport, LoadRequest, Saves,
+    Error, LoadReport, LoadRequest, Saves, autosave,
     files::warn_of_fallback,
     request::{Rescue, Source},
 };
@@ -120,6 +120,10 @@ async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
     let (mut passed_over, mut first_error) = (ImportReport::new(), None);
     for slot in listed {
         match from_slot(slots, slot.name.clone(), rescue).await {
+            // The timer's save of an emptied world, unless the player has chosen it since.
+            Ok((game, _))
+                if slot.name == autosave::emptied_slot(game.header.playthrough)
+                    && game.history().order() == 0 => {}
             Ok(found) => {
                 // What stood in for a damaged slot can be older than the next slot.
                 let is_stand_in = found.1.notes().has_warnings();

@@ -39,9 +39,9 @@ pub(super) enum Place {
     Data(String),
     Slot(String),
     Rotation(Autosave),
-    /// The timer's save of a world that has lost its actors. It has a slot of its own, and
-    /// "continue" takes any other first.
-    Aside,
+    /// The timer's save of a world that has lost its actors. It has a slot of its own, which
+    /// "continue" passes over.
+    Emptied,
 }
 
 /// What a save may replace.
@@ -151,10 +151,10 @@ impl Rules {
                 self.write(slots, report.slot.insert(name), game).await?
             }
             Place::Rotation(settings) => self.rotate(slots, game, &settings, report).await?,
-            Place::Aside => {
+            Place::Emptied => {
                 let name = report
                     .slot
-                    .insert(autosave::aside_slot(game.header.playthrough));
+                    .insert(autosave::emptied_slot(game.header.playthrough));
                 game.stored_history = Some(game.history().with_order(0));
                 slots.save(name, game, self.options(None)).await?
             }
@@ -209,7 +209,7 @@ impl Rules {
             None => slots.list().await?,
         };
         let (history, running) = (game.history(), game.header.playthrough);
-        let (mut name, mut others) = autosave::next_slots(
+        let usual = autosave::next_slots(
             &listed,
             settings.slots,
             self.guard.as_ref(),
@@ -217,23 +217,24 @@ impl Rules {
         );
         game.stored_history = Some(history.describing(&game.header));
         let notes = &mut report.process.notes;
-        let written = loop {
+        let mut usual = usual.into_iter().peekable();
+        let mut extra = autosave::extra_slots(running, settings.slots);
+        let (name, written) = loop {
+            let name = usual.next().or_else(|| extra.next()).unwrap_or_default();
             (self.guard()).map_or(Ok(()), |guard| guard.check(&listed, &name))?;
-            let error = match self.write(slots, &name, game.clone()).await {
-                Ok(written) => break written,
-                Err(error) => error,
-            };
-            // One file that cannot be read or replaced must not stop every later autosave.
-            let is_bad_file = matches!(
-                error,
-                StoreError::Io { .. } | StoreError::Refused { .. } | StoreError::Busy { .. }
-            ) && listed.iter().any(|slot| slot.name == name);
-            match others.next() {
-                Some(next) if is_bad_file => {
-                    let failed = std::mem::replace(&mut name, next);
-                    notes.add_warning(Code::PASSED_OVER, failed, error.to_string());
+            match self.write(slots, &name, game.clone()).await {
+                Ok(written) => break (name, written),
+                // A strict save leaves a branch that it does not know, while it has another slot.
+                Err(StoreError::Conflict { .. }) if usual.peek().is_some() => {}
+                // One file that cannot be read or replaced must not stop every later autosave.
+                Err(
+                    error @ (StoreError::Io { .. }
+                    | StoreError::Refused { .. }
+                    | StoreError::Busy { .. }),
+                ) if listed.iter().any(|slot| slot.name == name) => {
+                    notes.add_warning(Code::PASSED_OVER, name, error.to_string());
                 }
-                _ => return Err(error.into()),
+                Err(error) => return Err(error.into()),
             }
         };
         // Only now is there a save to take their place.

@@ -8,7 +8,7 @@ use savestone_runtime::{
     Boundary, Depth, Engine, Host, Pace, PreparedLoad, ProcessId, RuntimeError, Step, Tolerance,
 };
 use savestone_serial::Code;
-use savestone_store::{Pending, Slots};
+use savestone_store::{Pending, StorePath};
 
 use super::{Asker, Request, decode::Decoding, fetch::Fetched, log, settle};
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     contributors::StoredRecords,
     panics::caught,
     playthrough::warn_of_absent_content,
-    progress::{Actors, Ancestry, Origin, Profile, SeenSaves, Start, Status, has_loss},
+    progress::{Ancestry, Origin, Profile, SeenSaves, Start, Status, has_loss},
     request::Source,
 };
 
@@ -184,7 +184,10 @@ impl<E: Engine> Saves<E> {
             ),
             Stage::AwaitingWrites if self.collect_writes(pace) => {
                 if let Source::Checkpoint(name) = &load.request.source {
-                    load.ancestry = self.checkpoints.get(name).map(|kept| kept.ancestry.fork());
+                    load.ancestry = self
+                        .checkpoints
+                        .get(name)
+                        .map(|checkpoint| checkpoint.ancestry.fork());
                 }
                 Next::Now(Stage::Reading(
                     self.fetch(&load.request, &load.profile.slots),
@@ -362,7 +365,9 @@ impl<E: Engine> Saves<E> {
             game.seen.insert(slot.clone(), load.history.clone());
         }
         if !is_rollback {
-            game.home = (report.slot.as_ref()).map(|_| Slots::clone(&load.profile.slots));
+            // A game that starts before any profile is picked goes to the one that is picked next.
+            let is_in_profile = *load.profile.slots.path() != StorePath::root();
+            game.home = (report.slot.is_some() || is_in_profile).then(|| load.profile.clone());
         }
         load.restarts_timer = !is_rollback;
         game.ancestry = match load.ancestry.take() {
@@ -382,10 +387,7 @@ impl<E: Engine> Saves<E> {
         }
         if load.replaces_game {
             self.timer.start(now);
-            self.game.actors = match load.report.process.actors {
-                0 => Actors::of::<E>(world),
-                _ => Actors::Present,
-            };
+            self.game.reset_actors(E::has_actors(world));
         }
         let is_complete = load.report.is_complete();
         if let Source::Data(file) = &load.request.source {

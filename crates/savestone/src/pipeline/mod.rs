@@ -24,7 +24,7 @@ use self::{
     write::Writes,
 };
 use crate::{
-    Error, Event, LoadRequest, Moment, RequestId, SaveReport, SaveRequest, Saves, progress::Actors,
+    Error, Event, LoadRequest, Moment, RequestId, SaveReport, SaveRequest, Saves, progress::Status,
     request::Destination,
 };
 
@@ -256,11 +256,7 @@ impl<E: Engine> Saves<E> {
 
     pub(crate) fn request_due_autosave(&mut self, world: &E::World) {
         let now = self.manager.settings().clock.now();
-        if self.timer.settings.interval.is_some()
-            && self.game.actors != Actors::Present
-            && Actors::of::<E>(world) == Actors::Present
-        {
-            self.game.actors = Actors::Present;
+        if !self.is_restoring() && self.game.watch_actors(E::has_actors(world)) {
             self.note_play();
         }
         let is_covered = self.schedule.active.is_some()
@@ -273,10 +269,14 @@ impl<E: Engine> Saves<E> {
                     Request::Load(load, _) => load.replaces_game(),
                     Request::Erase(_) => false,
                 });
-        if self.timer.is_due(now) && !is_covered && self.game.may_autosave_into(&self.profile.slots)
-        {
+        let may_save = self.game.status == Status::Playing && !self.is_partly_loaded();
+        if self.timer.is_due(now) && may_save && !is_covered {
             self.timer.restart(now);
-            self.push_save(SaveRequest::autosave(), Asker::Timer);
+            let mut moment = self.moment();
+            if let Some(home) = self.game.home_apart_from(&self.profile) {
+                moment.profile = home.clone();
+            }
+            self.push_save(SaveRequest::autosave().made_at(moment), Asker::Timer);
         }
     }
 

@@ -185,7 +185,7 @@ impl<E: Engine> Saves<E> {
                 limits,
                 &mut report.notes,
             )?;
-            self.game.note_captured(report.actors);
+            self.game.watch_actors(report.actors > 0);
         }
         let mut header = self.playthrough.stamp(&self.info, &clock);
         let target = self.target_of(&save, &header);
@@ -197,7 +197,7 @@ impl<E: Engine> Saves<E> {
         header.versions.contributors = contributors::versions(&contributors);
         if let Destination::Slot(_) | Destination::Rotation = request.destination {
             self.timer.restart(clock.now());
-            self.game.home = Some(Slots::clone(&moment.profile.slots));
+            self.game.home = Some(moment.profile.clone());
         }
         if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
             self.game.ancestry.origin.release(slot);
@@ -241,7 +241,7 @@ impl<E: Engine> Saves<E> {
             Destination::Rotation
                 if save.asker == Asker::Timer && self.game.actors == Actors::Lost =>
             {
-                Place::Aside
+                Place::Emptied
             }
             Destination::Rotation => Place::Rotation(self.timer.settings.clone()),
         };

@@ -12,8 +12,6 @@ use std::{
 };
 
 use savestone_format::History;
-use savestone_runtime::Engine;
-use savestone_store::Slots;
 
 pub use self::profile::Moment;
 pub(crate) use self::{
@@ -33,8 +31,8 @@ pub(crate) struct RunningGame {
     pub(crate) status: Status,
     pub(crate) start: Start,
     pub(crate) actors: Actors,
-    /// The slots that it was last loaded from or saved to.
-    pub(crate) home: Option<Slots>,
+    /// The profile that it was last started in, loaded from or saved to.
+    pub(crate) home: Option<Profile>,
     pub(crate) seen: SeenSaves,
 }
 
@@ -58,14 +56,6 @@ pub(crate) enum Actors {
     Lost,
 }
 
-impl Actors {
-    pub(crate) fn of<E: Engine>(world: &E::World) -> Self {
-        let mut actors = Self::NoneYet;
-        E::for_each_actor(world, |_, _| actors = Self::Present);
-        actors
-    }
-}
-
 /// By slot, the save that this game last loaded from it or wrote to it. Writes in the background
 /// add to it, each before the next begins.
 #[derive(Clone, Default)]
@@ -82,21 +72,33 @@ impl SeenSaves {
 }
 
 impl RunningGame {
-    /// Takes in how many actors a capture has found.
-    pub(crate) fn note_captured(&mut self, actors: usize) {
-        if actors > 0 {
-            self.actors = Actors::Present;
-        } else if self.actors == Actors::Present {
-            self.actors = Actors::Lost;
-            self.ancestry.branch.note_loss();
+    /// Takes in whether the world has actors now, and says whether they have just appeared.
+    pub(crate) fn watch_actors(&mut self, has_actors: bool) -> bool {
+        match (self.actors, has_actors) {
+            (Actors::Present, false) => {
+                self.actors = Actors::Lost;
+                self.ancestry.branch.note_loss();
+                false
+            }
+            (Actors::NoneYet | Actors::Lost, true) => {
+                self.actors = Actors::Present;
+                true
+            }
+            _ => false,
         }
     }
 
-    /// Whether the timer may save it into `slots`. After a switch of profile, the game that is
-    /// still in memory is another player's.
-    pub(crate) fn may_autosave_into(&self, slots: &Slots) -> bool {
-        self.status == Status::Playing
-            && !self.ancestry.origin.is_partial()
-            && (self.home.as_ref()).is_none_or(|home| home.is_same_folder(slots))
+    /// The world is as Savestone has just made it, so no actor counts as lost.
+    pub(crate) fn reset_actors(&mut self, has_actors: bool) {
+        self.actors = if has_actors {
+            Actors::Present
+        } else {
+            Actors::NoneYet
+        };
+    }
+
+    /// Its own profile, if another is in use now. The game in memory is then an earlier player's.
+    pub(crate) fn home_apart_from(&self, current: &Profile) -> Option<&Profile> {
+        (self.home.as_ref()).filter(|home| home.slots.path() != current.slots.path())
     }
 }

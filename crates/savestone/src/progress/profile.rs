@@ -71,14 +71,6 @@ impl Profile {
             files: KnownFiles::default(),
         }
     }
-
-    /// Other settings for the same folder leave what is known of its files.
-    pub(crate) fn switch_to(&mut self, slots: Slots) {
-        if !self.slots.is_same_folder(&slots) {
-            self.files = KnownFiles::default();
-        }
-        self.slots = Arc::new(slots);
-    }
 }
 
 /// What a request belongs to: the slots in use when it was made, and whether autosaves were then

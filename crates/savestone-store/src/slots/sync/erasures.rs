@@ -53,10 +53,12 @@ async fn apply(
     if erased.is_empty() {
         return Ok(());
     }
-    for save in space.saves_of(|id| erased.contains_key(&id)).await? {
+    // A file that cannot be read now is looked at again while it is in a slot.
+    let (saves, _) = space.saves_of(|id| erased.contains_key(&id)).await?;
+    for save in saves {
         let playthrough = save.header.playthrough;
         let mut markers = erased.get(&playthrough).into_iter().flatten();
-        if markers.any(|marker| marker.came_from(&save.history)) {
+        if markers.any(|marker| marker.may_have_come_from(&save.history)) {
             match space.remove_held(&save).await {
                 // It has been played on just now, and the next sync reports that.
                 Err(StoreError::Conflict { .. }) => {}

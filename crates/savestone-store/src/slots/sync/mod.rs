@@ -9,11 +9,13 @@ mod rules;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use savestone_format::History;
+
 use self::peer::Peer;
 pub use self::report::{Divergence, Fork, Side, SyncOutcome, SyncReport, SyncedSave};
 use self::rules::sync_slot;
-use super::history::{Descent, is_anonymous};
-use super::order::placed_at;
+use super::history::Descent;
+use super::order;
 use super::shelf::Role;
 use super::space::{Settings, Space};
 use crate::{Reply, Slots, StoreError};
@@ -51,7 +53,7 @@ impl Slots {
                 };
                 report.slots.extend(outcome.map(|outcome| (slot, outcome)));
             }
-            report.forks = forks::find(&local, &remote, &report.slots).await;
+            report.forks = forks::find(&local, &remote, &report.slots);
             report.kept = [local.kept, remote.kept].concat();
             Ok(report)
         })
@@ -65,7 +67,7 @@ impl Slots {
         let (pair, shown) = (self.pair_with(remote), divergence.clone());
         self.run(|_| async move {
             let ((local, remote), slot) = (pair.await, &shown.slot);
-            let order = local.next_order().await?.max(remote.next_order().await?);
+            let next = local.next_order().await?.max(remote.next_order().await?);
             let (mut local, mut remote) = Peer::open_both(local, remote).await?;
             let local_save = local.fetch_as_shown(slot, &shown.local).await?;
             let remote_save = remote.fetch_as_shown(slot, &shown.remote).await?;
@@ -78,9 +80,8 @@ impl Slots {
             winner.space.refuse_too_new(slot, &won)?;
             // Ahead of both, so that a third device with the loser does not ask again.
             game.header.lineage = shown.local.lineage.successor_of_both(&shown.remote.lineage);
-            if !is_anonymous(&game) {
-                game.stored_history = Some(placed_at(&game, order, true).into_resolution());
-            }
+            order::raise(&mut game, order::of_choice(next));
+            game.stored_history = game.stored_history.map(History::into_resolution);
             let save = (winner.space.encode(slot, &game)?, Descent::of(&game));
             (loser.replace(slot, Some(lost), save.clone(), Some(Role::SetAside))).await?;
             winner.replace(slot, Some(won), save, None).await

@@ -1,11 +1,11 @@
 //! One side of a sync.
 
 use bytes::Bytes;
-use savestone_format::{Header, Lineage};
+use savestone_format::{Header, History, Lineage};
 
 use super::{Side, SyncOutcome, SyncedSave};
 use crate::StoreError;
-use crate::slots::history::{Descent, Outline};
+use crate::slots::history::Descent;
 use crate::slots::index::Index;
 use crate::slots::shelf::{Role, Shelf};
 use crate::slots::space::{Found, Space};
@@ -17,6 +17,8 @@ pub(super) struct Peer {
     pub(super) space: Space,
     index: Index,
     shelf: Shelf,
+    /// The good saves that have been read, as they were before the sync.
+    pub(super) found: Vec<(SyncedSave, History)>,
     /// The saves that this sync has kept on this side.
     pub(super) kept: Vec<SyncedSave>,
 }
@@ -41,6 +43,7 @@ impl Peer {
             index: space.index().await?,
             shelf: space.shelf().await?,
             space,
+            found: Vec::new(),
             kept: Vec::new(),
         })
     }
@@ -49,10 +52,14 @@ impl Peer {
         self.index.files.keys().chain(self.shelf.slots.keys())
     }
 
-    pub(super) async fn state(&self, slot: &str) -> Result<State, StoreError> {
+    pub(super) async fn state(&mut self, slot: &str) -> Result<State, StoreError> {
         if let Some(path) = self.space.path_in(&self.index, slot) {
             let found = self.space.fetch(slot, &path).await?;
             let found = found.ok_or_else(|| StoreError::conflict(slot))?;
+            if let Ok(game) = &found.game {
+                let save = SyncedSave::new(self.side, slot.into(), game.header.clone());
+                self.found.push((save, game.history()));
+            }
             return Ok(State::File(Box::new(found)));
         }
         let Some(marker) = self.shelf.markers(slot).next() else {
@@ -60,11 +67,6 @@ impl Peer {
         };
         let lineage = self.space.lineage_at(&marker.path).await?;
         Ok(lineage.map_or(State::Nothing, |end| State::Gone(marker.role, end)))
-    }
-
-    pub(super) async fn outline(&self, slot: &str) -> Option<Outline> {
-        let path = self.space.path_in(&self.index, slot)?;
-        self.space.outline(&path).await.ok()?
     }
 
     pub(super) async fn last_lineage(
@@ -86,7 +88,7 @@ impl Peer {
     }
 
     pub(super) async fn fetch_as_shown(
-        &self,
+        &mut self,
         slot: &str,
         shown: &Header,
     ) -> Result<Found, StoreError> {

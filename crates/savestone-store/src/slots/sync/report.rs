@@ -80,7 +80,7 @@ pub struct Divergence {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fork {
-    /// The latest save that only the local side had.
+    /// The latest save that the local side had.
     pub local: SyncedSave,
     /// The latest save that only the remote side had.
     pub remote: SyncedSave,

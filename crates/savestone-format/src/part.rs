@@ -1,11 +1,11 @@
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
 use crate::RegionName;
 
 /// A place in a save file: a section, or the bytes around the sections.
 ///
 /// Sections sort in the order that a file holds them.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Part {
     /// The file as a whole.
@@ -28,8 +28,6 @@ pub enum Part {
     Directory,
     /// The region with this name.
     Region(RegionName),
-    /// The [`History`](crate::History).
-    History,
     /// A section of a kind that this build does not know.
     Unknown {
         /// The kind's number.
@@ -39,6 +37,20 @@ pub enum Part {
     },
     /// The spare copies of the header and index that end the file.
     Spares,
+    /// The [`History`](crate::History).
+    History,
+}
+
+impl Ord for Part {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.position().cmp(&other.position())
+    }
+}
+
+impl PartialOrd for Part {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Part {
@@ -68,6 +80,19 @@ impl Part {
             Self::Region(name) => name.as_str(),
             _ => "",
         }
+    }
+
+    /// Sorts as a file does. The variants cannot, since a new one has to come last among them.
+    fn position(&self) -> (u8, u32, &str, bool) {
+        let stretch = match self {
+            Self::File => 0,
+            Self::Preamble => 1,
+            Self::History | Self::Unknown { .. } => 3,
+            Self::Spares => 4,
+            _ => 2,
+        };
+        let is_unknown = matches!(self, Self::Unknown { .. });
+        (stretch, self.code(), self.name(), is_unknown)
     }
 
     /// The kind's number in a file. Zero stands for what is not a section.

@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt, panic::AssertUnwindSafe, sync::Arc};
 
 use savestone_format::{Directory, Limits, ObjectRecord, Objects, RegionName, SaveGame, Section};
 use savestone_serial::{ImportReport, Migrations, SaveKey};
@@ -17,7 +17,8 @@ use crate::{
 pub struct Snapshot {
     game: SaveGame,
     records: BTreeMap<SaveKey, ObjectRecord>,
-    world: Option<(Directory, CapturedWorld, Migrations)>,
+    /// The migrations are only read, so a panic cannot leave them half changed.
+    world: Option<(Directory, CapturedWorld, AssertUnwindSafe<Migrations>)>,
     limits: Limits,
 }
 
@@ -56,7 +57,11 @@ impl Snapshot {
         snapshot.world = world.map(|world| {
             let directory;
             (directory, save.regions) = game.world.atlas.write();
-            (directory, world, registry.migrations.clone())
+            (
+                directory,
+                world,
+                AssertUnwindSafe(registry.migrations.clone()),
+            )
         });
         snapshot
     }

@@ -1,27 +1,26 @@
+//! [`Saves`], the one object that a game holds.
+
+mod requests;
+mod values;
+
 use std::{any::Any, collections::BTreeMap, fmt, time::Duration};
 
 use savestone_contributor::Contributors;
 use savestone_format::{PlaythroughId, SaveGame, Timestamp, Versions};
-use savestone_runtime::{
-    Engine, Host, Manager, NoWorld, RecordType, Registry, RuntimeError, Shared, StaticModel,
-};
-use savestone_serial::{ImportReport, Key};
+use savestone_runtime::{Engine, Host, Manager, NoWorld, Registry};
 use savestone_store::{Pending, SlotInfo, Slots};
-use serde::{Serialize, de::DeserializeOwned};
 
+#[cfg(not(target_arch = "wasm32"))]
+use crate::{EraseRequest, LoadReport, LoadRequest, SaveReport, SaveRequest};
 use crate::{
-    Autosave, AutosaveHold, DataFile, EraseRequest, Error, Event, GameInfo, LoadRequest, Moment,
-    RequestId, SaveRequest, Session, Stored,
+    Error, Event, GameInfo, Session,
     autosave::Timer,
     contributors::Contributions,
     data_file::{DATA_VERSION, DataVersion},
-    pipeline::{Asker, Erasing, Request, Save, Schedule},
+    pipeline::Schedule,
     playthrough::Playthrough,
-    progress::{Ancestry, Profile, RunningGame, Start, Status, lock},
-    read_from_slot,
+    progress::{Ancestry, Profile, RunningGame, lock},
 };
-#[cfg(not(target_arch = "wasm32"))]
-use crate::{LoadReport, SaveReport};
 
 pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool + Send>;
 
@@ -233,221 +232,6 @@ impl<E: Engine> Saves<E> {
         is_ready: impl FnMut(&mut Host<'_, E>, &str) -> bool + Send + 'static,
     ) {
         self.level = Some(Box::new(is_ready));
-    }
-
-    /// Stores a value for the next save, under the name of `key`. It is encoded now, so a later
-    /// change needs another `put`.
-    ///
-    /// # Errors
-    /// If its `Serialize` fails, or the name is reserved or registered as another kind.
-    pub fn put<T: Serialize + DeserializeOwned + 'static>(
-        &mut self,
-        key: Key<T>,
-        value: &T,
-    ) -> Result<(), Error> {
-        self.note_play();
-        Ok(self.manager.put(key, value)?)
-    }
-
-    /// There is a sign that someone is playing, with the slots that are in use now.
-    pub(crate) fn note_play(&mut self) {
-        self.timer.start(self.manager.settings().clock.now());
-        self.game
-            .home
-            .take_if(|home| home.slots.path() != self.profile.slots.path());
-    }
-
-    /// The value that was put or loaded under `key`, migrated to today's type.
-    ///
-    /// What the migration changed is logged. It is in the load's report too, and a value that cannot
-    /// be read refuses the load, if the key was [declared](Registry::value) or put before. Otherwise
-    /// it fails here, and the game counts as [partly loaded](Self::is_partly_loaded).
-    ///
-    /// # Errors
-    /// [`Error::NoValue`] if there is none, and [`Error::Runtime`] if it no longer fits its type.
-    pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<T, Error> {
-        let (origin, name) = (&self.game.ancestry.origin, key.name().to_owned());
-        let mut notes = ImportReport::new();
-        let value = self.manager.get(key, Some(&mut notes));
-        if !notes.messages().is_empty() {
-            notes.log(&name);
-            origin.note_reading(&notes);
-        }
-        value.map_err(|error| match error {
-            RuntimeError::NoRecord { name, .. } => Error::NoValue { name },
-            error => {
-                origin.note_late_failure(&error);
-                error.into()
-            }
-        })
-    }
-
-    /// [`get`](Self::get), for a key that a new game or an older save lacks. A value that is there
-    /// and cannot be read is still an error, so that no default takes its place.
-    ///
-    /// ```
-    /// use savestone::{Key, Saves, Slots};
-    /// const DEATHS: Key<u32> = Key::new("deaths");
-    ///
-    /// let saves: Saves = Saves::new(Slots::in_memory());
-    /// assert_eq!(saves.get_optional(DEATHS)?.unwrap_or_default(), 0);
-    /// # Ok::<(), savestone::Error>(())
-    /// ```
-    pub fn get_optional<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>, Error> {
-        match self.get(key) {
-            Err(Error::NoValue { .. }) => Ok(None),
-            value => value.map(Some),
-        }
-    }
-
-    /// Whether there is a value under `key`.
-    pub fn contains<T>(&self, key: Key<T>) -> bool {
-        self.manager.has_record(RecordType::Static, key.name())
-    }
-
-    /// The static model under `key`. It is the same one on every call, every save writes it, and every
-    /// load refreshes it in place.
-    pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, Error> {
-        let (origin, name) = (&self.game.ancestry.origin, key.name().to_owned());
-        if !self.kept_models.contains_key(&name) {
-            // The load did not know of it, so this is the first that is heard of a dropped field.
-            let mut notes = ImportReport::new();
-            if self.manager.get(key.clone(), Some(&mut notes)).is_ok() {
-                origin.note_reading(&notes);
-            }
-        }
-        let model = (self.manager.static_model(key))
-            .inspect_err(|error| origin.note_late_failure(error))?;
-        self.kept_models.insert(name, Box::new(model.clone()));
-        Ok(model)
-    }
-
-    /// Reads one value from a slot without loading it, as a menu does. See [`read_from_slot`].
-    pub fn peek<T: DeserializeOwned + Send + 'static>(
-        &self,
-        slot: &str,
-        key: Key<T>,
-    ) -> Pending<Result<Option<Stored<T>>, Error>> {
-        read_from_slot(&self.profile.slots, slot, key, self.manager.migrations())
-    }
-
-    /// A file outside the slots, for what no load or new game should reset.
-    pub fn data_file<T>(&self, name: impl Into<String>, key: Key<T>) -> DataFile<T> {
-        // Zero may only mean that the game has yet to set it, until it saves, loads or ticks.
-        if self.info.data_version > 0 {
-            self.publish_data_version();
-        }
-        DataFile::new(&self.profile.slots, name, key, self.manager.migrations())
-            .of_game(&self.profile, &self.data_version)
-    }
-
-    /// Asks for a save, which later ticks carry out. The game is captured when its turn comes.
-    pub fn request_save(&mut self, request: impl Into<SaveRequest<E>>) -> RequestId {
-        self.push_save(request.into(), Asker::Game)
-    }
-
-    pub(crate) fn push_save(&mut self, mut request: SaveRequest<E>, asker: Asker) -> RequestId {
-        let (id, moment) = (request.id(), request.moment.take());
-        let save = Save {
-            request,
-            moment: moment.unwrap_or_else(|| self.moment()),
-            asker,
-        };
-        self.schedule.push(id, Request::Save(save))
-    }
-
-    /// Asks for a load or a new game, which later ticks carry out.
-    pub fn request_load(&mut self, request: impl Into<LoadRequest<E>>) -> RequestId {
-        let mut request = request.into();
-        let moment = request.moment.take().unwrap_or_else(|| self.moment());
-        (self.schedule).push(request.id(), Request::Load(request, moment))
-    }
-
-    /// Asks to end a playthrough for good, as for permadeath or "delete character". Its slots,
-    /// autosaves, backups, kept saves and checkpoints go, and nothing of any other. The next sync
-    /// removes their copies.
-    ///
-    /// If it is the running one, its waiting saves and any later ones fail with
-    /// [`Error::GameEnded`]. The request cannot be cancelled, and dropping `Saves` carries it out.
-    ///
-    /// ```
-    /// use savestone::{LoadRequest, Saves, Slots};
-    ///
-    /// let mut saves = Saves::new(Slots::in_memory());
-    /// saves.save("hero")?;
-    /// saves.request_erase(saves.playthrough());
-    /// assert!(saves.load(LoadRequest::latest()).is_err_and(|error| error.is_missing()));
-    /// # Ok::<(), savestone::Error>(())
-    /// ```
-    pub fn request_erase(&mut self, request: impl Into<EraseRequest>) -> RequestId {
-        let mut request = request.into();
-        let moment = request.moment.take().unwrap_or_else(|| self.moment());
-        self.note_erased(request.playthrough);
-        let erasing = Erasing::new(request.playthrough, moment);
-        self.schedule.push(request.id(), Request::Erase(erasing))
-    }
-
-    /// What a request that is made now belongs to.
-    pub fn moment(&self) -> Moment {
-        Moment {
-            profile: self.profile.clone(),
-            is_held: self.timer.is_held(),
-            has_ended: self.game.status != Status::Playing,
-        }
-    }
-
-    /// Says that the player has left the game, as for the main menu. Nothing autosaves until the next
-    /// load or new game. Saves that were asked for before this are still made.
-    pub fn end_game(&mut self) {
-        if self.game.status == Status::Playing {
-            self.game.status = Status::Ended;
-        }
-    }
-
-    /// Whether a game has begun, with a load, a new game, a save, a `put` or an actor, and has
-    /// not [ended](Self::end_game).
-    pub fn is_in_progress(&self) -> bool {
-        self.game.status == Status::Playing && self.timer.has_started()
-    }
-
-    /// Whether a request has yet to end.
-    pub fn is_busy(&self) -> bool {
-        self.schedule.is_busy()
-    }
-
-    /// Whether the game is half restored, so that gameplay must not run.
-    pub fn is_restoring(&self) -> bool {
-        self.manager.is_restoring()
-    }
-
-    /// The autosave interval, and how many autosaves are kept.
-    pub fn autosave(&self) -> &Autosave {
-        &self.timer.settings
-    }
-
-    /// The autosave settings, to change them.
-    pub fn autosave_mut(&mut self) -> &mut Autosave {
-        &mut self.timer.settings
-    }
-
-    /// Keeps autosaves waiting until the result is dropped.
-    pub fn hold_autosave(&self) -> AutosaveHold {
-        self.timer.hold()
-    }
-
-    /// Whether a part of the running game failed to load. Autosave is then paused, and the slot that
-    /// it came from is only overwritten by force.
-    pub fn is_partly_loaded(&self) -> bool {
-        self.game.ancestry.origin.is_partial()
-    }
-
-    /// Goes on with a partly loaded game as if it were whole, or with a blank one whose first load
-    /// failed, and lifts the guard on saves.
-    pub fn accept_partial_load(&mut self) {
-        self.game.ancestry.origin.accept_partial();
-        if self.game.start == Start::Failed {
-            self.game.start = Start::Made;
-        }
     }
 
     /// Frees a checkpoint, and says whether there was one.

@@ -106,3 +106,21 @@ fn data_that_is_only_carried_moves_to_the_current_key() {
         "butler"
     );
 }
+
+#[test]
+fn saves_are_kept_ordered_and_erased_under_a_key_and_across_a_change_of_it() {
+    let dir = folder();
+    let mut first = locked(&dir, key(1).seal_header());
+    save_gold(&mut first, "hero", 250);
+    let both = key(2)
+        .with_old_key(EncryptionKey::new([1; 32]))
+        .seal_header();
+    let mut saves = locked(&dir, both);
+    (0..5).for_each(|gold| save_gold(&mut saves, "hero", gold));
+    saves.save("other").unwrap();
+    assert_eq!(saves.list().wait().unwrap()[0].name, "other");
+
+    saves.erase(saves.playthrough()).unwrap();
+    assert_eq!(saves.slots().recoverable().wait().unwrap().len(), 1);
+    assert_eq!(kept_gold(&mut saves), [250]);
+}

@@ -1,6 +1,6 @@
 use std::fs::File;
 
-use savestone_format::LineageOrder;
+use savestone_format::{Branch, LineageOrder};
 use serde_json::json;
 
 use crate::support::{Desk, Mood, Pet, assert_same, components, run, sample, state};
@@ -167,4 +167,25 @@ fn a_file_is_replaced_only_by_force_and_a_save_never_by_an_export() {
         (&json!(false), &json!(6))
     );
     assert_same(&desk.load("b.sav"), &desk.load("a.sav"));
+}
+
+#[test]
+fn the_history_survives_an_export_and_an_edit_supersedes_nothing() {
+    let mut game = sample();
+    game.stored_history = Some(Branch::default().add(&game.header));
+    let desk = Desk::with(&game);
+    assert_same(&desk.import(desk.export()), &game);
+
+    let edited =
+        desk.import(desk.edited(|json| json["statics"]["game"]["value"]["gold"] = 1.into()));
+    let [edited, original] = [edited.history(), game.history()];
+    assert!(edited.came_from(&original));
+    assert!(!edited.descends_from(&original) && !original.descends_from(&edited));
+
+    desk.write(
+        "bad.json",
+        desk.edited(|json| json["history"] = "AAAA".into()),
+    );
+    desk.run("import bad.json -o c.sav", 1)
+        .says("not a save's history");
 }

@@ -5,6 +5,7 @@ mod damage;
 #[cfg(feature = "encryption")]
 mod encryption;
 mod forge;
+mod history;
 mod id_lists;
 mod limits;
 mod lineage;

@@ -147,7 +147,7 @@ fn a_file_that_cannot_be_read_fails_it_until_it_can() {
 }
 
 #[test]
-fn sync_does_not_revive_a_run_from_saves_that_have_no_history() {
+fn saves_with_no_history_that_the_erase_never_saw_are_reported_and_stay() {
     let (dir, cloud) = (folder(), Slots::in_memory());
     let run = PlaythroughId::random();
     for (slots, slot, hours) in [
@@ -162,8 +162,13 @@ fn sync_does_not_revive_a_run_from_saves_that_have_no_history() {
     }
     let mut saves = open(&dir);
     saves.erase(run).unwrap();
-    assert_eq!(sync(&mut saves, &cloud).outlived_erase.len(), 1);
-    assert_eq!(slot_names(&mut saves), ["later"]);
+    // Less play time does not make one an ancestor: an older build may have gone back.
+    assert_eq!(sync(&mut saves, &cloud).outlived_erase.len(), 2);
+    assert_eq!(slot_names(&mut saves), ["earlier", "later"]);
+
+    saves.erase(run).unwrap();
+    sync(&mut saves, &cloud);
+    assert!(held(&cloud).is_empty());
 }
 
 #[test]

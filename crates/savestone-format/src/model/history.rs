@@ -91,19 +91,6 @@ impl History {
         })
     }
 
-    /// Whether this came from `other`, or may have: a build that kept no history made both `other`
-    /// and an ancestor with at least as much play time.
-    pub fn may_have_come_from(&self, other: &Self) -> bool {
-        let is_unlisted = other
-            .runs
-            .first()
-            .is_some_and(|tip| tip.play_time == other.unlisted_until && !tip.play_time.is_zero());
-        self.came_from(other)
-            || (is_unlisted
-                && self.playthrough == other.playthrough
-                && other.unlisted_until <= self.unlisted_until)
-    }
-
     /// How much of this save's play time the save `other` lacks.
     ///
     /// Where neither lists its ancestors, saves of one playthrough are taken to share their past.
@@ -183,18 +170,14 @@ impl History {
 
     /// A history that [came from](Self::came_from) each of these, and is that of no save.
     pub fn union<'a>(histories: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut runs, mut unlisted_until) = (Vec::<HistoryRun>::new(), Duration::ZERO);
-        for history in histories {
-            runs.extend(&history.runs);
-            unlisted_until = unlisted_until.max(history.unlisted_until);
-        }
+        let all = histories.into_iter().flat_map(|history| &history.runs);
+        let mut runs: Vec<_> = all.copied().collect();
         runs.sort_by_key(|run| (run.id, std::cmp::Reverse(run.depth)));
         runs.dedup_by_key(|run| run.id);
         runs.sort_by_key(|run| std::cmp::Reverse(run.depth));
         runs.truncate(Self::MAX_STORED_RUNS as usize);
         Self {
             runs,
-            unlisted_until,
             ..Self::default()
         }
     }

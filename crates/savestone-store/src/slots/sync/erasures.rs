@@ -58,7 +58,7 @@ async fn apply(
     for save in saves {
         let playthrough = save.header.playthrough;
         let mut markers = erased.get(&playthrough).into_iter().flatten();
-        if markers.any(|marker| marker.may_have_come_from(&save.history)) {
+        if markers.any(|marker| marker.came_from(&save.history)) {
             match space.remove_held(&save).await {
                 // It has been played on just now, and the next sync reports that.
                 Err(StoreError::Conflict { .. }) => {}

@@ -31,12 +31,15 @@ fn the_first_example_saves_to_the_data_folder_and_loads() {
 
     let home = tempfile::tempdir().unwrap();
     let folders = ["HOME", "XDG_DATA_HOME", "APPDATA", "LOCALAPPDATA"];
-    let child = Command::new(env::current_exe().unwrap())
-        .arg("the_first_example_saves_to_the_data_folder_and_loads")
-        .env(IS_CHILD, "1")
-        .envs(folders.map(|name| (name, home.path())))
-        .output()
-        .unwrap();
-    assert!(child.status.success(), "{child:?}");
+    // The second launch is a blank game that saves over the first.
+    for _ in 0..2 {
+        let child = Command::new(env::current_exe().unwrap())
+            .arg("the_first_example_saves_to_the_data_folder_and_loads")
+            .env(IS_CHILD, "1")
+            .envs(folders.map(|name| (name, home.path())))
+            .output()
+            .unwrap();
+        assert!(child.status.success(), "{child:?}");
+    }
     assert!(holds(home.path(), "quick.sav"));
 }

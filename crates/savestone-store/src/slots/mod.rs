@@ -134,6 +134,7 @@ impl Slots {
     /// [`data`](Self::data), each file has the bound to itself.
     ///
     /// With 0, every save rotates away like any backup. That is the default if there are no backups.
+    /// Saves with neither a playthrough nor a history always do.
     #[must_use]
     pub fn with_kept(mut self, count: usize) -> Self {
         Arc::make_mut(&mut self.space.settings).kept = Some(count);

@@ -52,6 +52,8 @@ pub(crate) struct Life {
     pub(crate) model: Model,
     /// The event behind each file that has been in a slot. Sync copies files unchanged.
     events: HashMap<Bytes, EventId>,
+    /// The event behind the last good file of each slot.
+    last_events: HashMap<(Place, String), EventId>,
     /// Whether the histories in the files say just what the model does. They may err towards
     /// keeping, and the order in which kept saves go is then not checked.
     pub(crate) is_exact: bool,
@@ -77,6 +79,7 @@ impl Life {
             wall_clocks: [START; 2].map(|now| Arc::new(now.into())),
             model: Model::default(),
             events: HashMap::new(),
+            last_events: HashMap::new(),
             is_exact: true,
             log: Vec::new(),
             counts: BTreeMap::new(),
@@ -147,6 +150,9 @@ impl Life {
             if let (Some(save), None) = (file.save, self.events.get(&file.bytes)) {
                 let event = self.model.add_event(save, kind, seen);
                 self.events.insert(file.bytes.clone(), event);
+            }
+            if let Some(&event) = self.events.get(&file.bytes) {
+                self.last_events.insert((place, file.slot.clone()), event);
             }
         }
         self.check_losses(place, &before, excuse)?;
@@ -229,8 +235,13 @@ impl Life {
             .find(|file| Some(&file.slot) == slot.as_ref());
         let mut all = self.events_in(place);
         all.retain(|&event| self.model.events[event].kind != EventKind::Idle);
+        let damaged = folder.slot_files().filter(|file| file.save.is_none());
+        let damaged: Vec<_> = damaged
+            .filter_map(|file| self.last_events.get(&(place, file.slot.clone())).copied())
+            .collect();
         let is_right = found.map_or(all.is_empty(), |file| {
-            self.model.may_continue(self.events[&file.bytes], &all)
+            self.model
+                .may_continue(self.events[&file.bytes], &all, &damaged)
         });
         if !is_right {
             let save = found.and_then(|file| file.save);

@@ -92,12 +92,19 @@ impl Model {
     }
 
     /// Whether "continue" may load the file of `found`, in a folder whose good slots hold `all`.
-    /// Of saves that devices made without knowing of each other, either will do.
-    pub(crate) fn may_continue(&self, found: EventId, all: &[EventId]) -> bool {
+    /// Of saves that devices made without knowing of each other, either will do. The side that
+    /// won a conflict is still the player's choice once its file is among the `damaged`.
+    pub(crate) fn may_continue(
+        &self,
+        found: EventId,
+        all: &[EventId],
+        damaged: &[EventId],
+    ) -> bool {
         let event = |id: EventId| &self.events[id];
         let is_after = |later: EventId, earlier: EventId| event(later).after.contains(&earlier);
         let mut last = all
             .iter()
+            .chain(damaged)
             .filter(|&&id| !all.iter().any(|&it| is_after(it, id)));
         last.any(|&last| {
             last == found

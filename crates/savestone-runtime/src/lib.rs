@@ -31,17 +31,18 @@ mod engine;
 mod error;
 mod host;
 mod limits;
+mod load;
 mod manager;
 mod model;
-mod names;
 mod parallel;
-mod prepare;
-mod process;
+mod progress;
 mod registry;
-mod rewrite;
+mod report;
+mod save;
+mod schema;
 mod settings;
 mod shared;
-mod snapshot;
+mod state;
 // For the test kit of the `savestone` crate, and outside the promise of a stable API.
 #[cfg(feature = "tracer")]
 #[doc(hidden)]
@@ -49,26 +50,27 @@ pub mod tracer;
 mod versions;
 mod world;
 
-pub use engine::{Engine, Marks, Mutates, NoWorld, Relation, Stores};
-pub use error::RuntimeError;
+pub use engine::{
+    Engine, IntoSaved, Marks, Mutates, NoWorld, Relation, Restoring, SavedType, Stores, Storing,
+};
+pub use error::{FailureKind, ModelFailure, RecordType, RuntimeError};
 pub use host::Host;
-pub use manager::{Manager, Retention};
+pub use load::{Depth, Preparation, PreparedLoad};
+pub use manager::{Finished, Manager, ProcessId, Retention, Step};
 pub use model::{
     ActorCollector, ActorOptions, ActorTransform, ActorWorld, Collector, CollectorId, LoadTarget,
-    LoadType, Model, ModelContext, ModelFactory, Object, Purpose, ReadySignal, RecordType,
-    RegisterOptions, Saveable, Selection, SpawnRequest, StaticModel, Teleport, TransformFlags,
-    read_static, write_static,
+    LoadType, Model, ModelContext, ModelFactory, Object, Purpose, ReadySignal, RegisterOptions,
+    Saveable, Selection, SpawnRequest, StaticModel, Teleport, TransformFlags, read_static,
+    write_static,
 };
-pub use prepare::{Depth, Preparation, PreparedLoad, Tolerance};
-pub use process::{
-    Boundary, FailureKind, Finished, ModelFailure, ProcessId, ProcessReport, Progress, Step,
-};
-pub use registry::{IntoSaved, Registry, Restoring, SavedType, Storing, Visit};
+pub use progress::{Boundary, Progress};
+pub use registry::{Registry, Visit};
+pub use report::ProcessReport;
+pub use save::Snapshot;
 pub use savestone_format as format;
 pub use savestone_format::RegionName;
 pub use savestone_serial as serial;
 pub use savestone_serial::{PersistentId, SaveKey};
-pub use settings::{Clock, Pace, Settings};
+pub use settings::{Clock, Pace, Settings, Tolerance};
 pub use shared::Shared;
-pub use snapshot::Snapshot;
 pub use world::global_region;

@@ -1,6 +1,9 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use savestone_format::WriteOptions;
+use savestone_serial::{Code, ImportReport};
+
+use crate::RuntimeError;
 
 /// How the manager spends its time.
 #[derive(Clone, Debug)]
@@ -98,5 +101,35 @@ impl Budget {
 
     pub(crate) fn is_spent(&self) -> bool {
         self.pace == Pace::Frame && self.settings.clock.now() >= self.deadline
+    }
+}
+
+/// What to do about data that cannot be read, or cannot be saved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tolerance {
+    /// Refuse the load or save, and leave the game untouched.
+    #[default]
+    Strict,
+    /// Go on with the rest. Each loss is an error in the report, and what a load did not read is
+    /// carried on.
+    BestEffort,
+}
+
+impl Tolerance {
+    /// Passes an error on, or with best effort moves it into the report.
+    pub(crate) fn absorb<T>(
+        self,
+        result: Result<T, RuntimeError>,
+        report: &mut ImportReport,
+    ) -> Result<Option<T>, RuntimeError> {
+        match (result, self) {
+            (Err(error), Self::BestEffort) => {
+                report.add_error(Code::UNREADABLE, "", error.to_string());
+                report.count_skipped(1);
+                Ok(None)
+            }
+            (result, _) => result.map(Some),
+        }
     }
 }

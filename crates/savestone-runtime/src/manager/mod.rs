@@ -4,19 +4,25 @@ mod objects;
 mod queue;
 mod records;
 mod regions;
+mod rewrite;
+mod step;
 
 use std::{collections::VecDeque, fmt, sync::Arc};
 
 use savestone_serial::Migrations;
 
 use self::queue::Queued;
-pub use self::records::Retention;
+pub use self::{
+    records::Retention,
+    step::{Finished, ProcessId, Step},
+};
 use crate::{
-    Engine, Host, Object, Pace, ProcessReport, Registry, RuntimeError, Settings, Step,
+    Engine, Host, Object, Pace, ProcessReport, Registry, RuntimeError, Settings,
     error::guarded,
+    load::Arrival,
     model::OnLoaded,
-    process::{Arrival, Game, Tick},
     settings::Budget,
+    state::{Game, Tick},
 };
 
 /// Holds the records of one running game, and moves state between them and the game.

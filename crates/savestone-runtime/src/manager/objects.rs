@@ -5,10 +5,7 @@ use savestone_serial::{KeyIssue, SaveKey, check_keys};
 use super::Manager;
 use crate::{
     Collector, CollectorId, Engine, Host, Object, Pace, ProcessReport, RegisterOptions,
-    RuntimeError, Selection,
-    model::OnLoaded,
-    process::{Arrival, Tick},
-    settings::Budget,
+    RuntimeError, Selection, load::Arrival, model::OnLoaded, settings::Budget, state::Tick,
     world::Created,
 };
 

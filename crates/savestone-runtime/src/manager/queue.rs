@@ -4,14 +4,19 @@ use std::sync::Arc;
 
 use savestone_format::SaveGame;
 
-use super::Manager;
+use super::{
+    Manager,
+    step::{Finished, ProcessId, Step},
+};
 use crate::{
-    Depth, Engine, Finished, Host, Pace, Preparation, PreparedLoad, ProcessId, ProcessReport,
-    RuntimeError, Selection, Snapshot, Step, Tolerance,
+    Depth, Engine, Host, Pace, Preparation, PreparedLoad, ProcessReport, RuntimeError, Selection,
+    Snapshot, Tolerance,
+    load::{PartLoad, Restore, Source, open_objects, validate},
     model::Statics,
-    prepare::open_objects,
-    process::{Advance, PartLoad, Restore, Save, Source, Tick, validate},
+    progress::Advance,
+    save::Save,
     settings::Budget,
+    state::Tick,
 };
 
 enum Process<E: Engine> {
@@ -22,12 +27,15 @@ enum Process<E: Engine> {
 
 impl<E: Engine> Process<E> {
     /// After a panic, the next call goes on past the work that panicked.
-    fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
-        match self {
-            Self::Save(save) => save.advance(tick),
-            Self::Load(load) => load.advance(tick),
-            Self::Restore(restore) => restore.advance(tick),
-        }
+    fn advance(
+        &mut self,
+        tick: &mut Tick<'_, E>,
+    ) -> Result<Advance<Option<Snapshot>>, RuntimeError> {
+        Ok(match self {
+            Self::Save(save) => save.advance(tick)?.map(Some),
+            Self::Load(load) => load.advance(tick)?.map(|()| None),
+            Self::Restore(restore) => restore.advance(tick)?.map(|()| None),
+        })
     }
 
     fn cancel(&mut self, tick: &mut Tick<'_, E>) {
@@ -232,8 +240,7 @@ impl<E: Engine> Manager<E> {
         }
         let result = match advance {
             Err(error) => Err(error),
-            Ok(Advance::Loaded) => Ok(None),
-            Ok(Advance::Saved(snapshot)) => Ok(Some(*snapshot)),
+            Ok(Advance::Done(snapshot)) => Ok(snapshot),
             Ok(Advance::Working(progress)) => {
                 return Step::Working(self.resume_later(queued), progress);
             }
@@ -256,7 +263,7 @@ impl<E: Engine> Manager<E> {
         Queued {
             process, report, ..
         }: &mut Queued<E>,
-    ) -> Result<Advance, RuntimeError> {
+    ) -> Result<Advance<Option<Snapshot>>, RuntimeError> {
         loop {
             match self.with_tick(host, budget.clone(), report, |tick| process.advance(tick)) {
                 Err(panic) if process.has_touched_the_game() => report.note_panic(Err(panic)),

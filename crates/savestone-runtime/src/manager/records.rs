@@ -6,13 +6,13 @@ use savestone_format::SaveGame;
 use savestone_serial::{ImportReport, Key};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::Manager;
+use super::{Manager, rewrite};
 use crate::{
     Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel, limits,
-    model::{Statics, log, read_static},
-    prepare::open_objects,
-    registry::Schema,
-    rewrite,
+    load::open_objects,
+    model::{Statics, log},
+    read_static,
+    schema::Schema,
 };
 
 /// What becomes of cached and static models when the manager gets other records.

@@ -5,10 +5,8 @@ use savestone_serial::{Code, PersistentId, SaveKey};
 
 use super::Manager;
 use crate::{
-    Engine, Host, ProcessReport, Purpose, RuntimeError, Selection, Tolerance,
-    error::attempt,
-    process::{Saver, Tick},
-    world::{Omissions, is_global},
+    Engine, Host, ProcessReport, RuntimeError, Selection, Tolerance, save::leave_region,
+    world::is_global,
 };
 
 impl<E: Engine> Manager<E> {
@@ -82,7 +80,9 @@ impl<E: Engine> Manager<E> {
         duplicate
             .filter(|_| tolerance == Tolerance::Strict)
             .map_or(Ok(()), Err)?;
-        self.with_game(host, &mut report, |tick| leave(tick, region, tolerance))?;
+        self.with_game(host, &mut report, |tick| {
+            leave_region(tick, region, tolerance)
+        })?;
         if report.notes.count_code(Code::PANICKED) > 0 {
             // The world may hold what is stored too, which matters beyond this call.
             self.arrived.notes.append(&report.notes, "");
@@ -131,49 +131,4 @@ impl<E: Engine> Manager<E> {
             Ok(tick.game.world.atlas.revive(key))
         })
     }
-}
-
-fn leave<E: Engine>(
-    tick: &mut Tick<'_, E>,
-    region: &RegionName,
-    tolerance: Tolerance,
-) -> Result<(), RuntimeError> {
-    let mut census = tick.game.world.take_census(tick.host.world, tick.registry);
-    let actors = tick.game.world.actors_in(region);
-
-    let (models, mut stage) = tick.stage();
-    let mut found = models.find(Purpose::Save, &Selection::all_models(), &stage);
-    found.keep_only(|entity| actors.contains(&entity));
-    let keys: Vec<_> = found.objects.keys().cloned().collect();
-    let mut saver = Saver::new();
-    saver.add(found, models, &mut stage);
-    saver.advance(models, &mut stage);
-    saver.capture(models, &mut stage);
-    if tolerance == Tolerance::Strict
-        && let Some(failure) = tick.report.failed.pop()
-    {
-        return Err(RuntimeError::Model(Box::new(failure)));
-    }
-    if !keys.is_empty() {
-        // Hooks have had the world in their hands.
-        census = tick.game.world.take_census(tick.host.world, tick.registry);
-    }
-
-    let file = &tick.budget.settings.file;
-    tick.game.world.leave(
-        tick.host.world,
-        tick.registry,
-        (region, &census),
-        file,
-        &mut Omissions {
-            tolerance,
-            limits: file.limits,
-            report: &mut tick.report.notes,
-        },
-    )?;
-    tick.report.actors = actors.len();
-    attempt(&mut tick.report.notes, "dropping models", |_| {
-        tick.game.models.set_aside(keys, &tick.game.world)
-    });
-    Ok(())
 }

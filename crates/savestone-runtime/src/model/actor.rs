@@ -5,7 +5,7 @@ use std::sync::Arc;
 use savestone_serial::{BoxError, Key, SaveKey};
 use serde::{Deserialize, Serialize};
 
-use super::{LoadTarget, Model, ModelContext, ModelFactory, Object};
+use super::{LoadTarget, Model, context::ModelContext, factory::ModelFactory, object::Object};
 use crate::Engine;
 
 /// Where an actor is.

@@ -5,8 +5,8 @@ use savestone_serial::{
     Awaited, BoxError, ByteOutcome, ByteSaveable, Done, Migrations, SaveKey, SaveTiming,
 };
 
-use super::{LoadTarget, Model, ModelContext, Object, factory::Instance};
-use crate::{Engine, Host, RuntimeError, error::guarded, registry::Decoded};
+use super::{LoadTarget, Model, context::ModelContext, factory::Instance, object::Object};
+use crate::{Engine, Host, RuntimeError, error::guarded, schema::Decoded};
 
 /// The type name of its records. The object's tag follows, so that the header has each tag's version.
 const BYTES: &str = "savestone.bytes";
@@ -17,7 +17,7 @@ pub(crate) fn is_byte_record(record: &Record) -> bool {
 }
 
 /// Refuses a record that a newer build wrote for this object.
-pub(crate) fn check_version<E: Engine>(
+pub(crate) fn check_byte_version<E: Engine>(
     key: &SaveKey,
     record: &Record,
     object: &Object<E>,

@@ -2,7 +2,7 @@ use std::{fmt, hash::BuildHasher, marker::PhantomData, sync::Arc};
 
 use savestone_serial::SaveKey;
 
-use super::{Object, Saveable};
+use super::object::{Object, Saveable};
 use crate::{Engine, Host, Mutates, RuntimeError, error::guarded};
 
 /// What objects are being collected for.

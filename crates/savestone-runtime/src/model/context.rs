@@ -9,7 +9,7 @@ use std::{
 
 use savestone_serial::{ImportReport, PersistentId, SaveKey};
 
-use super::{Object, Saveable};
+use super::object::{Object, Saveable};
 use crate::{Engine, Host, RuntimeError, world::WorldState};
 
 /// What a model's hooks can reach: its object, the game, and a place for warnings.

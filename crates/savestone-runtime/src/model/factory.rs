@@ -4,10 +4,10 @@ use savestone_format::Record;
 use savestone_serial::{BoxError, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{LoadTarget, Model, ModelContext, Object};
+use super::{LoadTarget, Model, context::ModelContext, object::Object};
 use crate::{
     Engine,
-    registry::{Decoded, Schema, unpack_one},
+    schema::{Decoded, Schema, unpack_one},
 };
 
 type Make<E> = dyn Fn(&Schema) -> Box<dyn Instance<E>> + Send + Sync;

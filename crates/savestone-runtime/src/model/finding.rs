@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use savestone_serial::{Actor, KeyTrust, ObjectDescription, SaveKey};
 
 use super::{
-    CollectorId, Object, Purpose, Saveable, Selection,
-    collector::Chosen,
+    collector::{Chosen, CollectorId, Purpose, Selection},
+    factory::ModelFactory,
+    object::{Object, Saveable},
     table::{ModelType, Models, Stage},
 };
 use crate::{
@@ -256,7 +257,7 @@ impl<E: Engine> Models<E> {
         let Some((key, saves_bytes)) = answers else {
             return Ok(None);
         };
-        let last = |accepts: &dyn Fn(&super::ModelFactory<E>) -> bool| {
+        let last = |accepts: &dyn Fn(&ModelFactory<E>) -> bool| {
             registry
                 .models
                 .iter()

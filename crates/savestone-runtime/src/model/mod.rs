@@ -8,6 +8,7 @@ mod factory;
 mod finding;
 mod newcomers;
 mod object;
+mod readiness;
 mod register;
 mod statics;
 mod table;
@@ -29,11 +30,12 @@ pub use self::{
     statics::{StaticModel, read_static, write_static},
 };
 pub(crate) use self::{
-    bytes::check_version as check_byte_version,
+    bytes::check_byte_version,
     finding::{Found, is_of_unsaved_entity},
     newcomers::Newcomers,
+    readiness::{Failure, in_hook, poll},
     register::OnLoaded,
-    statics::{Statics, log, open as open_static},
+    statics::{Statics, log, open_static},
     table::{ModelType, Models, Stage, Ticket, decode_state},
 };
 use crate::{Engine, FailureKind};
@@ -201,14 +203,4 @@ pub enum LoadTarget {
     Ready,
     /// Keep the record, and apply it when its object appears.
     Absent,
-}
-
-/// The space of keys that a record is in. The same key may be in both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum RecordType {
-    /// The record of a [`Model`].
-    Collected,
-    /// The record of a [`StaticModel`], a resource, or a value of `put`.
-    Static,
 }

@@ -2,7 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{Models, Object, Purpose, Selection, Stage};
+use super::{
+    collector::{Purpose, Selection},
+    object::Object,
+    table::{Models, Stage},
+};
 use crate::{Engine, error::guarded};
 
 /// Remembers which objects have been looked at, so that a tick makes keys only for new ones.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use foldhash::HashMap;
 
-use super::{Object, Purpose};
+use super::{collector::Purpose, object::Object};
 use crate::{Engine, Host, ProcessReport};
 
 pub(crate) type OnLoaded = Box<dyn FnOnce(&ProcessReport) + Send>;

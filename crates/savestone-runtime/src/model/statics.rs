@@ -14,7 +14,7 @@ use crate::{
     RuntimeError, Shared,
     error::guarded,
     limits,
-    registry::{Schema, encode_one, require_values},
+    schema::{Schema, encode_one, require_values},
     shared::lock_now,
 };
 
@@ -189,7 +189,7 @@ impl Statics {
     ) -> Result<Option<Arc<Record>>, RuntimeError> {
         self.records
             .get(name)
-            .map(|section| open(name, section, limits))
+            .map(|section| open_static(name, section, limits))
             .transpose()
     }
 
@@ -360,7 +360,7 @@ impl Statics {
     }
 }
 
-pub(crate) fn open(
+pub(crate) fn open_static(
     name: &str,
     section: &Section<Record>,
     limits: &Limits,

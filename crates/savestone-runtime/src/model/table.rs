@@ -7,18 +7,18 @@ use savestone_format::{ObjectRecord, PlaythroughId, Record};
 use savestone_serial::{BoxError, ImportReport, SaveKey};
 
 use super::{
-    Collector, ModelContext, Newcomers, Object, ReadySignal,
     bytes::{ByteModel, is_byte_record},
+    collector::Collector,
+    context::{ModelContext, ReadySignal},
     factory::Instance,
-    is_of_unsaved_entity,
+    finding::is_of_unsaved_entity,
+    newcomers::Newcomers,
+    object::Object,
     register::Registered,
 };
 use crate::{
     Engine, FailureKind, Host, ModelFailure, ProcessReport, RecordType, Registry, RuntimeError,
-    error::guarded,
-    registry::{Decoded, Kind},
-    settings::Budget,
-    world::WorldState,
+    error::guarded, registry::Kind, schema::Decoded, settings::Budget, world::WorldState,
 };
 
 /// Which kind of model an object or a record has.

@@ -1,13 +1,5 @@
 //! Everything that a game declares before it saves or loads.
 
-mod context;
-mod disguise;
-mod finding;
-mod into_saved;
-mod probe;
-mod read_back;
-mod saved_type;
-mod schema;
 mod values;
 
 use std::{
@@ -20,18 +12,10 @@ use savestone_format::RegionName;
 use savestone_serial::{BoxError, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
-pub(crate) use self::schema::{
-    Decoded, Schema, Stored, encode_one, miscounted, require_values, unpack, unpack_one,
-};
-pub use self::{
-    context::{Restoring, Storing},
-    into_saved::IntoSaved,
-    saved_type::SavedType,
-};
-pub(crate) use self::{read_back::Fingerprint, saved_type::WriteFailure};
 use crate::{
-    Engine, ModelFactory, Relation, RuntimeError, Stores,
-    world::{Accessed, Column, Link, Lone, RESERVED_PREFIX},
+    Engine, IntoSaved, ModelFactory, Relation, RuntimeError, SavedType, Stores,
+    schema::Schema,
+    world::{Accessed, CLASS, Column, Link, Lone, RESERVED_PREFIX},
 };
 
 /// Whether a region is being built for the first time in this playthrough.
@@ -261,7 +245,7 @@ impl<E: Engine> Registry<E> {
         // The list is never empty, which tells a captured region from one that only received actors.
         names
             .map(|(name, _)| name.to_string())
-            .chain([crate::world::CLASS.to_owned()])
+            .chain([CLASS.to_owned()])
             .collect()
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use savestone_format::Record;
 use savestone_serial::ImportReport;
 
-use super::{Kind, Registry, Schema};
-use crate::{Engine, RuntimeError};
+use super::{Kind, Registry};
+use crate::{Engine, RuntimeError, schema::Schema};
 
 impl<E: Engine> Registry<E> {
     /// Makes `schema` the one that loads read its name with.

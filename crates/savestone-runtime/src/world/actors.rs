@@ -202,13 +202,13 @@ impl<E: Engine> Actors<E> {
     /// Names an actor in a message.
     pub(crate) fn describe(&self, entity: E::Entity) -> String {
         match self.get(entity) {
-            Some(actor) => describe(actor.id, actor.key()),
+            Some(actor) => describe_actor(actor.id, actor.key()),
             None => format!("entity {entity:?}"),
         }
     }
 }
 
-pub(crate) fn describe(id: PersistentId, key: Option<&SaveKey>) -> String {
+pub(crate) fn describe_actor(id: PersistentId, key: Option<&SaveKey>) -> String {
     match key {
         Some(key) => format!("actor {:?}", key.as_str()),
         None => format!("actor {id}"),

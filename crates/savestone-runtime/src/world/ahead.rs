@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Engine, RuntimeError, parallel,
-    registry::{Fingerprint, Schema},
+    schema::{Fingerprint, Schema},
 };
 
 /// How many values are encoded between two looks at the clock.

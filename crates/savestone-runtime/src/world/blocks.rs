@@ -6,7 +6,7 @@ use savestone_format::{Block, IdList, Record};
 use savestone_serial::{EncodeError, Encoder, PersistentId, ValueLimits};
 
 use super::roster::{Roster, Seat};
-use crate::{RuntimeError, error::guarded, parallel, registry::WriteFailure};
+use crate::{RuntimeError, engine::WriteFailure, error::guarded, parallel};
 
 /// A block holds at most this many values, so that blocks can be worked on side by side.
 const BLOCK_VALUES: usize = 4096;

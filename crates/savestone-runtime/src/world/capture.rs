@@ -7,17 +7,21 @@ use savestone_serial::{Code, Encoder, ImportReport, ValueLimits};
 use serde::Serialize;
 
 use super::{
-    CapturedWorld, Census, Column, Lone, Omissions, WorldState,
+    WorldState,
     actors::{Actor, RegionSlot},
     ahead::{Ahead, Pass},
     blocks::{Blocks, Label, Rows},
-    column::Scene,
+    captured::CapturedWorld,
+    census::Census,
+    column::{Column, Scene},
     global_region,
+    lone::Lone,
+    omissions::Omissions,
     roster::{Roster, Seat},
     rows::{self, CLASS, MARKER, REGISTERED},
 };
 use crate::{
-    Engine, Registry, RuntimeError, Tolerance, limits, names::check_key, parallel, registry::Kind,
+    Engine, Registry, RuntimeError, Tolerance, limits, parallel, registry::Kind, schema::check_key,
 };
 
 /// Where one group of a roster goes.

@@ -14,8 +14,9 @@ use super::{
 };
 use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
+    engine::WriteFailure,
     error::guarded,
-    registry::{Decoded, Fingerprint, Schema, WriteFailure},
+    schema::{Decoded, Fingerprint, Schema},
 };
 
 /// What a capture reads.

@@ -7,10 +7,11 @@ use savestone_format::{IdList, Region, RegionName};
 use savestone_serial::{Code, ImportReport, PersistentId, SaveKey};
 
 use super::{
-    Atlas, DecodedRegion, Decoder, WorldState,
+    WorldState,
     actors::{Origin, Placement, RegionSlot},
+    atlas::Atlas,
     column::Revived,
-    decode::{Part, Position},
+    decode::{DecodedRegion, Decoder, Part, Position},
     describe_region, global_region,
     placed::Candidate,
     rollback::Undo,

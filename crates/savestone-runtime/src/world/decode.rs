@@ -7,12 +7,17 @@ use savestone_serial::{Code, Encoder, ImportReport, Key, Message, PersistentId, 
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Atlas, Link, actors, describe_lone, describe_region,
+    actors::describe_actor,
+    atlas::Atlas,
+    describe_region,
+    links::Link,
+    lone::describe_lone,
     rows::{self, CLASS, MARKER, REGISTERED, Row},
 };
 use crate::{
     Engine, Registry, RuntimeError, Tolerance, parallel,
-    registry::{Decoded, Kind, Schema, Stored, unpack},
+    registry::Kind,
+    schema::{Decoded, Schema, Stored, unpack},
 };
 
 /// The place of an actor among the members of its region.
@@ -227,7 +232,7 @@ impl<E: Engine> Decoder<'_, E> {
         let record = |index: Option<usize>| match index.and_then(|index| positions.get(index)) {
             Some(&position) => {
                 let id = region.members[position as usize];
-                let actor = actors::describe(id, self.atlas.key(id));
+                let actor = describe_actor(id, self.atlas.key(id));
                 format!(
                     "{:?} of {actor} in {}",
                     schema.name,

@@ -7,20 +7,19 @@ use savestone_format::{Region, RegionName};
 use savestone_serial::{Code, ImportReport, Message, PersistentId, Severity};
 
 use super::{
-    Created, WorldState,
+    WorldState,
     actors::RegionSlot,
-    create::Placing,
+    create::{Created, Placing},
     decode::{Components, Part, Position},
-    describe_lone, global_region,
+    global_region,
     interleave::interleave,
+    is_global,
     lacking::Lacking,
-    links::Parked,
+    links::{Link, Parked},
+    lone::describe_lone,
     rows::{self, REGISTERED, Row},
 };
-use crate::{
-    Engine, Registry, Restoring, RuntimeError,
-    registry::{Decoded, Kind},
-};
+use crate::{Engine, Registry, Restoring, RuntimeError, registry::Kind, schema::Decoded};
 
 impl<E: Engine> WorldState<E> {
     /// Applies the stored values, and returns the actors that were restored.
@@ -290,7 +289,7 @@ impl<E: Engine> WorldState<E> {
         registry: &Registry<E>,
         placing: &Placing<E>,
         relation: usize,
-        links: Vec<(Position, super::Link)>,
+        links: Vec<(Position, Link)>,
     ) {
         for (position, link) in links {
             let (Some(entity), Some(target)) = (placing.entities[position as usize], link.target)
@@ -327,7 +326,7 @@ impl<E: Engine> WorldState<E> {
         };
         for region in self
             .live_regions()
-            .filter(|name| !super::is_global(name) && !is_new(name))
+            .filter(|name| !is_global(name) && !is_new(name))
         {
             for data in &registry.region_data {
                 data.repoint(world, region, revived, migrations);

@@ -4,8 +4,9 @@ use foldhash::HashSet;
 use savestone_serial::BoxError;
 
 use super::{
-    Outline, WorldState,
+    WorldState,
     actors::{Origin, RegionSlot},
+    decode::Outline,
     describe_region,
     owners::despawn,
     placed::Candidate,

@@ -3,11 +3,14 @@
 use savestone_format::{Record, RegionName};
 use savestone_serial::{Encoder, ImportReport, Migrations};
 
-use super::column::{Revived, Scene, repointed, restore_one, restore_unmapped, warn_dangling};
+use super::{
+    column::{Revived, Scene, repointed, restore_one, restore_unmapped, warn_dangling},
+    describe_region, is_global,
+};
 use crate::{
     Engine, Restoring, RuntimeError, SavedType,
     error::guarded,
-    registry::{Decoded, Schema},
+    schema::{Decoded, Schema},
 };
 
 /// A registered resource or kind of region data, with its Rust type erased. A resource is always
@@ -75,7 +78,7 @@ where
         region: &RegionName,
         report: &mut ImportReport,
     ) -> Result<Option<Record>, RuntimeError> {
-        let record = || describe(&self.saved.schema.name, region);
+        let record = || describe_lone(&self.saved.schema.name, region);
         let mut written = None;
         guarded(record, || {
             (self.read)(scene.world, region, &mut |value| {
@@ -129,10 +132,10 @@ where
 }
 
 /// Names a lone value in a message.
-pub(crate) fn describe(name: &str, region: &RegionName) -> String {
-    if super::is_global(region) {
+pub(crate) fn describe_lone(name: &str, region: &RegionName) -> String {
+    if is_global(region) {
         format!("{name:?}")
     } else {
-        format!("{name:?} of {}", super::describe_region(region))
+        format!("{name:?} of {}", describe_region(region))
     }
 }

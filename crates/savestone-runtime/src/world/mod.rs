@@ -35,7 +35,7 @@ use savestone_format::{Record, RegionName};
 use savestone_serial::{PersistentId, SaveKey};
 
 use self::{
-    actors::{Actor, Actors, RegionSlot},
+    actors::{Actor, Actors, Placement, RegionSlot},
     links::Parked,
     rows::Row,
     teardown::Leftovers,
@@ -49,7 +49,7 @@ pub(crate) use self::{
     create::Created,
     decode::{DecodedRegion, Decoder, Outline, Part, warn_unknown},
     links::Link,
-    lone::{Accessed, Lone, describe as describe_lone},
+    lone::{Accessed, Lone, describe_lone},
     omissions::Omissions,
     rows::{CLASS, RESERVED_PREFIX},
 };
@@ -207,7 +207,7 @@ impl<E: Engine> WorldState<E> {
         entity: E::Entity,
         id: PersistentId,
         region: RegionSlot,
-        placement: Option<actors::Placement>,
+        placement: Option<Placement>,
     ) {
         let actor = Actor {
             entity,

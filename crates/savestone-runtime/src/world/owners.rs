@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
 
-use super::{Census, WorldState};
+use super::{WorldState, census::Census};
 use crate::{Engine, Registry, Relation};
 
 /// From each owned entity to its owner.

@@ -10,9 +10,11 @@ use savestone_format::{IdList, Region, RegionName, Section};
 use savestone_serial::{Code, ImportReport, PersistentId, SaveKey};
 
 use super::{
-    Created, DecodedRegion, WorldState,
+    WorldState,
     actors::{Origin, RegionSlot},
     column::Revived,
+    create::Created,
+    decode::DecodedRegion,
     describe_region, is_global,
     links::Parked,
     placed::Candidate,

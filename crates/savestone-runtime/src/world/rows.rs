@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::blocks::{Label, is_full};
 use crate::{
     RuntimeError,
-    registry::{miscounted, require_values},
+    schema::{miscounted, require_values},
 };
 
 /// The start of the names of the runtime's own blocks.

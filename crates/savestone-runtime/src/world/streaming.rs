@@ -7,15 +7,18 @@ use savestone_format::{IdList, Limits, Region, RegionName, Section, WriteOptions
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
-    Census, Created, Decoder, Omissions, Outline, WorldState,
+    WorldState,
     actors::{Actor, RegionSlot},
     capture::Group,
     captured::sort_blocks,
-    create::Occasion,
+    census::Census,
+    create::{Created, Occasion},
+    decode::{Decoder, Outline},
+    omissions::Omissions,
     placed::Candidate,
 };
 use crate::{
-    Engine, Registry, RuntimeError, Tolerance, error::attempt, names::check_region, parallel,
+    Engine, Registry, RuntimeError, Tolerance, error::attempt, parallel, schema::check_region,
 };
 
 impl<E: Engine> WorldState<E> {

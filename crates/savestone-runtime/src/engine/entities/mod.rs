@@ -1,16 +1,20 @@
 //! Storing a type that may hold entities, and can neither be cloned nor say whether it does.
 
+mod search;
+mod wrapped;
+
 use std::sync::Arc;
 
 use savestone_serial::{Code, Encoder, Key, Message, Severity, from_bytes};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub(crate) use self::search::holds_more;
 use super::{
-    Decoded, Restoring, SavedType, Schema, Storing, probe,
-    saved_type::{Conversion, WriteFailure},
-    unpack,
+    Engine,
+    context::{Restoring, Storing},
+    saved_type::{Conversion, MapInPlace, SavedType, WriteFailure},
 };
-use crate::Engine;
+use crate::schema::{Decoded, Schema, unpack};
 
 impl<E: Engine, C: Serialize + DeserializeOwned + Send + 'static> SavedType<E, C> {
     /// [`Self::with_entities`] for any type, on an engine that has a `map` for each and serializes an
@@ -25,11 +29,11 @@ impl<E: Engine, C: Serialize + DeserializeOwned + Send + 'static> SavedType<E, C
     ) -> Self {
         let schema = Schema::of(&key.into());
         let name = Arc::clone(&schema.name);
-        Self::converting(schema, Finding { name, map, entity })
+        Self::converting(schema, MappedOnCopy { name, map, entity })
     }
 }
 
-struct Finding<Map, Find> {
+struct MappedOnCopy<Map, Find> {
     name: Arc<str>,
     map: Map,
     entity: Find,
@@ -43,7 +47,7 @@ fn copy<C: Serialize + DeserializeOwned>(value: &C) -> Result<C, WriteFailure> {
     })
 }
 
-impl<E, C, Map, Find> Conversion<E, C> for Finding<Map, Find>
+impl<E, C, Map, Find> Conversion<E, C> for MappedOnCopy<Map, Find>
 where
     E: Engine,
     C: Serialize + DeserializeOwned + Send + 'static,
@@ -58,7 +62,7 @@ where
     ) -> Result<(), WriteFailure> {
         // For a type without a `u64`, this compiles to nothing.
         let mut suspect = false;
-        probe::numbers(live, |number| {
+        search::numbers(live, |number| {
             suspect |= (self.entity)(context.world, number).is_some();
         });
         if !suspect {
@@ -70,7 +74,7 @@ where
             visited += 1;
             context.entity(entity)
         });
-        if probe::holds_more::<E::Entity>(live, visited) {
+        if holds_more::<E::Entity>(live, visited) {
             return Err(WriteFailure::UnmappedEntity);
         }
         encoder.push(&copy).map_err(WriteFailure::Encode)
@@ -126,7 +130,7 @@ where
         keep: &dyn Fn() -> bool,
     ) -> Option<Decoded> {
         let mut suspect = false;
-        probe::numbers(live, |number| {
+        search::numbers(live, |number| {
             if let Some(entity) = (self.entity)(context.world, number) {
                 context.entity(entity);
                 suspect = true;
@@ -141,7 +145,7 @@ where
         Some(Box::new(vec![copy]))
     }
 
-    fn map_in_place(&self) -> Option<super::saved_type::MapInPlace<'_, E, C>> {
+    fn map_in_place(&self) -> Option<MapInPlace<'_, E, C>> {
         Some(&self.map)
     }
 }

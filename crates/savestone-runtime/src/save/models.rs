@@ -8,11 +8,12 @@ use std::{
 use savestone_format::{ObjectRecord, Record};
 use savestone_serial::{Code, ImportReport, SaveKey};
 
-use super::readiness::{Failure, in_hook, poll};
 use crate::{
     Engine, FailureKind, Object, Progress, Purpose, RuntimeError, limits,
-    model::{Found, ModelType, Models, Stage, check_byte_version, decode_state},
-    names::check_key,
+    model::{
+        Failure, Found, ModelType, Models, Stage, check_byte_version, decode_state, in_hook, poll,
+    },
+    schema::check_key,
 };
 
 pub(crate) struct Saver<E: Engine> {

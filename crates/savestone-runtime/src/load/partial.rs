@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use savestone_format::{ObjectRecord, Record, Section};
 use savestone_serial::{ImportReport, SaveKey};
 
-use super::{
-    Advance, Tick,
-    loader::{Loader, Turn, reset_unrecorded},
-};
+use super::models::{Loader, Turn, reset_unrecorded};
 use crate::{
     Engine, Purpose, RuntimeError, Selection,
     model::{Found, check_byte_version, decode_state, open_static},
+    progress::Advance,
     registry::Kind,
+    state::Tick,
 };
 
 /// The records of another save.
@@ -46,9 +45,9 @@ impl<E: Engine> PartLoad<E> {
         self.has_touched_the_game
     }
 
-    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
+    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance<()>, RuntimeError> {
         if std::mem::replace(&mut self.has_ended, true) {
-            return Ok(Advance::Loaded);
+            return Ok(Advance::Done(()));
         }
         if !self.has_touched_the_game {
             self.begin(tick)?;
@@ -56,7 +55,7 @@ impl<E: Engine> PartLoad<E> {
         let (models, mut stage) = tick.stage();
         self.has_ended = self.loader.advance(Turn::Last, models, &mut stage);
         Ok(if self.has_ended {
-            Advance::Loaded
+            Advance::Done(())
         } else {
             Advance::Working(self.loader.progress())
         })

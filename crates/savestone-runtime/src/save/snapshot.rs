@@ -6,8 +6,8 @@ use savestone_serial::{ImportReport, Migrations, SaveKey};
 use crate::{
     Engine, Registry, RuntimeError, global_region,
     limits::name_fits,
-    names::check_key,
-    process::Game,
+    schema::check_key,
+    state::Game,
     versions::{self, raise},
     world::CapturedWorld,
 };

@@ -1,38 +1,19 @@
 //! Shows the test kit what is registered, and which form each type is stored in.
 //!
-//! `serde-reflection` does not fit here: it needs each nested enum named in Rust, tells generic types
-//! apart by their bare name, and has no place for a type that only a self-describing format can read.
+//! It is hidden and behind a feature, since only the schema lock of the `savestone` crate reads it.
+//! It cannot live there: tracing needs each Rust type, which is known only as it is registered.
 
-mod explore;
-mod layout;
-mod replay;
-mod visit;
-
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
 use savestone_format::Encoding;
-use savestone_serial::{EncodeError, ImportReport, Migrations, ReadError, Value};
+use savestone_serial::{EncodeError, ImportReport, Migrations, ReadError};
 
-pub(crate) use self::explore::trace;
-pub use self::layout::{Layout, Node, Part, scalars};
+pub use crate::schema::trace::{Layout, Node, Part, Samples, Untraceable, scalars};
 use crate::{
     Engine, Registry,
-    registry::{Kind, Schema, Stored},
+    registry::Kind,
+    schema::{Schema, Stored},
 };
-
-/// Values of the types that cannot be traced, by [`std::any::type_name`].
-pub type Samples = BTreeMap<&'static str, Vec<Value>>;
-
-pub(crate) type Trace = fn(&Samples) -> Result<Layout, Untraceable>;
-
-/// A type needs samples.
-#[derive(Debug)]
-pub struct Untraceable {
-    /// The innermost Rust type that a game could give samples of.
-    pub rust_type: &'static str,
-    /// What stopped the tracer.
-    pub reason: String,
-}
 
 /// A registered type.
 pub struct StoredType<'a> {

@@ -5,16 +5,17 @@ use std::{cmp::Reverse, mem::take};
 use savestone_serial::{Code, ImportReport};
 
 use super::{
-    Advance, Boundary, Progress, Tick,
-    load::refuse_locked,
-    loader::{Loader, Turn, reset_unrecorded},
+    models::{Loader, Turn, reset_unrecorded},
+    partial::refuse_locked,
+    prepare::{PreparedLoad, Resources},
 };
 use crate::{
-    Engine, PreparedLoad, Purpose, RuntimeError, Selection,
+    Boundary, Engine, Progress, Purpose, RuntimeError, Selection,
     error::attempt,
     model::{Newcomers, check_byte_version},
-    prepare::Resources,
-    registry::Decoded,
+    progress::Advance,
+    schema::Decoded,
+    state::Tick,
     world::Created,
 };
 
@@ -86,7 +87,7 @@ impl<E: Engine> Restore<E> {
         self.has_touched_the_game
     }
 
-    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
+    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance<()>, RuntimeError> {
         while let Some(&task) = TASKS.get(self.next) {
             self.next += 1;
             match task {
@@ -127,7 +128,7 @@ impl<E: Engine> Restore<E> {
                 }
             }
         }
-        Ok(Advance::Loaded)
+        Ok(Advance::Done(()))
     }
 
     pub(crate) fn end(self, tick: &mut Tick<'_, E>) {

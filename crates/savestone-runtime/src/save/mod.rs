@@ -1,11 +1,19 @@
 //! A save: wait for the models, encode ahead what can be, then capture one instant.
 
+mod leave;
+mod models;
+mod snapshot;
+
 use savestone_serial::ImportReport;
 
-use super::{Advance, Progress, Saver, Tick};
+pub(crate) use self::leave::leave_region;
+use self::models::Saver;
+pub use self::snapshot::Snapshot;
 use crate::{
-    Engine, FailureKind, ModelFailure, Pace, Purpose, RecordType, RuntimeError, Selection,
-    Snapshot, Tolerance,
+    Engine, FailureKind, ModelFailure, Pace, Progress, Purpose, RecordType, RuntimeError,
+    Selection, Tolerance,
+    progress::Advance,
+    state::Tick,
     world::{CapturedWorld, Census, EncodedAhead, Omissions},
 };
 
@@ -54,7 +62,7 @@ impl<E: Engine> Save<E> {
         self.saver.cancel(&mut tick.game.models);
     }
 
-    fn working(&self) -> Advance {
+    fn working(&self) -> Advance<Snapshot> {
         let models = self.saver.progress();
         Advance::Working(Progress {
             total: models.total + 1,
@@ -62,7 +70,10 @@ impl<E: Engine> Save<E> {
         })
     }
 
-    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> Result<Advance, RuntimeError> {
+    pub(crate) fn advance(
+        &mut self,
+        tick: &mut Tick<'_, E>,
+    ) -> Result<Advance<Snapshot>, RuntimeError> {
         if self.ticks == 0 && self.prepare_to_spread(tick) {
             return Ok(self.working());
         }
@@ -119,7 +130,7 @@ impl<E: Engine> Save<E> {
                 Snapshot::of_game(tick.game, tick.registry, Some(world), limits)
             }
         };
-        Ok(Advance::Saved(Box::new(snapshot)))
+        Ok(Advance::Done(snapshot))
     }
 
     /// Sets up the encoding ahead, if this save can do that, and says whether it took this frame.

@@ -8,15 +8,14 @@ use std::{
 
 use savestone_serial::{Code, SaveKey};
 
-use super::readiness::{Failure, in_hook, poll};
 use crate::{
     Engine, FailureKind, LoadTarget, Object, Progress, Purpose, RuntimeError, Selection,
     error::guarded,
     model::{
-        Found, ModelType, Models, Stage, Ticket, check_byte_version, decode_state,
-        is_of_unsaved_entity,
+        Failure, Found, ModelType, Models, Stage, Ticket, check_byte_version, decode_state,
+        in_hook, is_of_unsaved_entity, poll,
     },
-    registry::Decoded,
+    schema::Decoded,
 };
 
 /// When a model loads. Those of one turn load side by side.

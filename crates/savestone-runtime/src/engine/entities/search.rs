@@ -11,32 +11,32 @@ use std::{
 
 use serde::{Serialize, Serializer, de::DeserializeOwned, ser};
 
-use super::disguise::{self, Wrapped};
+use super::wrapped::{self, Wrapped};
 
 /// Whether more than `mapped` values of type `Entity` are serialized inside `value`.
-pub(super) fn holds_more<Entity: DeserializeOwned>(
+pub(crate) fn holds_more<Entity: DeserializeOwned>(
     value: &(impl Serialize + DeserializeOwned),
     mapped: usize,
 ) -> bool {
     if size_of::<Entity>() == 0 {
         return false;
     }
-    let mut probe = Probe::<_, true>::new(type_name::<Entity>(), |_| ());
+    let mut search = Search::<_, true>::new(type_name::<Entity>(), |_| ());
     // A value that cannot be serialized is reported by the encoder, with the cause.
-    let _ = probe.visit(value);
+    let _ = search.visit(value);
     mapped
-        .checked_sub(probe.found)
-        .is_none_or(|spare| disguise::hides_more::<Entity, _>(value, probe.wrapped, spare))
+        .checked_sub(search.found)
+        .is_none_or(|spare| wrapped::hides_more::<Entity, _>(value, search.wrapped, spare))
 }
 
 /// Passes on every `u64` that is serialized inside `value`.
 #[inline]
 pub(super) fn numbers(value: &impl Serialize, number: impl FnMut(u64)) {
-    let _ = value.serialize(&mut Probe::<_, false>::new("", number));
+    let _ = value.serialize(&mut Search::<_, false>::new("", number));
 }
 
 /// Without `COUNTS` it looks at no type names, so that it can be optimized away.
-struct Probe<F, const COUNTS: bool> {
+struct Search<F, const COUNTS: bool> {
     wanted: Name,
     found: usize,
     /// The type of the innermost field or element.
@@ -47,7 +47,7 @@ struct Probe<F, const COUNTS: bool> {
     number: F,
 }
 
-impl<F: FnMut(u64), const COUNTS: bool> Probe<F, COUNTS> {
+impl<F: FnMut(u64), const COUNTS: bool> Search<F, COUNTS> {
     #[inline]
     fn new(wanted: Name, number: F) -> Self {
         Self {
@@ -98,7 +98,7 @@ macro_rules! open {
 
 macro_rules! compound {
     ($($compound:ident { $($method:ident($($argument:ty),*))* })*) => {$(
-        impl<F: FnMut(u64), const COUNTS: bool> ser::$compound for &mut Probe<F, COUNTS> {
+        impl<F: FnMut(u64), const COUNTS: bool> ser::$compound for &mut Search<F, COUNTS> {
             type Ok = ();
             type Error = Error;
 
@@ -119,7 +119,7 @@ macro_rules! compound {
 
 type Name = &'static str;
 
-impl<F: FnMut(u64), const COUNTS: bool> Serializer for &mut Probe<F, COUNTS> {
+impl<F: FnMut(u64), const COUNTS: bool> Serializer for &mut Search<F, COUNTS> {
     type Ok = ();
     type Error = Error;
 

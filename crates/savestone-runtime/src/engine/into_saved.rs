@@ -1,7 +1,7 @@
 use savestone_serial::Key;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Engine, SavedType, Stores};
+use super::{Engine, saved_type::SavedType, stores::Stores};
 
 /// How a component `C` is stored: a name, a [`Key`] with a version, or a [`SavedType`].
 ///

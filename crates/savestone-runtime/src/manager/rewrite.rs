@@ -4,13 +4,13 @@ use savestone_format::{Limits, Objects, Record, Region, SaveGame, Section};
 use savestone_serial::ImportReport;
 
 use crate::{
-    Engine, Registry, RuntimeError,
+    Engine, Registry, RuntimeError, global_region,
+    load::open_objects,
     model::{Statics, open_static},
-    prepare::open_objects,
-    process::Game,
-    registry::Stored,
+    schema::Stored,
+    state::Game,
     versions::{self, raise},
-    world::{Atlas, describe_lone, global_region},
+    world::{Atlas, describe_lone},
 };
 
 /// The save with every known type at today's version and under today's name.

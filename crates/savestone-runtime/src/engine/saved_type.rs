@@ -4,10 +4,14 @@ use savestone_serial::{EncodeError, Encoder, Key};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Restoring, Storing, probe,
+    Engine,
+    context::{Restoring, Storing},
+    entities::holds_more,
+};
+use crate::{
+    RuntimeError,
     schema::{Decoded, Schema, unpack},
 };
-use crate::{Engine, RuntimeError};
 
 /// How a component, a resource or a region's data of type `C` is stored.
 ///
@@ -229,7 +233,7 @@ fn write_checked<E: Engine>(
     encoder: &mut Encoder,
 ) -> Result<(), WriteFailure> {
     encoder.push(stored).map_err(WriteFailure::Encode)?;
-    if cfg!(debug_assertions) && probe::holds_more::<E::Entity>(stored, mapped) {
+    if cfg!(debug_assertions) && holds_more::<E::Entity>(stored, mapped) {
         return Err(WriteFailure::UnmappedEntity);
     }
     Ok(())

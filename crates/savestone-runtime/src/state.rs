@@ -1,84 +1,17 @@
-//! Saves and loads, as work that is done over several ticks.
-
-mod arrival;
-mod load;
-mod loader;
-mod readiness;
-mod report;
-mod restore;
-mod save;
-mod saver;
+//! The struct that owns the parts of a running game, and lends them to each tick.
 
 use savestone_format::UnknownSection;
 use savestone_serial::{Code, ImportReport};
 
-pub use self::report::{FailureKind, ModelFailure, ProcessReport, Progress};
-pub(crate) use self::{
-    arrival::Arrival,
-    load::{PartLoad, Source},
-    restore::{Restore, validate},
-    save::Save,
-    saver::Saver,
-};
 use crate::{
-    Engine, Host, RecordType, Registry, RuntimeError, Selection, Snapshot,
+    Engine, FailureKind, Host, ModelFailure, Object, ProcessReport, RecordType, Registry,
+    RuntimeError, Selection,
     error::{attempt, guarded},
     model::{Models, Stage, Statics},
     settings::Budget,
     versions::StoredVersions,
     world::{Atlas, WorldState},
 };
-
-/// Names a save or load that a manager has started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ProcessId(pub(crate) u64);
-
-/// A point in a restore at which the manager stops, so that other systems can restore their part.
-/// The `savestone` crate runs the contributors' `Phase` of the same name there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Boundary {
-    /// Everything is checked, and nothing is touched yet. There is no way back from here.
-    BeforeActorRestore,
-    /// Static models are loaded and actors exist, without their saved components.
-    AfterActorCreationBeforeProperties,
-    /// Components, links and object models are applied.
-    AfterActorPropertyRestore,
-    /// The models without an object are applied too.
-    FinalPostRestore,
-}
-
-/// What a tick came to.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Step {
-    /// No process is waiting.
-    Idle,
-    /// The process needs another frame.
-    Working(ProcessId, Progress),
-    /// A restore has reached a boundary. Tick again, in the same frame, to go on.
-    Boundary(ProcessId, Boundary),
-    /// The process has ended. After an error, the game is as it was. A panic in the game's code is
-    /// such an error, or once the game is touched, an error in the report.
-    Finished(ProcessId, Result<Box<Finished>, RuntimeError>),
-}
-
-/// The result of a process that ran to its end.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Finished {
-    /// What it did, and which models failed.
-    pub report: ProcessReport,
-    /// What a save has captured.
-    pub snapshot: Option<Snapshot>,
-}
-
-/// Where a process stands after a tick.
-pub(crate) enum Advance {
-    Working(Progress),
-    Boundary(Boundary),
-    Loaded,
-    Saved(Box<Snapshot>),
-}
 
 /// All that a manager knows of the running game.
 pub(crate) struct Game<E: Engine> {
@@ -124,14 +57,14 @@ impl<E: Engine> Tick<'_, E> {
 
     /// Whether keys may depend on ids that actors have yet to get. A few listed objects should not
     /// cost a pass over the world.
-    fn needs_census(&self, selection: &Selection<E>) -> bool {
+    pub(crate) fn needs_census(&self, selection: &Selection<E>) -> bool {
         selection.listed().is_none_or(|objects| {
-            let mut entities = objects.iter().filter_map(crate::Object::entity);
+            let mut entities = objects.iter().filter_map(Object::entity);
             entities.any(|entity| self.game.world.id(entity).is_none())
         })
     }
 
-    fn write_statics(&mut self) {
+    pub(crate) fn write_statics(&mut self) {
         let limits = self.budget.settings.file.limits;
         self.for_each_static(FailureKind::Hook, |_| true, |statics, name, registry, notes| {
             if statics.unapplied.contains(name) {
@@ -143,7 +76,7 @@ impl<E: Engine> Tick<'_, E> {
         });
     }
 
-    fn refresh_statics(&mut self, chosen: impl Fn(&str) -> bool) {
+    pub(crate) fn refresh_statics(&mut self, chosen: impl Fn(&str) -> bool) {
         let limits = self.budget.settings.file.limits;
         self.for_each_static(
             FailureKind::Record,
@@ -154,7 +87,7 @@ impl<E: Engine> Tick<'_, E> {
         );
     }
 
-    fn for_each_static(
+    pub(crate) fn for_each_static(
         &mut self,
         kind: FailureKind,
         chosen: impl Fn(&str) -> bool,
@@ -189,7 +122,7 @@ impl<E: Engine> Tick<'_, E> {
     }
 
     /// Tells the engine and the game that these actors are in place.
-    fn announce(&mut self, restored: &[E::Entity]) {
+    pub(crate) fn announce(&mut self, restored: &[E::Entity]) {
         self.report.actors += restored.len();
         if let Some(listener) = self
             .registry

@@ -12,50 +12,19 @@ use savestone_format::{
 use savestone_serial::{Code, ImportReport, Migrations, SaveKey};
 
 use crate::{
-    Engine, Progress, Registry, RuntimeError,
+    Engine, Progress, Registry, RuntimeError, Tolerance,
     error::{guarded, ignoring_panic},
+    global_region,
     model::{Statics, decode_state, open_static},
     parallel,
-    registry::{Decoded, Kind},
+    registry::Kind,
+    schema::Decoded,
     versions::StoredVersions,
-    world::{
-        Atlas, DecodedRegion, Decoder, Outline, Part, global_region, is_global, renamed_key,
-        warn_unknown,
-    },
+    world::{Atlas, DecodedRegion, Decoder, Outline, Part, is_global, renamed_key, warn_unknown},
 };
 
 /// How many records of models are decoded as one job.
 const RECORDS_PER_JOB: usize = 256;
-
-/// What to do about data that cannot be read, or cannot be saved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Tolerance {
-    /// Refuse the load or save, and leave the game untouched.
-    #[default]
-    Strict,
-    /// Go on with the rest. Each loss is an error in the report, and what a load did not read is
-    /// carried on.
-    BestEffort,
-}
-
-impl Tolerance {
-    /// Passes an error on, or with best effort moves it into the report.
-    pub(crate) fn absorb<T>(
-        self,
-        result: Result<T, RuntimeError>,
-        report: &mut ImportReport,
-    ) -> Result<Option<T>, RuntimeError> {
-        match (result, self) {
-            (Err(error), Self::BestEffort) => {
-                report.add_error(Code::UNREADABLE, "", error.to_string());
-                report.count_skipped(1);
-                Ok(None)
-            }
-            (result, _) => result.map(Some),
-        }
-    }
-}
 
 /// How much of a save is decoded ahead.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

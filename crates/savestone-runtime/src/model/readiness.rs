@@ -2,19 +2,20 @@ use std::time::Duration;
 
 use savestone_serial::SaveKey;
 
-use crate::{
-    Engine, FailureKind, Pace, Purpose, RuntimeError,
-    model::{Models, Stage},
+use super::{
+    collector::Purpose,
+    table::{Models, Stage},
 };
+use crate::{Engine, FailureKind, Pace, RuntimeError};
 
-pub(super) type Failure = (FailureKind, RuntimeError);
+pub(crate) type Failure = (FailureKind, RuntimeError);
 
-pub(super) fn in_hook(cause: RuntimeError) -> Failure {
+pub(crate) fn in_hook(cause: RuntimeError) -> Failure {
     (FailureKind::Hook, cause)
 }
 
 /// Whether a model that has been waited for `since` then is ready.
-pub(super) fn poll<E: Engine>(
+pub(crate) fn poll<E: Engine>(
     models: &mut Models<E>,
     stage: &mut Stage<'_, E>,
     (key, since): (&SaveKey, Duration),

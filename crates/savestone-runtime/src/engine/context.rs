@@ -4,7 +4,7 @@ use std::fmt;
 
 use savestone_serial::{ImportReport, Migrations};
 
-use crate::Engine;
+use super::Engine;
 
 /// Lets a value see the world and map its entities while it is stored.
 pub struct Storing<'a, E: Engine> {

@@ -1,10 +1,10 @@
 //! Applying records that waited, to actors and objects that have appeared while the game runs.
 
-use super::{
-    ProcessReport, Tick,
-    loader::{Loader, Turn},
+use super::models::{Loader, Turn};
+use crate::{
+    Engine, ProcessReport, Purpose, Selection, error::guarded, model::OnLoaded, state::Tick,
+    world::Created,
 };
-use crate::{Engine, Purpose, Selection, error::guarded, model::OnLoaded, world::Created};
 
 pub(crate) struct Arrival<E: Engine> {
     loader: Loader,

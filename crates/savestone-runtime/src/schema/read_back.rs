@@ -10,8 +10,8 @@ use savestone_format::Record;
 use savestone_serial::{Encoder, ImportReport, Migrations};
 use serde::Serialize;
 
-use super::{Schema, encode_one};
-use crate::{RuntimeError, names::check_current};
+use super::{Schema, encode_one, names::check_current};
+use crate::RuntimeError;
 
 /// A value of up to this many bytes is always read back.
 const SMALL_VALUE: usize = 64 << 10;

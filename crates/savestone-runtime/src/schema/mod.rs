@@ -1,3 +1,10 @@
+//! Stored types with their Rust types erased, so that they can be read away from the game.
+
+mod names;
+mod read_back;
+#[cfg(feature = "tracer")]
+pub(crate) mod trace;
+
 use std::{
     any::{Any, TypeId, type_name},
     sync::Arc,
@@ -7,6 +14,10 @@ use savestone_format::{Encoding, Record};
 use savestone_serial::{BoxError, Encoder, ImportReport, Key, Migrations, ReadError};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub(crate) use self::{
+    names::{check_key, check_region},
+    read_back::Fingerprint,
+};
 use crate::{RuntimeError, error::guarded};
 
 /// The values of one block, as a `Vec` of their stored type.
@@ -48,13 +59,13 @@ type Read<T> =
 pub(crate) struct Schema {
     pub(crate) name: Arc<str>,
     pub(crate) version: u32,
-    pub(super) rust_type: TypeId,
+    pub(crate) rust_type: TypeId,
     /// For messages only.
-    pub(super) rust_name: &'static str,
+    pub(crate) rust_name: &'static str,
     decode: Read<(usize, Decoded)>,
     pub(crate) upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
     #[cfg(feature = "tracer")]
-    pub(crate) trace: crate::tracer::Trace,
+    pub(crate) trace: trace::Trace,
 }
 
 impl Schema {
@@ -78,7 +89,7 @@ impl Schema {
             rust_type: TypeId::of::<S>(),
             rust_name: type_name::<S>(),
             #[cfg(feature = "tracer")]
-            trace: crate::tracer::trace::<S>,
+            trace: trace::trace::<S>,
             decode: Arc::new(move |migrations, stored, report| {
                 let values =
                     migrations.read_all(&decode_key, stored.version, stored.bytes, report)?;
@@ -112,7 +123,7 @@ impl Schema {
     }
 
     /// Reads a block of today's version, and drops its values.
-    pub(super) fn try_reading(
+    pub(crate) fn try_reading(
         &self,
         bytes: &[u8],
         migrations: &Migrations,

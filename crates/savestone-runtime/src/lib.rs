@@ -43,11 +43,11 @@ mod schema;
 mod settings;
 mod shared;
 mod state;
+mod stored;
 // For the test kit of the `savestone` crate, and outside the promise of a stable API.
 #[cfg(feature = "tracer")]
 #[doc(hidden)]
 pub mod tracer;
-mod versions;
 mod world;
 
 pub use engine::{
@@ -64,7 +64,7 @@ pub use model::{
     write_static,
 };
 pub use progress::{Boundary, Progress};
-pub use registry::{Registry, Visit};
+pub use registry::Registry;
 pub use report::ProcessReport;
 pub use save::Snapshot;
 pub use savestone_format as format;
@@ -73,4 +73,5 @@ pub use savestone_serial as serial;
 pub use savestone_serial::{PersistentId, SaveKey};
 pub use settings::{Clock, Pace, Settings, Tolerance};
 pub use shared::Shared;
-pub use world::global_region;
+pub use stored::global_region;
+pub use world::Visit;

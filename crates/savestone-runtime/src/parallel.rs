@@ -1,5 +1,6 @@
+//! Work on all cores, where there is enough of it.
+
 use rayon::prelude::*;
-use savestone_format::{Region, Section, WriteOptions};
 
 /// Below this many values, waking other threads costs more than it saves.
 const WORTH_THREADS: usize = 2048;
@@ -29,16 +30,5 @@ pub(crate) fn map_with<T: Send, Tool, R: Send>(
             .collect()
     } else {
         items.into_par_iter().map_init(new_tool, work).collect()
-    }
-}
-
-/// Compresses an unloaded region on another thread. Without threads the next save does it.
-pub(crate) fn pack_later(section: Section<Region>, options: WriteOptions) {
-    if cfg!(not(target_family = "wasm")) {
-        rayon::spawn(move || {
-            if let Err(error) = section.pack(&options) {
-                tracing::warn!(%error, "an unloaded region cannot be packed, so saving will fail");
-            }
-        });
     }
 }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use savestone_serial::{Code, ImportReport};
+use savestone_serial::ImportReport;
 
-use crate::{ModelFailure, RuntimeError};
+use crate::{ModelFailure, RuntimeError, error::note_panic};
 
 /// What one save or load did.
 #[derive(Debug, Default)]
@@ -56,9 +56,7 @@ impl ProcessReport {
     }
 
     pub(crate) fn note_panic(&mut self, outcome: Result<(), RuntimeError>) {
-        if let Err(panic) = outcome {
-            self.notes.add_error(Code::PANICKED, "", panic.to_string());
-        }
+        note_panic(outcome, &mut self.notes);
     }
 
     pub(crate) fn is_empty(&self) -> bool {

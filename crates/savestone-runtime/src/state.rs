@@ -1,37 +1,33 @@
 //! The struct that owns the parts of a running game, and lends them to each tick.
 
-use savestone_format::UnknownSection;
-use savestone_serial::{Code, ImportReport};
+use derive_where::derive_where;
+use savestone_format::{Limits, UnknownSection};
 
 use crate::{
-    Engine, FailureKind, Host, ModelFailure, Object, ProcessReport, RecordType, Registry,
-    RuntimeError, Selection,
-    error::{attempt, guarded},
-    model::{Models, Stage, Statics},
+    Engine, Host, Object, ProcessReport, Registry, Selection,
+    model::{Collectors, ModelCache, ModelRecords, ModelTick, NewObjects, ObjectKeys, Statics},
     settings::Budget,
-    versions::StoredVersions,
-    world::{Atlas, WorldState},
+    stored::{StoredVersions, StoredWorld},
+    world::{ActorMarks, Actors, Leftovers, LiveRegions, WorldTick, refresh_actors},
 };
 
 /// All that a manager knows of the running game.
+#[derive_where(Default)]
 pub(crate) struct Game<E: Engine> {
-    pub(crate) world: WorldState<E>,
-    pub(crate) models: Models<E>,
-    pub(crate) statics: Statics,
-    pub(crate) unknown_sections: Vec<UnknownSection>,
-    pub(crate) stored_versions: StoredVersions,
-}
+    pub(crate) actors: Actors<E>,
+    pub(crate) regions: LiveRegions,
+    pub(crate) leftovers: Leftovers<E>,
+    pub(crate) stored: StoredWorld,
 
-impl<E: Engine> Game<E> {
-    pub(crate) fn new() -> Self {
-        Self {
-            world: WorldState::new(Atlas::default()),
-            models: Models::new(),
-            statics: Statics::default(),
-            unknown_sections: Vec::new(),
-            stored_versions: StoredVersions::default(),
-        }
-    }
+    pub(crate) records: ModelRecords,
+    pub(crate) cache: ModelCache<E>,
+    pub(crate) keys: ObjectKeys<E>,
+    pub(crate) collectors: Collectors<E>,
+    pub(crate) new_objects: NewObjects<E>,
+    pub(crate) statics: Statics,
+
+    pub(crate) unknown_sections: Vec<UnknownSection>,
+    pub(crate) versions: StoredVersions,
 }
 
 /// What a process has to work with during one tick.
@@ -44,100 +40,49 @@ pub(crate) struct Tick<'a, E: Engine> {
 }
 
 impl<E: Engine> Tick<'_, E> {
-    pub(crate) fn stage(&mut self) -> (&mut Models<E>, Stage<'_, E>) {
-        let stage = Stage {
+    /// The parts for a step on the world, which cannot reach the models.
+    pub(crate) fn world(&mut self) -> WorldTick<'_, E> {
+        WorldTick {
+            world: self.host.world,
+            table: &self.registry.table,
+            types: &self.registry.world,
+            actors: &mut self.game.actors,
+            regions: &mut self.game.regions,
+            leftovers: &mut self.game.leftovers,
+            stored: &mut self.game.stored,
+            report: &mut self.report.notes,
+        }
+    }
+
+    /// The parts for a step on the models, which can only read the tables of the world.
+    pub(crate) fn models(&mut self) -> ModelTick<'_, E> {
+        ModelTick {
+            records: &mut self.game.records,
+            cache: &mut self.game.cache,
+            keys: &mut self.game.keys,
+            collectors: &mut self.game.collectors,
+            new_objects: &mut self.game.new_objects,
             host: self.host.reborrow(),
-            world: &self.game.world,
-            registry: self.registry,
+            actors: &self.game.actors,
+            stored: &self.game.stored,
+            table: &self.registry.table,
+            types: &self.registry.models,
             budget: &self.budget,
             report: self.report,
-        };
-        (&mut self.game.models, stage)
+        }
     }
 
-    /// Whether keys may depend on ids that actors have yet to get. A few listed objects should not
-    /// cost a pass over the world.
-    pub(crate) fn needs_census(&self, selection: &Selection<E>) -> bool {
-        selection.listed().is_none_or(|objects| {
+    pub(crate) fn limits(&self) -> Limits {
+        self.budget.settings.file.limits
+    }
+
+    /// Refreshes the actors if keys in `selection` may depend on ids that they have yet to get. A few
+    /// listed objects should not cost a pass over the world.
+    pub(crate) fn refresh_for(&mut self, selection: &Selection<E>) -> Option<ActorMarks<E>> {
+        let is_needed = selection.listed().is_none_or(|objects| {
             let mut entities = objects.iter().filter_map(Object::entity);
-            entities.any(|entity| self.game.world.id(entity).is_none())
-        })
-    }
-
-    pub(crate) fn write_statics(&mut self) {
-        let limits = self.budget.settings.file.limits;
-        self.for_each_static(FailureKind::Hook, |_| true, |statics, name, registry, notes| {
-            if statics.unapplied.contains(name) {
-                let text = "was not loaded, so its stored record is kept; call `save_static_model` to replace it";
-                notes.add_warning(Code::NOT_LOADED, name, text);
-                return Ok(());
-            }
-            statics.write(name, &registry.migrations, &limits).map(drop)
+            entities.any(|entity| self.game.actors.id(entity).is_none())
         });
-    }
-
-    pub(crate) fn refresh_statics(&mut self, chosen: impl Fn(&str) -> bool) {
-        let limits = self.budget.settings.file.limits;
-        self.for_each_static(
-            FailureKind::Record,
-            chosen,
-            |statics, name, registry, notes| {
-                statics.refresh(name, &registry.migrations, &limits, notes)
-            },
-        );
-    }
-
-    pub(crate) fn for_each_static(
-        &mut self,
-        kind: FailureKind,
-        chosen: impl Fn(&str) -> bool,
-        work: impl Fn(&mut Statics, &str, &Registry<E>, &mut ImportReport) -> Result<(), RuntimeError>,
-    ) {
-        self.report.static_models = 0;
-        self.report
-            .failed
-            .retain(|failure| failure.record_type != RecordType::Static);
-        for name in self
-            .game
-            .statics
-            .requested()
-            .into_iter()
-            .filter(|name| chosen(name))
-        {
-            match work(
-                &mut self.game.statics,
-                &name,
-                self.registry,
-                &mut self.report.notes,
-            ) {
-                Ok(()) => self.report.static_models += 1,
-                Err(cause) => self.report.failed.push(ModelFailure::new(
-                    RecordType::Static,
-                    &name,
-                    kind,
-                    cause,
-                )),
-            }
-        }
-    }
-
-    /// Tells the engine and the game that these actors are in place.
-    pub(crate) fn announce(&mut self, restored: &[E::Entity]) {
-        self.report.actors += restored.len();
-        if let Some(listener) = self
-            .registry
-            .restored
-            .as_ref()
-            .filter(|_| !restored.is_empty())
-        {
-            let told = guarded(
-                || "`on_restored`".to_owned(),
-                || listener(self.host.world, restored),
-            );
-            self.report.note_panic(told);
-        }
-        attempt(&mut self.report.notes, "ending a restore", |_| {
-            E::end_restore(self.host.world, restored)
-        });
+        is_needed.then(|| refresh_actors(&mut self.world()))
     }
 }

@@ -11,8 +11,7 @@ use savestone_serial::{EncodeError, ImportReport, Migrations, ReadError};
 pub use crate::schema::trace::{Layout, Node, Part, Samples, Untraceable, scalars};
 use crate::{
     Engine, Registry,
-    registry::Kind,
-    schema::{Schema, Stored},
+    schema::{Kind, Schema, Stored},
 };
 
 /// A registered type.
@@ -37,7 +36,7 @@ pub enum StoredKind {
 
 /// Every registered type, in the order of their names.
 pub fn stored_types<E: Engine>(registry: &Registry<E>) -> Vec<StoredType<'_>> {
-    let types = registry.names.values().map(|(kind, schema)| StoredType {
+    let types = registry.table.iter().map(|(kind, schema)| StoredType {
         kind: match kind {
             Kind::Component(_) => StoredKind::Component,
             Kind::Relation(_) => StoredKind::Relation,
@@ -47,7 +46,7 @@ pub fn stored_types<E: Engine>(registry: &Registry<E>) -> Vec<StoredType<'_>> {
             Kind::Value => StoredKind::Value,
         },
         schema,
-        migrations: &registry.migrations,
+        migrations: registry.table.migrations(),
     });
     types.collect()
 }

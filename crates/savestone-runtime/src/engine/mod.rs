@@ -83,9 +83,9 @@ pub trait Engine: Sized + Send + Sync + 'static {
 
     /// Whether the world was cleared or replaced since the last call, so that its handles repeat.
     ///
-    /// `witness` is the adapter's own note from one call to the next. It is `None` in the first,
+    /// `sentinel` is the adapter's own note from one call to the next. It is `None` in the first,
     /// whose answer is `false`. It runs on every tick, so it should be cheap.
-    fn was_cleared(_world: &mut Self::World, _witness: &mut Option<Self::Entity>) -> bool {
+    fn was_cleared(_world: &mut Self::World, _sentinel: &mut Option<Self::Entity>) -> bool {
         false
     }
 

@@ -7,7 +7,7 @@ use savestone_format::{FormatError, Limit, RegionName};
 use savestone_serial::{BoxError, DecodeError, EncodeError, ReadError, ReadErrorKind, SaveKey};
 
 pub use self::failure::{FailureKind, ModelFailure, RecordType};
-pub(crate) use self::panics::{attempt, guarded, ignoring_panic};
+pub(crate) use self::panics::{attempt, guarded, ignoring_panic, note_panic};
 
 /// Why the runtime could not register, capture, read or restore something.
 ///

@@ -32,7 +32,15 @@ pub(crate) fn attempt<T>(
     step: &str,
     call: impl FnOnce(&mut ImportReport) -> T,
 ) -> Option<T> {
-    guarded(|| step.to_owned(), || call(report))
+    note_panic(guarded(|| step.to_owned(), || call(report)), report)
+}
+
+/// Moves the error of [`guarded`] into `report`.
+pub(crate) fn note_panic<T>(
+    outcome: Result<T, RuntimeError>,
+    report: &mut ImportReport,
+) -> Option<T> {
+    outcome
         .inspect_err(|panic| report.add_error(Code::PANICKED, "", panic.to_string()))
         .ok()
 }

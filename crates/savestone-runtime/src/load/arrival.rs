@@ -1,9 +1,15 @@
 //! Applying records that waited, to actors and objects that have appeared while the game runs.
 
-use super::models::{Loader, Turn};
+use super::{
+    models::{Loader, Turn},
+    steps::announce,
+};
 use crate::{
-    Engine, ProcessReport, Purpose, Selection, error::guarded, model::OnLoaded, state::Tick,
-    world::Created,
+    Engine, ProcessReport, Purpose, Selection,
+    error::guarded,
+    model::{OnLoaded, find_objects},
+    state::Tick,
+    world::{Created, fill_actors},
 };
 
 pub(crate) struct Arrival<E: Engine> {
@@ -33,50 +39,39 @@ impl<E: Engine> Arrival<E> {
         created: Option<Created<E>>,
         selection: &Selection<E>,
     ) {
-        let world = &mut tick.game.world;
-        self.restored = created.map(|created| {
-            world.fill(
-                tick.host.world,
-                tick.registry,
-                created,
-                &mut tick.report.notes,
-            )
-        });
-        let (models, mut stage) = tick.stage();
-        if !models.waiting.is_empty() {
-            let found = models.find(Purpose::Load, selection, &stage);
+        self.restored = created.map(|created| fill_actors(&mut tick.world(), created));
+        let tick = &mut tick.models();
+        if tick.records.has_waiting() {
+            let found = find_objects(tick, Purpose::Load, selection);
             let due = found
                 .objects
                 .keys()
-                .filter(|key| models.waiting.contains(*key) && models.loading(key).is_none());
+                .filter(|key| tick.records.is_unclaimed(key));
             for key in due.collect::<Vec<_>>() {
-                stage.report.collected += 1;
-                self.loader.add(key, &found, models, &mut stage);
+                tick.report.collected += 1;
+                self.loader.add(key, &found, tick);
             }
         }
     }
 
     /// Says whether all its models are done.
     pub(crate) fn advance(&mut self, tick: &mut Tick<'_, E>) -> bool {
-        let (models, mut stage) = tick.stage();
-        self.loader.advance(Turn::Last, models, &mut stage)
+        self.loader.advance(Turn::Last, &mut tick.models())
     }
 
     pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) {
-        let (models, mut stage) = tick.stage();
-        self.loader.cancel(models, &mut stage);
+        self.loader.cancel(&mut tick.models());
     }
 
-    /// Follows whatever else became of it.
+    /// Runs last, whether it finished, panicked or was cancelled.
     pub(crate) fn end(self, tick: &mut Tick<'_, E>) {
-        if let Some(mut restored) = self.restored {
-            restored.retain(|&entity| E::contains(tick.host.world, entity));
-            tick.announce(&restored);
+        if let Some(restored) = self.restored {
+            announce(tick, restored);
         }
         if let Some(on_loaded) = self.on_loaded {
             let told = guarded(|| "`on_loaded`".to_owned(), || on_loaded(tick.report));
             tick.report.note_panic(told);
         }
-        self.loader.end_all(&mut tick.game.models);
+        self.loader.end_all(&mut tick.game.records);
     }
 }

@@ -12,8 +12,8 @@ use crate::{
     Engine, FailureKind, LoadTarget, Object, Progress, Purpose, RuntimeError, Selection,
     error::guarded,
     model::{
-        Failure, Found, ModelType, Models, Stage, Ticket, check_byte_version, decode_state,
-        in_hook, is_of_unsaved_entity, poll,
+        Attempt, Failure, Found, ModelRecords, ModelTick, ModelType, check_byte_version,
+        decode_state, find_objects, in_hook, is_of_unsaved_entity, poll,
     },
     schema::Decoded,
 };
@@ -34,8 +34,8 @@ pub(crate) struct Loader {
     unready: Vec<(SaveKey, Decoded, Duration)>,
     turn: Option<Turn>,
     /// Every key that has been taken on.
-    keys: BTreeMap<SaveKey, Ticket>,
-    /// Records that nothing can ever claim.
+    keys: BTreeMap<SaveKey, Attempt>,
+    /// Records of unsaved entities that are gone, whose keys no object will ever have again.
     orphans: BTreeSet<SaveKey>,
     /// Records whose models have just spawned an entity, and know no component of it yet.
     spawned: BTreeSet<SaveKey>,
@@ -55,26 +55,20 @@ impl Loader {
     }
 
     /// False once the record is applied, its region unloaded, or another load has taken it over.
-    fn is_loading<E: Engine>(&self, key: &SaveKey, models: &Models<E>) -> bool {
-        models
-            .loading(key)
-            .is_some_and(|ticket| self.keys.get(key) == Some(&ticket))
+    fn is_loading(&self, key: &SaveKey, records: &ModelRecords) -> bool {
+        records
+            .attempt(key)
+            .is_some_and(|attempt| self.keys.get(key) == Some(&attempt))
     }
 
     /// Deletes the records of entities that are no actors, are gone, and were not spawned again.
-    pub(crate) fn drop_orphans<E: Engine>(
-        &mut self,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
-    ) {
+    pub(crate) fn drop_orphans<E: Engine>(&mut self, tick: &mut ModelTick<'_, E>) {
         for key in std::mem::take(&mut self.orphans) {
             if !self.has(&key) {
-                models.records.remove(&key);
-                models.waiting.remove(&key);
+                tick.records.remove(&key);
                 let text = "was saved from an entity with no lasting key, so it cannot be applied; \
                             mark the entity as saved, or give the object an identity with the scope World";
-                stage
-                    .report
+                tick.report
                     .notes
                     .add_skipped(Code::ORPHANED, key.as_str(), text);
             }
@@ -86,37 +80,41 @@ impl Loader {
         &mut self,
         key: &SaveKey,
         found: &Found<E>,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
+        tick: &mut ModelTick<'_, E>,
     ) {
         let object = found.objects.get(key).map(|(object, _)| object.clone());
-        if let Some(object) = object.clone().filter(|_| self.is_loading(key, models)) {
+        if let Some(object) = object
+            .clone()
+            .filter(|_| self.is_loading(key, tick.records))
+        {
             // The game may have replaced the object at a boundary.
-            models.rebind(key, object);
+            tick.cache.rebind(key, object);
             self.spawned.remove(key);
         }
         if self.has(key) || found.contested.contains(key) {
             return;
         }
-        match self.prepare(key, object.clone(), models, stage) {
+        match self.prepare(key, object.clone(), tick) {
             Ok(Some((turn, state))) => {
-                self.keys.insert(key.clone(), models.begin_loading(key));
+                self.keys
+                    .insert(key.clone(), tick.records.begin_attempt(key));
                 self.todo.insert((turn, key.clone()), state);
             }
-            Ok(None) => models.forget(key),
+            Ok(None) => tick.drop_model(key),
             Err((kind, cause)) => {
                 if kind == FailureKind::Record {
-                    models.forget(key);
+                    tick.drop_model(key);
                 }
-                if let Some(object) = object.as_ref().filter(|_| !models.is_cached(key)) {
+                if let Some(object) = object.as_ref().filter(|_| !tick.cache.contains(key)) {
                     // There is no model to pass this on. A failure to tell it adds nothing to `cause`.
                     let _ = guarded(String::new, || {
-                        object.write(&mut stage.host, |object| object.load_failed(kind))
+                        object.write(&mut tick.host, |object| object.load_failed(kind))
                     });
                 }
-                self.keys.insert(key.clone(), models.begin_loading(key));
+                self.keys
+                    .insert(key.clone(), tick.records.begin_attempt(key));
                 self.done += 1;
-                fail(key, (kind, cause), object.is_some(), models, stage);
+                fail(key, (kind, cause), object.is_some(), tick);
             }
         }
     }
@@ -126,34 +124,34 @@ impl Loader {
         &mut self,
         key: &SaveKey,
         object: Option<Object<E>>,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
+        tick: &mut ModelTick<'_, E>,
     ) -> Result<Option<(Turn, Decoded)>, Failure> {
         let unreadable = |cause| (FailureKind::Record, cause);
-        let Some(record) = models.records.get(key).map(|stored| &stored.record) else {
+        let Some(record) = tick.records.get(key).map(|stored| &stored.record) else {
             return Ok(None);
         };
-        let Some(model_type) = ModelType::of(record, stage.registry) else {
+        let Some(model_type) = ModelType::of(record, tick.table) else {
             let stored = record.type_name.clone();
             return object.map_or(Ok(None), |_| {
                 Err(unreadable(RuntimeError::UnknownModel { stored }))
             });
         };
         if let Some(object) = &object {
-            check_byte_version(key, record, object, &stage.host).map_err(unreadable)?;
+            check_byte_version(key, record, object, &tick.host).map_err(unreadable)?;
         }
         let state = match self.states.remove(key) {
             Some(state) => Some(state),
-            None => decode_state(key, record, stage.registry, &mut stage.report.notes)
-                .map_err(unreadable)?,
+            None => {
+                decode_state(key, record, tick.table, &mut tick.report.notes).map_err(unreadable)?
+            }
         };
         let Some(state) = state else { return Ok(None) };
 
         let collected = object.as_ref().map(Object::entity);
-        models
-            .bind(key, model_type, object, stage.registry)
+        tick.cache
+            .bind(key, model_type, object, tick.types)
             .map_err(in_hook)?;
-        let initialised = models.call(key, stage, |model, context| {
+        let initialised = tick.call(key, |model, context| {
             model.init_from_record(&state, context);
             if collected.is_none() {
                 model.hooks().init_without_object(context);
@@ -161,7 +159,7 @@ impl Loader {
             Ok(())
         });
         initialised.map_err(in_hook)?;
-        let turn = models.call(key, stage, |model, context| {
+        let turn = tick.call(key, |model, context| {
             let target = model.prepare_load_target(&state, context)?;
             Ok(
                 (target == LoadTarget::Ready).then(|| match model.hooks().load_priority(context) {
@@ -177,58 +175,54 @@ impl Loader {
             self.states.insert(key.clone(), state);
             return Ok(None);
         };
-        if models.object(key).and_then(Object::entity) != collected.flatten() {
-            models.remember_spawned(key);
+        let entity = tick.cache.object(key).and_then(Object::entity);
+        if entity != collected.flatten() {
+            if let Some(entity) = entity {
+                tick.keys.add_spawned(entity, model_type, key.clone());
+            }
             self.spawned.insert(key.clone());
         }
         Ok(Some((turn, state)))
     }
 
     /// Binds each model that has spawned an entity to the object that collectors find on it.
-    fn collect_spawned<E: Engine>(&mut self, models: &mut Models<E>, stage: &Stage<'_, E>) {
+    fn collect_spawned<E: Engine>(&mut self, tick: &mut ModelTick<'_, E>) {
         if self.spawned.is_empty() {
             return;
         }
-        let mut found = models.find(Purpose::Load, &Selection::all_models(), stage);
+        let mut found = find_objects(tick, Purpose::Load, &Selection::all_models());
         for key in std::mem::take(&mut self.spawned) {
             if let Some((object, _)) = found.objects.remove(&key) {
-                models.rebind(&key, object);
+                tick.cache.rebind(&key, object);
             }
         }
     }
 
     /// Loads models up to the turn `until` as time allows, and says whether those are all done.
-    pub(crate) fn advance<E: Engine>(
-        &mut self,
-        until: Turn,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
-    ) -> bool {
-        self.collect_spawned(models, stage);
+    pub(crate) fn advance<E: Engine>(&mut self, until: Turn, tick: &mut ModelTick<'_, E>) -> bool {
+        self.collect_spawned(tick);
         for (key, state, since) in std::mem::take(&mut self.unready) {
-            if self.is_due(&key, models, stage) {
-                self.try_restore(key, state, since, models, stage);
+            if self.is_due(&key, tick) {
+                self.try_restore(key, state, since, tick);
             }
         }
         let mut begun = 0;
         while let Some(next) = self.todo.first_entry().filter(|next| next.key().0 <= until) {
             let turn = next.key().0;
             if (!self.unready.is_empty() && self.turn != Some(turn))
-                || stage.budget.is_spent_after(begun)
+                || tick.budget.is_spent_after(begun)
             {
                 return false;
             }
             let ((_, key), state) = next.remove_entry();
-            if !self.is_due(&key, models, stage) {
+            if !self.is_due(&key, tick) {
                 continue;
             }
             self.turn = Some(turn);
-            let since = stage.budget.settings.clock.now();
-            match models.call(&key, stage, |model, context| {
-                model.hooks().pre_load(context)
-            }) {
-                Ok(()) => self.try_restore(key, state, since, models, stage),
-                Err(cause) => self.end(&key, Err(in_hook(cause)), models, stage),
+            let since = tick.budget.settings.clock.now();
+            match tick.call(&key, |model, context| model.hooks().pre_load(context)) {
+                Ok(()) => self.try_restore(key, state, since, tick),
+                Err(cause) => self.end(&key, Err(in_hook(cause)), tick),
             }
             begun += 1;
         }
@@ -236,27 +230,22 @@ impl Loader {
     }
 
     /// Lets the record go on waiting if its object has gone since it was taken on.
-    fn is_due<E: Engine>(
-        &mut self,
-        key: &SaveKey,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
-    ) -> bool {
-        if self.is_loading(key, models) {
-            if models
+    fn is_due<E: Engine>(&mut self, key: &SaveKey, tick: &mut ModelTick<'_, E>) -> bool {
+        if self.is_loading(key, tick.records) {
+            if tick
+                .cache
                 .object(key)
-                .is_none_or(|object| object.is_alive(&stage.host))
+                .is_none_or(|object| object.is_alive(&tick.host))
             {
                 return true;
             }
-            if let Some(object) = models.object(key).cloned() {
-                models.newcomers.forget(&object);
-                models.newcomers.await_object(object);
+            if let Some(object) = tick.cache.object(key).cloned() {
+                tick.new_objects.retry(object);
             }
-            models.forget(key);
+            tick.drop_model(key);
         }
         self.done += 1;
-        stage.report.deferred += 1;
+        tick.report.deferred += 1;
         false
     }
 
@@ -265,13 +254,12 @@ impl Loader {
         key: SaveKey,
         state: Decoded,
         since: Duration,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
+        tick: &mut ModelTick<'_, E>,
     ) {
-        let outcome = match poll(models, stage, (&key, since), Purpose::Load) {
+        let outcome = match poll(tick, &key, since, Purpose::Load) {
             Ok(false) => return self.unready.push((key, state, since)),
-            Ok(true) => models
-                .call(&key, stage, |model, context| {
+            Ok(true) => tick
+                .call(&key, |model, context| {
                     model.restore(state, context)?;
                     model.hooks().post_load(context);
                     Ok(())
@@ -279,44 +267,38 @@ impl Loader {
                 .map_err(in_hook),
             Err(failure) => Err(failure),
         };
-        self.end(&key, outcome, models, stage);
+        self.end(&key, outcome, tick);
     }
 
     fn end<E: Engine>(
         &mut self,
         key: &SaveKey,
         outcome: Result<(), Failure>,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
+        tick: &mut ModelTick<'_, E>,
     ) {
         self.done += 1;
         if let Err(failure) = outcome {
-            let has_object = models.object(key).is_some();
-            return fail(key, failure, has_object, models, stage);
+            let has_object = tick.cache.object(key).is_some();
+            return fail(key, failure, has_object, tick);
         }
-        stage.report.processed += 1;
-        models.end_loading(key);
-        models.waiting.remove(key);
-        models.refused.remove(key);
-        let owner = models.object(key).and_then(Object::entity);
-        if let Some(record) = models.records.get_mut(key) {
-            record.owner = owner
-                .and_then(|owner| stage.world.id(owner))
-                .or(record.owner);
-        }
+        tick.report.processed += 1;
+        tick.records.end_attempt(key);
+        let entity = tick.cache.object(key).and_then(Object::entity);
+        tick.records
+            .mark_applied(key, entity.and_then(|it| tick.actors.id(it)));
     }
 
     /// Lets go of the records that a panic kept it from applying. They wait for their objects.
-    pub(crate) fn end_all<E: Engine>(self, models: &mut Models<E>) {
+    pub(crate) fn end_all(self, records: &mut ModelRecords) {
         for key in self.keys.keys() {
-            if self.is_loading(key, models) {
-                models.end_loading(key);
+            if self.is_loading(key, records) {
+                records.end_attempt(key);
             }
         }
     }
 
     /// Tells the models that have not loaded yet that they will not.
-    pub(crate) fn cancel<E: Engine>(&mut self, models: &mut Models<E>, stage: &mut Stage<'_, E>) {
+    pub(crate) fn cancel<E: Engine>(&mut self, tick: &mut ModelTick<'_, E>) {
         let unready = std::mem::take(&mut self.unready)
             .into_iter()
             .map(|(key, ..)| key);
@@ -325,9 +307,9 @@ impl Loader {
                 .into_keys()
                 .map(|(_, key)| key),
         ) {
-            if self.is_due(&key, models, stage) {
+            if self.is_due(&key, tick) {
                 let cancelled = (FailureKind::Cancelled, RuntimeError::Cancelled);
-                self.end(&key, Err(cancelled), models, stage);
+                self.end(&key, Err(cancelled), tick);
             }
         }
     }
@@ -338,43 +320,38 @@ fn fail<E: Engine>(
     key: &SaveKey,
     (kind, cause): Failure,
     has_object: bool,
-    models: &mut Models<E>,
-    stage: &mut Stage<'_, E>,
+    tick: &mut ModelTick<'_, E>,
 ) {
     // The model may be the very thing that is broken, and `cause` is what matters.
-    let _ = models.call(key, stage, |model, context| {
+    let _ = tick.call(key, |model, context| {
         model.hooks().load_failed(kind, context);
         Ok(())
     });
-    models.abandon(key);
-    models.end_loading(key);
+    tick.cache.abandon(key);
+    tick.records.end_attempt(key);
     if has_object {
-        models.waiting.remove(key);
-        models.refused.insert(key.clone());
+        tick.records.mark_refused(key);
     }
-    stage.fail(key, kind, cause);
+    tick.fail(key, kind, cause);
 }
 
 /// Tells the model of each object that has no record.
-pub(crate) fn reset_unrecorded<E: Engine>(
-    found: &Found<E>,
-    models: &mut Models<E>,
-    stage: &mut Stage<'_, E>,
-) {
+pub(crate) fn reset_unrecorded<E: Engine>(found: &Found<E>, tick: &mut ModelTick<'_, E>) {
     for (key, (object, model_type)) in &found.objects {
-        if models.records.contains_key(key) {
+        if tick.records.all().contains_key(key) {
             continue;
         }
-        let reset = models
-            .bind(key, *model_type, Some(object.clone()), stage.registry)
+        let reset = tick
+            .cache
+            .bind(key, *model_type, Some(object.clone()), tick.types)
             .and_then(|_| {
-                models.call(key, stage, |model, context| {
+                tick.call(key, |model, context| {
                     model.hooks().init_new(context);
                     model.hooks().reset(context)
                 })
             });
         if let Err(cause) = reset {
-            stage.fail(key, FailureKind::Hook, cause);
+            tick.fail(key, FailureKind::Hook, cause);
         }
     }
 }

@@ -5,13 +5,17 @@ use std::collections::BTreeMap;
 use savestone_format::{ObjectRecord, Record, Section};
 use savestone_serial::{ImportReport, SaveKey};
 
-use super::models::{Loader, Turn, reset_unrecorded};
+use super::{
+    models::{Loader, Turn, reset_unrecorded},
+    steps::{refresh_statics, refuse_locked},
+};
 use crate::{
     Engine, Purpose, RuntimeError, Selection,
-    model::{Found, check_byte_version, decode_state, open_static},
+    model::{Found, check_byte_version, decode_state, find_objects},
     progress::Advance,
-    registry::Kind,
+    schema::Kind,
     state::Tick,
+    stored::open_static,
 };
 
 /// The records of another save.
@@ -52,8 +56,7 @@ impl<E: Engine> PartLoad<E> {
         if !self.has_touched_the_game {
             self.begin(tick)?;
         }
-        let (models, mut stage) = tick.stage();
-        self.has_ended = self.loader.advance(Turn::Last, models, &mut stage);
+        self.has_ended = self.loader.advance(Turn::Last, &mut tick.models());
         Ok(if self.has_ended {
             Advance::Done(())
         } else {
@@ -62,30 +65,26 @@ impl<E: Engine> PartLoad<E> {
     }
 
     pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) {
-        let (models, mut stage) = tick.stage();
-        self.loader.cancel(models, &mut stage);
+        self.loader.cancel(&mut tick.models());
     }
 
     pub(crate) fn end(self, tick: &mut Tick<'_, E>) {
-        self.loader.end_all(&mut tick.game.models);
+        self.loader.end_all(&mut tick.game.records);
     }
 
     fn begin(&mut self, tick: &mut Tick<'_, E>) -> Result<(), RuntimeError> {
         let (mut source, is_all) = (self.source.take(), self.selection.is_all());
         let resets = is_all && source.is_none();
-        if tick.needs_census(&self.selection) {
-            tick.game.world.take_census(tick.host.world, tick.registry);
-        }
+        tick.refresh_for(&self.selection);
         if is_all {
             tick.game.statics.check_unlocked()?;
         }
-        let (models, stage) = tick.stage();
-        let mut found = models.find(Purpose::Load, &self.selection, &stage);
+        let mut found = find_objects(&mut tick.models(), Purpose::Load, &self.selection);
         refuse_locked(&mut found)?;
 
         let records = source
             .as_ref()
-            .map_or(&models.records, |source| &source.objects);
+            .map_or(tick.game.records.all(), |source| &source.objects);
         let mut keys: Vec<_> = found
             .objects
             .keys()
@@ -97,7 +96,7 @@ impl<E: Engine> PartLoad<E> {
                 source.is_none()
                     && record
                         .owner
-                        .is_some_and(|owner| stage.world.entity(owner).is_none())
+                        .is_some_and(|owner| tick.game.actors.entity(owner).is_none())
             };
             for (key, record) in records {
                 if !found.objects.contains_key(key)
@@ -112,31 +111,31 @@ impl<E: Engine> PartLoad<E> {
         let loader = &mut self.loader;
         if let Some(source) = &mut source {
             source.statics.retain(|name, _| {
-                is_all && !matches!(tick.registry.find(name), Some((Kind::Resource(_), _)))
+                is_all && !matches!(tick.registry.table.find(name), Some((Kind::Resource(_), _)))
             });
             source.decode(&keys, &found, loader, tick)?;
         }
         self.has_touched_the_game = true;
         match source {
             Some(source) => source.take_over(&keys, tick),
-            None if is_all => tick.refresh_statics(|_| true),
+            None if is_all => refresh_statics(tick, |_| true),
             None => {}
         }
-        let (models, mut stage) = tick.stage();
-        if stage.report.static_models > 0 {
+        let tick = &mut tick.models();
+        if tick.report.static_models > 0 {
             // What collectors find may depend on the static models.
-            found = models.find(Purpose::Load, &self.selection, &stage);
+            found = find_objects(tick, Purpose::Load, &self.selection);
         }
         for key in &keys {
-            models.waiting.insert(key.clone());
-            loader.add(key, &found, models, &mut stage);
+            tick.records.wait(key);
+            loader.add(key, &found, tick);
         }
         if resets {
-            reset_unrecorded(&found, models, &mut stage);
+            reset_unrecorded(&found, tick);
         }
-        stage.report.collected = found.objects.len();
-        stage.report.deferred = keys.iter().filter(|key| !loader.has(key)).count();
-        stage.report.failed.append(&mut found.failures);
+        tick.report.collected = found.objects.len();
+        tick.report.deferred = keys.iter().filter(|key| !loader.has(key)).count();
+        tick.report.failed.append(&mut found.failures);
         Ok(())
     }
 }
@@ -150,7 +149,7 @@ impl Source {
         loader: &mut Loader,
         tick: &mut Tick<'_, E>,
     ) -> Result<(), RuntimeError> {
-        let registry = tick.registry;
+        let table = &tick.registry.table;
         let chosen = keys
             .iter()
             .filter_map(|key| self.objects.get_key_value(key));
@@ -158,16 +157,15 @@ impl Source {
             if let Some((object, _)) = found.objects.get(key) {
                 check_byte_version(key, record, object, &tick.host)?;
             }
-            let state = decode_state(key, record, registry, &mut tick.report.notes)?;
+            let state = decode_state(key, record, table, &mut tick.report.notes)?;
             loader
                 .states
                 .extend(state.map(|state| (key.clone(), state)));
         }
         for (name, section) in &self.statics {
-            if let Some((Kind::Value, schema)) = registry.find(name) {
-                let record = open_static(name, section, &tick.budget.settings.file.limits)?;
-                let (notes, place) = (&mut ImportReport::new(), |_| format!("{name:?}"));
-                schema.decode(&registry.migrations, (&*record).into(), 1, notes, &place)?;
+            if let Some((Kind::Value, schema)) = table.find(name) {
+                let record = open_static(name, section, &tick.limits())?;
+                schema.decode_static(table.migrations(), &record, &mut ImportReport::new())?;
             }
         }
         Ok(())
@@ -178,18 +176,9 @@ impl Source {
         for (key, mut record) in keys.iter().filter_map(|key| self.objects.remove_entry(key)) {
             // Its ids are those of another world.
             record.owner = None;
-            tick.game.models.records.insert(key, record);
+            tick.game.records.insert(key, record);
         }
-        tick.game.statics.records.extend(self.statics.clone());
-        tick.refresh_statics(|name| self.statics.contains_key(name));
+        tick.game.statics.extend(self.statics.clone());
+        refresh_statics(tick, |name| self.statics.contains_key(name));
     }
-}
-
-/// A held lock is the caller's mistake, and known before anything is touched.
-pub(super) fn refuse_locked<E: Engine>(found: &mut Found<E>) -> Result<(), RuntimeError> {
-    let locked = found
-        .failures
-        .iter()
-        .position(|failure| matches!(failure.cause, RuntimeError::Locked { .. }));
-    locked.map_or(Ok(()), |index| Err(found.failures.swap_remove(index).cause))
 }

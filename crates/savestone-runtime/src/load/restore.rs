@@ -2,21 +2,20 @@
 
 use std::{cmp::Reverse, mem::take};
 
-use savestone_serial::{Code, ImportReport};
+use savestone_serial::ImportReport;
 
 use super::{
     models::{Loader, Turn, reset_unrecorded},
-    partial::refuse_locked,
-    prepare::{PreparedLoad, Resources},
+    prepared::PreparedLoad,
+    resources::{DueResource, order_resources, restore_resources},
+    steps::{announce, refresh_statics, refuse_locked},
 };
 use crate::{
     Boundary, Engine, Progress, Purpose, RuntimeError, Selection,
-    error::attempt,
-    model::{Newcomers, check_byte_version},
+    model::{ModelTick, check_byte_version, find_objects},
     progress::Advance,
-    schema::Decoded,
     state::Tick,
-    world::Created,
+    world::{Created, fill_actors, replace_world},
 };
 
 #[derive(Clone, Copy)]
@@ -98,7 +97,7 @@ impl<E: Engine> Restore<E> {
                 }
                 Task::StopAt(boundary) => return Ok(Advance::Boundary(boundary)),
                 Task::TakeRecords => self.take_records(tick),
-                Task::RefreshStatics => refresh_statics(tick),
+                Task::RefreshStatics => replace_statics(tick),
                 Task::EarlyResources => {
                     let early;
                     (early, self.late_resources) =
@@ -106,13 +105,14 @@ impl<E: Engine> Restore<E> {
                     restore_resources(early, tick);
                 }
                 Task::CreateActors => self.create_actors(tick),
-                Task::AddUnownedModels => self.add_unowned_models(tick),
+                Task::AddUnownedModels => self.add_unowned_models(&mut tick.models()),
                 Task::LateResources => restore_resources(take(&mut self.late_resources), tick),
-                Task::FillActors => self.fill_actors(tick),
-                Task::AddModels => self.add_models(tick),
+                Task::FillActors => {
+                    self.restored = fill_actors(&mut tick.world(), take(&mut self.created))
+                }
+                Task::AddModels => self.add_models(&mut tick.models()),
                 Task::LoadModels(until) => {
-                    let (models, mut stage) = tick.stage();
-                    if !self.loader.advance(until, models, &mut stage) {
+                    if !self.loader.advance(until, &mut tick.models()) {
                         self.next -= 1;
                         let models = self.loader.progress();
                         return Ok(Advance::Working(Progress {
@@ -121,90 +121,69 @@ impl<E: Engine> Restore<E> {
                         }));
                     }
                 }
-                Task::Announce => {
-                    self.restored
-                        .retain(|&entity| E::contains(tick.host.world, entity));
-                    tick.announce(&self.restored);
-                }
+                Task::Announce => announce(tick, take(&mut self.restored)),
             }
         }
         Ok(Advance::Done(()))
     }
 
     pub(crate) fn end(self, tick: &mut Tick<'_, E>) {
-        self.loader.end_all(&mut tick.game.models);
+        self.loader.end_all(&mut tick.game.records);
     }
 
     fn take_records(&mut self, tick: &mut Tick<'_, E>) {
         let (game, prepared) = (&mut *tick.game, &mut self.prepared);
         tick.report.notes.append(&prepared.notes, "");
         game.unknown_sections = take(&mut prepared.unknown_sections);
-        game.stored_versions = take(&mut prepared.versions);
-        game.statics.records = take(&mut prepared.statics);
-        game.statics.unapplied = take(&mut prepared.unreadable);
-        game.models
-            .replace_records(take(&mut prepared.objects), |_| true);
-        game.models.waiting = game.models.records.keys().cloned().collect();
+        game.versions = take(&mut prepared.versions);
+        game.statics
+            .replace(take(&mut prepared.statics), take(&mut prepared.unreadable));
+        game.records.replace(take(&mut prepared.objects));
+        game.records.wait_all();
         self.loader.states = take(&mut prepared.states);
-        // Last, since a model's `Drop` may panic.
-        game.models.retain_models(|has_record| has_record);
+        game.cache.retain(|key| game.records.get(key).is_some());
     }
 
     fn create_actors(&mut self, tick: &mut Tick<'_, E>) {
         let prepared = &mut self.prepared;
-        self.created = tick.game.world.replace(
-            tick.host.world,
-            tick.registry,
-            (take(&mut prepared.atlas), take(&mut prepared.regions)),
-            !prepared.is_new_game,
-            &mut tick.report.notes,
-        );
+        let (stored, regions) = (take(&mut prepared.world), take(&mut prepared.regions));
+        self.created = replace_world(&mut tick.world(), stored, regions, !prepared.is_new_game);
     }
 
     /// The objects of actors have no components yet, so their records come after the filling.
-    fn add_unowned_models(&mut self, tick: &mut Tick<'_, E>) {
-        let (models, mut stage) = tick.stage();
-        let unowned = models
+    fn add_unowned_models(&mut self, tick: &mut ModelTick<'_, E>) {
+        let unowned = tick
             .records
+            .all()
             .iter()
             .filter(|(_, record)| record.owner.is_none());
         let unowned: Vec<_> = unowned.map(|(key, _)| key.clone()).collect();
         if !unowned.is_empty() {
-            let found = models.find(Purpose::Load, &Selection::all_models(), &stage);
+            let found = find_objects(tick, Purpose::Load, &Selection::all_models());
             for key in &unowned {
-                self.loader.add(key, &found, models, &mut stage);
+                self.loader.add(key, &found, tick);
             }
         }
     }
 
-    fn fill_actors(&mut self, tick: &mut Tick<'_, E>) {
-        self.restored = tick.game.world.fill(
-            tick.host.world,
-            tick.registry,
-            take(&mut self.created),
-            &mut tick.report.notes,
-        );
-    }
-
-    fn add_models(&mut self, tick: &mut Tick<'_, E>) {
-        let (models, mut stage) = tick.stage();
-        let mut found = models.find(Purpose::Load, &Selection::all_models(), &stage);
-        let is_live = |owner| stage.world.entity(owner).is_some();
-        let due = models.records.iter().filter(|(key, record)| {
+    fn add_models(&mut self, tick: &mut ModelTick<'_, E>) {
+        let mut found = find_objects(tick, Purpose::Load, &Selection::all_models());
+        let is_live = |owner| tick.actors.entity(owner).is_some();
+        let due = tick.records.all().iter().filter(|(key, record)| {
             found.objects.contains_key(*key) || record.owner.is_some_and(is_live)
         });
         for key in due.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
-            self.loader.add(&key, &found, models, &mut stage);
+            self.loader.add(&key, &found, tick);
         }
         self.loader.states.clear();
-        self.loader.drop_orphans(models, &mut stage);
-        models.newcomers =
-            Newcomers::knowing(found.objects.values().map(|(object, _)| object.clone()));
-        reset_unrecorded(&found, models, &mut stage);
-        stage.report.collected = found.objects.len();
-        stage.report.deferred =
-            models.records.len() - self.loader.progress().total.min(models.records.len());
-        stage.report.failed.append(&mut found.failures);
+        self.loader.drop_orphans(tick);
+        tick.new_objects
+            .reset(found.objects.values().map(|(object, _)| object.clone()));
+        reset_unrecorded(&found, tick);
+        tick.report.collected = found.objects.len();
+        tick.report.deferred =
+            tick.records.all().len() - self.loader.progress().total.min(tick.records.all().len());
+        tick.report.failed.append(&mut found.failures);
     }
 }
 
@@ -214,13 +193,13 @@ pub(crate) fn validate<E: Engine>(
     tick: &mut Tick<'_, E>,
 ) -> Result<(), RuntimeError> {
     tick.game.statics.check_unlocked()?;
-    let (models, stage) = tick.stage();
-    let mut found = models.find(Purpose::Load, &Selection::all_models(), &stage);
+    let tick = &mut tick.models();
+    let mut found = find_objects(tick, Purpose::Load, &Selection::all_models());
     refuse_locked(&mut found)?;
     for (key, (object, _)) in &found.objects {
         if let Some(stored) = prepared.objects.get(key) {
             // With best effort, the model fails when its turn comes.
-            let checked = check_byte_version(key, &stored.record, object, &stage.host);
+            let checked = check_byte_version(key, &stored.record, object, &tick.host);
             prepared
                 .tolerance
                 .absorb(checked, &mut ImportReport::new())?;
@@ -229,59 +208,12 @@ pub(crate) fn validate<E: Engine>(
     Ok(())
 }
 
-fn refresh_statics<E: Engine>(tick: &mut Tick<'_, E>) {
+fn replace_statics<E: Engine>(tick: &mut Tick<'_, E>) {
     // The preparation has reported on these records already.
     let notes = take(&mut tick.report.notes);
-    tick.refresh_statics(|_| true);
+    refresh_statics(tick, |_| true);
     tick.report.notes = notes;
-    tick.game.statics.reset_unapplied(&tick.registry.migrations);
-}
-
-/// A resource's place in the registry, and its stored value.
-type DueResource = (usize, Option<Decoded>);
-
-/// Every registered resource: those that can come before the actors, and those that need them.
-fn order_resources<E: Engine>(
-    mut stored: Resources,
-    tick: &mut Tick<'_, E>,
-) -> (Vec<DueResource>, Vec<DueResource>) {
-    let mut resources: Vec<_> = tick.registry.resources.iter().enumerate().collect();
-    resources.sort_by_key(|(_, resource)| !resource.is_restored_first());
-    let (mut early, mut late) = (Vec::new(), Vec::new());
-    for (index, resource) in resources {
-        let mut value = stored.remove(&index);
-        let step = format!("restoring {:?}", resource.schema().name);
-        let needs_actors = attempt(&mut tick.report.notes, &step, |_| {
-            resource.needs_actors(value.as_mut())
-        });
-        if needs_actors.unwrap_or(true) {
-            late.push((index, value));
-        } else {
-            early.push((index, value));
-        }
-    }
-    (early, late)
-}
-
-/// Each is an attempt of its own, or one panic would leave the later ones those of the game before.
-fn restore_resources<E: Engine>(resources: Vec<DueResource>, tick: &mut Tick<'_, E>) {
-    let (game, registry, notes) = (&mut *tick.game, tick.registry, &mut tick.report.notes);
-    for (index, value) in resources {
-        let name = &*registry.resources[index].schema().name;
-        let mut restore = |value| {
-            attempt(notes, &format!("restoring {name:?}"), |notes| {
-                (game.world).restore_resource(tick.host.world, registry, index, value, notes)
-            })
-        };
-        match restore(value) {
-            Some(true) => continue,
-            Some(false) => {
-                let text = "was refused by its conversion; its record is kept";
-                notes.add_skipped(Code::NOT_ALLOWED, name, text);
-            }
-            // As after a refusal, the game is told that there is none.
-            None => _ = restore(None),
-        }
-        game.statics.unapplied.insert(name.to_owned());
-    }
+    tick.game
+        .statics
+        .reset_unapplied(tick.registry.table.migrations());
 }

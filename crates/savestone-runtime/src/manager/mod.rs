@@ -1,10 +1,10 @@
 //! The one object that holds a game's records and runs its saves and loads.
 
+mod arrivals;
 mod objects;
 mod queue;
 mod records;
 mod regions;
-mod rewrite;
 mod step;
 
 use std::{collections::VecDeque, fmt, sync::Arc};
@@ -20,7 +20,7 @@ use crate::{
     Engine, Host, Object, Pace, ProcessReport, Registry, RuntimeError, Settings,
     error::guarded,
     load::Arrival,
-    model::OnLoaded,
+    model::{OnLoaded, release_entities},
     settings::Budget,
     state::{Game, Tick},
 };
@@ -69,7 +69,7 @@ impl<E: Engine> Manager<E> {
         Self {
             registry: Arc::new(Registry::new()),
             settings: Settings::default(),
-            game: Game::new(),
+            game: Game::default(),
             queue: VecDeque::new(),
             next_process: 0,
             unclaimed: VecDeque::new(),
@@ -81,7 +81,7 @@ impl<E: Engine> Manager<E> {
 
     /// The migration steps and redirects that are registered.
     pub fn migrations(&self) -> &Migrations {
-        &self.registry.migrations
+        self.registry.table.migrations()
     }
 
     /// The saved types and callbacks, to add to them.
@@ -101,8 +101,10 @@ impl<E: Engine> Manager<E> {
 
     /// Comes first in each call that is lent the world, since the game may have cleared it.
     fn notice_clearing(&mut self, host: &mut Host<'_, E>) {
-        if self.game.world.notice_clearing(host.world) {
-            self.between_processes(host, |tick| tick.game.models.forget_entities());
+        let game = &mut self.game;
+        if game.actors.notice_clearing(host.world, &mut game.stored) {
+            game.leftovers.forget_entities();
+            self.between_processes(host, |tick| release_entities(&mut tick.models()));
         }
     }
 

@@ -11,12 +11,12 @@ use super::{
 use crate::{
     Depth, Engine, Host, Pace, Preparation, PreparedLoad, ProcessReport, RuntimeError, Selection,
     Snapshot, Tolerance,
-    load::{PartLoad, Restore, Source, open_objects, validate},
-    model::Statics,
+    load::{PartLoad, Restore, Source, validate},
     progress::Advance,
     save::Save,
     settings::Budget,
     state::Tick,
+    stored::{open_objects, renamed_statics},
 };
 
 enum Process<E: Engine> {
@@ -97,11 +97,11 @@ impl<E: Engine> Manager<E> {
         selection: Selection<E>,
         source: Option<&SaveGame>,
     ) -> Result<ProcessId, RuntimeError> {
-        let migrations = &self.registry.migrations;
+        let migrations = self.registry.table.migrations();
         let source = match source {
             Some(game) => Some(Source {
                 objects: open_objects(game, migrations, &self.settings.file.limits)?,
-                statics: Statics::renamed(&game.statics, migrations),
+                statics: renamed_statics(&game.statics, migrations),
             }),
             None => None,
         };
@@ -212,6 +212,14 @@ impl<E: Engine> Manager<E> {
         self.queue.front().is_some_and(Queued::is_restoring)
     }
 
+    pub(super) fn require_not_restoring(&self) -> Result<(), RuntimeError> {
+        if self.is_restoring() {
+            Err(RuntimeError::Restoring)
+        } else {
+            Ok(())
+        }
+    }
+
     fn step(&mut self, host: &mut Host<'_, E>, pace: Pace) -> Step {
         self.notice_clearing(host);
         let mut duplicate = None;
@@ -220,7 +228,7 @@ impl<E: Engine> Manager<E> {
             let save_begins =
                 matches!(front, Some(Process::Save(save)) if save.is_about_to_collect());
             if !matches!(front, Some(Process::Restore(_))) {
-                duplicate = self.admit(host, save_begins);
+                duplicate = self.apply_to_new(host, save_begins);
                 self.advance_arrivals(host);
             }
         }

@@ -1,18 +1,19 @@
 //! Static models, plain values, and the save game that the records come from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use savestone_format::SaveGame;
 use savestone_serial::{ImportReport, Key};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Manager, rewrite};
+use super::Manager;
 use crate::{
     Engine, RecordType, RuntimeError, Shared, Snapshot, StaticModel, limits,
-    load::open_objects,
-    model::{Statics, log},
+    model::log,
     read_static,
     schema::Schema,
+    state::Game,
+    stored::{open_objects, renamed_statics, upgrade_save},
 };
 
 /// What becomes of cached and static models when the manager gets other records.
@@ -44,18 +45,16 @@ impl<E: Engine> Manager<E> {
         let (schema, limits) = (Schema::checking(&key), &self.settings.file.limits);
         if !self.game.statics.is_requested(key.name()) {
             let name = || format!("{:?}", key.name());
-            let write = || schema.write(&T::default(), &self.registry.migrations, &name);
-            self.registry.check_value(&schema, write)?;
+            let write = || schema.write(&T::default(), self.registry.table.migrations(), &name);
+            self.registry.table.check_value(&schema, write)?;
             self.check_room(&schema)?;
         }
         let model = self
             .game
             .statics
-            .request(key, &self.registry.migrations, limits)?;
-        self.game
-            .stored_versions
-            .raise(&schema.name, schema.version);
-        self.register().declare_value(schema)?;
+            .request(key, self.registry.table.migrations(), limits)?;
+        self.game.versions.raise(&schema.name, schema.version);
+        self.register().table.declare_value(schema)?;
         Ok(model)
     }
 
@@ -66,7 +65,7 @@ impl<E: Engine> Manager<E> {
     pub fn save_static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<(), RuntimeError> {
         let written = self.game.statics.write(
             key.name(),
-            &self.registry.migrations,
+            self.registry.table.migrations(),
             &self.settings.file.limits,
         )?;
         written.then_some(()).ok_or_else(|| no_record(&key))
@@ -86,11 +85,13 @@ impl<E: Engine> Manager<E> {
     ) -> Result<(), RuntimeError> {
         let name = || format!("{:?}", key.name());
         let schema = Schema::checking(&key);
-        let record = schema.write(value, &self.registry.migrations, &name)?;
-        self.registry.check_value(&schema, || Ok(record.clone()))?;
+        let record = schema.write(value, self.registry.table.migrations(), &name)?;
+        self.registry
+            .table
+            .check_value(&schema, || Ok(record.clone()))?;
         self.check_room(&schema)?;
         limits::check_record(&record, &self.settings.file.limits)?;
-        let (statics, migrations) = (&self.game.statics, &self.registry.migrations);
+        let (statics, migrations) = (&self.game.statics, self.registry.table.migrations());
         // A static model of this name would overwrite the record with its own value.
         statics.refresh_from(
             key.name(),
@@ -98,9 +99,9 @@ impl<E: Engine> Manager<E> {
             migrations,
             &mut ImportReport::new(),
         )?;
-        self.game.stored_versions.raise(key.name(), key.version());
-        if !self.registry.is_declared_otherwise(&schema) {
-            self.register().declare_value(schema)?;
+        self.game.versions.raise(key.name(), key.version());
+        if !self.registry.table.is_declared_otherwise(&schema) {
+            self.register().table.declare_value(schema)?;
         }
         self.game.statics.store(record);
         Ok(())
@@ -110,12 +111,12 @@ impl<E: Engine> Manager<E> {
     fn check_room(&self, schema: &Schema) -> Result<(), RuntimeError> {
         let (name, game, limits) = (&*schema.name, &self.game, &self.settings.file.limits);
         limits::check_name(name, limits)?;
-        if !game.statics.records.contains_key(name) {
-            let (values, regions) = (game.statics.records.len(), game.world.region_count());
+        if !game.statics.records().contains_key(name) {
+            let regions = game.regions.names().count() + game.stored.unloaded.names().len();
+            let values = game.statics.records().len();
             limits::check_new_section(name, values, regions, limits)?;
         }
-        game.stored_versions
-            .check_room(name, schema.version, limits)
+        game.versions.check_room(name, schema.version, limits)
     }
 
     /// The value that was put or loaded under `key`, migrated to today's type. If the game holds a
@@ -135,7 +136,7 @@ impl<E: Engine> Manager<E> {
             .statics
             .current(
                 key.name(),
-                &self.registry.migrations,
+                self.registry.table.migrations(),
                 &self.settings.file.limits,
             )?
             .ok_or_else(|| no_record(&key))?;
@@ -143,7 +144,7 @@ impl<E: Engine> Manager<E> {
         let value = read_static(
             &key,
             &record,
-            &self.registry.migrations,
+            self.registry.table.migrations(),
             report.unwrap_or(&mut own),
         );
         log(&own, key.name());
@@ -153,16 +154,21 @@ impl<E: Engine> Manager<E> {
     /// Whether there is a record of this type under this name or key.
     pub fn has_record(&self, record_type: RecordType, key: &str) -> bool {
         match record_type {
-            RecordType::Collected => self.game.models.records.contains_key(key),
-            RecordType::Static => self.game.statics.records.contains_key(key),
+            RecordType::Collected => self.game.records.all().contains_key(key),
+            RecordType::Static => self.game.statics.records().contains_key(key),
         }
     }
 
     /// The persistent records of models and static models as they are now, without the world and
     /// without running a save.
     pub fn save_game(&self) -> Result<SaveGame, RuntimeError> {
-        Snapshot::of_game(&self.game, &self.registry, None, self.settings.file.limits)
-            .finish(&mut ImportReport::new())
+        Snapshot::of_game(
+            &self.game,
+            &self.registry.table,
+            None,
+            self.settings.file.limits,
+        )
+        .finish(&mut ImportReport::new())
     }
 
     /// Replaces the records of models and static models with those of `game`. Nothing is applied
@@ -175,18 +181,27 @@ impl<E: Engine> Manager<E> {
         game: &SaveGame,
         retention: Retention,
     ) -> Result<(), RuntimeError> {
-        self.require_whole()?;
-        let (models, statics) = (&mut self.game.models, &mut self.game.statics);
-        let mut records =
-            open_objects(game, &self.registry.migrations, &self.settings.file.limits)?;
+        self.require_not_restoring()?;
+        let mut records = open_objects(
+            game,
+            self.registry.table.migrations(),
+            &self.settings.file.limits,
+        )?;
         // The ids in them are those of another world.
         records.values_mut().for_each(|record| record.owner = None);
-        models.replace_records(records, |has_record| retention.keeps(has_record));
-        statics.records = Statics::renamed(&game.statics, &self.registry.migrations);
-        statics.unapplied.clear();
+        let Game {
+            records: own,
+            cache,
+            statics,
+            ..
+        } = &mut self.game;
+        own.replace(records);
+        cache.retain(|key| retention.keeps(own.get(key).is_some()));
+        let stored = renamed_statics(&game.statics, self.registry.table.migrations());
+        statics.replace(stored, BTreeSet::new());
         statics.retain_models(|has_record| retention.keeps(has_record));
         for (name, &version) in &game.header.versions.types {
-            self.game.stored_versions.raise(name, version);
+            self.game.versions.raise(name, version);
         }
         Ok(())
     }
@@ -201,11 +216,8 @@ impl<E: Engine> Manager<E> {
 
     /// The version of every registered type, by its stored name.
     pub fn type_versions(&self) -> BTreeMap<String, u32> {
-        self.registry
-            .names
-            .iter()
-            .map(|(name, (_, schema))| (name.to_string(), schema.version))
-            .collect()
+        let versions = self.registry.table.versions();
+        versions.map(|(name, at)| (name.to_owned(), at)).collect()
     }
 
     /// A copy of `game` in which every registered type, in every region, is at today's version and
@@ -218,7 +230,12 @@ impl<E: Engine> Manager<E> {
         game: &SaveGame,
         report: &mut ImportReport,
     ) -> Result<SaveGame, RuntimeError> {
-        rewrite::upgrade(game, &self.registry, &self.settings.file.limits, report)
+        upgrade_save(
+            game,
+            &self.registry.table,
+            &self.settings.file.limits,
+            report,
+        )
     }
 
     /// Drops for good all that is stored under a type name, such as the data of a removed mod. What
@@ -227,8 +244,13 @@ impl<E: Engine> Manager<E> {
     /// # Errors
     /// A restore is in progress, or an unloaded region cannot be opened.
     pub fn purge(&mut self, type_name: &str) -> Result<(), RuntimeError> {
-        self.require_whole()?;
-        rewrite::purge(&mut self.game, type_name, &self.settings.file.limits)
+        self.require_not_restoring()?;
+        let game = &mut self.game;
+        game.stored.purge(type_name, &self.settings.file.limits)?;
+        game.statics.remove(type_name);
+        game.records.retain(|it| it.record.type_name != type_name);
+        game.versions.remove(type_name);
+        Ok(())
     }
 }
 

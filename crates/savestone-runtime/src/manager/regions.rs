@@ -5,8 +5,10 @@ use savestone_serial::{Code, PersistentId, SaveKey};
 
 use super::Manager;
 use crate::{
-    Engine, Host, ProcessReport, RuntimeError, Selection, Tolerance, save::leave_region,
-    world::is_global,
+    Engine, Host, ProcessReport, RuntimeError, Selection, Tolerance,
+    save::leave_region,
+    stored::{StoredWorld, is_global},
+    world::{refresh_actors, stream_in},
 };
 
 impl<E: Engine> Manager<E> {
@@ -24,18 +26,18 @@ impl<E: Engine> Manager<E> {
         host: &mut Host<'_, E>,
         region: &RegionName,
     ) -> Result<(), RuntimeError> {
-        self.require_whole()?;
+        self.require_not_restoring()?;
         self.notice_clearing(host);
-        if self.game.world.is_live(region) {
+        if self.game.regions.contains(region) {
             return Ok(());
         }
         let mut report = ProcessReport::default();
         let created = self.with_game(host, &mut report, |tick| {
-            let (limits, notes) = (&tick.budget.settings.file.limits, &mut tick.report.notes);
-            (tick.game.world).enter(tick.host.world, tick.registry, region, limits, notes)
+            let limits = tick.limits();
+            stream_in(&mut tick.world(), region, &limits)
         });
         self.arrived.append(report);
-        self.arrive(host, Some(created?), &Selection::all_models(), None);
+        self.start_arrival(host, Some(created?), &Selection::all_models(), None);
         Ok(())
     }
 
@@ -67,16 +69,16 @@ impl<E: Engine> Manager<E> {
         region: &RegionName,
         tolerance: Tolerance,
     ) -> Result<ProcessReport, RuntimeError> {
-        self.require_whole()?;
+        self.require_not_restoring()?;
         self.notice_clearing(host);
         if is_global(region) {
             return Err(RuntimeError::GlobalRegion);
         }
         let mut report = ProcessReport::default();
-        if !self.game.world.is_live(region) {
+        if !self.game.regions.contains(region) {
             return Ok(report);
         }
-        let duplicate = self.admit(host, true);
+        let duplicate = self.apply_to_new(host, true);
         duplicate
             .filter(|_| tolerance == Tolerance::Strict)
             .map_or(Ok(()), Err)?;
@@ -93,29 +95,32 @@ impl<E: Engine> Manager<E> {
     /// The regions that are loaded, apart from the global one.
     pub fn live_regions(&self) -> impl Iterator<Item = &RegionName> {
         self.game
-            .world
-            .live_regions()
+            .regions
+            .names()
             .filter(|region| !is_global(region))
     }
 
     /// The regions that are stored and not loaded.
     pub fn unloaded_regions(&self) -> impl Iterator<Item = &RegionName> {
-        self.game.world.atlas.unloaded_regions()
+        self.game.stored.unloaded.names()
     }
 
     /// The keys of the placed actors that live regions have records of, but that have not appeared.
     pub fn absent_actors(&self) -> impl Iterator<Item = &SaveKey> {
-        self.game.world.absent_actors()
+        let StoredWorld {
+            directory, pending, ..
+        } = &self.game.stored;
+        pending.deferred().filter_map(|(id, _)| directory.key(id))
     }
 
     /// The id of an actor. One that the game has spawned gets its id at the next capture.
     pub fn persistent_id(&self, entity: E::Entity) -> Option<PersistentId> {
-        self.game.world.id(entity)
+        self.game.actors.id(entity)
     }
 
     /// The entity that an actor had at the last capture or restore.
     pub fn actor(&self, id: PersistentId) -> Option<E::Entity> {
-        self.game.world.entity(id)
+        self.game.actors.entity(id)
     }
 
     /// Lifts the tombstone of a destroyed placed actor, so that it can be placed again as a new one.
@@ -124,11 +129,11 @@ impl<E: Engine> Manager<E> {
     /// # Errors
     /// A restore is in progress, or the game's code panics.
     pub fn revive(&mut self, host: &mut Host<'_, E>, key: &SaveKey) -> Result<bool, RuntimeError> {
-        self.require_whole()?;
+        self.require_not_restoring()?;
         self.notice_clearing(host);
         self.with_game(host, &mut ProcessReport::default(), |tick| {
-            tick.game.world.take_census(tick.host.world, tick.registry);
-            Ok(tick.game.world.atlas.revive(key))
+            refresh_actors(&mut tick.world());
+            Ok(tick.game.stored.directory.revive(key))
         })
     }
 }

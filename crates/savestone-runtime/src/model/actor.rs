@@ -5,7 +5,12 @@ use std::sync::Arc;
 use savestone_serial::{BoxError, Key, SaveKey};
 use serde::{Deserialize, Serialize};
 
-use super::{LoadTarget, Model, context::ModelContext, factory::ModelFactory, object::Object};
+use super::{
+    context::ModelContext,
+    factory::ModelFactory,
+    hooks::{LoadTarget, Model},
+    object::Object,
+};
 use crate::Engine;
 
 /// Where an actor is.
@@ -201,7 +206,7 @@ impl<E: Engine> ModelContext<'_, E> {
         spawn: impl FnOnce(&mut E::World, &SaveKey) -> Result<E::Entity, BoxError>,
     ) -> Result<LoadTarget, BoxError> {
         // An entity that was spawned here and then marked as saved comes back as an actor.
-        let restored = self.stored_owner.and_then(|owner| self.actor(owner));
+        let restored = self.stored.and_then(|stored| self.actor(stored.owner?));
         if let Some(actor) =
             restored.filter(|_| !self.is_collected() && load_type != LoadType::ExistingOnly)
         {

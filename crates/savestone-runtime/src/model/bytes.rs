@@ -5,7 +5,12 @@ use savestone_serial::{
     Awaited, BoxError, ByteOutcome, ByteSaveable, Done, Migrations, SaveKey, SaveTiming,
 };
 
-use super::{LoadTarget, Model, context::ModelContext, factory::Instance, object::Object};
+use super::{
+    context::ModelContext,
+    factory::Instance,
+    hooks::{LoadTarget, Model},
+    object::Object,
+};
 use crate::{Engine, Host, RuntimeError, error::guarded, schema::Decoded};
 
 /// The type name of its records. The object's tag follows, so that the header has each tag's version.

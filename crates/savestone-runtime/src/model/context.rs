@@ -7,21 +7,21 @@ use std::{
     },
 };
 
+use savestone_format::ObjectRecord;
 use savestone_serial::{ImportReport, PersistentId, SaveKey};
 
 use super::object::{Object, Saveable};
-use crate::{Engine, Host, RuntimeError, world::WorldState};
+use crate::{Engine, Host, RuntimeError, world::Actors};
 
 /// What a model's hooks can reach: its object, the game, and a place for warnings.
 pub struct ModelContext<'a, E: Engine> {
     pub(super) host: Host<'a, E>,
-    pub(super) world: &'a WorldState<E>,
+    pub(super) actors: &'a Actors<E>,
     pub(super) key: &'a SaveKey,
     pub(super) object: &'a mut Option<Object<E>>,
     pub(super) signal: &'a mut Option<ReadySignal>,
     pub(super) report: &'a mut ImportReport,
-    pub(super) stored_priority: Option<i32>,
-    pub(super) stored_owner: Option<PersistentId>,
+    pub(super) stored: Option<&'a ObjectRecord>,
 }
 
 impl<'a, E: Engine> ModelContext<'a, E> {
@@ -84,12 +84,12 @@ impl<'a, E: Engine> ModelContext<'a, E> {
 
     /// The id to store for a reference to an actor.
     pub fn persistent_id(&self, entity: E::Entity) -> Option<PersistentId> {
-        self.world.id(entity)
+        self.actors.id(entity)
     }
 
     /// The actor with a stored id, if it is alive.
     pub fn actor(&self, id: PersistentId) -> Option<E::Entity> {
-        self.world.entity(id)
+        self.actors.entity(id)
     }
 
     /// Makes this save or load wait until the signal is sent. Take it in `pre_save` or `pre_load`.

@@ -4,7 +4,11 @@ use savestone_format::Record;
 use savestone_serial::{BoxError, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{LoadTarget, Model, context::ModelContext, object::Object};
+use super::{
+    context::ModelContext,
+    hooks::{LoadTarget, Model},
+    object::Object,
+};
 use crate::{
     Engine,
     schema::{Decoded, Schema, unpack_one},

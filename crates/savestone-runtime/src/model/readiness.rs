@@ -1,11 +1,10 @@
+//! Waiting for a model to be ready to save or to load.
+
 use std::time::Duration;
 
 use savestone_serial::SaveKey;
 
-use super::{
-    collector::Purpose,
-    table::{Models, Stage},
-};
+use super::{collector::Purpose, tick::ModelTick};
 use crate::{Engine, FailureKind, Pace, RuntimeError};
 
 pub(crate) type Failure = (FailureKind, RuntimeError);
@@ -16,15 +15,15 @@ pub(crate) fn in_hook(cause: RuntimeError) -> Failure {
 
 /// Whether a model that has been waited for `since` then is ready.
 pub(crate) fn poll<E: Engine>(
-    models: &mut Models<E>,
-    stage: &mut Stage<'_, E>,
-    (key, since): (&SaveKey, Duration),
+    tick: &mut ModelTick<'_, E>,
+    key: &SaveKey,
+    since: Duration,
     purpose: Purpose,
 ) -> Result<bool, Failure> {
-    if models.was_signalled(key) {
+    if tick.cache.was_signalled(key) {
         return Ok(true);
     }
-    let unready = models.call(key, stage, |model, context| {
+    let unready = tick.call(key, |model, context| {
         let ready = match purpose {
             Purpose::Save => model.hooks().is_ready_to_save(context),
             Purpose::Load => model.hooks().is_ready_to_load(context),
@@ -33,13 +32,13 @@ pub(crate) fn poll<E: Engine>(
     });
     let Some(timeout) = unready
         .map_err(in_hook)?
-        .filter(|_| !models.was_signalled(key))
+        .filter(|_| !tick.cache.was_signalled(key))
     else {
         return Ok(true);
     };
-    let settings = &stage.budget.settings;
+    let settings = &tick.budget.settings;
     let waited = settings.clock.now().saturating_sub(since);
-    if stage.budget.pace == Pace::Blocking {
+    if tick.budget.pace == Pace::Blocking {
         Err((FailureKind::NeedsFrame, RuntimeError::NeedsFrame))
     } else if waited >= timeout.unwrap_or(settings.timeout) {
         Err((FailureKind::TimedOut, RuntimeError::TimedOut { waited }))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_where::derive_where;
 use foldhash::HashMap;
 
 use super::{collector::Purpose, object::Object};
@@ -97,13 +98,10 @@ impl fmt::Debug for RegisterOptions {
     }
 }
 
+#[derive_where(Default)]
 pub(crate) struct Registered<E: Engine>(HashMap<Object<E>, RegisterOptions>);
 
 impl<E: Engine> Registered<E> {
-    pub(super) fn new() -> Self {
-        Self(HashMap::default())
-    }
-
     /// Says whether the object is new here.
     pub(crate) fn add(&mut self, object: Object<E>, options: RegisterOptions) -> bool {
         self.0.insert(object, options).is_none()

@@ -1,187 +1,58 @@
-//! Records that belong to no object, and the shared handles that mirror them.
+//! The records that belong to no object, and the static models that mirror them.
 
 use std::{
     any::Any,
     collections::{BTreeMap, BTreeSet},
-    sync::{Arc, Mutex, Weak},
+    sync::Arc,
 };
 
 use savestone_format::{Limits, Record, Section};
 use savestone_serial::{ImportReport, Key, Migrations};
-use serde::{Serialize, de::DeserializeOwned};
 
+use super::static_model::{Handle, StaticModel, TypedHandle};
 use crate::{
-    RuntimeError, Shared,
-    error::guarded,
-    limits,
-    schema::{Schema, encode_one, require_values},
-    shared::lock_now,
+    FailureKind, ModelFailure, ProcessReport, RecordType, RuntimeError, Shared, limits,
+    schema::Schema, stored::open_static,
 };
-
-/// Game-wide state behind a [`Shared`] handle, which every save writes and every load refreshes in
-/// place. Every hook has a default, so `impl StaticModel for Meta {}` is enough.
-///
-/// ```
-/// use savestone_runtime::{Manager, NoWorld, StaticModel};
-/// use savestone_serial::Key;
-///
-/// #[derive(Default, serde::Serialize, serde::Deserialize)]
-/// struct Meta { deaths: u32 }
-/// impl StaticModel for Meta {}
-/// const META: Key<Meta> = Key::new("meta");
-///
-/// let mut manager = Manager::<NoWorld>::new();
-/// let meta = manager.static_model(META)?;
-/// meta.lock().deaths += 1;
-/// assert!(manager.static_model(META)?.ptr_eq(&meta));
-/// # Ok::<(), savestone_runtime::RuntimeError>(())
-/// ```
-pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
-    /// There is no record. The value is the default.
-    fn init_new(&mut self) {}
-
-    /// The value has just been read from its record, and migrated.
-    fn init_from_record(&mut self) {}
-
-    /// Follows [`init_from_record`](Self::init_from_record).
-    fn pre_load(&mut self) {}
-
-    /// Ends a load.
-    fn post_load(&mut self) {}
-
-    /// The record is about to be written. A save that spans frames writes it again as it captures.
-    fn pre_save(&mut self) {}
-
-    /// The record is written.
-    fn post_save(&mut self) {}
-}
-
-/// Reads the value of a static record, migrating it as needed. For the `savestone` crate, and outside
-/// the promise of a stable API.
-#[doc(hidden)]
-pub fn read_static<T: DeserializeOwned>(
-    key: &Key<T>,
-    record: &Record,
-    migrations: &Migrations,
-    report: &mut ImportReport,
-) -> Result<T, RuntimeError> {
-    let name = || format!("{:?}", key.name());
-    require_values(record.encoding, name)?;
-    guarded(name, || {
-        migrations.read(key, record.version, &record.bytes, report)
-    })?
-    .map_err(|source| RuntimeError::Read {
-        record: name(),
-        source,
-    })
-}
-
-/// The reverse of [`read_static`], and as hidden. It cannot check that the record reads back.
-#[doc(hidden)]
-pub fn write_static<T: Serialize>(
-    key: &Key<T>,
-    value: &T,
-    migrations: &Migrations,
-) -> Result<Record, RuntimeError> {
-    Ok(Record::values(
-        key.name(),
-        key.version(),
-        encode_one(value, migrations, &|| format!("{:?}", key.name()))?.finish(),
-    ))
-}
-
-/// A requested static model, with its type erased.
-trait Handle: Any + Send {
-    fn is_alive(&self) -> bool;
-    fn check_unlocked(&self) -> Result<(), RuntimeError>;
-    fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
-    /// The value as it is, with no hooks.
-    fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
-    fn refresh(
-        &self,
-        record: Option<&Record>,
-        migrations: &Migrations,
-        report: &mut ImportReport,
-    ) -> Result<(), RuntimeError>;
-}
-
-struct Typed<T> {
-    key: Key<T>,
-    schema: Schema,
-    value: Weak<Mutex<T>>,
-}
-
-impl<T: StaticModel> Typed<T> {
-    fn name(&self) -> String {
-        format!("the static model {:?}", self.key.name())
-    }
-
-    fn locked<R>(
-        &self,
-        work: impl FnOnce(&mut T) -> Result<R, RuntimeError>,
-    ) -> Result<Option<R>, RuntimeError> {
-        let Some(value) = self.value.upgrade() else {
-            return Ok(None);
-        };
-        let mut value = lock_now(&value, || self.name())?;
-        guarded(|| self.name(), || work(&mut value))?.map(Some)
-    }
-}
-
-impl<T: StaticModel> Handle for Typed<T> {
-    fn is_alive(&self) -> bool {
-        self.value.strong_count() > 0
-    }
-
-    fn check_unlocked(&self) -> Result<(), RuntimeError> {
-        self.locked(|_| Ok(())).map(drop)
-    }
-
-    fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
-        self.locked(|value| {
-            value.pre_save();
-            let name = || format!("{:?}", self.key.name());
-            let record = self.schema.write(value, migrations, &name)?;
-            value.post_save();
-            Ok(record)
-        })
-    }
-
-    fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
-        self.locked(|value| write_static(&self.key, value, migrations))
-    }
-
-    fn refresh(
-        &self,
-        record: Option<&Record>,
-        migrations: &Migrations,
-        report: &mut ImportReport,
-    ) -> Result<(), RuntimeError> {
-        let refreshed = self.locked(|value| {
-            if let Some(record) = record {
-                *value = read_static(&self.key, record, migrations, report)?;
-                value.init_from_record();
-                value.pre_load();
-                value.post_load();
-            } else {
-                *value = T::default();
-                value.init_new();
-            }
-            Ok(())
-        });
-        refreshed.map(drop)
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Statics {
-    pub(crate) records: BTreeMap<String, Section<Record>>,
+    records: BTreeMap<String, Section<Record>>,
     /// Resources and static models that did not take their record, which saves therefore keep.
-    pub(crate) unapplied: BTreeSet<String>,
+    unapplied: BTreeSet<String>,
     handles: BTreeMap<String, Box<dyn Handle>>,
 }
 
 impl Statics {
+    pub(crate) fn records(&self) -> &BTreeMap<String, Section<Record>> {
+        &self.records
+    }
+
+    /// Takes the records of another save. Saves keep the `unreadable` ones as they are.
+    pub(crate) fn replace(
+        &mut self,
+        records: BTreeMap<String, Section<Record>>,
+        unreadable: BTreeSet<String>,
+    ) {
+        (self.records, self.unapplied) = (records, unreadable);
+    }
+
+    pub(crate) fn extend(&mut self, records: BTreeMap<String, Section<Record>>) {
+        self.records.extend(records);
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.records.remove(name);
+    }
+
+    pub(crate) fn is_unapplied(&self, name: &str) -> bool {
+        self.unapplied.contains(name)
+    }
+
+    pub(crate) fn mark_unapplied(&mut self, name: &str) {
+        self.unapplied.insert(name.to_owned());
+    }
+
     pub(crate) fn open(
         &self,
         name: &str,
@@ -225,14 +96,14 @@ impl Statics {
     ) -> Result<Shared<T>, RuntimeError> {
         let name = key.name().to_owned();
         if let Some(handle) = self.handles.get(&name).filter(|handle| handle.is_alive()) {
-            let typed = (&**handle as &dyn Any).downcast_ref::<Typed<T>>();
+            let typed = (&**handle as &dyn Any).downcast_ref::<TypedHandle<T>>();
             return typed
                 .and_then(|typed| typed.value.upgrade())
                 .map(Shared)
                 .ok_or(RuntimeError::DuplicateName { name });
         }
         let shared = Shared::new(T::default());
-        let handle = Typed {
+        let handle = TypedHandle {
             schema: Schema::checking(&key),
             key,
             value: shared.downgrade(),
@@ -256,10 +127,28 @@ impl Statics {
             .is_some_and(|handle| handle.is_alive())
     }
 
-    /// The names of the models that the game still holds.
-    pub(crate) fn requested(&mut self) -> Vec<String> {
+    /// Runs `work` on each `chosen` model that the game still holds. Its count and its failures take
+    /// the place of those of an earlier run in `report`.
+    pub(crate) fn for_each_requested(
+        &mut self,
+        chosen: impl Fn(&str) -> bool,
+        kind: FailureKind,
+        report: &mut ProcessReport,
+        work: impl Fn(&mut Self, &str, &mut ImportReport) -> Result<(), RuntimeError>,
+    ) {
+        let failed = &mut report.failed;
+        failed.retain(|failure| failure.record_type != RecordType::Static);
+        report.static_models = 0;
         self.handles.retain(|_, handle| handle.is_alive());
-        self.handles.keys().cloned().collect()
+        let names = self.handles.keys().filter(|name| chosen(name));
+        for name in names.cloned().collect::<Vec<_>>() {
+            match work(self, &name, &mut report.notes) {
+                Ok(()) => report.static_models += 1,
+                Err(cause) => {
+                    failed.push(ModelFailure::new(RecordType::Static, &name, kind, cause))
+                }
+            }
+        }
     }
 
     pub(crate) fn check_unlocked(&self) -> Result<(), RuntimeError> {
@@ -337,40 +226,6 @@ impl Statics {
         self.handles
             .retain(|name, _| keep(self.records.contains_key(name)));
     }
-
-    /// The records of a save under today's names. A record that has such a name already keeps it.
-    pub(crate) fn renamed(
-        stored: &BTreeMap<String, Section<Record>>,
-        migrations: &Migrations,
-    ) -> BTreeMap<String, Section<Record>> {
-        let mut records = BTreeMap::new();
-        for (name, section) in stored {
-            let today = migrations.type_name(name);
-            let taken = stored.contains_key(today) || records.contains_key(today);
-            records.insert(
-                if taken {
-                    name.clone()
-                } else {
-                    today.to_owned()
-                },
-                section.clone(),
-            );
-        }
-        records
-    }
-}
-
-pub(crate) fn open_static(
-    name: &str,
-    section: &Section<Record>,
-    limits: &Limits,
-) -> Result<Arc<Record>, RuntimeError> {
-    section
-        .open(limits)
-        .map_err(|source| RuntimeError::Section {
-            part: format!("the record {name:?}"),
-            source,
-        })
 }
 
 /// Reading outside a load has no report to go into, and must not lose data silently.

@@ -1,11 +1,15 @@
 //! Leaving a region: its models are saved, and then its actors are captured and removed.
 
+use foldhash::HashSet;
 use savestone_format::RegionName;
 
 use super::models::Saver;
 use crate::{
-    Engine, Purpose, RuntimeError, Selection, Tolerance, error::attempt, state::Tick,
-    world::Omissions,
+    Engine, Purpose, RuntimeError, Selection, Tolerance,
+    error::guarded,
+    model::{find_objects, release_unloaded},
+    state::Tick,
+    world::{refresh_actors, stream_out},
 };
 
 pub(crate) fn leave_region<E: Engine>(
@@ -13,42 +17,34 @@ pub(crate) fn leave_region<E: Engine>(
     region: &RegionName,
     tolerance: Tolerance,
 ) -> Result<(), RuntimeError> {
-    let mut census = tick.game.world.take_census(tick.host.world, tick.registry);
-    let actors = tick.game.world.actors_in(region);
+    let mut marks = refresh_actors(&mut tick.world());
+    let slot = tick.game.regions.slot(region).into_iter();
+    let actors = slot.flat_map(|slot| tick.game.actors.in_region(slot));
+    let actors: HashSet<_> = actors.map(|actor| actor.entity).collect();
 
-    let (models, mut stage) = tick.stage();
-    let mut found = models.find(Purpose::Save, &Selection::all_models(), &stage);
+    let models = &mut tick.models();
+    let mut found = find_objects(models, Purpose::Save, &Selection::all_models());
     found.keep_only(|entity| actors.contains(&entity));
     let keys: Vec<_> = found.objects.keys().cloned().collect();
-    let mut saver = Saver::new();
-    saver.add(found, models, &mut stage);
-    saver.advance(models, &mut stage);
-    saver.capture(models, &mut stage);
+    let mut saver = Saver::default();
+    saver.add(found, models);
+    saver.advance(models);
+    saver.capture(models);
     if tolerance == Tolerance::Strict
         && let Some(failure) = tick.report.failed.pop()
     {
         return Err(RuntimeError::Model(Box::new(failure)));
     }
     if !keys.is_empty() {
-        // Hooks have had the world in their hands.
-        census = tick.game.world.take_census(tick.host.world, tick.registry);
+        // The hooks of models may have changed the world since the refresh.
+        marks = refresh_actors(&mut tick.world());
     }
 
-    let file = &tick.budget.settings.file;
-    tick.game.world.leave(
-        tick.host.world,
-        tick.registry,
-        (region, &census),
-        file,
-        &mut Omissions {
-            tolerance,
-            limits: file.limits,
-            report: &mut tick.report.notes,
-        },
-    )?;
+    let file = tick.budget.settings.file.clone();
+    stream_out(&mut tick.world(), region, &marks, tolerance, &file)?;
     tick.report.actors = actors.len();
-    attempt(&mut tick.report.notes, "dropping models", |_| {
-        tick.game.models.set_aside(keys, &tick.game.world)
-    });
+    let release = || release_unloaded(&mut tick.models(), keys);
+    let released = guarded(|| "dropping models".to_owned(), release);
+    tick.report.note_panic(released);
     Ok(())
 }

@@ -1,20 +1,27 @@
-//! A save: wait for the models, encode ahead what can be, then capture one instant.
+//! A save, in the order that data flows: this file waits for the `models` and encodes ahead what it
+//! can, then captures `statics`, models and the world in one tick, and `snapshot` puts them together.
+//! `leave` does the same for one region.
 
 mod leave;
 mod models;
 mod snapshot;
-
-use savestone_serial::ImportReport;
+mod statics;
 
 pub(crate) use self::leave::leave_region;
-use self::models::Saver;
 pub use self::snapshot::Snapshot;
+use self::{
+    models::Saver,
+    statics::{capture_resources, check_redeclared, write_statics},
+};
 use crate::{
-    Engine, FailureKind, ModelFailure, Pace, Progress, Purpose, RecordType, RuntimeError,
-    Selection, Tolerance,
+    Engine, Pace, Progress, Purpose, RuntimeError, Selection, Tolerance,
+    model::{find_objects, release_destroyed},
     progress::Advance,
     state::Tick,
-    world::{CapturedWorld, Census, EncodedAhead, Omissions},
+    world::{
+        ActorMarks, CaptureRules, CapturedWorld, EncodedAhead, assign_ids, capture_all,
+        refresh_actors,
+    },
 };
 
 /// A world that changes faster than it can be encoded is captured after this many frames anyway.
@@ -40,7 +47,7 @@ impl<E: Engine> Save<E> {
         Self {
             part,
             tolerance,
-            saver: Saver::new(),
+            saver: Saver::default(),
             ticks: 0,
             rounds: 0,
             ahead: None,
@@ -59,7 +66,7 @@ impl<E: Engine> Save<E> {
     }
 
     pub(crate) fn cancel(&mut self, tick: &mut Tick<'_, E>) {
-        self.saver.cancel(&mut tick.game.models);
+        self.saver.cancel(&mut tick.game.cache);
     }
 
     fn working(&self) -> Advance<Snapshot> {
@@ -78,36 +85,33 @@ impl<E: Engine> Save<E> {
             return Ok(self.working());
         }
         self.ticks += 1;
-        let mut census = None;
+        let mut marks = None;
         if self.ticks == 1 {
-            census = self.collect(tick);
+            marks = self.collect(tick);
         }
-        let (models, mut stage) = tick.stage();
-        if !self.saver.advance(models, &mut stage) || !self.encode_ahead(tick)? {
+        if !self.saver.advance(&mut tick.models()) || !self.encode_ahead(tick)? {
             return Ok(self.working());
         }
 
         if self.ticks > 1 {
             // The game has run since the save began.
-            census = self.collect(tick);
+            marks = self.collect(tick);
             self.rounds += 1;
             let may_wait = self.rounds < MOST_ROUNDS;
             tick.budget.lift();
-            let (models, mut stage) = tick.stage();
-            self.saver.ask_again(may_wait, models, &mut stage);
-            if !self.saver.advance(models, &mut stage) && may_wait {
+            self.saver.ask_again(may_wait, &mut tick.models());
+            if !self.saver.advance(&mut tick.models()) && may_wait {
                 return Ok(self.working());
             }
         }
-        let (models, mut stage) = tick.stage();
-        self.saver.capture(models, &mut stage);
+        self.saver.capture(&mut tick.models());
         if self.part.as_ref().is_some_and(Selection::is_open) {
-            tick.game.models.sweep(&tick.host, &tick.game.world);
+            release_destroyed(&mut tick.models());
         }
-        let (records, limits) = (&tick.game.models.records, tick.budget.settings.file.limits);
+        let (records, limits) = (tick.game.records.all(), tick.limits());
         let snapshot = match &self.part {
             Some(part) if part.is_all() => {
-                Snapshot::of_game(tick.game, tick.registry, None, limits)
+                Snapshot::of_game(tick.game, &tick.registry.table, None, limits)
             }
             Some(part) if part.is_open() => {
                 let mut covered = Vec::new();
@@ -124,10 +128,10 @@ impl<E: Engine> Save<E> {
                 limits,
             ),
             None => {
-                // Hooks have had the world in their hands.
-                let census = census.filter(|_| self.saver.keys.is_empty());
-                let world = self.capture_world(tick, census)?;
-                Snapshot::of_game(tick.game, tick.registry, Some(world), limits)
+                // The hooks of models may have changed the world since the refresh.
+                let marks = marks.filter(|_| self.saver.keys.is_empty());
+                let world = self.capture_world(tick, marks)?;
+                Snapshot::of_game(tick.game, &tick.registry.table, Some(world), limits)
             }
         };
         Ok(Advance::Done(snapshot))
@@ -138,30 +142,33 @@ impl<E: Engine> Save<E> {
         let has_ticks = self.part.is_none()
             && tick.budget.pace == Pace::Frame
             && E::change_tick(tick.host.world).is_some();
-        self.ahead = EncodedAhead::new(tick.registry).filter(|_| has_ticks);
+        self.ahead = EncodedAhead::new(&tick.registry.world).filter(|_| has_ticks);
         let is_spent = || tick.budget.is_spent();
         let is_busy = self.ahead.is_some()
             && self.passes < MOST_PASSES
-            && tick.game.world.adopt_newcomers(tick.host.world, is_spent);
+            && assign_ids(
+                tick.host.world,
+                &mut tick.game.actors,
+                &mut tick.game.stored,
+                is_spent,
+            );
         self.passes += u32::from(is_busy);
         is_busy
     }
 
     /// Gives every actor its id, writes the static models, and takes on the collected objects.
-    fn collect(&mut self, tick: &mut Tick<'_, E>) -> Option<Census<E>> {
+    fn collect(&mut self, tick: &mut Tick<'_, E>) -> Option<ActorMarks<E>> {
         let all = Selection::all_models();
         let selection = self.part.as_ref().unwrap_or(&all);
-        let census = tick
-            .needs_census(selection)
-            .then(|| tick.game.world.take_census(tick.host.world, tick.registry));
+        let marks = tick.refresh_for(selection);
         if selection.is_all() {
-            tick.write_statics();
+            write_statics(tick);
             check_redeclared(tick);
         }
-        let (models, mut stage) = tick.stage();
-        let found = models.find(Purpose::Save, selection, &stage);
-        self.saver.add(found, models, &mut stage);
-        census
+        let tick = &mut tick.models();
+        let found = find_objects(tick, Purpose::Save, selection);
+        self.saver.add(found, tick);
+        marks
     }
 
     /// Says whether what is left can be done in this tick.
@@ -172,18 +179,11 @@ impl<E: Engine> Save<E> {
         if self.caught_up || self.passes == MOST_PASSES || tick.budget.pace == Pace::Blocking {
             return Ok(true);
         }
-        // The census has had this frame.
+        // The first tick has spent its time on refreshing the actors.
         if self.ticks > 1 {
             self.passes += 1;
-            let now = E::change_tick(tick.host.world).unwrap_or_default();
-            let is_spent = || tick.budget.is_spent();
-            let pass = tick.game.world.encode_ahead(
-                tick.host.world,
-                tick.registry,
-                ahead,
-                now,
-                Some(&is_spent),
-            );
+            let budget = tick.budget.clone();
+            let pass = ahead.run_pass(&mut tick.world(), Some(&|| budget.is_spent()));
             self.caught_up = self.end_pass(pass)?;
         }
         Ok(false)
@@ -202,63 +202,19 @@ impl<E: Engine> Save<E> {
     fn capture_world(
         &mut self,
         tick: &mut Tick<'_, E>,
-        census: Option<Census<E>>,
+        marks: Option<ActorMarks<E>>,
     ) -> Result<CapturedWorld, RuntimeError> {
-        let (game, registry, notes) = (&mut *tick.game, tick.registry, &mut tick.report.notes);
-        let census = census.unwrap_or_else(|| game.world.take_census(tick.host.world, registry));
-        game.models.sweep(&tick.host, &game.world);
+        let marks = marks.unwrap_or_else(|| refresh_actors(&mut tick.world()));
+        release_destroyed(&mut tick.models());
         if let Some(ahead) = &mut self.ahead {
-            let now = E::change_tick(tick.host.world).unwrap_or_default();
-            let pass = game
-                .world
-                .encode_ahead(tick.host.world, registry, ahead, now, None);
+            let pass = ahead.run_pass(&mut tick.world(), None);
             self.end_pass(pass)?;
         }
-        let omissions = &mut Omissions {
-            tolerance: self.tolerance,
-            limits: tick.budget.settings.file.limits,
-            report: notes,
-        };
-        let (world, ahead) = (&*tick.host.world, self.ahead.take());
-        let captured = game
-            .world
-            .capture_all(world, registry, &census, ahead, omissions)?;
-        for resource in &registry.resources {
-            let name = &*resource.schema().name;
-            match game
-                .world
-                .capture_resource(world, registry, &**resource, omissions)
-            {
-                Ok(Some(record)) => game.statics.store(record),
-                Ok(None) if game.statics.unapplied.contains(name) => {}
-                Ok(None) => drop(game.statics.records.remove(name)),
-                // Its last record stays.
-                Err(error) => omissions.leave_out(error)?,
-            }
-        }
+        let (tolerance, limits) = (self.tolerance, tick.limits());
+        let rules = CaptureRules { tolerance, limits };
+        let captured = capture_all(&mut tick.world(), &marks, self.ahead.take(), rules)?;
+        capture_resources(tick, rules)?;
         tick.report.actors = captured.actors();
         Ok(captured)
-    }
-}
-
-/// Fails each value that was put under one declaration, and that a later one cannot read.
-fn check_redeclared<E: Engine>(tick: &mut Tick<'_, E>) {
-    let (statics, registry) = (&tick.game.statics, tick.registry);
-    for name in &registry.redeclared {
-        // What a load could not read, or could not open, is carried as it is.
-        if !statics.unapplied.contains(&**name)
-            && let Ok(Some(record)) = statics.open(name, &tick.budget.settings.file.limits)
-            && let Some((_, schema)) = registry.names.get(name)
-            && let Err(cause) = schema.decode(
-                &registry.migrations,
-                (&*record).into(),
-                1,
-                &mut ImportReport::new(),
-                &|_| format!("{name:?}"),
-            )
-        {
-            let failure = ModelFailure::new(RecordType::Static, name, FailureKind::Record, cause);
-            tick.report.failed.push(failure);
-        }
     }
 }

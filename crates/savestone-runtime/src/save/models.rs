@@ -5,17 +5,20 @@ use std::{
     time::Duration,
 };
 
+use derive_where::derive_where;
 use savestone_format::{ObjectRecord, Record};
 use savestone_serial::{Code, ImportReport, SaveKey};
 
 use crate::{
     Engine, FailureKind, Object, Progress, Purpose, RuntimeError, limits,
     model::{
-        Failure, Found, ModelType, Models, Stage, check_byte_version, decode_state, in_hook, poll,
+        Failure, Found, ModelCache, ModelTick, ModelType, check_byte_version, decode_state,
+        in_hook, poll,
     },
     schema::check_key,
 };
 
+#[derive_where(Default)]
 pub(crate) struct Saver<E: Engine> {
     /// The keys of the objects that were last collected.
     pub(super) keys: BTreeSet<SaveKey>,
@@ -27,16 +30,6 @@ pub(crate) struct Saver<E: Engine> {
 }
 
 impl<E: Engine> Saver<E> {
-    pub(crate) fn new() -> Self {
-        Self {
-            keys: BTreeSet::new(),
-            objects: BTreeMap::new(),
-            todo: VecDeque::new(),
-            unready: Vec::new(),
-            ready: BTreeSet::new(),
-        }
-    }
-
     pub(crate) fn progress(&self) -> Progress {
         Progress {
             done: self.keys.len() - self.todo.len() - self.unready.len(),
@@ -44,17 +37,12 @@ impl<E: Engine> Saver<E> {
         }
     }
 
-    /// Makes `found` the objects of this save. A later call needs all models to be ready.
-    pub(crate) fn add(
-        &mut self,
-        found: Found<E>,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
-    ) {
-        let failed = &mut stage.report.failed;
+    /// Makes `found` the objects of this save. It may be called again once all models are ready.
+    pub(crate) fn add(&mut self, found: Found<E>, tick: &mut ModelTick<'_, E>) {
+        let failed = &mut tick.report.failed;
         failed.retain(|failure| failure.kind != FailureKind::Collection);
         failed.extend(found.failures);
-        (stage.report.collected, stage.report.deferred) = (found.objects.len(), 0);
+        (tick.report.collected, tick.report.deferred) = (found.objects.len(), 0);
         self.keys = found.objects.keys().cloned().collect();
         let (mut before, mut ready) = (
             std::mem::take(&mut self.objects),
@@ -63,15 +51,15 @@ impl<E: Engine> Saver<E> {
 
         for (key, (object, model_type)) in found.objects {
             // An object that has yet to be given its record must not overwrite it.
-            if models.loading(&key).is_some() || found.owed.contains(&key) {
-                stage.report.deferred += 1;
+            if tick.records.attempt(&key).is_some() || found.owed.contains(&key) {
+                tick.report.deferred += 1;
                 continue;
             }
             let is_same = before.remove(&key).is_some_and(|before| before == object);
             match ready.take(&key) {
-                // It has failed.
+                // It failed earlier in this save, and is not tried again.
                 None if is_same => {}
-                Some(key) if is_same && models.is_cached(&key) => drop(self.ready.insert(key)),
+                Some(key) if is_same && tick.cache.contains(&key) => drop(self.ready.insert(key)),
                 _ => self
                     .todo
                     .push_back((key.clone(), object.clone(), model_type)),
@@ -81,38 +69,30 @@ impl<E: Engine> Saver<E> {
     }
 
     /// Asks again the models that were ready on an earlier tick, since the game has run on.
-    pub(crate) fn ask_again(
-        &mut self,
-        may_wait: bool,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
-    ) {
-        let now = stage.budget.settings.clock.now();
+    pub(crate) fn ask_again(&mut self, may_wait: bool, tick: &mut ModelTick<'_, E>) {
+        let now = tick.budget.settings.clock.now();
         for key in std::mem::take(&mut self.ready) {
-            let ready = match poll(models, stage, (&key, now), Purpose::Save) {
+            let ready = match poll(tick, &key, now, Purpose::Save) {
                 Ok(false) if !may_wait => Err((FailureKind::TimedOut, RuntimeError::Unsettled)),
                 ready => ready,
             };
-            self.settle(key, now, ready, models, stage);
+            self.note_readiness(key, now, ready, tick);
         }
     }
 
-    pub(crate) fn cancel(&mut self, models: &mut Models<E>) {
+    pub(crate) fn cancel(&mut self, cache: &mut ModelCache<E>) {
         for (key, _) in self.unready.drain(..) {
-            models.abandon(&key);
+            cache.abandon(&key);
         }
     }
 
     /// Begins and polls models as time allows, and says whether all are ready.
-    pub(crate) fn advance(&mut self, models: &mut Models<E>, stage: &mut Stage<'_, E>) -> bool {
+    pub(crate) fn advance(&mut self, tick: &mut ModelTick<'_, E>) -> bool {
         for (key, since) in std::mem::take(&mut self.unready) {
-            let is_unchanged = models.loading(&key).is_none()
-                && models
-                    .object(&key)
-                    .is_some_and(|object| object.is_alive(&stage.host));
+            let is_unchanged = tick.records.attempt(&key).is_none() && tick.has_live_object(&key);
             if is_unchanged {
-                let ready = poll(models, stage, (&key, since), Purpose::Save);
-                self.settle(key, since, ready, models, stage);
+                let ready = poll(tick, &key, since, Purpose::Save);
+                self.note_readiness(key, since, ready, tick);
             } else {
                 // The last collection takes it on afresh, if it is still there.
                 self.objects.remove(&key);
@@ -120,61 +100,56 @@ impl<E: Engine> Saver<E> {
         }
         let mut begun = 0;
         while let Some((key, object, model_type)) = self.todo.pop_front() {
-            let is_owed = models.loading(&key).is_some();
-            if is_owed || !object.is_alive(&stage.host) {
+            let is_owed = tick.records.attempt(&key).is_some();
+            if is_owed || !object.is_alive(&tick.host) {
                 self.objects.remove(&key);
             } else {
-                let since = stage.budget.settings.clock.now();
-                let ready = begin(&key, object, model_type, models, stage)
-                    .and_then(|()| poll(models, stage, (&key, since), Purpose::Save));
-                self.settle(key, since, ready, models, stage);
+                let since = tick.budget.settings.clock.now();
+                let ready = begin(&key, object, model_type, tick)
+                    .and_then(|()| poll(tick, &key, since, Purpose::Save));
+                self.note_readiness(key, since, ready, tick);
             }
             begun += 1;
-            if stage.budget.is_spent_after(begun) {
+            if tick.budget.is_spent_after(begun) {
                 break;
             }
         }
         self.todo.is_empty() && self.unready.is_empty()
     }
 
-    fn settle(
+    fn note_readiness(
         &mut self,
         key: SaveKey,
         since: Duration,
         ready: Result<bool, Failure>,
-        models: &mut Models<E>,
-        stage: &mut Stage<'_, E>,
+        tick: &mut ModelTick<'_, E>,
     ) {
         match ready {
             Ok(true) => drop(self.ready.insert(key)),
             Ok(false) => self.unready.push((key, since)),
             Err((kind, cause)) => {
-                models.abandon(&key);
-                stage.fail(&key, kind, cause);
+                tick.cache.abandon(&key);
+                tick.fail(&key, kind, cause);
             }
         }
     }
 
     /// Writes the record of every model that is ready, all in this tick.
-    pub(crate) fn capture(&mut self, models: &mut Models<E>, stage: &mut Stage<'_, E>) {
+    pub(crate) fn capture(&mut self, tick: &mut ModelTick<'_, E>) {
         for (key, _) in self.unready.drain(..) {
-            models.abandon(&key);
+            tick.cache.abandon(&key);
             let text = "appeared during the save and was not ready, so its previous record is kept";
-            stage
-                .report
+            tick.report
                 .notes
                 .add_skipped(Code::NOT_READY, key.as_str(), text);
         }
         for key in std::mem::take(&mut self.ready) {
-            if !models
-                .object(&key)
-                .is_some_and(|object| object.is_alive(&stage.host))
-            {
+            if !tick.has_live_object(&key) {
                 continue;
             }
-            match write_record(&key, models, stage) {
-                Ok(()) => stage.report.processed += 1,
-                Err(cause) => stage.fail(&key, FailureKind::Hook, cause),
+            match write_record(&key, tick) {
+                Ok(()) => tick.report.processed += 1,
+                Err(cause) => tick.fail(&key, FailureKind::Hook, cause),
             }
         }
     }
@@ -184,20 +159,19 @@ fn begin<E: Engine>(
     key: &SaveKey,
     object: Object<E>,
     model_type: ModelType,
-    models: &mut Models<E>,
-    stage: &mut Stage<'_, E>,
+    tick: &mut ModelTick<'_, E>,
 ) -> Result<(), Failure> {
     let mut state = None;
-    if let Some(stored) = models.records.get(key).filter(|stored| {
+    if let Some(stored) = tick.records.get(key).filter(|stored| {
         // A cached model may have been kept when the records were swapped.
-        !models.is_cached(key) || !is_current(key, &stored.record, &object, stage)
+        !tick.cache.contains(key) || !is_current(key, &stored.record, &object, tick)
     }) {
         let record = &stored.record;
-        let decoded = check_byte_version(key, record, &object, &stage.host)
-            .and_then(|()| decode_state(key, record, stage.registry, &mut ImportReport::new()));
+        let decoded = check_byte_version(key, record, &object, &tick.host)
+            .and_then(|()| decode_state(key, record, tick.table, &mut ImportReport::new()));
         match decoded {
             Err(cause) if cause.is_too_new() => return Err((FailureKind::Record, cause)),
-            Ok(Some(decoded)) if ModelType::of(record, stage.registry) == Some(model_type) => {
+            Ok(Some(decoded)) if ModelType::of(record, tick.table) == Some(model_type) => {
                 state = Some(decoded)
             }
             Ok(Some(_)) => {}
@@ -206,18 +180,18 @@ fn begin<E: Engine>(
                     "replaces a {:?} record that could not be read",
                     record.type_name
                 );
-                stage
-                    .report
+                tick.report
                     .notes
                     .add_warning(Code::CORRUPT, key.as_str(), text);
-                models.refused.remove(key);
+                tick.records.take_refusal(key);
             }
         }
     }
-    let is_new = models
-        .bind(key, model_type, Some(object), stage.registry)
+    let is_new = tick
+        .cache
+        .bind(key, model_type, Some(object), tick.types)
         .map_err(in_hook)?;
-    let begun = models.call(key, stage, |model, context| {
+    let begun = tick.call(key, |model, context| {
         match &state {
             Some(state) => model.init_from_record(state, context),
             None if is_new => model.hooks().init_new(context),
@@ -233,22 +207,18 @@ fn is_current<E: Engine>(
     key: &SaveKey,
     record: &Record,
     object: &Object<E>,
-    stage: &Stage<'_, E>,
+    tick: &ModelTick<'_, E>,
 ) -> bool {
-    match stage.registry.find(&record.type_name) {
+    match tick.table.find(&record.type_name) {
         Some((_, schema)) => record.version <= schema.version,
-        None => check_byte_version(key, record, object, &stage.host).is_ok(),
+        None => check_byte_version(key, record, object, &tick.host).is_ok(),
     }
 }
 
-fn write_record<E: Engine>(
-    key: &SaveKey,
-    models: &mut Models<E>,
-    stage: &mut Stage<'_, E>,
-) -> Result<(), RuntimeError> {
-    let migrations = &stage.registry.migrations;
-    let limits = stage.budget.settings.file.limits;
-    let record = models.call(key, stage, |model, context| {
+fn write_record<E: Engine>(key: &SaveKey, tick: &mut ModelTick<'_, E>) -> Result<(), RuntimeError> {
+    let migrations = tick.table.migrations();
+    let limits = tick.budget.settings.file.limits;
+    let record = tick.call(key, |model, context| {
         let record = model.capture(context, migrations)?.map(|record| {
             let mut object = ObjectRecord::new(record);
             object.load_priority = model.hooks().load_priority(context);
@@ -265,17 +235,16 @@ fn write_record<E: Engine>(
         check_key(key, migrations, &limits)?;
         limits::check_record(&object.record, &limits)?;
     }
-    models.waiting.remove(key);
-    if models.refused.remove(key) {
+    tick.records.stop_waiting(key);
+    if tick.records.take_refusal(key) {
         let text = "replaces a record that failed to load";
-        stage
-            .report
+        tick.report
             .notes
             .add_warning(Code::NOT_LOADED, key.as_str(), text);
     }
     match record {
-        Some(record) => models.records.insert(key.clone(), record),
-        None => models.records.remove(key),
-    };
+        Some(record) => tick.records.insert(key.clone(), record),
+        None => tick.records.remove(key),
+    }
     Ok(())
 }

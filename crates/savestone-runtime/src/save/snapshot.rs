@@ -1,14 +1,16 @@
+//! Putting a save game together from what was captured, away from the game.
+
 use std::{collections::BTreeMap, fmt, panic::AssertUnwindSafe, sync::Arc};
 
 use savestone_format::{Directory, Limits, ObjectRecord, Objects, RegionName, SaveGame, Section};
 use savestone_serial::{ImportReport, Migrations, SaveKey};
 
 use crate::{
-    Engine, Registry, RuntimeError, global_region,
+    Engine, RuntimeError, global_region,
     limits::name_fits,
-    schema::check_key,
+    schema::{TypeTable, check_key},
     state::Game,
-    versions::{self, raise},
+    stored::{raise, versions},
     world::CapturedWorld,
 };
 
@@ -26,42 +28,35 @@ impl Snapshot {
     /// Every record, and the world if it was captured.
     pub(crate) fn of_game<E: Engine>(
         game: &Game<E>,
-        registry: &Registry<E>,
+        table: &TypeTable,
         world: Option<CapturedWorld>,
         limits: Limits,
     ) -> Self {
-        let mut snapshot = Self::of_records(game.models.records.iter(), limits);
+        let mut snapshot = Self::of_records(game.records.all().iter(), limits);
         let save = &mut snapshot.game;
-        save.statics.clone_from(&game.statics.records);
+        save.statics.clone_from(game.statics.records());
         save.unknown.clone_from(&game.unknown_sections);
         // A too-new value that the game has written over must not keep its saves too new.
         let is_outdated = |name: &str, listed: u32| {
-            let is_too_new =
-                (registry.names.get(name)).is_some_and(|(_, ours)| ours.version < listed);
+            let is_too_new = table
+                .get(name)
+                .is_some_and(|(_, ours)| ours.version < listed);
             is_too_new
                 && (game.statics.open(name, &Limits::default()))
                     .is_ok_and(|record| record.is_some_and(|record| record.version < listed))
         };
-        let stored = game
-            .stored_versions
-            .iter()
-            .filter(|&(name, version)| !is_outdated(name, version));
-        let registered = registry
-            .names
-            .iter()
-            .map(|(name, (_, schema))| (&**name, schema.version));
-        raise(&mut save.header.versions.types, stored.chain(registered));
+        let stored = game.versions.iter();
+        let stored = stored.filter(|&(name, version)| !is_outdated(name, version));
+        raise(
+            &mut save.header.versions.types,
+            stored.chain(table.versions()),
+        );
         versions::drop_unused(&mut save.header.versions.types, &limits, |name| {
-            registry.is_value(name) && !save.statics.contains_key(name)
+            table.is_value(name) && !save.statics.contains_key(name)
         });
         snapshot.world = world.map(|world| {
-            let directory;
-            (directory, save.regions) = game.world.atlas.write();
-            (
-                directory,
-                world,
-                AssertUnwindSafe(registry.migrations.clone()),
-            )
+            let migrations = AssertUnwindSafe(table.migrations().clone());
+            (game.stored.write(save), world, migrations)
         });
         snapshot
     }

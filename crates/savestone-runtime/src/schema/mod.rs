@@ -2,6 +2,7 @@
 
 mod names;
 mod read_back;
+mod table;
 #[cfg(feature = "tracer")]
 pub(crate) mod trace;
 
@@ -17,6 +18,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use self::{
     names::{check_key, check_region},
     read_back::Fingerprint,
+    table::{Kind, RESERVED_PREFIX, TypeTable},
 };
 use crate::{RuntimeError, error::guarded};
 
@@ -122,6 +124,17 @@ impl Schema {
         Ok(values)
     }
 
+    /// Reads the record of a value or a resource.
+    pub(crate) fn decode_static(
+        &self,
+        migrations: &Migrations,
+        record: &Record,
+        report: &mut ImportReport,
+    ) -> Result<Decoded, RuntimeError> {
+        let name = |_| format!("{:?}", self.name);
+        self.decode(migrations, record.into(), 1, report, &name)
+    }
+
     /// Reads a block of today's version, and drops its values.
     pub(crate) fn try_reading(
         &self,
@@ -224,7 +237,7 @@ pub(crate) fn unpack_one<S: 'static>(decoded: Decoded) -> Result<S, BoxError> {
         .ok_or_else(|| "the record was decoded as another type".into())
 }
 
-/// Encodes a lone value.
+/// Encodes one value.
 pub(crate) fn encode_one<S: Serialize>(
     value: &S,
     migrations: &Migrations,

@@ -5,24 +5,26 @@
 use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
 
-use super::{WorldState, census::Census};
-use crate::{Engine, Registry, Relation};
+use super::{live::Actors, types::WorldTypes};
+use crate::{Engine, Relation};
 
 /// From each owned entity to its owner.
 type Owners<E> = HashMap<<E as Engine>::Entity, <E as Engine>::Entity>;
 
-fn ownerships<E: Engine>(registry: &Registry<E>) -> impl Iterator<Item = &dyn Relation<E>> {
-    let relations = registry.relations.iter().map(|(_, relation)| &**relation);
+pub(super) fn ownerships<E: Engine>(
+    types: &WorldTypes<E>,
+) -> impl Iterator<Item = &dyn Relation<E>> {
+    let relations = types.relations().iter().map(|(_, relation)| &**relation);
     relations.filter(|relation| relation.target_owns_sources())
 }
 
 fn owners_of<E: Engine>(
     world: &E::World,
-    registry: &Registry<E>,
+    types: &WorldTypes<E>,
     is_wanted: impl Fn(E::Entity) -> bool,
 ) -> Owners<E> {
     let mut owners = Owners::<E>::default();
-    for relation in ownerships(registry) {
+    for relation in ownerships(types) {
         relation.for_each(world, &mut |owned, owner| {
             if is_wanted(owned) {
                 owners.insert(owned, owner);
@@ -40,7 +42,7 @@ fn upwards<E: Engine>(owners: &Owners<E>, entity: E::Entity) -> impl Iterator<It
 /// Despawns entities, but not the `spared` ones that they own at any depth.
 pub(super) fn despawn<E: Engine>(
     world: &mut E::World,
-    registry: &Registry<E>,
+    types: &WorldTypes<E>,
     entities: &[E::Entity],
     spared: &dyn Fn(E::Entity) -> bool,
 ) {
@@ -48,7 +50,7 @@ pub(super) fn despawn<E: Engine>(
         return;
     }
     let mut context = None;
-    for relation in ownerships(registry) {
+    for relation in ownerships(types) {
         let mut links = Vec::new();
         relation.for_each(world, &mut |owned, owner| {
             if spared(owned) && !spared(owner) {
@@ -58,7 +60,7 @@ pub(super) fn despawn<E: Engine>(
         for (owned, owner) in links {
             let (doomed, owners) = context.get_or_insert_with(|| {
                 let doomed: HashSet<_> = entities.iter().copied().collect();
-                (doomed, owners_of(world, registry, |owned| !spared(owned)))
+                (doomed, owners_of(world, types, |owned| !spared(owned)))
             });
             if upwards::<E>(owners, owner).any(|above| doomed.contains(&above)) {
                 relation.unlink(world, owned);
@@ -70,82 +72,45 @@ pub(super) fn despawn<E: Engine>(
     }
 }
 
-impl<E: Engine> WorldState<E> {
-    /// Puts every owned actor in the region of its outermost owner, so they unload together.
-    pub(super) fn follow_owners(
-        &mut self,
-        world: &E::World,
-        registry: &Registry<E>,
-        census: &mut Census<E>,
-    ) {
-        let is_actor = |entity| self.actors.get(entity).is_some();
-        let mut owners = owners_of(world, registry, is_actor);
-        let mut between = None;
-        owners.retain(|_, owner| {
-            if is_actor(*owner) {
-                return true;
-            }
-            let between =
-                between.get_or_insert_with(|| owners_of(world, registry, |owned| !is_actor(owned)));
-            let actor = upwards::<E>(between, *owner).find(|&above| is_actor(above));
-            actor.map(|actor| *owner = actor).is_some()
-        });
-
-        let owned: Vec<_> = owners.keys().copied().collect();
-        let mut chain = Vec::new();
-        for mut entity in owned {
-            // Each link is followed once, which also ends a cycle.
-            while let Some(owner) = owners.remove(&entity) {
-                chain.push(entity);
-                entity = owner;
-            }
-            let Some(region) = self.actors.get(entity).map(|actor| actor.region) else {
-                continue;
-            };
-            let stray = census.strays.get(&entity).cloned();
-            for entity in chain.drain(..) {
-                if let Some(actor) = self.actors.get_mut(entity) {
-                    actor.region = region;
-                }
-                match &stray {
-                    Some(destination) => census.strays.insert(entity, destination.clone()),
-                    None => census.strays.remove(&entity),
-                };
-            }
+/// Puts every owned actor in the region of its outermost owner, so that they unload together. If the
+/// owner is among the pending `moves`, so is the actor.
+pub(super) fn follow_owners<E: Engine>(
+    world: &E::World,
+    types: &WorldTypes<E>,
+    actors: &mut Actors<E>,
+    moves: &mut HashMap<E::Entity, RegionName>,
+) {
+    let is_actor = |entity| actors.get(entity).is_some();
+    let mut owners = owners_of(world, types, is_actor);
+    let mut between = None;
+    owners.retain(|_, owner| {
+        if is_actor(*owner) {
+            return true;
         }
-    }
+        let between =
+            between.get_or_insert_with(|| owners_of(world, types, |owned| !is_actor(owned)));
+        let actor = upwards::<E>(between, *owner).find(|&above| is_actor(above));
+        actor.map(|actor| *owner = actor).is_some()
+    });
 
-    /// Runs the game's callback for a region whose actors are gone.
-    ///
-    /// Actors that have walked out of it may still hang from its unsaved scenery, and must not be
-    /// destroyed with that.
-    pub(super) fn clear_region(
-        &self,
-        world: &mut E::World,
-        registry: &Registry<E>,
-        region: &RegionName,
-    ) {
-        let Some(clear) = &registry.clear else { return };
-        let came_from_there = |entity| {
-            let placed = self.key(entity).and_then(|key| self.atlas.placed(key));
-            placed.is_some_and(|placed| placed.home == *region)
+    let owned: Vec<_> = owners.keys().copied().collect();
+    let mut chain = Vec::new();
+    for mut entity in owned {
+        // Each link is followed once, which also ends a cycle.
+        while let Some(owner) = owners.remove(&entity) {
+            chain.push(entity);
+            entity = owner;
+        }
+        let Some(region) = actors.get(entity).map(|actor| actor.region) else {
+            continue;
         };
-        let mut lifted = Vec::new();
-        for relation in ownerships(registry) {
-            relation.for_each(world, &mut |owned, owner| {
-                if came_from_there(owned) && self.id(owner).is_none() {
-                    lifted.push((relation, owned, owner));
-                }
-            });
-        }
-        for &(relation, owned, _) in &lifted {
-            relation.unlink(world, owned);
-        }
-        clear(world, region);
-        for (relation, owned, owner) in lifted {
-            if E::contains(world, owned) && E::contains(world, owner) {
-                relation.link(world, owned, owner);
-            }
+        let destination = moves.get(&entity).cloned();
+        for entity in chain.drain(..) {
+            actors.confirm(entity, Some(region));
+            match &destination {
+                Some(destination) => moves.insert(entity, destination.clone()),
+                None => moves.remove(&entity),
+            };
         }
     }
 }

@@ -1,110 +1,87 @@
 //! Removing actors and scenery. It goes on to the end if the game's code panics, since what is
 //! removed is already stored or replaced, and there is no way back.
 
-use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
-use savestone_serial::{ImportReport, PersistentId, SaveKey};
 
-use super::{WorldState, describe_region, owners::despawn};
+use super::{
+    live::Actors,
+    owners::{despawn, ownerships},
+    tick::WorldTick,
+};
 use crate::{
-    Engine, Registry,
+    Engine,
     error::{attempt, ignoring_panic},
+    stored::describe_region,
 };
 
-/// What panics have left in the world, or taken from it, for the next load to put right.
-pub(super) struct Leftovers<E: Engine> {
-    /// Placed actors that could not be restored or removed. They are not matched with their records
-    /// on each tick, where they would fail again.
-    pub(super) held_back: HashSet<E::Entity>,
-    /// Actors that could not be removed, and must not be taken for the game's own.
-    pub(super) unremoved: HashSet<E::Entity>,
-    /// Every dead handle of the stored actors that have more than one.
-    pub(super) handles: HashMap<PersistentId, Vec<E::Entity>>,
-    /// Regions whose clear callback is owed one more try.
-    pub(super) uncleared: Vec<RegionName>,
-    /// The placed actors that a failed load took away, and that only their records can make again.
-    pub(super) from_records: HashSet<SaveKey>,
-}
-
-impl<E: Engine> Default for Leftovers<E> {
-    fn default() -> Self {
-        Self {
-            held_back: HashSet::default(),
-            unremoved: HashSet::default(),
-            handles: HashMap::default(),
-            uncleared: Vec::new(),
-            from_records: HashSet::default(),
-        }
-    }
-}
-
-impl<E: Engine> Leftovers<E> {
-    /// For a world that is cleared or replaced.
-    pub(super) fn forget_entities(&mut self) {
-        self.held_back.clear();
-        self.unremoved.clear();
-        self.handles.clear();
-    }
-}
-
-impl<E: Engine> WorldState<E> {
-    /// Despawns entities, but not the `spared` ones that they own.
-    pub(super) fn remove_actors(
-        &mut self,
-        world: &mut E::World,
-        registry: &Registry<E>,
-        entities: &[E::Entity],
-        spared: impl Fn(&Self, E::Entity) -> bool,
-        report: &mut ImportReport,
-    ) {
-        let removed = attempt(report, "removing actors", |_| {
-            despawn(world, registry, entities, &|entity| spared(self, entity));
+/// Despawns entities, but not the `spared` ones that they own.
+pub(super) fn remove_actors<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    entities: &[E::Entity],
+    spared: impl Fn(&Actors<E>, E::Entity) -> bool,
+) {
+    let removed = attempt(tick.report, "removing actors", |_| {
+        despawn(tick.world, tick.types, entities, &|entity| {
+            spared(tick.actors, entity)
         });
-        if removed.is_some() {
-            return;
+    });
+    for &entity in entities.iter().filter(|_| removed.is_none()) {
+        ignoring_panic(|| E::despawn(tick.world, entity));
+        if E::contains(tick.world, entity) {
+            tick.leftovers.note_unremoved(entity);
         }
-        for &entity in entities {
-            ignoring_panic(|| E::despawn(world, entity));
-            if E::contains(world, entity) {
-                self.leftovers.held_back.insert(entity);
-                self.leftovers.unremoved.insert(entity);
+    }
+}
+
+/// Runs the game's clear callback for a region whose actors are gone.
+pub(super) fn clear_region<E: Engine>(tick: &mut WorldTick<'_, E>, region: &RegionName) {
+    tick.leftovers.uncleared.retain(|own| own != region);
+    let step = format!("clearing {}", describe_region(region));
+    if tick
+        .attempt(&step, |tick| call_clear(tick, region))
+        .is_none()
+    {
+        tick.leftovers.uncleared.push(region.clone());
+    }
+}
+
+/// Gives the `chosen` regions that failed to clear their second try. There is no third, and no
+/// second error, or a callback that cannot clear half a region would fail every later load.
+pub(super) fn clear_again<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    chosen: impl Fn(&RegionName) -> bool,
+) {
+    let due = tick.leftovers.uncleared.extract_if(.., |name| chosen(name));
+    for region in due.collect::<Vec<_>>() {
+        if !tick.regions.is_built(&region) {
+            ignoring_panic(|| call_clear(tick, &region));
+        }
+    }
+}
+
+/// Actors that have walked out of the region may still be children of its unsaved scenery. They are
+/// unlinked during the callback, so that they are not destroyed with it.
+fn call_clear<E: Engine>(tick: &mut WorldTick<'_, E>, region: &RegionName) {
+    let Some(clear) = &tick.types.callbacks.clear else {
+        return;
+    };
+    let (world, actors, directory) = (&mut *tick.world, &*tick.actors, &tick.stored.directory);
+    let mut unlinked = Vec::new();
+    for relation in ownerships(tick.types) {
+        relation.for_each(world, &mut |owned, owner| {
+            let is_from_there = |key| directory.is_from(key, region);
+            if actors.key(owned).is_some_and(is_from_there) && actors.id(owner).is_none() {
+                unlinked.push((relation, owned, owner));
             }
-        }
+        });
     }
-
-    /// Runs `clear`, which calls the game's callback for a region whose actors are gone.
-    pub(super) fn remove_scenery(
-        &mut self,
-        region: &RegionName,
-        report: &mut ImportReport,
-        clear: impl FnOnce(&Self),
-    ) {
-        self.leftovers.uncleared.retain(|own| own != region);
-        let step = format!("clearing {}", describe_region(region));
-        if attempt(report, &step, |_| clear(self)).is_none() {
-            self.leftovers.uncleared.push(region.clone());
-        }
+    for &(relation, owned, _) in &unlinked {
+        relation.unlink(world, owned);
     }
-
-    /// Gives the `chosen` regions that failed to clear their second try. There is no third, and no
-    /// second error, or a callback that cannot clear half a region would fail every later load.
-    pub(super) fn clear_again(
-        &mut self,
-        world: &mut E::World,
-        registry: &Registry<E>,
-        chosen: impl Fn(&RegionName) -> bool,
-    ) {
-        let uncleared = &mut self.leftovers.uncleared;
-        let due = uncleared.extract_if(.., |region| chosen(region));
-        for region in due.collect::<Vec<_>>() {
-            if !self.is_built(&region) {
-                ignoring_panic(|| self.clear_region(world, registry, &region));
-            }
+    clear(world, region);
+    for (relation, owned, owner) in unlinked {
+        if E::contains(world, owned) && E::contains(world, owner) {
+            relation.link(world, owned, owner);
         }
-    }
-
-    pub(super) fn is_built(&self, region: &RegionName) -> bool {
-        let live = self.slots.get(region).and_then(|&slot| self.region(slot));
-        live.is_some_and(|live| live.built)
     }
 }

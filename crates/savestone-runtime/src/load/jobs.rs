@@ -1,0 +1,139 @@
+//! Decoding a save in pieces, which can run on any thread or in any frame.
+
+use std::collections::BTreeMap;
+
+use savestone_format::{Limits, ObjectRecord, Record, RegionName, Section};
+use savestone_serial::{ImportReport, SaveKey};
+
+use super::prepare::Depth;
+use crate::{
+    Engine, RuntimeError, Tolerance,
+    model::decode_state,
+    schema::{Decoded, Kind},
+    stored::{UnloadedRegions, is_global, open_static},
+    world::{Decoder, OpenedRegion, Part, warn_unknown},
+};
+
+pub(super) enum Job {
+    Static(String),
+    Records(Vec<SaveKey>),
+    Unloaded(RegionName),
+    /// The index of a live region, and of one of its blocks or its data.
+    Live(usize, usize),
+}
+
+pub(super) enum Outcome {
+    Nothing,
+    Resource(usize, Decoded),
+    Unreadable(String),
+    States(Vec<(SaveKey, Decoded)>),
+    Parts(usize, Vec<Part>),
+    /// Best effort leaves a live region unloaded if it cannot be applied safely.
+    Unusable(usize),
+}
+
+/// What the jobs of a preparation share.
+pub(super) struct Reader<'a, E: Engine> {
+    pub(super) decoder: Decoder<'a, E>,
+    pub(super) unloaded: &'a UnloadedRegions,
+    pub(super) limits: &'a Limits,
+    pub(super) depth: Depth,
+    pub(super) statics: &'a BTreeMap<String, Section<Record>>,
+    pub(super) objects: &'a BTreeMap<SaveKey, ObjectRecord>,
+    pub(super) regions: Vec<&'a OpenedRegion>,
+}
+
+impl<E: Engine> Reader<'_, E> {
+    pub(super) fn run(&self, job: Job) -> Result<(Outcome, ImportReport), RuntimeError> {
+        let mut notes = ImportReport::new();
+        let tolerance = self.decoder.tolerance;
+        let done = match job {
+            Job::Static(name) => {
+                let read = self.read_static(&name, &mut notes);
+                tolerance
+                    .absorb(read, &mut notes)?
+                    .unwrap_or(Outcome::Unreadable(name))
+            }
+            Job::Records(keys) => Outcome::States(self.read_records(keys, &mut notes)?),
+            Job::Unloaded(name) => {
+                let checked = self.check_unloaded(&name, &mut notes);
+                tolerance.absorb(checked, &mut notes)?;
+                Outcome::Nothing
+            }
+            Job::Live(index, item) => {
+                let region = self.regions[index];
+                let parts = self.decoder.item(region, item, &mut notes);
+                let tolerance = if is_global(&region.name) {
+                    Tolerance::Strict
+                } else {
+                    tolerance
+                };
+                tolerance
+                    .absorb(parts, &mut notes)?
+                    .map_or(Outcome::Unusable(index), |parts| {
+                        Outcome::Parts(index, parts)
+                    })
+            }
+        };
+        Ok((done, notes))
+    }
+
+    fn read_static(&self, name: &str, notes: &mut ImportReport) -> Result<Outcome, RuntimeError> {
+        let table = self.decoder.table;
+        let (Some((kind @ (Kind::Value | Kind::Resource(_)), schema)), Some(section)) =
+            (table.get(name), self.statics.get(name))
+        else {
+            return Ok(Outcome::Nothing);
+        };
+        let record = open_static(name, section, self.limits)?;
+        let value = schema.decode_static(table.migrations(), &record, notes)?;
+        Ok(match kind {
+            Kind::Resource(index) => Outcome::Resource(index, value),
+            _ => Outcome::Nothing,
+        })
+    }
+
+    fn read_records(
+        &self,
+        keys: Vec<SaveKey>,
+        notes: &mut ImportReport,
+    ) -> Result<Vec<(SaveKey, Decoded)>, RuntimeError> {
+        let Decoder {
+            table, tolerance, ..
+        } = self.decoder;
+        let mut states = Vec::new();
+        for (key, ObjectRecord { record, owner, .. }) in keys
+            .iter()
+            .filter_map(|key| self.objects.get_key_value(key))
+        {
+            let is_live = |owner| self.regions.iter().any(|region| region.holds(owner));
+            let is_unloaded = owner.is_some_and(|owner| !is_live(owner));
+            match table.find(&record.type_name) {
+                Some((Kind::Model(_), schema)) if is_unloaded && self.depth == Depth::Live => {
+                    let checked = schema.check(table.migrations(), record.version, || {
+                        format!("the record {:?}", key.as_str())
+                    });
+                    tolerance.absorb(checked, notes)?;
+                }
+                _ => match tolerance.absorb(decode_state(key, record, table, notes), notes)? {
+                    Some(Some(state)) => states.push((key.clone(), state)),
+                    Some(None) => warn_unknown(notes, &record.type_name, 1),
+                    None => {}
+                },
+            }
+        }
+        Ok(states)
+    }
+
+    fn check_unloaded(
+        &self,
+        name: &RegionName,
+        notes: &mut ImportReport,
+    ) -> Result<(), RuntimeError> {
+        let region = self.unloaded.open(name, self.limits)?;
+        match self.depth {
+            Depth::Live => self.decoder.check(name, &region, notes),
+            Depth::Everything => self.decoder.whole(name.clone(), region, notes).map(drop),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Game-wide values behind shared handles.
+
+use std::{
+    any::Any,
+    sync::{Mutex, Weak},
+};
+
+use savestone_format::Record;
+use savestone_serial::{ImportReport, Key, Migrations};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    RuntimeError,
+    error::guarded,
+    schema::{Schema, encode_one, require_values},
+    shared::lock_now,
+};
+
+/// Game-wide state behind a [`Shared`] handle, which every save writes and every load refreshes in
+/// place. Every hook has a default, so `impl StaticModel for Meta {}` is enough.
+///
+/// ```
+/// use savestone_runtime::{Manager, NoWorld, StaticModel};
+/// use savestone_serial::Key;
+///
+/// #[derive(Default, serde::Serialize, serde::Deserialize)]
+/// struct Meta { deaths: u32 }
+/// impl StaticModel for Meta {}
+/// const META: Key<Meta> = Key::new("meta");
+///
+/// let mut manager = Manager::<NoWorld>::new();
+/// let meta = manager.static_model(META)?;
+/// meta.lock().deaths += 1;
+/// assert!(manager.static_model(META)?.ptr_eq(&meta));
+/// # Ok::<(), savestone_runtime::RuntimeError>(())
+/// ```
+pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
+    /// There is no record. The value is the default.
+    fn init_new(&mut self) {}
+
+    /// The value has just been read from its record, and migrated.
+    fn init_from_record(&mut self) {}
+
+    /// Follows [`init_from_record`](Self::init_from_record).
+    fn pre_load(&mut self) {}
+
+    /// Ends a load.
+    fn post_load(&mut self) {}
+
+    /// The record is about to be written. A save that spans frames writes it again as it captures.
+    fn pre_save(&mut self) {}
+
+    /// The record is written.
+    fn post_save(&mut self) {}
+}
+
+/// Reads the value of a static record, migrating it as needed. For the `savestone` crate, and outside
+/// the promise of a stable API.
+#[doc(hidden)]
+pub fn read_static<T: DeserializeOwned>(
+    key: &Key<T>,
+    record: &Record,
+    migrations: &Migrations,
+    report: &mut ImportReport,
+) -> Result<T, RuntimeError> {
+    let name = || format!("{:?}", key.name());
+    require_values(record.encoding, name)?;
+    guarded(name, || {
+        migrations.read(key, record.version, &record.bytes, report)
+    })?
+    .map_err(|source| RuntimeError::Read {
+        record: name(),
+        source,
+    })
+}
+
+/// The reverse of [`read_static`], and as hidden. It cannot check that the record reads back.
+#[doc(hidden)]
+pub fn write_static<T: Serialize>(
+    key: &Key<T>,
+    value: &T,
+    migrations: &Migrations,
+) -> Result<Record, RuntimeError> {
+    Ok(Record::values(
+        key.name(),
+        key.version(),
+        encode_one(value, migrations, &|| format!("{:?}", key.name()))?.finish(),
+    ))
+}
+
+/// A requested static model, with its type erased.
+pub(super) trait Handle: Any + Send {
+    fn is_alive(&self) -> bool;
+    fn check_unlocked(&self) -> Result<(), RuntimeError>;
+    fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
+    /// The value as it is, with no hooks.
+    fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
+    fn refresh(
+        &self,
+        record: Option<&Record>,
+        migrations: &Migrations,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError>;
+}
+
+pub(super) struct TypedHandle<T> {
+    pub(super) key: Key<T>,
+    pub(super) schema: Schema,
+    pub(super) value: Weak<Mutex<T>>,
+}
+
+impl<T: StaticModel> TypedHandle<T> {
+    fn name(&self) -> String {
+        format!("the static model {:?}", self.key.name())
+    }
+
+    fn locked<R>(
+        &self,
+        work: impl FnOnce(&mut T) -> Result<R, RuntimeError>,
+    ) -> Result<Option<R>, RuntimeError> {
+        let Some(value) = self.value.upgrade() else {
+            return Ok(None);
+        };
+        let mut value = lock_now(&value, || self.name())?;
+        guarded(|| self.name(), || work(&mut value))?.map(Some)
+    }
+}
+
+impl<T: StaticModel> Handle for TypedHandle<T> {
+    fn is_alive(&self) -> bool {
+        self.value.strong_count() > 0
+    }
+
+    fn check_unlocked(&self) -> Result<(), RuntimeError> {
+        self.locked(|_| Ok(())).map(drop)
+    }
+
+    fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
+        self.locked(|value| {
+            value.pre_save();
+            let name = || format!("{:?}", self.key.name());
+            let record = self.schema.write(value, migrations, &name)?;
+            value.post_save();
+            Ok(record)
+        })
+    }
+
+    fn peek(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError> {
+        self.locked(|value| write_static(&self.key, value, migrations))
+    }
+
+    fn refresh(
+        &self,
+        record: Option<&Record>,
+        migrations: &Migrations,
+        report: &mut ImportReport,
+    ) -> Result<(), RuntimeError> {
+        let refreshed = self.locked(|value| {
+            if let Some(record) = record {
+                *value = read_static(&self.key, record, migrations, report)?;
+                value.init_from_record();
+                value.pre_load();
+                value.post_load();
+            } else {
+                *value = T::default();
+                value.init_new();
+            }
+            Ok(())
+        });
+        refreshed.map(drop)
+    }
+}

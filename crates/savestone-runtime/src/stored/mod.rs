@@ -1,0 +1,98 @@
+//! The stored side of a game: what a save holds that is not in the world now. It knows no engine.
+
+mod block;
+mod directory;
+mod id_set;
+mod link;
+mod pending;
+mod records;
+mod region_names;
+pub(crate) mod rows;
+mod unloaded;
+mod upgrade;
+pub(crate) mod versions;
+
+use std::collections::BTreeSet;
+
+use savestone_format::{Directory, Limits, Region, RegionName, SaveGame};
+use savestone_serial::{Migrations, PersistentId};
+
+pub use self::region_names::global_region;
+pub(crate) use self::{
+    block::{BLOCK_VALUES, CLASS, Label, MARKER, REGISTERED, actor_types, is_full, sort_blocks},
+    directory::WorldDirectory,
+    id_set::{PAGE, page_of},
+    link::{Link, PendingLink},
+    pending::PendingRecords,
+    records::{open_objects, open_static, renamed_statics},
+    region_names::{describe_actor, describe_region, describe_type, is_global},
+    rows::Row,
+    unloaded::{UnloadedRegion, UnloadedRegions},
+    upgrade::upgrade_save,
+    versions::{StoredVersions, raise},
+};
+use self::{records::open_section, region_names::renamed_region};
+use crate::RuntimeError;
+
+/// The part of a world that has no entities.
+#[derive(Default)]
+pub(crate) struct StoredWorld {
+    pub(crate) directory: WorldDirectory,
+    pub(crate) unloaded: UnloadedRegions,
+    pub(crate) pending: PendingRecords,
+    pub(crate) links: Vec<PendingLink>,
+}
+
+impl StoredWorld {
+    /// The world of a save under today's names, with every region unloaded, and the regions that
+    /// were live.
+    pub(crate) fn read(
+        game: &SaveGame,
+        migrations: &Migrations,
+        limits: &Limits,
+    ) -> Result<(Self, BTreeSet<RegionName>), RuntimeError> {
+        let directory = open_section(&game.directory, limits, || "the world directory".to_owned())?;
+        let world = Self {
+            directory: WorldDirectory::read(&directory, migrations)?,
+            unloaded: UnloadedRegions::read(game, &directory, migrations)?,
+            ..Self::default()
+        };
+        let live = directory.live.iter();
+        let live = live.map(|name| renamed_region(name, migrations));
+        Ok((world, live.collect()))
+    }
+
+    /// Gives `game` the unloaded regions, and returns a directory that lacks only the live ones.
+    pub(crate) fn write(&self, game: &mut SaveGame) -> Directory {
+        let mut directory = self.directory.write();
+        self.unloaded.write(game, &mut directory);
+        directory
+    }
+
+    /// Whether an actor that is not alive is stored, and so can return.
+    pub(crate) fn holds(&self, id: PersistentId) -> bool {
+        self.pending.deferred_in(id).is_some() || self.unloaded.holds(id)
+    }
+
+    /// Records that a live actor was destroyed. Level data would place a placed one again, so that
+    /// leaves a tombstone.
+    pub(crate) fn destroy(&mut self, id: PersistentId, is_placed: bool) {
+        self.pending.forget(id);
+        if is_placed {
+            self.directory.add_tombstone(id);
+        }
+    }
+
+    /// Drops all values of one type.
+    pub(crate) fn purge(&mut self, type_name: &str, limits: &Limits) -> Result<(), RuntimeError> {
+        self.unloaded.rewrite(limits, |_, region| {
+            let mut kept = region.clone();
+            kept.blocks.retain(|block| block.type_name != type_name);
+            kept.data.retain(|record| record.type_name != type_name);
+            let items = |region: &Region| region.blocks.len() + region.data.len();
+            Ok((items(&kept) < items(region)).then_some(kept))
+        })?;
+        self.pending.purge(type_name);
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! Turning live actors into regions: `tracked` may encode some components ahead, this file captures
+//! the rest, `marks` adds the runtime's own blocks, and `captured` puts the regions together.
+
+mod captured;
+mod marks;
+mod rules;
+mod tracked;
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use savestone_format::{IdList, Record, Region, RegionName};
+use savestone_serial::Code;
+
+use self::marks::{LeftOut, write_links, write_marks};
+pub(crate) use self::{captured::CapturedWorld, rules::CaptureRules, tracked::EncodedAhead};
+use super::{
+    encode::{CaptureOrder, CaptureSource},
+    links::drop_superseded_links,
+    live::Actor,
+    placed::find_duplicates,
+    refresh::ActorMarks,
+    tick::WorldTick,
+};
+use crate::{
+    Engine, RuntimeError, Tolerance, parallel,
+    schema::{Kind, check_key},
+    stored::{actor_types, is_global, rows},
+};
+
+/// Where one group of a [`CaptureOrder`] goes.
+pub(super) enum Group {
+    /// A whole live region, with its data and its deferred members.
+    Region(RegionName),
+    /// Actors that join an unloaded region.
+    Joining(RegionName),
+    /// A slot that no live region has.
+    Vacant,
+}
+
+impl Group {
+    fn name(&self) -> Option<&RegionName> {
+        match self {
+            Self::Region(name) | Self::Joining(name) => Some(name),
+            Self::Vacant => None,
+        }
+    }
+}
+
+/// Captures every live region. `ahead` has had its last pass, after the refresh that found `marks`.
+pub(crate) fn capture_all<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    marks: &ActorMarks<E>,
+    ahead: Option<EncodedAhead<E>>,
+    rules: CaptureRules,
+) -> Result<CapturedWorld, RuntimeError> {
+    let mut columns = tick.types.components().iter();
+    if tick.stored.directory.is_unused()
+        && let Some(column) = columns.find(|column| column.is_on_any(tick.world))
+    {
+        let text = "was not saved, since no entity is marked `Saved`";
+        let name = format!("{:?}", column.schema().name);
+        tick.report.add_warning(Code::NOTHING_MARKED, name, text);
+    }
+    let slots = tick.regions.by_slot().iter().cloned();
+    let groups: Vec<_> = slots
+        .map(|name| name.map_or(Group::Vacant, Group::Region))
+        .collect();
+    let group_of = |actor: &Actor<E>| Some(actor.region.index());
+    capture_groups(tick, marks, &groups, group_of, ahead, rules)
+}
+
+/// Captures the actors for which `group_of` picks one of `groups`.
+pub(super) fn capture_groups<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    marks: &ActorMarks<E>,
+    groups: &[Group],
+    group_of: impl Fn(&Actor<E>) -> Option<usize>,
+    ahead: Option<EncodedAhead<E>>,
+    rules: CaptureRules,
+) -> Result<CapturedWorld, RuntimeError> {
+    // An actor is left out if a load would not find its key again.
+    let mut refused = Vec::new();
+    let order = CaptureOrder::new(tick.actors, groups.len(), |actor| {
+        let group = group_of(actor)?;
+        if let Some(key) = actor.key()
+            && let Err(error) = check_key(key, tick.table.migrations(), &rules.limits)
+        {
+            refused.push(error);
+            return None;
+        }
+        Some(group)
+    });
+    for error in refused {
+        rules.leave_out(error, tick.report)?;
+    }
+    drop_superseded_rows(tick);
+    drop_superseded_links(tick);
+    // A strict capture was refused for these before it began.
+    if rules.tolerance == Tolerance::BestEffort {
+        for (duplicate, holder) in find_duplicates(tick) {
+            if order.rank(E::index(holder)).is_some() {
+                rules.leave_out(duplicate.duplicates(holder), tick.report)?;
+            }
+        }
+    }
+
+    let source = &CaptureSource::new(tick.world, tick.actors, tick.table);
+    let (columns, report) = (tick.types.components(), &mut *tick.report);
+    let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
+    let fresh = parallel::map(0..columns.len(), order.len(), |index| {
+        let is_wanted = !ahead.contains_key(&index) || cfg!(debug_assertions);
+        is_wanted.then(|| columns[index].capture(source, &order))
+    });
+    let (mut blocks, mut tracked, mut left_out) = (Vec::new(), Vec::new(), LeftOut::new());
+    for (index, fresh) in fresh.into_iter().enumerate() {
+        let column = &*columns[index];
+        let fresh = match fresh.transpose() {
+            Err(_) if rules.tolerance == Tolerance::BestEffort => {
+                ahead.remove(&index);
+                let failures = column.failures(source, &order);
+                let rest = order.without(failures.iter().map(|&(entity, _)| E::index(entity)));
+                for (entity, error) in failures {
+                    rules.leave_out(error, report)?;
+                    if let Some(rank) = order.rank(E::index(entity)) {
+                        left_out
+                            .entry(rank)
+                            .or_default()
+                            .push(&column.schema().name);
+                    }
+                }
+                Some(column.capture(source, &rest)?)
+            }
+            fresh => fresh?,
+        };
+        if let Some(ahead) = ahead.remove(&index) {
+            let pieces = ahead.finish(source, column.schema(), report);
+            tracked.push((pieces, fresh.map(|(blocks, _)| blocks)));
+        } else if let Some((column, warnings)) = fresh {
+            blocks.extend(column);
+            report.append(&warnings, "");
+        }
+    }
+    blocks.extend(write_links(
+        source,
+        tick.types,
+        &tick.stored.links,
+        &order,
+        report,
+    )?);
+    blocks.extend(write_marks(&order, groups, marks, tick.table, &left_out)?);
+
+    let limits = source.limits;
+    let regions = regions_without_actors(tick, groups, &order, rules)?;
+    Ok(CapturedWorld {
+        order,
+        regions,
+        blocks,
+        tracked,
+        limits,
+    })
+}
+
+/// A carried value gives way to a live component of its type.
+fn drop_superseded_rows<E: Engine>(tick: &mut WorldTick<'_, E>) {
+    tick.stored.pending.retain_rows(|id, row| {
+        match (tick.actors.entity(id), tick.table.find(&row.type_name)) {
+            (Some(entity), Some((Kind::Component(column), _))) => {
+                !tick.types.components()[column].is_on(tick.world, entity)
+            }
+            _ => true,
+        }
+    });
+}
+
+/// Each group's region, holding only its data, its deferred members and its carried values.
+fn regions_without_actors<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    groups: &[Group],
+    order: &CaptureOrder,
+    rules: CaptureRules,
+) -> Result<Vec<Option<(RegionName, Region)>>, RuntimeError> {
+    let source = &CaptureSource::new(tick.world, tick.actors, tick.table);
+    let pending = &tick.stored.pending;
+    let by_name: HashMap<_, _> = groups.iter().map(Group::name).zip(0..).collect();
+    let group_named = |name| by_name.get(&Some(name)).copied();
+    let mut contents = vec![(Vec::new(), Vec::new()); groups.len()];
+    for (id, region) in pending.deferred() {
+        if let Some(group) = group_named(region) {
+            contents[group].0.push(id);
+        }
+    }
+    for (id, rows) in pending.all_rows() {
+        let group = match tick.actors.entity(id) {
+            Some(entity) => order.rank(E::index(entity)).map(|rank| order.group(rank)),
+            None => pending.deferred_in(id).and_then(group_named),
+        };
+        if let Some(group) = group {
+            contents[group].1.extend(rows.iter().map(|row| (id, row)));
+        }
+    }
+    let (registered, mut regions) = (actor_types(tick.table), Vec::new());
+    for (group, (deferred, carried)) in groups.iter().zip(contents) {
+        let members = IdList::from_iter(deferred);
+        let mut region = Region::new(members, rows::join(carried, source.limits)?);
+        if let Group::Region(name) = group {
+            region.registered.clone_from(&registered);
+            let today = |record: &Record| source.migrations.type_name(&record.type_name).to_owned();
+            let carried = pending.data(name).iter();
+            let mut data: BTreeMap<_, _> = carried.map(|one| (today(one), one.clone())).collect();
+            for kind in tick.types.region_data().iter().filter(|_| !is_global(name)) {
+                match kind.capture(source, name, &rules.limits, tick.report) {
+                    Ok(record) => data.extend(record.map(|one| (one.type_name.clone(), one))),
+                    Err(error) => rules.leave_out(error, tick.report)?,
+                }
+            }
+            region.data = data.into_values().collect();
+        }
+        regions.push(group.name().map(|name| (name.clone(), region)));
+    }
+    Ok(regions)
+}

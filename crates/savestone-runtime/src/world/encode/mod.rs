@@ -1,0 +1,78 @@
+//! Encoding the components of one type as blocks: in one tick, or ahead of a save over several.
+
+mod ahead;
+mod blocks;
+mod order;
+
+use savestone_serial::{Code, Encoder, ImportReport, Migrations, PersistentId, ValueLimits};
+
+pub(crate) use self::{
+    ahead::{Ahead, Pass, Pieces},
+    blocks::{Blocks, Rows},
+    order::{CaptureOrder, Rank},
+};
+use super::live::Actors;
+use crate::{Engine, RuntimeError, SavedType, Storing, error::guarded, schema::TypeTable};
+
+/// What a capture reads.
+pub(crate) struct CaptureSource<'a, E: Engine> {
+    pub(crate) world: &'a E::World,
+    pub(crate) actors: &'a Actors<E>,
+    pub(crate) migrations: &'a Migrations,
+    pub(crate) limits: ValueLimits,
+}
+
+impl<'a, E: Engine> CaptureSource<'a, E> {
+    pub(crate) fn new(world: &'a E::World, actors: &'a Actors<E>, table: &'a TypeTable) -> Self {
+        Self {
+            world,
+            actors,
+            migrations: table.migrations(),
+            limits: table.value_limits(),
+        }
+    }
+
+    /// Encodes one value, with failures and panics that name the `record`. `on_reference` is as for
+    /// [`Self::mapping`].
+    pub(crate) fn write<C>(
+        &self,
+        saved: &SavedType<E, C>,
+        value: &C,
+        encoder: &mut Encoder,
+        record: &dyn Fn() -> String,
+        on_reference: impl FnMut(E::Entity, Option<PersistentId>),
+    ) -> Result<(), RuntimeError> {
+        let mut map = self.mapping(on_reference);
+        let context = &mut Storing::new(self.world, &mut map);
+        guarded(record, || saved.conversion.write(value, context, encoder))?
+            .map_err(|failure| failure.at(record()))
+    }
+
+    /// From a live reference to its stored form. `on_reference` gets each, with its id.
+    #[inline]
+    pub(crate) fn mapping(
+        &self,
+        mut on_reference: impl FnMut(E::Entity, Option<PersistentId>),
+    ) -> impl FnMut(E::Entity) -> E::Entity {
+        move |entity| {
+            let id = self.actors.referenced_id(entity);
+            if entity != E::NOWHERE {
+                on_reference(entity, id);
+            }
+            E::stored_reference(id)
+        }
+    }
+
+    /// Names one actor's value in a message.
+    pub(crate) fn record(&self, name: &str, entity: E::Entity) -> String {
+        format!("{name:?} of {}", self.actors.describe(entity))
+    }
+}
+
+pub(crate) fn warn_dangling(report: &mut ImportReport, record: String) {
+    report.add_warning(
+        Code::DANGLING_REFERENCE,
+        record,
+        "refers to an entity that is gone or not saved, and points at no entity once loaded",
+    );
+}

@@ -1,0 +1,145 @@
+//! Matching the actors that level data places with what is stored for their keys.
+
+use foldhash::{HashMap, HashSet};
+use savestone_serial::PersistentId;
+
+use crate::{
+    Engine, RuntimeError,
+    world::{
+        live::{Origin, Placement, RegionSlot},
+        owners::despawn,
+        placed::Candidate,
+        tick::WorldTick,
+    },
+};
+
+#[derive(Default)]
+pub(super) struct Matched {
+    /// Deferred members whose actor has appeared.
+    pub(super) arrived: Vec<PersistentId>,
+    /// The error for the first key that two entities have.
+    pub(super) duplicate: Option<RuntimeError>,
+}
+
+/// What becomes of a candidate.
+enum Decision {
+    /// It takes this id and region.
+    Bind(PersistentId, RegionSlot),
+    /// It is destroyed, or exists somewhere else.
+    Remove,
+    /// Neither its home nor the region that stores it is loaded yet, or its key is taken.
+    Wait,
+}
+
+/// The placed members of the regions that are being restored, each with its region.
+pub(super) type Expected = HashMap<PersistentId, RegionSlot>;
+
+/// Gives each candidate its id, or removes it, or lets it wait.
+pub(super) fn match_placed<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    candidates: Vec<Candidate<E>>,
+    expected: &Expected,
+) -> Matched {
+    let mut matched = Matched::default();
+    let unbound: HashSet<_> = candidates.iter().map(|one| one.entity).collect();
+    let mut taken = HashMap::default();
+    let (mut bound, mut removed) = (Vec::new(), Vec::new());
+
+    for candidate in candidates {
+        let holder = taken.get(&candidate.key).copied().or_else(|| {
+            let entity = tick
+                .actors
+                .entity(tick.stored.directory.id(&candidate.key)?)?;
+            (E::contains(tick.world, entity) && !unbound.contains(&entity)).then_some(entity)
+        });
+        let placement = |entity| tick.actors.get(entity)?.placement.as_ref();
+        let is_away = holder.and_then(placement).is_some_and(|it| it.away);
+        let decision = match holder {
+            Some(_) if candidate.left_over || is_away => Decision::Remove,
+            Some(holder) => {
+                matched
+                    .duplicate
+                    .get_or_insert_with(|| candidate.duplicates(holder));
+                Decision::Wait
+            }
+            None => decide(tick, &candidate, expected, &mut matched),
+        };
+        if candidate.origin == Origin::Level && !matches!(decision, Decision::Wait) {
+            // A patch may have moved it to another region's level data.
+            tick.stored
+                .directory
+                .rehome(&candidate.key, &candidate.home);
+        }
+        match decision {
+            Decision::Bind(id, region) => {
+                taken.insert(candidate.key.clone(), candidate.entity);
+                bound.push((candidate, id, region));
+            }
+            Decision::Remove => removed.push(candidate.entity),
+            Decision::Wait => {}
+        }
+    }
+
+    // Inserting an actor destroys the dead one whose index it takes. That one may be the very actor
+    // that a later candidate replaces, so all decisions come first.
+    for (
+        Candidate {
+            entity,
+            key,
+            origin,
+            ..
+        },
+        id,
+        region,
+    ) in bound
+    {
+        let placement = Some(Placement {
+            key,
+            origin,
+            away: false,
+        });
+        tick.actors
+            .insert(entity, id, region, placement, tick.stored);
+    }
+    let is_stored = |id| expected.contains_key(&id) || matched.arrived.contains(&id);
+    let spared = |entity| tick.actors.id(entity).is_some_and(is_stored);
+    despawn(tick.world, tick.types, &removed, &spared);
+    matched
+}
+
+/// The decision on a candidate whose key no live actor has.
+fn decide<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    candidate: &Candidate<E>,
+    expected: &Expected,
+    matched: &mut Matched,
+) -> Decision {
+    let (directory, home) = (
+        &mut tick.stored.directory,
+        tick.regions.slot(&candidate.home),
+    );
+    let bind = |id, region: Option<_>| Decision::Bind(id, region.unwrap_or(RegionSlot::GLOBAL));
+    let Some(id) = directory.id(&candidate.key) else {
+        if candidate.left_over && home.is_none() {
+            return Decision::Remove;
+        }
+        let id = directory.new_id();
+        directory.place(candidate.key.clone(), id, candidate.home.clone());
+        return bind(id, home);
+    };
+    if directory.has_tombstone(id) {
+        Decision::Remove
+    } else if let Some(&region) = expected.get(&id) {
+        Decision::Bind(id, region)
+    } else if let Some(region) = tick.stored.pending.undefer(id) {
+        matched.arrived.push(id);
+        bind(id, tick.regions.slot(&region))
+    } else if !tick.stored.unloaded.holds(id) {
+        // The game has replaced the entity since the last refresh, or its region was lost to damage.
+        bind(id, tick.actors.forget(id).or(home))
+    } else if home.is_none() && !candidate.left_over {
+        Decision::Wait
+    } else {
+        Decision::Remove
+    }
+}

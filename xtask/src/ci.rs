@@ -36,7 +36,7 @@ pub(crate) fn run() -> Result {
                 "fmt --check --manifest-path xtask/peers/Cargo.toml",
             ))
         }),
-        ("crate layers", &layers::run),
+        ("layers", &layers::run),
         ("package contents", &packages::run),
         ("clippy", &|| {
             cargo::run(&mut cargo(

@@ -36,7 +36,7 @@ const TASKS: &[Task] = &[
     },
     Task {
         name: "layers",
-        about: "Checks what each crate depends on",
+        about: "Checks what each crate depends on, and what its modules import",
         run: layers::run,
     },
     Task {

@@ -1,4 +1,4 @@
-//! `cargo xtask layers`: each crate depends only on what its layer may know.
+//! Each crate depends only on what its layer may know.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -113,19 +113,7 @@ const HEAVY: &[&str] = &[
 /// Crates that only look like members of a family.
 const LIGHT: &[&str] = &["smol_str"];
 
-pub(crate) fn run() -> Result {
-    let violations = violations(&cargo::root())?;
-    if violations.is_empty() {
-        return Ok(());
-    }
-    Err(format!(
-        "against the table in xtask/src/layers.rs,\n  {}",
-        violations.join("\n  ")
-    )
-    .into())
-}
-
-fn violations(workspace: &Path) -> Result<Vec<String>> {
+pub(super) fn violations(workspace: &Path) -> Result<Vec<String>> {
     let members = Workspace::at(workspace)?.members;
     let mut found = BTreeSet::new();
     for Member {

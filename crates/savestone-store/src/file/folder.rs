@@ -21,7 +21,7 @@ use crate::{Chunk, Durability, Page, Precondition, StoreError, VersionToken, nam
 const LOCK_FILE: &str = ".savestone.lock";
 const TEMP_PREFIX: &str = ".savestone-";
 /// Long enough for another process to write a large save to a slow disk.
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// How much of each end of a file goes into its version.
 const SAMPLE_LEN: u64 = 1024;
 
@@ -172,7 +172,7 @@ fn prepare(disk: &dyn Disk, folder: &Path) -> Result<(), StoreError> {
 /// Takes the folder's lock and clears away what crashed writers left.
 fn lock(disk: &dyn Disk, folder: &Path) -> Result<Lock, StoreError> {
     let path = folder.join(LOCK_FILE);
-    let lock = retry_for(disk, LOCK_PATIENCE, || match disk.try_lock(&path) {
+    let lock = retry_for(disk, LOCK_TIMEOUT, || match disk.try_lock(&path) {
         Ok(Lock::Taken) => Err(StoreError::Busy {
             location: folder.display().to_string(),
             source: "another process is writing there".into(),

@@ -11,7 +11,7 @@ use super::replace::{folder_of, read_error, retry};
 use crate::StoreError;
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 #[derive(Debug, thiserror::Error)]
 enum BrokenLink {
@@ -31,7 +31,7 @@ pub(super) fn resolve(disk: &dyn Disk, path: &Path) -> Result<PathBuf, StoreErro
         source: cause.into(),
     };
     let mut file = path.to_owned();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let next = retry(disk, || match disk.read_link(&file) {
             Err(error) if is_absent(&error) => Ok(None),
             next => next.map_err(|error| read_error(disk, &file, error)),

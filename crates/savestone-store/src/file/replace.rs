@@ -10,7 +10,7 @@ use super::links::resolve;
 use crate::{Durability, StoreError};
 
 /// How long a file that another program holds is waited for.
-const PATIENCE: Duration = Duration::from_secs(2);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Replaces or creates one file so that a crash leaves wholly the old content or wholly the new.
 ///
@@ -109,18 +109,18 @@ pub(super) fn retry<T>(
     disk: &dyn Disk,
     attempt: impl FnMut() -> Result<T, StoreError>,
 ) -> Result<T, StoreError> {
-    retry_for(disk, PATIENCE, attempt)
+    retry_for(disk, BUSY_TIMEOUT, attempt)
 }
 
 pub(super) fn retry_for<T>(
     disk: &dyn Disk,
-    patience: Duration,
+    timeout: Duration,
     mut attempt: impl FnMut() -> Result<T, StoreError>,
 ) -> Result<T, StoreError> {
     let (mut waited, mut pause) = (Duration::ZERO, Duration::from_millis(1));
     loop {
         match attempt() {
-            Err(StoreError::Busy { .. }) if waited < patience => disk.pause(pause),
+            Err(StoreError::Busy { .. }) if waited < timeout => disk.pause(pause),
             result => return result,
         }
         waited += pause;

@@ -17,8 +17,8 @@ use object_store::{
 };
 
 use super::S3Options;
+use super::connector::Connector;
 use super::failure::{Failure, Kind};
-use super::wire::Connector;
 use crate::{Chunk, Page, PageToken, Precondition, VersionToken};
 
 /// Metadata that tells one put from another, even with equal content.

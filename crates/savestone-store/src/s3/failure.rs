@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use object_store::client::{HttpError, HttpErrorKind};
 
-use super::wire::Refusal;
+use super::connector::Refusal;
 use crate::{BoxError, StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

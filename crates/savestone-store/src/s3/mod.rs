@@ -1,10 +1,10 @@
 //! The back end for S3-compatible servers.
 
 mod bucket;
+mod connector;
 mod failure;
 mod options;
 mod retry;
-mod wire;
 
 use std::fmt;
 use std::ops::Range;

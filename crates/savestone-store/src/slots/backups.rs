@@ -5,8 +5,8 @@ use std::fmt;
 
 use savestone_format::Header;
 
-use super::shelf::{Role, Shelved};
-use super::space::{Found, Space};
+use super::backup_folder::{BackupFile, Role};
+use super::folder::{SaveFile, SlotFolder};
 use super::write::Incoming;
 use crate::{Health, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
 
@@ -24,7 +24,7 @@ pub struct Backup {
     pub header: Option<Header>,
     /// What its header and size say of it.
     pub health: Health,
-    file: Shelved,
+    file: BackupFile,
 }
 
 /// Why a backup was kept.
@@ -51,7 +51,7 @@ impl Backup {
         self.file.role == Role::Kept
     }
 
-    pub(super) fn verified(slot: &str, file: &Shelved, found: &Found) -> Self {
+    pub(super) fn verified(slot: &str, file: &BackupFile, found: &SaveFile) -> Self {
         Self {
             slot: slot.into(),
             kind: kind_of(file),
@@ -63,7 +63,7 @@ impl Backup {
     }
 }
 
-fn kind_of(file: &Shelved) -> BackupKind {
+fn kind_of(file: &BackupFile) -> BackupKind {
     match file.role {
         Role::Earlier | Role::Kept => BackupKind::Earlier,
         _ => BackupKind::SetAside,
@@ -84,11 +84,14 @@ impl fmt::Display for Backup {
 impl Slots {
     /// The slot's backups, newest first, from headers alone. A deleted slot still has them.
     pub fn backups(&self, name: &str) -> Reply<Vec<Backup>> {
-        self.run_on(name, |space, name| async move {
-            let shelf = space.shelf().await?;
-            let files = shelf.of(&name).iter().filter(|file| !file.role.is_marker());
+        self.run_on(name, |folder, name| async move {
+            let backups = folder.backup_folder().await?;
+            let files = backups
+                .of(&name)
+                .iter()
+                .filter(|file| !file.role.is_marker());
             let files = files.map(|file| (&name, file)).collect();
-            space.describe_backups(files).await
+            folder.describe_backups(files).await
         })
     }
 
@@ -96,23 +99,23 @@ impl Slots {
     /// ones too, from headers alone. The [kept](Backup::is_kept) saves come first, then those that
     /// were set aside, then the rest; within each, the last to be replaced comes first.
     pub fn recoverable(&self) -> Reply<Vec<Backup>> {
-        self.run(|space| async move {
-            let shelf = space.shelf().await?;
-            let mut files: Vec<_> = shelf.saves().collect();
+        self.run(|folder| async move {
+            let backups = folder.backup_folder().await?;
+            let mut files: Vec<_> = backups.saves().collect();
             files.sort_by_key(|(_, it)| (it.role == Role::Earlier, it.role, Reverse(it.number)));
-            space.describe_backups(files).await
+            folder.describe_backups(files).await
         })
     }
 
     /// The names of the slots that are gone but have backups, sorted.
     pub fn deleted(&self) -> Reply<Vec<String>> {
-        self.run(|space| async move {
-            let mut shelf = space.shelf().await?;
-            for live in space.index().await?.files.keys() {
-                shelf.forget(live);
+        self.run(|folder| async move {
+            let mut backups = folder.backup_folder().await?;
+            for live in folder.index().await?.files.keys() {
+                backups.forget(live);
             }
-            (shelf.slots).retain(|_, files| files.iter().any(|file| !file.role.is_marker()));
-            Ok(shelf.slots.into_keys().collect())
+            (backups.slots).retain(|_, files| files.iter().any(|file| !file.role.is_marker()));
+            Ok(backups.slots.into_keys().collect())
         })
     }
 
@@ -131,11 +134,11 @@ impl Slots {
     /// ```
     pub fn restore(&self, backup: &Backup, to: &str, options: SaveOptions) -> Reply<Written> {
         let (slot, path) = (backup.slot.clone(), backup.path().clone());
-        self.run_on(to, |space, to| async move {
-            let Some(found) = space.fetch(&slot, &path).await? else {
+        self.run_on(to, |folder, to| async move {
+            let Some(found) = folder.fetch(&slot, &path).await? else {
                 return Err(StoreError::MissingBackup { slot });
             };
-            space
+            folder
                 .write(&to, Incoming::file(&slot, &found)?, options.latest())
                 .await
         })
@@ -144,20 +147,20 @@ impl Slots {
     /// Removes one backup for good.
     pub fn discard(&self, backup: &Backup) -> Reply<()> {
         let path = backup.path().clone();
-        self.run(|space| async move { space.store.delete(&path, None).await })
+        self.run(|folder| async move { folder.store.delete(&path, None).await })
     }
 }
 
-impl Space {
+impl SlotFolder {
     async fn describe_backups(
         &self,
-        files: Vec<(&String, &Shelved)>,
+        files: Vec<(&String, &BackupFile)>,
     ) -> Result<Vec<Backup>, StoreError> {
         let paths: Vec<_> = (files.iter())
             .map(|&(slot, file)| (slot.clone(), file.path.clone()))
             .collect();
         let described = files.into_iter().zip(self.describe(&paths).await?);
-        let backups = described.filter_map(|((_, file), info)| {
+        let found = described.filter_map(|((_, file), info)| {
             info.map(|info| Backup {
                 slot: info.name,
                 kind: kind_of(file),
@@ -167,6 +170,6 @@ impl Space {
                 file: file.clone(),
             })
         });
-        Ok(backups.collect())
+        Ok(found.collect())
     }
 }

@@ -7,8 +7,8 @@
 use bytes::Bytes;
 use savestone_format::{Header, History, PlaythroughId, SaveGame};
 
+use super::folder::{SlotFolder, retry_on_conflict};
 use super::history::unless_unreadable;
-use super::space::{Space, despite_races};
 use crate::store::list_all;
 use crate::{Precondition, Reply, Slots, StoreError, StorePath, VersionToken, names};
 
@@ -19,7 +19,7 @@ const EXTENSION: &str = ".run";
 pub(super) type Marker = (PlaythroughId, String);
 
 /// A file that holds a save of some playthrough.
-pub(super) struct Held {
+pub(super) struct PlaythroughFile {
     pub(super) slot: String,
     pub(super) is_backup: bool,
     pub(super) header: Header,
@@ -35,13 +35,13 @@ impl Slots {
     ///
     /// If a file cannot be read, and so may be one of them, the rest are removed and that is the error.
     pub fn erase_playthrough(&self, playthrough: PlaythroughId) -> Reply<()> {
-        self.run(
-            |space| async move { despite_races(|| space.erase_playthrough(playthrough)).await },
-        )
+        self.run(|folder| async move {
+            retry_on_conflict(|| folder.erase_playthrough(playthrough)).await
+        })
     }
 }
 
-impl Space {
+impl SlotFolder {
     async fn erase_playthrough(&self, playthrough: PlaythroughId) -> Result<(), StoreError> {
         // The default id means that a save has no playthrough.
         let is_wanted = |id| id == playthrough && id != PlaythroughId::default();
@@ -59,7 +59,7 @@ impl Space {
         // The marker goes first, since it cannot be made again once the saves are gone.
         let marked = self.put_marker(&file, bytes.clone()).await;
         for save in &saves {
-            self.remove_held(save).await?;
+            self.remove_playthrough_file(save).await?;
         }
         if marked.is_err() {
             self.put_marker(&file, bytes).await?;
@@ -72,17 +72,17 @@ impl Space {
     pub(super) async fn saves_of(
         &self,
         is_wanted: impl Fn(PlaythroughId) -> bool,
-    ) -> Result<(Vec<Held>, Result<(), StoreError>), StoreError> {
-        let shelf = self.shelf().await?;
-        let backups = (shelf.saves()).map(|(slot, file)| (slot.clone(), file.path.clone(), true));
+    ) -> Result<(Vec<PlaythroughFile>, Result<(), StoreError>), StoreError> {
+        let backups = self.backup_folder().await?;
+        let saves = (backups.saves()).map(|(slot, file)| (slot.clone(), file.path.clone(), true));
         let slots = self.slot_files().await?.into_iter();
-        let files: Vec<_> = backups
+        let files: Vec<_> = saves
             .chain(slots.map(|(slot, path)| (slot, path, false)))
             .collect();
         let (mut saves, mut all_read) = (Vec::new(), Ok(()));
         for (slot, path, is_backup) in files {
             match self.identify(&slot, &path, &is_wanted).await {
-                Ok(Some((header, history, version))) => saves.push(Held {
+                Ok(Some((header, history, version))) => saves.push(PlaythroughFile {
                     slot,
                     is_backup,
                     header,
@@ -133,12 +133,15 @@ impl Space {
         Ok(wanted.map(|(history, header)| (header, history, peek.chunk.version)))
     }
 
-    pub(super) async fn remove_held(&self, save: &Held) -> Result<(), StoreError> {
+    pub(super) async fn remove_playthrough_file(
+        &self,
+        save: &PlaythroughFile,
+    ) -> Result<(), StoreError> {
         (self.store.delete(&save.path, Some(save.version.clone()))).await
     }
 
     pub(super) async fn markers(&self) -> Result<Vec<Marker>, StoreError> {
-        let files = list_all(&*self.store, &self.folder.child(FOLDER)).await?;
+        let files = list_all(&*self.store, &self.path.child(FOLDER)).await?;
         let parse = |file: String| {
             let (playthrough, _) = file.strip_suffix(EXTENSION)?.split_once('.')?;
             Some((playthrough.parse().ok()?, file))
@@ -151,14 +154,12 @@ impl Space {
         &self,
         file: &str,
     ) -> Result<Option<(Bytes, History)>, StoreError> {
-        let found = self
-            .fetch(file, &self.folder.child(FOLDER).child(file))
-            .await;
+        let found = self.fetch(file, &self.path.child(FOLDER).child(file)).await;
         Ok(unless_unreadable(found)?.and_then(|it| Some((it.bytes, it.game.ok()?.history()))))
     }
 
     pub(super) async fn put_marker(&self, file: &str, bytes: Bytes) -> Result<(), StoreError> {
-        let path = self.folder.child(FOLDER).child(file);
+        let path = self.path.child(FOLDER).child(file);
         let written = self.store.put(&path, bytes, Precondition::Always);
         written.await.map(drop)
     }

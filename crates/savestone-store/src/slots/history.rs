@@ -6,8 +6,8 @@ use bytes::Bytes;
 use futures_util::future::join_all;
 use savestone_format::{Header, History, Part, PlaythroughId, SaveGame};
 
+use super::folder::{Peek, SlotFolder, retry_on_conflict};
 use super::listing::BATCH;
-use super::space::{Peek, Space, despite_races};
 use crate::{Chunk, StoreError, StorePath};
 
 /// What ranged reads tell of a save.
@@ -19,7 +19,7 @@ pub(super) struct Outline {
     is_anonymous: bool,
 }
 
-impl Space {
+impl SlotFolder {
     /// `None` if the file is gone, or its header, index or history cannot be read.
     pub(super) async fn outline(&self, path: &StorePath) -> Result<Option<Outline>, StoreError> {
         let attempt = || async {
@@ -28,7 +28,7 @@ impl Space {
                 None => Ok(None),
             }
         };
-        unless_unreadable(despite_races(attempt).await)
+        unless_unreadable(retry_on_conflict(attempt).await)
     }
 
     pub(super) async fn outlines(
@@ -105,12 +105,12 @@ pub(super) fn unless_unreadable<T>(
 
 /// What the rotation needs to know of a save.
 #[derive(Clone)]
-pub(super) struct Descent {
+pub(super) struct Ancestry {
     pub(super) history: History,
     is_anonymous: bool,
 }
 
-impl Descent {
+impl Ancestry {
     pub(super) fn of(game: &SaveGame) -> Self {
         Self {
             history: game.history(),
@@ -124,7 +124,7 @@ impl Descent {
     }
 }
 
-impl From<Outline> for Descent {
+impl From<Outline> for Ancestry {
     fn from(outline: Outline) -> Self {
         Self {
             history: outline.history,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::space::Space;
+use super::folder::SlotFolder;
 use crate::names::{self, SAVE_EXTENSION};
 use crate::store::list_all;
 use crate::{Page, StoreError};
@@ -10,43 +10,43 @@ use crate::{Page, StoreError};
 pub(super) struct Index {
     /// Slot name to file name.
     pub(super) files: BTreeMap<String, String>,
-    folder: Page,
+    page: Page,
 }
 
 impl Index {
-    pub(super) async fn read(space: &Space) -> Result<Self, StoreError> {
-        let folder = list_all(&*space.store, &space.folder).await?;
+    pub(super) async fn read(folder: &SlotFolder) -> Result<Self, StoreError> {
+        let page = list_all(&*folder.store, &folder.path).await?;
         let mut saves = Vec::new();
-        for file in &folder.objects {
+        for file in &page.objects {
             if let Some(stem) = names::save_stem(file)
-                && !space.is_side_file(&space.folder, file).await
+                && !folder.is_side_file(&folder.path, file).await
             {
                 saves.push((names::name_of(stem), file));
             }
         }
         // When files spell one name differently, the plainest spelling gets it.
         saves.sort_by_key(|(_, file)| (!file.ends_with(SAVE_EXTENSION), file.len()));
-        let (mut files, mut twins) = (BTreeMap::new(), Vec::new());
+        let (mut files, mut duplicates) = (BTreeMap::new(), Vec::new());
         for (name, file) in saves {
             if *files.entry(name).or_insert_with(|| file.clone()) != *file {
-                twins.push(file);
+                duplicates.push(file);
             }
         }
         // The others go by their whole file name, so that no file is hidden.
-        for file in twins {
+        for file in duplicates {
             let mut name = file.clone();
             while files.contains_key(&name) {
                 name.push('+');
             }
             files.insert(name, file.clone());
         }
-        Ok(Self { files, folder })
+        Ok(Self { files, page })
     }
 
     /// A file name for a slot that has none, which no system confuses with one in the folder.
     pub(super) fn new_file(&self, name: &str) -> Result<String, StoreError> {
         let stem = names::checked_stem(name)?;
-        let present = self.folder.objects.iter().chain(&self.folder.folders);
+        let present = self.page.objects.iter().chain(&self.page.folders);
         let taken: BTreeSet<_> = present.map(|file| names::fold(file)).collect();
         let (mut file, mut tag) = (format!("{stem}{SAVE_EXTENSION}"), 1);
         while taken.contains(&names::fold(&file)) {
@@ -58,7 +58,7 @@ impl Index {
 
     /// Notes a file that was made after the folder was listed.
     pub(super) fn add(&mut self, name: &str, file: String) {
-        self.folder.objects.push(file.clone());
+        self.page.objects.push(file.clone());
         self.files.insert(name.into(), file);
     }
 }

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use super::backup_folder::{BackupFile, BackupFolder, Role, key};
+use super::folder::SlotFolder;
 use super::history::{Outline, unless_unreadable};
-use super::order::MAX_SURVEYED;
-use super::shelf::{Role, Shelf, Shelved, key};
-use super::space::Space;
+use super::order::MAX_SCANNED_SLOTS;
 use crate::{StoreError, StorePath};
 
 /// A slot's save or a kept one, which this build could load as far as its outline tells.
@@ -15,9 +15,9 @@ struct Save {
     path: StorePath,
     outline: Outline,
     /// Set for a kept save that counts towards the bound.
-    surplus: Option<Shelved>,
+    surplus: Option<BackupFile>,
     /// Whether the whole file verifies, once that has mattered.
-    is_whole: Option<bool>,
+    is_intact: Option<bool>,
 }
 
 /// What the player loses with a kept save. The least goes first.
@@ -28,23 +28,24 @@ enum Cost {
     PlayTime(Duration),
 }
 
-impl Space {
+impl SlotFolder {
     /// Removes kept saves until the bound holds. A slot's newest backups do not count, so that a
     /// kept save never goes sooner than any other backup.
     ///
     /// Data files have nothing in common to weigh them by, so each has the bound to itself.
     pub(super) async fn bound_kept(
         &self,
-        shelf: &mut Shelf,
+        backups: &mut BackupFolder,
         written: &str,
     ) -> Result<(), StoreError> {
-        let (bound, backups) = (self.settings.kept(), self.settings.backups);
+        let bound = self.settings.kept();
         let mut files = Vec::new();
-        let rivals = (shelf.slots.keys()).filter(|slot| !self.holds_data || **slot == key(written));
-        for slot in rivals {
-            let kept = (shelf.earlier(slot).enumerate()).filter(|(_, it)| it.role == Role::Kept);
+        let slots_in_bound =
+            (backups.slots.keys()).filter(|slot| !self.holds_data || **slot == key(written));
+        for slot in slots_in_bound {
+            let kept = (backups.earlier(slot).enumerate()).filter(|(_, it)| it.role == Role::Kept);
             files.extend(kept.map(|(age, file)| {
-                let surplus = (age >= backups).then(|| file.clone());
+                let surplus = (age >= self.settings.backups).then(|| file.clone());
                 (slot.clone(), file.path.clone(), surplus)
             }));
         }
@@ -52,29 +53,28 @@ impl Space {
             return Ok(());
         }
         let mut slots = self.index().await?.files;
-        if self.holds_data || slots.len() > MAX_SURVEYED {
+        if self.holds_data || slots.len() > MAX_SCANNED_SLOTS {
             slots.retain(|slot, _| files.iter().any(|(own, ..)| own == slot));
         }
-        files
-            .extend((slots.into_iter()).map(|(slot, file)| (slot, self.folder.child(&file), None)));
+        files.extend((slots.into_iter()).map(|(slot, file)| (slot, self.path.child(&file), None)));
 
         let mut saves = self.loadable_saves(files).await?;
         while saves.iter().filter(|it| it.surplus.is_some()).count() > bound {
-            let Some((least, cost, substitute)) = least_missed(&saves) else {
+            let Some((least, cost, substitute)) = next_to_drop(&saves) else {
                 break;
             };
             // A save never goes in favour of one that has rotted.
             if let Some(substitute) = substitute.map(|index| &mut saves[index])
-                && substitute.is_whole.is_none()
+                && substitute.is_intact.is_none()
             {
                 let found = self.fetch(&substitute.slot, &substitute.path).await;
-                substitute.is_whole =
+                substitute.is_intact =
                     Some(unless_unreadable(found)?.is_some_and(|it| it.game.is_ok()));
                 continue;
             }
             let Save { slot, surplus, .. } = saves.swap_remove(least);
             if let Some(file) = surplus {
-                self.unshelve(shelf, &slot, &file).await?;
+                self.remove_backup(backups, &slot, &file).await?;
             }
             if let Cost::PlayTime(lost) = cost {
                 tracing::info!(
@@ -90,7 +90,7 @@ impl Space {
     /// A file that this build cannot judge neither goes nor makes another go.
     async fn loadable_saves(
         &self,
-        files: Vec<(String, StorePath, Option<Shelved>)>,
+        files: Vec<(String, StorePath, Option<BackupFile>)>,
     ) -> Result<Vec<Save>, StoreError> {
         let paths: Vec<_> = files.iter().map(|(_, path, _)| path.clone()).collect();
         let outlined = files.into_iter().zip(self.outlines(&paths).await?);
@@ -103,7 +103,7 @@ impl Space {
                 path,
                 outline,
                 surplus,
-                is_whole: None,
+                is_intact: None,
             })
         });
         Ok(saves.collect())
@@ -111,7 +111,7 @@ impl Space {
 }
 
 /// The index of the save that goes next, its cost, and the index of the save that best stands in.
-fn least_missed(saves: &[Save]) -> Option<(usize, Cost, Option<usize>)> {
+fn next_to_drop(saves: &[Save]) -> Option<(usize, Cost, Option<usize>)> {
     let candidates = saves.iter().enumerate().filter_map(|(index, save)| {
         let number = save.surplus.as_ref()?.number;
         let (cost, substitute) = cost_of(index, saves);
@@ -133,7 +133,7 @@ fn cost_of(index: usize, saves: &[Save]) -> (Cost, Option<usize>) {
         header, history, ..
     } = &saves[index].outline;
     let others = (saves.iter().enumerate())
-        .filter(|(other, save)| *other != index && save.is_whole != Some(false));
+        .filter(|(other, save)| *other != index && save.is_intact != Some(false));
     let with_each = others.map(|(other, save)| {
         let cost = match &save.outline.history {
             theirs if theirs.descends_from(history) => Cost::Nothing,

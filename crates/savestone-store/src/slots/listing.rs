@@ -5,7 +5,7 @@ use std::fmt;
 use futures_util::future::join_all;
 use savestone_format::{FormatError, Header, Summary, TooNew};
 
-use super::space::{Peek, Space};
+use super::folder::{Peek, SlotFolder};
 use crate::{Reply, Slots, StoreError, StorePath};
 
 /// Reads that are in flight at once, which matters over a network.
@@ -91,21 +91,21 @@ impl Slots {
     /// Every slot, sorted by name, from headers alone. A bad file is listed as such, and never
     /// fails the listing.
     pub fn list(&self) -> Reply<Vec<SlotInfo>> {
-        self.run(|space| async move {
-            let infos = space.describe(&space.slot_files().await?).await?;
+        self.run(|folder| async move {
+            let infos = folder.describe(&folder.slot_files().await?).await?;
             Ok(infos.into_iter().flatten().collect())
         })
     }
 
     /// Whether the slot has a file, whatever its health.
     pub fn exists(&self, name: &str) -> Reply<bool> {
-        self.run_on(name, |space, name| async move {
-            Ok(space.index().await?.files.contains_key(&name))
+        self.run_on(name, |folder, name| async move {
+            Ok(folder.index().await?.files.contains_key(&name))
         })
     }
 }
 
-impl Space {
+impl SlotFolder {
     /// One entry per file, which is `None` if the file has gone meanwhile.
     pub(super) async fn describe(
         &self,

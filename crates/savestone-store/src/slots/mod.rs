@@ -1,7 +1,9 @@
 //! Named saves on top of a [`Store`].
 
+mod backup_folder;
 mod backups;
 mod erase;
+mod folder;
 mod history;
 mod index;
 mod kept;
@@ -11,9 +13,7 @@ mod order;
 mod read;
 mod remove;
 mod rotation;
-mod shelf;
 mod side_files;
-mod space;
 mod sync;
 mod update;
 mod write;
@@ -25,9 +25,9 @@ use std::sync::Arc;
 use savestone_format::{ReadOptions, Versions, WriteOptions};
 
 pub use self::backups::{Backup, BackupKind};
+use self::folder::{Settings, SlotFolder};
 pub use self::listing::{Health, SlotInfo};
 pub use self::options::{Fallback, LoadOptions, Loaded, Overwrite, SaveOptions, Written};
-use self::space::{Settings, Space};
 pub use self::sync::{Divergence, Fork, Side, SyncOutcome, SyncReport, SyncedSave};
 use crate::queue::Queue;
 use crate::store::list_all;
@@ -58,7 +58,7 @@ const DATA: &str = "data";
 /// ```
 #[derive(Clone)]
 pub struct Slots {
-    space: Space,
+    folder: SlotFolder,
     queue: Queue,
 }
 
@@ -109,22 +109,22 @@ impl Slots {
             read_was_given: false,
             write: WriteOptions::default(),
         };
-        let space = Space {
+        let folder = SlotFolder {
             store: Arc::new(store),
-            folder: StorePath::root(),
+            path: StorePath::root(),
             settings: Arc::new(settings),
             holds_data: false,
             last_orders: Arc::default(),
         };
         let queue = Queue::default();
-        Self { space, queue }
+        Self { folder, queue }
     }
 
     /// Keeps each slot's last `count` good versions. With 0, what is replaced or deleted is gone,
     /// though a damaged, foreign or too-new file is still set aside.
     #[must_use]
     pub fn with_backups(mut self, count: usize) -> Self {
-        Arc::make_mut(&mut self.space.settings).backups = count;
+        Arc::make_mut(&mut self.folder.settings).backups = count;
         self
     }
 
@@ -137,7 +137,7 @@ impl Slots {
     /// Saves with neither a playthrough nor a history always do.
     #[must_use]
     pub fn with_kept(mut self, count: usize) -> Self {
-        Arc::make_mut(&mut self.space.settings).kept = Some(count);
+        Arc::make_mut(&mut self.folder.settings).kept = Some(count);
         self
     }
 
@@ -145,14 +145,14 @@ impl Slots {
     /// not load, and is replaced only by force.
     #[must_use]
     pub fn with_versions(mut self, versions: Versions) -> Self {
-        Arc::make_mut(&mut self.space.settings).versions = Some(versions);
+        Arc::make_mut(&mut self.folder.settings).versions = Some(versions);
         self
     }
 
     /// Sets how files are read, where that is to differ from how they are written.
     #[must_use]
     pub fn with_read_options(mut self, options: ReadOptions) -> Self {
-        let settings = Arc::make_mut(&mut self.space.settings);
+        let settings = Arc::make_mut(&mut self.folder.settings);
         (settings.read, settings.read_was_given) = (options, true);
         self
     }
@@ -161,7 +161,7 @@ impl Slots {
     /// [`with_read_options`](Self::with_read_options) is used too.
     #[must_use]
     pub fn with_write_options(mut self, options: WriteOptions) -> Self {
-        let settings = Arc::make_mut(&mut self.space.settings);
+        let settings = Arc::make_mut(&mut self.folder.settings);
         if !settings.read_was_given {
             settings.read = ReadOptions::from(&options);
         }
@@ -181,27 +181,27 @@ impl Slots {
     /// # Ok::<(), savestone_store::StoreError>(())
     /// ```
     pub fn folder(&self) -> Option<PathBuf> {
-        self.space.store.local_path(&self.space.folder)
+        self.folder.store.local_path(&self.folder.path)
     }
 
     /// Where these slots are in their store: the root, or the folder of a profile or of data files.
     pub fn path(&self) -> &StorePath {
-        &self.space.folder
+        &self.folder.path
     }
 
     /// This build's versions, if they were given.
     pub fn versions(&self) -> Option<&Versions> {
-        self.space.versions()
+        self.folder.versions()
     }
 
     /// How files are read.
     pub fn read_options(&self) -> &ReadOptions {
-        &self.space.settings.read
+        &self.folder.settings.read
     }
 
     /// How files are written.
     pub fn write_options(&self) -> &WriteOptions {
-        &self.space.settings.write
+        &self.folder.settings.write
     }
 
     /// The slots of one user or profile, apart from all others, with the same settings.
@@ -215,17 +215,17 @@ impl Slots {
 
     /// The names of the profiles that have been written to, sorted.
     pub fn profiles(&self) -> Reply<Vec<String>> {
-        self.run(|space| async move {
-            let found = list_all(&*space.store, &space.folder.child(PROFILES)).await?;
-            let profile = |folder: &String| {
-                let name = names::name_of(folder);
+        self.run(|folder| async move {
+            let found = list_all(&*folder.store, &folder.path.child(PROFILES)).await?;
+            let profile = |stem: &String| {
+                let name = names::name_of(stem);
                 let ours = names::folder_name(&name).ok()?;
-                (names::fold(&ours) == names::fold(folder)).then_some(name)
+                (names::fold(&ours) == names::fold(stem)).then_some(name)
             };
             let mut profiles = Vec::new();
-            for folder in &found.folders {
-                if !space.is_system_folder(folder).await {
-                    profiles.extend(profile(folder));
+            for stem in &found.folders {
+                if !folder.is_system_folder(stem).await {
+                    profiles.extend(profile(stem));
                 }
             }
             profiles.sort_unstable();
@@ -239,7 +239,7 @@ impl Slots {
     #[must_use]
     pub fn data(&self) -> Self {
         let mut data = self.inside(DATA);
-        data.space.holds_data = true;
+        data.folder.holds_data = true;
         data
     }
 
@@ -248,27 +248,27 @@ impl Slots {
         self.queue.drained()
     }
 
-    fn inside(&self, folder: &str) -> Self {
+    fn inside(&self, name: &str) -> Self {
         let mut inner = self.clone();
-        inner.space.folder = self.space.folder.child(folder);
+        inner.folder.path = self.folder.path.child(name);
         inner
     }
 
-    fn run<T, F>(&self, work: impl FnOnce(Space) -> F) -> Reply<T>
+    fn run<T, F>(&self, work: impl FnOnce(SlotFolder) -> F) -> Reply<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, StoreError>> + Send + 'static,
     {
-        self.queue.submit(work(self.space.clone()))
+        self.queue.submit(work(self.folder.clone()))
     }
 
-    fn run_on<T, F>(&self, name: &str, work: impl FnOnce(Space, String) -> F) -> Reply<T>
+    fn run_on<T, F>(&self, name: &str, work: impl FnOnce(SlotFolder, String) -> F) -> Reply<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, StoreError>> + Send + 'static,
     {
         match names::check(name) {
-            Ok(()) => self.run(|space| work(space, name.to_owned())),
+            Ok(()) => self.run(|folder| work(folder, name.to_owned())),
             Err(error) => Pending::ready(Err(error)),
         }
     }
@@ -277,8 +277,8 @@ impl Slots {
 impl fmt::Debug for Slots {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Slots")
-            .field("folder", &self.space.folder)
-            .field("backups", &self.space.settings.backups)
+            .field("folder", &self.folder.path)
+            .field("backups", &self.folder.settings.backups)
             .finish_non_exhaustive()
     }
 }

@@ -3,54 +3,54 @@
 use bytes::Bytes;
 use savestone_format::{Record, Salvage, SaveGame, Thumbnail};
 
-use super::space::{Found, Peek, Space, despite_races};
+use super::folder::{Peek, SaveFile, SlotFolder, retry_on_conflict};
 use crate::{Backup, Fallback, LoadOptions, Loaded, Reply, Slots, StoreError, StorePath};
 
 impl Slots {
     /// Reads a slot and verifies every checksum. If it is damaged, the error names the part and the
     /// newest good backup, which [`LoadOptions::fall_back()`] loads instead. No file is changed.
     pub fn load(&self, name: &str, options: LoadOptions) -> Reply<Loaded> {
-        self.run_on(name, |space, name| async move {
-            let space = space.with_versions(options.versions);
-            space.load(&name, options.fall_back).await
+        self.run_on(name, |folder, name| async move {
+            let folder = folder.with_versions(options.versions);
+            folder.load(&name, options.fall_back).await
         })
     }
 
     /// Reads only the slot's thumbnail, which a too-new or cut-short save may have too.
     pub fn thumbnail(&self, name: &str) -> Reply<Option<Thumbnail>> {
-        self.run_on(name, |space, name| async move {
-            despite_races(|| space.thumbnail(&name)).await
+        self.run_on(name, |folder, name| async move {
+            retry_on_conflict(|| folder.thumbnail(&name)).await
         })
     }
 
     /// Reads only one static model's record, or `None` if the save has none with that id.
     pub fn read_static(&self, name: &str, id: &str) -> Reply<Option<Record>> {
         let id = id.to_owned();
-        self.run_on(name, |space, name| async move {
-            despite_races(|| space.read_static(&name, &id)).await
+        self.run_on(name, |folder, name| async move {
+            retry_on_conflict(|| folder.read_static(&name, &id)).await
         })
     }
 
     /// The slot's file exactly as it is, even if damaged: to hand to the player, or to support.
     /// [`import`](Self::import) takes it back.
     pub fn export(&self, name: &str) -> Reply<Bytes> {
-        self.run_on(name, |space, name| async move {
-            Ok(space.fetch_slot(&name).await?.bytes)
+        self.run_on(name, |folder, name| async move {
+            Ok(folder.fetch_slot(&name).await?.bytes)
         })
     }
 
     /// Reads every section of a damaged slot that still verifies, and says what was lost. The file
     /// is not changed, and saving the result over it sets it aside.
     pub fn salvage(&self, name: &str) -> Reply<Salvage> {
-        self.run_on(name, |space, name| async move {
-            let bytes = space.fetch_slot(&name).await?.bytes;
-            savestone_format::salvage(bytes, &space.settings.read)
+        self.run_on(name, |folder, name| async move {
+            let bytes = folder.fetch_slot(&name).await?.bytes;
+            savestone_format::salvage(bytes, &folder.settings.read)
                 .map_err(|error| StoreError::reading(&name, error))
         })
     }
 }
 
-impl Space {
+impl SlotFolder {
     pub(super) async fn load(&self, slot: &str, fall_back: bool) -> Result<Loaded, StoreError> {
         let path = self.locate(slot).await?;
         let found = self.fetch(slot, &path).await;
@@ -82,14 +82,14 @@ impl Space {
         Ok(Loaded { game, fallback })
     }
 
-    fn loadable(&self, slot: &str, found: &Found) -> Result<SaveGame, StoreError> {
+    fn loadable(&self, slot: &str, found: &SaveFile) -> Result<SaveGame, StoreError> {
         self.refuse_too_new(slot, found)?;
         found.verified(slot)
     }
 
     /// Errors are passed over: the caller has a more useful one to report.
     pub(super) async fn newest_good_backup(&self, slot: &str) -> Option<(Backup, SaveGame)> {
-        for file in self.shelf().await.ok()?.earlier(slot) {
+        for file in self.backup_folder().await.ok()?.earlier(slot) {
             if let Ok(Some(found)) = self.fetch(slot, &file.path).await
                 && let Ok(game) = self.loadable(slot, &found)
             {

@@ -2,19 +2,19 @@
 
 use savestone_format::{Lineage, SaveGame};
 
-use super::history::Descent;
-use super::shelf::{Role, Shelf};
-use super::space::{Found, Space, despite_races, tolerate};
+use super::backup_folder::{BackupFolder, Role};
+use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
+use super::history::Ancestry;
 use super::write::Incoming;
 use crate::{Durability, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
 
 impl Slots {
     /// Removes a slot. Its save becomes a backup, which [`restore`](Self::restore) brings back.
     pub fn delete(&self, name: &str) -> Reply<()> {
-        self.run_on(name, |space, name| async move {
-            despite_races(|| async {
-                let found = space.fetch_slot(&name).await?;
-                (space.delete(&name, &found, space.role_for(Some(&found), None))).await
+        self.run_on(name, |folder, name| async move {
+            retry_on_conflict(|| async {
+                let found = folder.fetch_slot(&name).await?;
+                (folder.delete(&name, &found, folder.role_for(Some(&found), None))).await
             })
             .await
         })
@@ -24,45 +24,48 @@ impl Slots {
     /// and on a slot that is already deleted. All that stays is a marker with no game data, by
     /// which [`sync`](Self::sync) erases the other copies.
     pub fn erase(&self, name: &str) -> Reply<()> {
-        self.run_on(name, |space, name| async move { space.erase(&name).await })
+        self.run_on(
+            name,
+            |folder, name| async move { folder.erase(&name).await },
+        )
     }
 
     /// Gives a slot, with its backups, another name. If this is cut off the save may be under both
     /// names, but never under neither.
     pub fn rename(&self, from: &str, to: &str, options: SaveOptions) -> Reply<Written> {
         let from = from.to_owned();
-        self.run_on(to, |space, to| async move {
-            space.rename(&from, &to, options).await
+        self.run_on(to, |folder, to| async move {
+            folder.rename(&from, &to, options).await
         })
     }
 }
 
-impl Space {
+impl SlotFolder {
     async fn delete(
         &self,
         slot: &str,
-        found: &Found,
+        found: &SaveFile,
         role: Option<Role>,
     ) -> Result<(), StoreError> {
-        let mut shelf = self.shelf().await?;
-        let last = self.last_lineage(slot, Some(found), &shelf).await?;
-        self.remove(slot, &mut shelf, found, role).await?;
+        let mut backups = self.backup_folder().await?;
+        let last = self.last_lineage(slot, Some(found), &backups).await?;
+        self.remove(slot, &mut backups, found, role).await?;
         // After the file has gone: a lost marker only lets sync bring the slot back.
-        let marked = self.mark(slot, &mut shelf, Role::Deleted, last.successor());
-        tolerate(slot, marked.await);
+        let marked = self.mark(slot, &mut backups, Role::Deleted, last.successor());
+        log_tidy_failure(slot, marked.await);
         Ok(())
     }
 
     pub(super) async fn remove(
         &self,
         slot: &str,
-        shelf: &mut Shelf,
-        found: &Found,
+        backups: &mut BackupFolder,
+        found: &SaveFile,
         role: Option<Role>,
     ) -> Result<(), StoreError> {
         let remove = || (self.store).delete(&found.path, Some(found.version.clone()));
-        (self.keeping(slot, shelf, role.map(|role| (found, role)), remove)).await?;
-        self.tidy(shelf, slot, None, &mut Vec::new()).await;
+        (self.with_backup(slot, backups, role.map(|role| (found, role)), remove)).await?;
+        self.tidy(backups, slot, None, &mut Vec::new()).await;
         Ok(())
     }
 
@@ -70,31 +73,31 @@ impl Space {
     pub(super) async fn mark(
         &self,
         slot: &str,
-        shelf: &mut Shelf,
+        backups: &mut BackupFolder,
         role: Role,
         lineage: Lineage,
     ) -> Result<(), StoreError> {
         let mut marker = SaveGame::default();
         marker.header.lineage = lineage;
-        let older = shelf.clone();
-        (self.shelve(shelf, slot, role, &self.encode(slot, &marker)?, None)).await?;
+        let older = backups.clone();
+        (self.add_backup(backups, slot, role, &self.encode(slot, &marker)?, None)).await?;
         self.clear_markers(&older, slot).await
     }
 
     async fn erase(&self, slot: &str) -> Result<(), StoreError> {
         let path = self.path_in(&self.index().await?, slot);
-        let mut shelf = self.shelf().await?;
-        if path.is_none() && shelf.of(slot).is_empty() {
+        let mut backups = self.backup_folder().await?;
+        if path.is_none() && backups.of(slot).is_empty() {
             return Err(StoreError::missing(slot));
         }
-        let last = self.lineage_to_erase(slot, path.as_ref(), &shelf).await?;
+        let last = self.lineage_to_erase(slot, path.as_ref(), &backups).await?;
         // Backups first, so that an erase that is cut off leaves the slot in sight.
-        self.clear_backups(&shelf, slot).await?;
+        self.clear_backups(&backups, slot).await?;
         if let Some(path) = path {
             self.store.delete(&path, None).await?;
         }
-        let marked = self.mark(slot, &mut shelf, Role::Erased, last.successor());
-        tolerate(slot, marked.await);
+        let marked = self.mark(slot, &mut backups, Role::Erased, last.successor());
+        log_tidy_failure(slot, marked.await);
         Ok(())
     }
 
@@ -102,18 +105,22 @@ impl Space {
         &self,
         slot: &str,
         path: Option<&StorePath>,
-        shelf: &Shelf,
+        backups: &BackupFolder,
     ) -> Result<Lineage, StoreError> {
         if let Some(path) = path
             && let Some(lineage) = self.lineage_at(path).await?
         {
             return Ok(lineage);
         }
-        self.last_lineage(slot, None, shelf).await
+        self.last_lineage(slot, None, backups).await
     }
 
-    pub(super) async fn clear_backups(&self, shelf: &Shelf, slot: &str) -> Result<(), StoreError> {
-        for file in shelf.of(slot) {
+    pub(super) async fn clear_backups(
+        &self,
+        backups: &BackupFolder,
+        slot: &str,
+    ) -> Result<(), StoreError> {
+        for file in backups.of(slot) {
             if !file.role.is_marker() {
                 self.store.delete(&file.path, None).await?;
             }
@@ -141,25 +148,26 @@ impl Space {
         let unsure = saved.durability == Durability::Unconfirmed;
         (self.delete(from, &source, unsure.then_some(Role::SetAside))).await?;
         if !unsure {
-            let descent = Descent::of(&source.verified(from)?);
-            tolerate(from, self.move_backups(from, to, &descent).await);
+            let ancestry = Ancestry::of(&source.verified(from)?);
+            log_tidy_failure(from, self.move_backups(from, to, &ancestry).await);
         }
         Ok(saved)
     }
 
     /// They keep their numbers, so that whatever the rename replaced stays the newest backup.
-    async fn move_backups(&self, from: &str, to: &str, moved: &Descent) -> Result<(), StoreError> {
-        let mut shelf = self.shelf().await?;
-        let files = shelf.of(from).to_vec();
+    async fn move_backups(&self, from: &str, to: &str, moved: &Ancestry) -> Result<(), StoreError> {
+        let mut backups = self.backup_folder().await?;
+        let files = backups.of(from).to_vec();
         for file in files.iter().rev() {
             if !file.role.is_marker()
                 && let Some(found) = self.fetch(from, &file.path).await?
             {
-                (self.shelve(&mut shelf, to, file.role, &found.bytes, Some(file.number))).await?;
-                self.unshelve(&mut shelf, from, file).await?;
+                (self.add_backup(&mut backups, to, file.role, &found.bytes, Some(file.number)))
+                    .await?;
+                self.remove_backup(&mut backups, from, file).await?;
             }
         }
-        self.tidy(&mut shelf, to, Some(moved), &mut Vec::new())
+        self.tidy(&mut backups, to, Some(moved), &mut Vec::new())
             .await;
         Ok(())
     }

@@ -2,19 +2,19 @@
 
 use savestone_format::FormatError;
 
-use super::history::{Descent, unless_unreadable};
-use super::shelf::{Role, Shelf, Shelved};
-use super::space::Space;
+use super::backup_folder::{BackupFile, BackupFolder, Role};
+use super::folder::SlotFolder;
+use super::history::{Ancestry, unless_unreadable};
 use crate::{Backup, StoreError, names};
 
 /// A backup that has verified.
 struct Survivor {
-    file: Shelved,
+    file: BackupFile,
     hash: u64,
-    descent: Descent,
+    ancestry: Ancestry,
 }
 
-impl Space {
+impl SlotFolder {
     /// Goes through the slot's backups from the newest. One that nothing newer descends from is
     /// kept and added to `kept`; the others go once there are enough newer ones. Those are verified
     /// first, so that one which has rotted never costs a good one.
@@ -22,23 +22,23 @@ impl Space {
     /// `current` is the save in the slot. Without one, the newest backup stands in for it.
     pub(super) async fn rotate(
         &self,
-        shelf: &mut Shelf,
+        backups: &mut BackupFolder,
         slot: &str,
-        current: Option<&Descent>,
+        current: Option<&Ancestry>,
         kept: &mut Vec<Backup>,
     ) -> Result<(), StoreError> {
-        let mut files: Vec<_> = shelf.earlier(slot).cloned().collect();
+        let mut files: Vec<_> = backups.earlier(slot).cloned().collect();
         // Kept saves with no older backup behind them need not be read.
         while files.pop_if(|file| file.role == Role::Kept).is_some() {}
         let mut survivors: Vec<Survivor> = Vec::new();
         for mut file in files {
-            let may_go = |survivors: &[Survivor], descent: &Descent| {
+            let may_go = |survivors: &[Survivor], ancestry: &Ancestry| {
                 let mut newer = (current.into_iter())
-                    .chain(survivors.iter().map(|it| &it.descent))
+                    .chain(survivors.iter().map(|it| &it.ancestry))
                     .peekable();
                 self.settings.kept() == 0
                     || newer.peek().is_none()
-                    || newer.any(|newer| newer.supersedes(descent))
+                    || newer.any(|newer| newer.supersedes(ancestry))
             };
             let is_surplus = file.role == Role::Earlier && survivors.len() >= self.settings.backups;
             // The usual case, which needs no more of the file than its history.
@@ -46,48 +46,50 @@ impl Space {
                 && let Some(outline) = self.outline(&file.path).await?
                 && may_go(&survivors, &outline.into())
             {
-                self.unshelve(shelf, slot, &file).await?;
+                self.remove_backup(backups, slot, &file).await?;
                 continue;
             }
             let Some(found) = unless_unreadable(self.fetch(slot, &file.path).await)? else {
                 continue;
             };
-            let descent = match &found.game {
-                Ok(game) => Descent::of(game),
+            let ancestry = match &found.game {
+                Ok(game) => Ancestry::of(game),
                 // A game's earlier save system may have used the same names.
                 Err(FormatError::Foreign) => continue,
                 Err(_) if is_surplus => {
-                    self.unshelve(shelf, slot, &file).await?;
+                    self.remove_backup(backups, slot, &file).await?;
                     continue;
                 }
                 Err(_) => continue,
             };
             // Twins come from a save that was cut off or lost a race.
             let hash = names::hash(&found.bytes);
-            let twin = survivors.iter().position(|newer| newer.hash == hash);
-            let twin = twin.map(|index| survivors.remove(index));
-            let needs_keeping = match &twin {
-                Some(twin) => twin.file.role == Role::Kept,
-                None => !may_go(&survivors, &descent),
+            let duplicate = survivors.iter().position(|newer| newer.hash == hash);
+            let duplicate = duplicate.map(|index| survivors.remove(index));
+            let needs_keeping = match &duplicate {
+                Some(duplicate) => duplicate.file.role == Role::Kept,
+                None => !may_go(&survivors, &ancestry),
             };
-            let is_new = |twin: &Survivor| kept.iter().any(|it| *it.path() == twin.file.path);
-            let mut is_news = twin.as_ref().is_some_and(is_new);
+            let is_new =
+                |duplicate: &Survivor| kept.iter().any(|it| *it.path() == duplicate.file.path);
+            let mut is_newly_kept = duplicate.as_ref().is_some_and(is_new);
             if file.role == Role::Earlier && needs_keeping {
-                let copy = self.shelve(shelf, slot, Role::Kept, &found.bytes, Some(file.number));
+                let copy =
+                    self.add_backup(backups, slot, Role::Kept, &found.bytes, Some(file.number));
                 let copy = copy.await?;
-                self.unshelve(shelf, slot, &file).await?;
-                (file, is_news) = (copy, true);
+                self.remove_backup(backups, slot, &file).await?;
+                (file, is_newly_kept) = (copy, true);
             }
-            if is_news {
+            if is_newly_kept {
                 kept.push(Backup::verified(slot, &file, &found));
             }
-            if let Some(twin) = twin {
-                self.unshelve(shelf, slot, &twin.file).await?;
+            if let Some(duplicate) = duplicate {
+                self.remove_backup(backups, slot, &duplicate.file).await?;
             }
             survivors.push(Survivor {
                 file,
                 hash,
-                descent,
+                ancestry,
             });
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use savestone_format::SaveGame;
 
-use super::space::TRIES;
+use super::folder::TRIES;
 use super::write::Incoming;
 use crate::{
     Interrupted, LoadOptions, Loaded, Overwrite, Pending, SaveOptions, Slots, StoreError, names,
@@ -24,12 +24,12 @@ impl Slots {
         T: Send + 'static,
         E: From<StoreError> + From<Interrupted> + Send + 'static,
     {
-        let (name, space) = (name.to_owned(), self.space.clone());
-        let space = space.with_versions(options.versions);
+        let (name, folder) = (name.to_owned(), self.folder.clone());
+        let folder = folder.with_versions(options.versions);
         self.queue.submit(async move {
             names::check(&name)?;
             for _ in 0..TRIES {
-                let loaded = match space.load(&name, options.fall_back).await {
+                let loaded = match folder.load(&name, options.fall_back).await {
                     Err(StoreError::Missing { .. }) => None,
                     loaded => Some(loaded?),
                 };
@@ -42,7 +42,7 @@ impl Slots {
                 };
                 let (game, result) = change(loaded)?;
                 let options = SaveOptions::default().with_overwrite(overwrite);
-                match space.write(&name, Incoming::new(game), options).await {
+                match folder.write(&name, Incoming::new(game), options).await {
                     Err(StoreError::Conflict { .. } | StoreError::Exists { .. }) => {}
                     written => return Ok(written.map(|_| result)?),
                 }

@@ -3,10 +3,10 @@
 use bytes::Bytes;
 use savestone_format::{History, Lineage, LineageOrder, SaveGame};
 
-use super::history::{Descent, is_anonymous};
+use super::backup_folder::{BackupFile, BackupFolder, Role};
+use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
+use super::history::{Ancestry, is_anonymous};
 use super::order;
-use super::shelf::{Role, Shelf, Shelved};
-use super::space::{Found, Space, despite_races, tolerate};
 use crate::{
     Backup, Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath,
     Written,
@@ -20,10 +20,10 @@ impl Slots {
     /// If neither the settings nor `options` give this build's versions, the too-new guard uses
     /// those in `game`'s header.
     pub fn save(&self, name: &str, game: SaveGame, options: SaveOptions) -> Reply<Written> {
-        self.run_on(name, |space, name| async move {
-            let implied = (space.versions().is_none()).then(|| game.header.versions.clone());
-            let space = space.with_versions(implied);
-            (space.write(&name, Incoming::new(game), options)).await
+        self.run_on(name, |folder, name| async move {
+            let implied = (folder.versions().is_none()).then(|| game.header.versions.clone());
+            let folder = folder.with_versions(implied);
+            (folder.write(&name, Incoming::new(game), options)).await
         })
     }
 
@@ -35,20 +35,20 @@ impl Slots {
         options: SaveOptions,
     ) -> Reply<Written> {
         let file = file.into();
-        self.run_on(name, |space, name| async move {
-            let game = SaveGame::from_bytes(file.clone(), &space.settings.read)
+        self.run_on(name, |folder, name| async move {
+            let game = SaveGame::from_bytes(file.clone(), &folder.settings.read)
                 .map_err(|error| StoreError::reading(&name, error))?;
             let file = Some(file);
-            space.write(&name, Incoming { game, file }, options).await
+            folder.write(&name, Incoming { game, file }, options).await
         })
     }
 
     /// Verifies the slot `from` and writes it to the slot `to`.
     pub fn copy(&self, from: &str, to: &str, options: SaveOptions) -> Reply<Written> {
         let from = from.to_owned();
-        self.run_on(to, |space, to| async move {
-            let source = space.fetch_slot(&from).await?;
-            (space.write(&to, Incoming::file(&from, &source)?, options)).await
+        self.run_on(to, |folder, to| async move {
+            let source = folder.fetch_slot(&from).await?;
+            (folder.write(&to, Incoming::file(&from, &source)?, options)).await
         })
     }
 }
@@ -65,7 +65,7 @@ impl Incoming {
         Self { game, file: None }
     }
 
-    pub(super) fn file(slot: &str, found: &Found) -> Result<Self, StoreError> {
+    pub(super) fn file(slot: &str, found: &SaveFile) -> Result<Self, StoreError> {
         let (game, file) = (found.verified(slot)?, Some(found.bytes.clone()));
         Ok(Self { game, file })
     }
@@ -76,11 +76,11 @@ pub(super) struct Target {
     pub(super) path: StorePath,
     /// Holds while the slot stays as it was found.
     pub(super) unchanged: Precondition,
-    pub(super) current: Option<Found>,
+    pub(super) current: Option<SaveFile>,
 }
 
 impl Target {
-    pub(super) fn new(path: StorePath, current: Option<Found>) -> Self {
+    pub(super) fn new(path: StorePath, current: Option<SaveFile>) -> Self {
         let version = current.as_ref().map(|found| found.version.clone());
         Self {
             path,
@@ -90,17 +90,17 @@ impl Target {
     }
 }
 
-impl Space {
+impl SlotFolder {
     pub(super) async fn write(
         &self,
         slot: &str,
         mut incoming: Incoming,
         mut options: SaveOptions,
     ) -> Result<Written, StoreError> {
-        let space = self.clone().with_versions(options.versions.take());
+        let folder = self.clone().with_versions(options.versions.take());
         let game = &mut incoming.game;
         if options.latest && !is_anonymous(&game.header, game.stored_history.as_ref()) {
-            let next = space.next_order().await?;
+            let next = folder.next_order().await?;
             // A save that has been a file before is being chosen, not made.
             order::raise(
                 game,
@@ -110,10 +110,10 @@ impl Space {
                     .map_or(next, |_| order::of_choice(next)),
             );
         }
-        let attempt = || space.try_write(slot, &incoming, &options);
+        let attempt = || folder.try_write(slot, &incoming, &options);
         match options.overwrite {
             Overwrite::Only(_) | Overwrite::Known(_) => attempt().await,
-            _ => despite_races(attempt).await,
+            _ => retry_on_conflict(attempt).await,
         }
     }
 
@@ -129,7 +129,7 @@ impl Space {
             Overwrite::Never if current.is_some() => {
                 return Err(StoreError::Exists { slot: slot.into() });
             }
-            Overwrite::Only(lineage) if current.and_then(Found::lineage) != Some(lineage) => {
+            Overwrite::Only(lineage) if current.and_then(SaveFile::lineage) != Some(lineage) => {
                 return Err(StoreError::conflict(slot));
             }
             _ => {}
@@ -137,20 +137,20 @@ impl Space {
         if let Some(current) = current.filter(|_| !options.force) {
             self.refuse_too_new(slot, current)?;
         }
-        let descent = Descent::of(&incoming.game);
+        let ancestry = Ancestry::of(&incoming.game);
         if let (Overwrite::Known(seen), Some(current)) = (&options.overwrite, current)
             && let Some(there) = self.history_in(slot, current).await
-            && !(descent.history.came_from(&there) || seen.iter().any(|it| it.came_from(&there)))
+            && !(ancestry.history.came_from(&there) || seen.iter().any(|it| it.came_from(&there)))
         {
             return Err(StoreError::conflict(slot));
         }
 
-        let mut shelf = self.shelf().await?;
-        let parent = self.last_lineage(slot, current, &shelf).await?;
+        let mut backups = self.backup_folder().await?;
+        let parent = self.last_lineage(slot, current, &backups).await?;
         let (bytes, lineage) = self.stamp(slot, incoming, &parent)?;
-        let (size, role) = (bytes.len() as u64, self.role_for(current, Some(&descent)));
+        let (size, role) = (bytes.len() as u64, self.role_for(current, Some(&ancestry)));
         let (durability, kept) =
-            (self.commit(slot, &target, &mut shelf, (bytes, descent), role)).await?;
+            (self.commit(slot, &target, &mut backups, (bytes, ancestry), role)).await?;
         Ok(Written {
             lineage,
             size,
@@ -160,7 +160,7 @@ impl Space {
     }
 
     /// The history of the newest save of the slot that can still be loaded.
-    async fn history_in(&self, slot: &str, current: &Found) -> Option<History> {
+    async fn history_in(&self, slot: &str, current: &SaveFile) -> Option<History> {
         match &current.game {
             Ok(game) => Some(game.history()),
             Err(_) => Some(self.newest_good_backup(slot).await?.1.history()),
@@ -170,7 +170,7 @@ impl Space {
     async fn target(&self, slot: &str, options: &SaveOptions) -> Result<Target, StoreError> {
         let index = self.index().await?;
         let Some(path) = self.path_in(&index, slot) else {
-            return Ok(Target::new(self.folder.child(&index.new_file(slot)?), None));
+            return Ok(Target::new(self.path.child(&index.new_file(slot)?), None));
         };
         match self.fetch(slot, &path).await {
             Ok(current) => Ok(Target::new(path, current)),
@@ -185,7 +185,7 @@ impl Space {
         }
     }
 
-    pub(super) fn refuse_too_new(&self, slot: &str, found: &Found) -> Result<(), StoreError> {
+    pub(super) fn refuse_too_new(&self, slot: &str, found: &SaveFile) -> Result<(), StoreError> {
         let reason = found.too_new(self.versions());
         reason.map_or(Ok(()), |reason| {
             Err(StoreError::reading(slot, reason.into()))
@@ -196,13 +196,13 @@ impl Space {
     pub(super) async fn last_lineage(
         &self,
         slot: &str,
-        current: Option<&Found>,
-        shelf: &Shelf,
+        current: Option<&SaveFile>,
+        backups: &BackupFolder,
     ) -> Result<Lineage, StoreError> {
-        if let Some(lineage) = current.and_then(Found::lineage) {
+        if let Some(lineage) = current.and_then(SaveFile::lineage) {
             return Ok(lineage.clone());
         }
-        for file in shelf.of(slot) {
+        for file in backups.of(slot) {
             if file.role != Role::SetAside
                 && let Some(lineage) = self.lineage_at(&file.path).await?
             {
@@ -243,15 +243,15 @@ impl Space {
     /// How a file is kept, if at all, when `successor` replaces it or it is deleted.
     pub(super) fn role_for(
         &self,
-        current: Option<&Found>,
-        successor: Option<&Descent>,
+        current: Option<&SaveFile>,
+        successor: Option<&Ancestry>,
     ) -> Option<Role> {
         let current = current?;
         let (Ok(game), None) = (&current.game, current.too_new(self.versions())) else {
             return Some(Role::SetAside);
         };
         if self.settings.kept() > 0
-            && successor.is_some_and(|it| !it.supersedes(&Descent::of(game)))
+            && successor.is_some_and(|it| !it.supersedes(&Ancestry::of(game)))
         {
             return Some(Role::Kept);
         }
@@ -263,59 +263,61 @@ impl Space {
         &self,
         slot: &str,
         target: &Target,
-        shelf: &mut Shelf,
-        (bytes, descent): (Bytes, Descent),
+        backups: &mut BackupFolder,
+        (bytes, ancestry): (Bytes, Ancestry),
         role: Option<Role>,
     ) -> Result<(Durability, Vec<Backup>), StoreError> {
         let replace = || (self.store).put(&target.path, bytes, target.unchanged.clone());
         let keep = target.current.as_ref().zip(role);
-        let durability = self.keeping(slot, shelf, keep, replace).await?;
-        self.note_order(descent.history.order());
+        let durability = self.with_backup(slot, backups, keep, replace).await?;
+        self.note_order(ancestry.history.order());
         let mut kept = Vec::new();
-        if let (Some((found, Role::Kept)), Some(copy)) = (keep, shelf.of(slot).first()) {
+        if let (Some((found, Role::Kept)), Some(copy)) = (keep, backups.of(slot).first()) {
             kept.push(Backup::verified(slot, copy, found));
         }
-        tolerate(slot, self.clear_markers(shelf, slot).await);
-        self.tidy(shelf, slot, Some(&descent), &mut kept).await;
+        log_tidy_failure(slot, self.clear_markers(backups, slot).await);
+        self.tidy(backups, slot, Some(&ancestry), &mut kept).await;
         Ok((durability, kept))
     }
 
     /// Rotates the slot's backups and bounds the kept saves. `kept` gets those that are new, and stay.
     pub(super) async fn tidy(
         &self,
-        shelf: &mut Shelf,
+        backups: &mut BackupFolder,
         slot: &str,
-        current: Option<&Descent>,
+        current: Option<&Ancestry>,
         kept: &mut Vec<Backup>,
     ) {
-        tolerate(slot, self.rotate(shelf, slot, current, kept).await);
-        tolerate(slot, self.bound_kept(shelf, slot).await);
-        kept.retain(|backup| shelf.of(slot).iter().any(|it| it.path == *backup.path()));
+        log_tidy_failure(slot, self.rotate(backups, slot, current, kept).await);
+        log_tidy_failure(slot, self.bound_kept(backups, slot).await);
+        kept.retain(|backup| backups.of(slot).iter().any(|it| it.path == *backup.path()));
     }
 
     /// Shelves a copy of a file, and only then starts the `change` that does away with it.
-    pub(super) async fn keeping<T>(
+    pub(super) async fn with_backup<T>(
         &self,
         slot: &str,
-        shelf: &mut Shelf,
-        keep: Option<(&Found, Role)>,
+        backups: &mut BackupFolder,
+        keep: Option<(&SaveFile, Role)>,
         change: impl FnOnce() -> Reply<T>,
     ) -> Result<T, StoreError> {
         let Some((found, role)) = keep else {
             return change().await;
         };
-        let copy = self.shelve(shelf, slot, role, &found.bytes, None).await?;
+        let copy = self
+            .add_backup(backups, slot, role, &found.bytes, None)
+            .await?;
         let result = change().await;
         // A request that got no answer may be on its way still, and the copy is then the only one.
         if !matches!(result, Ok(_) | Err(StoreError::Offline { .. })) {
-            self.withdraw(&copy, found).await;
+            self.undo_backup(&copy, found).await;
         }
         result
     }
 
     /// A write that failed may have taken effect, so the copy goes only if the original is
-    /// seen to be there. Otherwise the next rotation removes it as a twin.
-    async fn withdraw(&self, copy: &Shelved, original: &Found) {
+    /// seen to be there. Otherwise the next rotation removes it as a duplicate.
+    async fn undo_backup(&self, copy: &BackupFile, original: &SaveFile) {
         let now = self.store.read(&original.path, 0..0).await;
         if matches!(now, Ok(Some(chunk)) if chunk.version == original.version)
             && let Err(error) = self.store.delete(&copy.path, None).await

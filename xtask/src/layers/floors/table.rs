@@ -18,6 +18,11 @@ pub(crate) const TABLE: &[Floors] = &[
     },
     Floors {
         parent: "savestone-store::s3",
-        floors: &[&["retry"], &["bucket"], &["failure", "options"], &["wire"]],
+        floors: &[
+            &["retry"],
+            &["bucket"],
+            &["failure", "options"],
+            &["connector"],
+        ],
     },
 ];

@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
 use super::fake_disk::FakeDisk;
-use super::platter::Os;
-use super::scenes::{SCENES, picture, save};
+use super::image::Os;
+use super::scenarios::{SCENARIOS, save, summary};
 use crate::file::FileStore;
 use crate::file::disk::Disk;
 use crate::{LoadOptions, Slots, StoreError};
@@ -32,11 +32,11 @@ fn a_missing_drive_or_share_cannot_be_reached() {
         (Os::Mac, || ErrorKind::HostUnreachable.into()),
     ];
     for (os, answer) in answers {
-        let disk = SCENES[1].set_up(os);
+        let disk = SCENARIOS[1].set_up(os);
         disk.fail(move |_, _, _| Some(answer()));
         assert_out_of_reach(&disk.slots());
         disk.mend();
-        assert_eq!(picture(&disk.slots()), "1[] -[]");
+        assert_eq!(summary(&disk.slots()), "1[] -[]");
     }
 }
 

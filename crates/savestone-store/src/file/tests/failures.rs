@@ -2,39 +2,39 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use super::fake_disk::{FOLDER, FakeDisk, Op, sharing_violation};
-use super::platter::{EVERY_OS, Os};
-use super::scenes::{SCENES, Scene, game, picture, save, title, titles};
+use super::image::{EVERY_OS, Os};
+use super::scenarios::{SCENARIOS, Scenario, game, save, summary, title, titles};
 use crate::file::disk::Disk;
 use crate::{Durability, Health, LoadOptions, SaveOptions, StoreError};
 
-const ROTATION: &Scene = &SCENES[3];
+const ROTATION: &Scenario = &SCENARIOS[3];
 
-fn operations(scene: &Scene, os: Os) -> usize {
-    let disk = scene.set_up(os);
+fn operations(scenario: &Scenario, os: Os) -> usize {
+    let disk = scenario.set_up(os);
     disk.state().operations = 0;
-    (scene.act)(&disk.slots()).unwrap();
+    (scenario.act)(&disk.slots()).unwrap();
     disk.state().operations
 }
 
 /// Fails operation `first` alone, or with `for_good` that one and all after it.
-fn fail_from(scene: &Scene, start: &FakeDisk, first: usize, for_good: bool) {
-    let disk = FakeDisk::holding(start.state().platter.clone());
+fn fail_from(scenario: &Scenario, start: &FakeDisk, first: usize, for_good: bool) {
+    let disk = FakeDisk::holding(start.state().image.clone());
     disk.fail(move |n, _, _| {
         (n == first || (for_good && n > first)).then(|| io::Error::other("the disk failed"))
     });
-    let result = (scene.act)(&disk.slots());
+    let result = (scenario.act)(&disk.slots());
     disk.mend();
 
-    let seen = picture(&disk.slots());
-    let case = format!("{}, operation {first}: {result:?}, {seen}", scene.name);
-    let one_step = !matches!(scene.name, "rename" | "erase");
+    let seen = summary(&disk.slots());
+    let case = format!("{}, operation {first}: {result:?}, {seen}", scenario.name);
+    let one_step = !matches!(scenario.name, "rename" | "erase");
     match result {
-        Ok(_) => assert_eq!(titles(&seen), titles(scene.after()), "{case}"),
+        Ok(_) => assert_eq!(titles(&seen), titles(scenario.after()), "{case}"),
         Err(StoreError::Io { .. }) if one_step && !for_good => {
             assert_eq!(disk.files(), start.files(), "{case}");
         }
         Err(StoreError::Io { .. }) if one_step => {
-            assert_eq!(titles(&seen), titles(scene.pictures[0]), "{case}");
+            assert_eq!(titles(&seen), titles(scenario.summaries[0]), "{case}");
         }
         Err(StoreError::Io { .. }) => {}
         Err(_) => panic!("{case}"),
@@ -43,7 +43,7 @@ fn fail_from(scene: &Scene, start: &FakeDisk, first: usize, for_good: bool) {
     // not count towards the limit. Neither loses anything.
     let extra = ["-[21] 2[x]", "2[21] 2[x]"];
     assert!(
-        scene.pictures.contains(&&*seen) || extra.contains(&&*seen),
+        scenario.summaries.contains(&&*seen) || extra.contains(&&*seen),
         "{case}"
     );
 }
@@ -53,11 +53,11 @@ fn any_operation_may_fail_and_the_result_tells_the_truth() {
     let mut cases = 0;
     // Failures are handled alike on Unix and macOS.
     for os in [Os::Unix, Os::Windows] {
-        for scene in SCENES {
-            let start = scene.set_up(os);
-            for first in 0..operations(scene, os) {
-                fail_from(scene, &start, first, false);
-                fail_from(scene, &start, first, true);
+        for scenario in SCENARIOS {
+            let start = scenario.set_up(os);
+            for first in 0..operations(scenario, os) {
+                fail_from(scenario, &start, first, false);
+                fail_from(scenario, &start, first, true);
                 cases += 2;
             }
         }
@@ -70,8 +70,8 @@ fn a_disk_that_fills_after_any_number_of_bytes_leaves_everything_as_it_was() {
     let start = ROTATION.set_up(Os::Unix);
     let mut room = 0;
     loop {
-        let disk = FakeDisk::holding(start.state().platter.clone());
-        disk.state().capacity = start.state().platter.used() + room;
+        let disk = FakeDisk::holding(start.state().image.clone());
+        disk.state().capacity = start.state().image.used() + room;
         match (ROTATION.act)(&disk.slots()) {
             Err(StoreError::Full { .. }) => assert_eq!(disk.files(), start.files(), "{room}"),
             result => break assert_eq!(result.unwrap(), Durability::Durable),
@@ -118,7 +118,7 @@ fn a_share_that_can_neither_sync_nor_lock_still_saves() {
     let temp = format!("{FOLDER}/.savestone-0.tmp");
     drop(disk.create(temp.as_ref()).unwrap());
     save(&slots, "a", "2").unwrap();
-    assert_eq!(picture(&slots), "2[1] -[]");
+    assert_eq!(summary(&slots), "2[1] -[]");
     assert!(disk.open(temp.as_ref()).is_ok());
 }
 
@@ -136,7 +136,7 @@ fn a_scanner_that_holds_the_file_twice_is_waited_for() {
         let disk = ROTATION.set_up(Os::Windows);
         block(&disk, op, 2);
         assert_eq!((ROTATION.act)(&disk.slots()).unwrap(), Durability::Durable);
-        assert_eq!(picture(&disk.slots()), ROTATION.after());
+        assert_eq!(summary(&disk.slots()), ROTATION.after());
         assert!(disk.state().paused > Duration::ZERO);
     }
 }
@@ -154,12 +154,12 @@ fn a_scanner_that_never_lets_go_is_busy_after_a_bounded_wait() {
 
 #[test]
 fn a_lock_that_is_never_released_is_busy_after_a_bounded_wait() {
-    let disk = SCENES[1].set_up(Os::Unix);
+    let disk = SCENARIOS[1].set_up(Os::Unix);
     let _held = disk.try_lock(format!("{FOLDER}/.savestone.lock").as_ref());
     let result = save(&disk.slots(), "a", "2");
     assert!(matches!(result, Err(StoreError::Busy { .. })), "{result:?}");
     assert_eq!(disk.state().paused.as_secs(), 10);
-    assert_eq!(picture(&disk.slots()), "1[] -[]");
+    assert_eq!(summary(&disk.slots()), "1[] -[]");
 }
 
 #[test]
@@ -171,12 +171,12 @@ fn a_folder_that_may_not_be_written_is_unwritable_at_once() {
     ];
     for (os, refusal) in refusals {
         for refused in [Op::CreateFolder, Op::Lock, Op::Create] {
-            let disk = SCENES[1].set_up(os);
+            let disk = SCENARIOS[1].set_up(os);
             disk.fail(move |_, op, _| (op == refused).then(refusal));
             let error = save(&disk.slots(), "a", "2").unwrap_err();
             assert!(matches!(error, StoreError::Unwritable { .. }), "{error}");
             assert_eq!(disk.state().paused, Duration::ZERO);
-            assert_eq!(picture(&disk.slots()), "1[] -[]");
+            assert_eq!(summary(&disk.slots()), "1[] -[]");
         }
     }
 }
@@ -203,5 +203,5 @@ fn a_bad_sector_is_listed_falls_back_and_is_replaced_only_by_force() {
     let force = SaveOptions::default().force();
     slots.save("a", game("4"), force).wait().unwrap();
     disk.mend();
-    assert_eq!(picture(&slots), "4[21] -[]");
+    assert_eq!(summary(&slots), "4[21] -[]");
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
-use super::platter::{FileData, Os, Platter};
+use super::image::{DiskImage, FileData, Os};
 use crate::file::FileStore;
 use crate::file::disk::{Disk, Lock, Reader, Writer};
 use crate::{Page, Slots};
@@ -33,10 +33,10 @@ pub(super) enum Op {
 type Fault = Box<dyn FnMut(usize, Op, &Path) -> Option<io::Error> + Send>;
 
 pub(super) struct State {
-    pub(super) platter: Platter,
+    pub(super) image: DiskImage,
     pub(super) operations: usize,
-    /// When set, receives the platter as it was before each operation.
-    pub(super) history: Option<Vec<Platter>>,
+    /// When set, receives the image as it was before each operation.
+    pub(super) history: Option<Vec<DiskImage>>,
     pub(super) capacity: usize,
     /// Operations that report success and do nothing, as if the call had been left out.
     pub(super) ignored: Option<Op>,
@@ -53,12 +53,12 @@ pub(super) struct FakeDisk(Arc<Mutex<State>>);
 
 impl FakeDisk {
     pub(super) fn new(os: Os) -> Self {
-        Self::holding(Platter::new(os))
+        Self::holding(DiskImage::new(os))
     }
 
-    pub(super) fn holding(platter: Platter) -> Self {
+    pub(super) fn holding(image: DiskImage) -> Self {
         Self(Arc::new(Mutex::new(State {
-            platter,
+            image,
             operations: 0,
             history: None,
             capacity: usize::MAX,
@@ -96,11 +96,11 @@ impl FakeDisk {
 
     /// Every file but the locks.
     pub(super) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let platter = &self.state().platter;
-        (platter.names.iter())
+        let image = &self.state().image;
+        (image.names.iter())
             .filter(|(_, entry)| !entry.name.ends_with(".lock"))
             .filter_map(|(key, entry)| {
-                Some((key.clone(), platter.files[entry.file?].written.clone()))
+                Some((key.clone(), image.files[entry.file?].written.clone()))
             })
             .collect()
     }
@@ -109,34 +109,34 @@ impl FakeDisk {
         let mut guard = self.state();
         let state = &mut *guard;
         if let Some(history) = &mut state.history {
-            history.push(state.platter.clone());
+            history.push(state.image.clone());
         }
         state.operations += 1;
         (state.fault)(state.operations - 1, op, path).map_or(Ok(guard), Err)
     }
 
     fn handle(&self, state: &State, path: &Path) -> io::Result<Box<Handle>> {
-        let file = (state.platter.find(path)?.file).ok_or(ErrorKind::IsADirectory)?;
+        let file = (state.image.find(path)?.file).ok_or(ErrorKind::IsADirectory)?;
         let (disk, path) = (self.clone(), path.to_owned());
         Ok(Box::new(Handle { disk, path, file }))
     }
 }
 
-fn new_file(platter: &mut Platter, path: &Path) -> io::Result<()> {
-    platter.files.push(FileData::default());
-    platter.link(path, Some(platter.files.len() - 1), None)
+fn new_file(image: &mut DiskImage, path: &Path) -> io::Result<()> {
+    image.files.push(FileData::default());
+    image.link(path, Some(image.files.len() - 1), None)
 }
 
 impl Disk for FakeDisk {
     fn is_windows(&self) -> bool {
-        self.state().platter.os == Os::Windows
+        self.state().image.os == Os::Windows
     }
 
     fn list(&self, folder: &Path) -> io::Result<Page> {
-        let platter = &self.begin(Op::List, folder)?.platter;
-        platter.find(folder)?;
-        let (folder, mut page) = (platter.os.key(folder), Page::default());
-        for (key, entry) in &platter.names {
+        let image = &self.begin(Op::List, folder)?.image;
+        image.find(folder)?;
+        let (folder, mut page) = (image.os.key(folder), Page::default());
+        for (key, entry) in &image.names {
             match entry.file {
                 _ if key.parent() != Some(&folder) => {}
                 Some(_) => page.objects.push(entry.name.clone()),
@@ -147,7 +147,7 @@ impl Disk for FakeDisk {
     }
 
     fn probe(&self, path: &Path) -> io::Result<()> {
-        self.begin(Op::Probe, path)?.platter.find(path).map(drop)
+        self.begin(Op::Probe, path)?.image.find(path).map(drop)
     }
 
     /// Links are tested on real files.
@@ -161,10 +161,10 @@ impl Disk for FakeDisk {
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn Writer>> {
         let mut state = self.begin(Op::Create, path)?;
-        if state.platter.find(path).is_ok() {
+        if state.image.find(path).is_ok() {
             return Err(ErrorKind::AlreadyExists.into());
         }
-        new_file(&mut state.platter, path)?;
+        new_file(&mut state.image, path)?;
         let handle = self.handle(&state, path)?;
         state.writing.insert(handle.file);
         Ok(handle)
@@ -187,38 +187,38 @@ impl Disk for FakeDisk {
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let mut state = self.begin(Op::Rename, to)?;
         assert_eq!(from.parent(), to.parent());
-        let file = state.platter.find(from)?.file;
-        if state.platter.os == Os::Windows && state.writing.contains(&file.unwrap()) {
+        let file = state.image.find(from)?.file;
+        if state.image.os == Os::Windows && state.writing.contains(&file.unwrap()) {
             return Err(sharing_violation());
         }
-        state.platter.link(to, file, Some(from))
+        state.image.link(to, file, Some(from))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        self.begin(Op::Remove, path)?.platter.unlink(path)
+        self.begin(Op::Remove, path)?.image.unlink(path)
     }
 
     fn create_folders(&self, folder: &Path) -> io::Result<()> {
-        if self.state().platter.find(folder).is_ok() {
+        if self.state().image.find(folder).is_ok() {
             return Ok(());
         }
         self.create_folders(folder.parent().unwrap())?;
-        (self.begin(Op::CreateFolder, folder)?.platter).link(folder, None, None)
+        (self.begin(Op::CreateFolder, folder)?.image).link(folder, None, None)
     }
 
     fn sync_folder(&self, folder: &Path) -> io::Result<()> {
         let mut state = self.begin(Op::SyncFolder, folder)?;
-        assert_ne!(state.platter.os, Os::Windows, "Windows has no folder sync");
+        assert_ne!(state.image.os, Os::Windows, "Windows has no folder sync");
         if state.ignored != Some(Op::SyncFolder) {
-            state.platter.sync_names(Some(folder));
+            state.image.sync_names(Some(folder));
         }
         Ok(())
     }
 
     fn try_lock(&self, path: &Path) -> io::Result<Lock> {
         let mut state = self.begin(Op::Lock, path)?;
-        if state.platter.find(path).is_err() {
-            new_file(&mut state.platter, path)?;
+        if state.image.find(path).is_err() {
+            new_file(&mut state.image, path)?;
         }
         if !state.can_lock {
             return Ok(Lock::Unsupported);
@@ -264,20 +264,20 @@ impl Reader for Handle {
     /// No file times at all: nothing may depend on them.
     fn size_and_time(&self) -> io::Result<(u64, Option<SystemTime>)> {
         let state = self.disk.state();
-        Ok((state.platter.files[self.file].written.len() as u64, None))
+        Ok((state.image.files[self.file].written.len() as u64, None))
     }
 
     fn read(&mut self, start: u64, len: u64) -> io::Result<Vec<u8>> {
         let state = self.disk.begin(Op::Read, &self.path)?;
-        Ok(state.platter.files[self.file].written[start as usize..][..len as usize].to_vec())
+        Ok(state.image.files[self.file].written[start as usize..][..len as usize].to_vec())
     }
 }
 
 impl Writer for Handle {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         let mut state = self.disk.begin(Op::Write, &self.path)?;
-        let room = state.capacity.saturating_sub(state.platter.used());
-        (state.platter.files[self.file].written).extend(bytes.iter().take(room));
+        let room = state.capacity.saturating_sub(state.image.used());
+        (state.image.files[self.file].written).extend(bytes.iter().take(room));
         match bytes.len() <= room {
             true => Ok(()),
             false => Err(ErrorKind::StorageFull.into()),
@@ -291,10 +291,10 @@ impl Writer for Handle {
         if of_content && state.ignored == Some(Op::SyncFile) {
             return Ok(());
         }
-        let file = &mut state.platter.files[self.file];
+        let file = &mut state.image.files[self.file];
         file.synced_len = file.written.len();
-        if state.platter.os == Os::Windows {
-            state.platter.sync_names(None);
+        if state.image.os == Os::Windows {
+            state.image.sync_names(None);
         }
         Ok(())
     }

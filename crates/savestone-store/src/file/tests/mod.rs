@@ -5,7 +5,7 @@
 mod drives;
 mod failures;
 mod fake_disk;
+mod image;
 mod platforms;
-mod platter;
 mod power_cuts;
-mod scenes;
+mod scenarios;

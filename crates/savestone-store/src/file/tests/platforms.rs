@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::fake_disk::FakeDisk;
-use super::platter::{EVERY_OS, Os};
-use super::scenes::{save, title};
+use super::image::{EVERY_OS, Os};
+use super::scenarios::{save, title};
 use crate::{MAX_NAME_BYTES, Pending, SaveOptions, conformance};
 
 const AWKWARD: &[&str] = &[

@@ -1,6 +1,6 @@
 use super::fake_disk::{FakeDisk, Op};
-use super::platter::{EVERY_OS, Os};
-use super::scenes::{SCENES, Scene, picture, save, title};
+use super::image::{EVERY_OS, Os};
+use super::scenarios::{SCENARIOS, Scenario, save, summary, title};
 use crate::Durability;
 
 #[derive(Default)]
@@ -10,33 +10,33 @@ struct Tally {
     losses: Vec<String>,
 }
 
-/// Cuts the power before each operation of the scene and after the last, in every way.
-fn cut_everywhere(scene: &Scene, os: Os, ignored: Option<Op>, tally: &mut Tally) {
-    let disk = scene.set_up(os);
+/// Cuts the power before each operation of the scenario and after the last, in every way.
+fn cut_everywhere(scenario: &Scenario, os: Os, ignored: Option<Op>, tally: &mut Tally) {
+    let disk = scenario.set_up(os);
     disk.state().ignored = ignored;
     disk.state().history = Some(Vec::new());
-    assert_eq!((scene.act)(&disk.slots()).unwrap(), Durability::Durable);
+    assert_eq!((scenario.act)(&disk.slots()).unwrap(), Durability::Durable);
     let mut history = disk.state().history.take().unwrap();
-    history.push(disk.state().platter.clone());
+    history.push(disk.state().image.clone());
 
     tally.cuts += history.len();
     // A read changes nothing, so a cut after it needs no second look.
     history.dedup();
-    for (step, platter) in history.iter().enumerate() {
+    for (step, image) in history.iter().enumerate() {
         let acknowledged = step == history.len() - 1;
-        for survivor in platter.after_power_cut() {
+        for survivor in image.after_power_cut() {
             tally.states += 1;
             let disk = FakeDisk::holding(survivor);
-            let seen = picture(&disk.slots());
+            let seen = summary(&disk.slots());
             // Windows may bring back a backup that was removed last, having no folder sync.
             let slack = if os == Os::Windows { 2 } else { 1 };
             let allowed = match acknowledged {
-                true => &scene.pictures[scene.pictures.len() - slack..],
-                false => scene.pictures,
+                true => &scenario.summaries[scenario.summaries.len() - slack..],
+                false => scenario.summaries,
             };
-            let undone = acknowledged && seen[..1] != scene.after()[..1];
+            let undone = acknowledged && seen[..1] != scenario.after()[..1];
             if undone || !allowed.contains(&&*seen) {
-                (tally.losses).push(format!("{os:?}, {}, step {step}: {seen}", scene.name));
+                (tally.losses).push(format!("{os:?}, {}, step {step}: {seen}", scenario.name));
             } else if ignored.is_none() {
                 goes_on_cleanly(&disk);
             }
@@ -59,8 +59,8 @@ fn goes_on_cleanly(disk: &FakeDisk) {
 fn a_power_cut_after_any_operation_leaves_the_old_state_or_a_later_whole_one() {
     let mut tally = Tally::default();
     for os in EVERY_OS {
-        for scene in SCENES {
-            cut_everywhere(scene, os, None, &mut tally);
+        for scenario in SCENARIOS {
+            cut_everywhere(scenario, os, None, &mut tally);
         }
     }
     println!("{} cuts, {} disk states", tally.cuts, tally.states);
@@ -69,7 +69,7 @@ fn a_power_cut_after_any_operation_leaves_the_old_state_or_a_later_whole_one() {
 
 fn losses_without(sync: Op, os: Os) -> Vec<String> {
     let mut tally = Tally::default();
-    cut_everywhere(&SCENES[1], os, Some(sync), &mut tally);
+    cut_everywhere(&SCENARIOS[1], os, Some(sync), &mut tally);
     let (lost, of) = (tally.losses.len(), tally.states);
     println!("{os:?} without {sync:?}: {lost} of {of} disk states are wrong");
     tally.losses

@@ -7,12 +7,12 @@ use savestone_format::{History, PlaythroughId};
 use super::{Side, SyncOutcome, SyncReport, SyncedSave};
 use crate::StoreError;
 use crate::slots::erase::Marker;
-use crate::slots::space::Space;
+use crate::slots::folder::SlotFolder;
 
 /// Gives each side the other's markers, and removes the saves that any marker lists.
-pub(super) async fn carry(
-    local: &Space,
-    remote: &Space,
+pub(super) async fn sync(
+    local: &SlotFolder,
+    remote: &SlotFolder,
     report: &mut SyncReport,
 ) -> Result<(), StoreError> {
     let ours: BTreeSet<_> = local.markers().await?.into_iter().collect();
@@ -25,25 +25,25 @@ pub(super) async fn carry(
     Ok(())
 }
 
-type Marked<'a> = (&'a Space, &'a BTreeSet<Marker>);
+type Marked<'a> = (&'a SlotFolder, &'a BTreeSet<Marker>);
 
 async fn apply(
     side: Side,
-    (space, own): Marked<'_>,
+    (folder, own): Marked<'_>,
     (other, others): Marked<'_>,
     report: &mut SyncReport,
 ) -> Result<(), StoreError> {
-    let news: BTreeSet<_> = others.difference(own).map(|(id, _)| *id).collect();
+    let newly_erased: BTreeSet<_> = others.difference(own).map(|(id, _)| *id).collect();
     // An older build knows no markers, and may have put a save back.
-    let listed = space.describe(&space.slot_files().await?).await?;
+    let listed = folder.describe(&folder.slot_files().await?).await?;
     let in_slots = (listed.into_iter().flatten()).filter_map(|it| Some(it.header?.playthrough));
-    let due: BTreeSet<_> = in_slots.chain(news.iter().copied()).collect();
+    let to_check: BTreeSet<_> = in_slots.chain(newly_erased.iter().copied()).collect();
 
     let mut erased = BTreeMap::<PlaythroughId, Vec<History>>::new();
     let mut to_copy = Vec::new();
     for marker @ (playthrough, file) in own.union(others) {
-        let holder = if own.contains(marker) { space } else { other };
-        if due.contains(playthrough)
+        let holder = if own.contains(marker) { folder } else { other };
+        if to_check.contains(playthrough)
             && let Some((bytes, history)) = holder.read_marker(file).await?
         {
             erased.entry(*playthrough).or_default().push(history);
@@ -54,12 +54,12 @@ async fn apply(
         return Ok(());
     }
     // A file that cannot be read now is looked at again while it is in a slot.
-    let (saves, _) = space.saves_of(|id| erased.contains_key(&id)).await?;
+    let (saves, _) = folder.saves_of(|id| erased.contains_key(&id)).await?;
     for save in saves {
         let playthrough = save.header.playthrough;
         let mut markers = erased.get(&playthrough).into_iter().flatten();
         if markers.any(|marker| marker.came_from(&save.history)) {
-            match space.remove_held(&save).await {
+            match folder.remove_playthrough_file(&save).await {
                 // It has been played on just now, and the next sync reports that.
                 Err(StoreError::Conflict { .. }) => {}
                 Ok(()) if !save.is_backup => {
@@ -67,14 +67,14 @@ async fn apply(
                 }
                 removed => removed?,
             }
-        } else if !save.is_backup || news.contains(&playthrough) {
+        } else if !save.is_backup || newly_erased.contains(&playthrough) {
             let survivor = SyncedSave::new(side, save.slot, save.header);
             report.outlived_erase.push(survivor);
         }
     }
     // Last, so that a sync which is cut off does all of this again.
     for (file, bytes) in to_copy {
-        space.put_marker(file, bytes).await?;
+        folder.put_marker(file, bytes).await?;
     }
     Ok(())
 }

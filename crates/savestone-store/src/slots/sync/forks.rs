@@ -18,16 +18,16 @@ pub(super) fn find(
 ) -> Vec<Fork> {
     use SyncOutcome::{Diverged, InStep, Pulled, Pushed};
     let outcome = |(save, _): &Save| outcomes.get(&save.slot);
-    let news =
-        (remote.found.iter()).filter(|save| matches!(outcome(save), Some(Pulled | Diverged(_))));
-    let mut ours = latest(local.found.iter());
-    let forks = latest(news)
+    let incoming =
+        (remote.saves.iter()).filter(|save| matches!(outcome(save), Some(Pulled | Diverged(_))));
+    let mut ours = latest(local.saves.iter());
+    let forks = latest(incoming)
         .into_iter()
         .filter_map(|(playthrough, theirs)| {
             let ours = ours.remove(&playthrough)?;
             let is_one_line = theirs.1.came_from(&ours.1)
                 || local
-                    .found
+                    .saves
                     .iter()
                     .any(|(_, ours)| ours.came_from(&theirs.1));
             // Where one took the other's place or could have, that is a kept save or a divergence.

@@ -14,10 +14,10 @@ use savestone_format::History;
 use self::peer::Peer;
 pub use self::report::{Divergence, Fork, Side, SyncOutcome, SyncReport, SyncedSave};
 use self::rules::sync_slot;
-use super::history::Descent;
+use super::backup_folder::Role;
+use super::folder::{Settings, SlotFolder};
+use super::history::Ancestry;
 use super::order;
-use super::shelf::Role;
-use super::space::{Settings, Space};
 use crate::{Reply, Slots, StoreError};
 
 impl Slots {
@@ -43,7 +43,7 @@ impl Slots {
         let pair = self.pair_with(remote);
         self.run(|_| async move {
             let ((local, remote), mut report) = (pair.await, SyncReport::default());
-            erasures::carry(&local, &remote, &mut report).await?;
+            erasures::sync(&local, &remote, &mut report).await?;
             let (mut local, mut remote) = Peer::open_both(local, remote).await?;
             let names: BTreeSet<_> = local.names().chain(remote.names()).cloned().collect();
             for slot in names {
@@ -77,21 +77,21 @@ impl Slots {
             }
             let [(winner, won), (loser, lost)] = sides;
             let mut game = won.verified(slot)?;
-            winner.space.refuse_too_new(slot, &won)?;
+            winner.folder.refuse_too_new(slot, &won)?;
             // Ahead of both, so that a third device with the loser does not ask again.
             game.header.lineage = shown.local.lineage.successor_of_both(&shown.remote.lineage);
             order::raise(&mut game, order::of_choice(next));
             game.stored_history = game.stored_history.map(History::into_resolution);
-            let save = (winner.space.encode(slot, &game)?, Descent::of(&game));
+            let save = (winner.folder.encode(slot, &game)?, Ancestry::of(&game));
             (loser.replace(slot, Some(lost), save.clone(), Some(Role::SetAside))).await?;
             winner.replace(slot, Some(won), save, None).await
         })
     }
 
-    fn pair_with(&self, remote: &Slots) -> impl Future<Output = (Space, Space)> + use<> {
+    fn pair_with(&self, remote: &Slots) -> impl Future<Output = (SlotFolder, SlotFolder)> + use<> {
         // Waiting only for what was submitted earlier is why two opposite syncs cannot deadlock.
         let earlier = remote.flush();
-        let (local, mut remote) = (self.space.clone(), remote.space.clone());
+        let (local, mut remote) = (self.folder.clone(), remote.folder.clone());
         remote.settings = Arc::new(Settings {
             backups: remote.settings.backups,
             kept: remote.settings.kept,

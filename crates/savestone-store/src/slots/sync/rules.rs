@@ -8,7 +8,7 @@ use savestone_format::LineageOrder;
 use super::peer::{Peer, State};
 use super::{Divergence, SyncOutcome};
 use crate::StoreError;
-use crate::slots::space::Found;
+use crate::slots::folder::SaveFile;
 
 /// `None` for a slot that neither side has any longer.
 pub(super) async fn sync_slot(
@@ -29,10 +29,10 @@ pub(super) async fn sync_slot(
                 .await
                 .map(Some)
         }
-        (State::File(found), other) => spread(slot, (local, *found), (remote, other))
+        (State::File(found), other) => sync_one_sided(slot, (local, *found), (remote, other))
             .await
             .map(Some),
-        (other, State::File(found)) => spread(slot, (remote, *found), (local, other))
+        (other, State::File(found)) => sync_one_sided(slot, (remote, *found), (local, other))
             .await
             .map(Some),
         (State::Gone(our_role, ours), State::Gone(their_role, theirs)) => {
@@ -51,8 +51,8 @@ pub(super) async fn sync_slot(
 /// Both sides have a file.
 async fn reconcile(
     slot: &str,
-    (local, ours): (&mut Peer, Found),
-    (remote, theirs): (&mut Peer, Found),
+    (local, ours): (&mut Peer, SaveFile),
+    (remote, theirs): (&mut Peer, SaveFile),
 ) -> Result<SyncOutcome, StoreError> {
     let (good, peer, bad) = match (&ours.game, &theirs.game) {
         (Ok(_), Ok(_)) if ours.bytes == theirs.bytes => return Ok(SyncOutcome::InStep),
@@ -88,9 +88,9 @@ async fn reconcile(
 }
 
 /// Only one side has a file.
-async fn spread(
+async fn sync_one_sided(
     slot: &str,
-    (holder, found): (&mut Peer, Found),
+    (holder, found): (&mut Peer, SaveFile),
     (other, state): (&mut Peer, State),
 ) -> Result<SyncOutcome, StoreError> {
     if let State::Gone(role, end) = state

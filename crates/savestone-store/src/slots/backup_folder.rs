@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
-use super::space::Space;
+use super::folder::SlotFolder;
 use crate::store::list_all;
 use crate::{Precondition, StoreError, StorePath, names};
 
@@ -59,21 +59,21 @@ impl Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Shelved {
+pub(super) struct BackupFile {
     pub(super) number: u64,
     pub(super) role: Role,
     pub(super) path: StorePath,
 }
 
 #[derive(Clone)]
-pub(super) struct Shelf {
+pub(super) struct BackupFolder {
     /// By slot name, newest first.
-    pub(super) slots: BTreeMap<String, Vec<Shelved>>,
+    pub(super) slots: BTreeMap<String, Vec<BackupFile>>,
     next: u64,
 }
 
-impl Shelf {
-    pub(super) fn of(&self, slot: &str) -> &[Shelved] {
+impl BackupFolder {
+    pub(super) fn of(&self, slot: &str) -> &[BackupFile] {
         self.slots.get(&key(slot)).map_or(&[], Vec::as_slice)
     }
 
@@ -81,18 +81,18 @@ impl Shelf {
         self.slots.remove(&key(slot));
     }
 
-    pub(super) fn earlier(&self, slot: &str) -> impl Iterator<Item = &Shelved> + use<'_> {
+    pub(super) fn earlier(&self, slot: &str) -> impl Iterator<Item = &BackupFile> + use<'_> {
         (self.of(slot).iter()).filter(|file| matches!(file.role, Role::Earlier | Role::Kept))
     }
 
     /// Every file but the markers, with its slot.
-    pub(super) fn saves(&self) -> impl Iterator<Item = (&String, &Shelved)> {
+    pub(super) fn saves(&self) -> impl Iterator<Item = (&String, &BackupFile)> {
         let all =
             (self.slots.iter()).flat_map(|(slot, files)| files.iter().map(move |it| (slot, it)));
         all.filter(|(_, file)| !file.role.is_marker())
     }
 
-    pub(super) fn markers(&self, slot: &str) -> impl Iterator<Item = &Shelved> + use<'_> {
+    pub(super) fn markers(&self, slot: &str) -> impl Iterator<Item = &BackupFile> + use<'_> {
         self.of(slot).iter().filter(|file| file.role.is_marker())
     }
 }
@@ -112,34 +112,34 @@ fn parse(file: &str) -> Option<(String, u64, Role)> {
     (!stem.is_empty()).then(|| (names::name_of(stem), number, role))
 }
 
-impl Space {
-    pub(super) async fn shelf(&self) -> Result<Shelf, StoreError> {
-        let folder = self.folder.child(FOLDER);
+impl SlotFolder {
+    pub(super) async fn backup_folder(&self) -> Result<BackupFolder, StoreError> {
+        let folder = self.path.child(FOLDER);
         let (mut slots, mut next) = (BTreeMap::<_, Vec<_>>::new(), 1);
         for file in list_all(&*self.store, &folder).await?.objects {
             if let Some((slot, number, role)) = parse(&file)
                 && !self.is_side_file(&folder, &file).await
             {
                 let path = folder.child(&file);
-                (slots.entry(slot).or_default()).push(Shelved { number, role, path });
+                (slots.entry(slot).or_default()).push(BackupFile { number, role, path });
                 next = next.max(number + 1);
             }
         }
         (slots.values_mut()).for_each(|files| files.sort_by(|a, b| b.cmp(a)));
-        Ok(Shelf { slots, next })
+        Ok(BackupFolder { slots, next })
     }
 
     /// Adds a file as the newest, or under `number` if that is given and free.
-    pub(super) async fn shelve(
+    pub(super) async fn add_backup(
         &self,
-        shelf: &mut Shelf,
+        backups: &mut BackupFolder,
         slot: &str,
         role: Role,
         bytes: &Bytes,
         number: Option<u64>,
-    ) -> Result<Shelved, StoreError> {
-        let (folder, stem) = (self.folder.child(FOLDER), names::short_stem(slot));
-        for number in number.into_iter().chain(shelf.next..shelf.next + TRIES) {
+    ) -> Result<BackupFile, StoreError> {
+        let (folder, stem) = (self.path.child(FOLDER), names::short_stem(slot));
+        for number in number.into_iter().chain(backups.next..backups.next + TRIES) {
             let path = folder.child(&format!(
                 "{stem}{}.{number}.{}",
                 role.tag(),
@@ -149,30 +149,34 @@ impl Space {
                 Err(StoreError::Conflict { .. }) => continue,
                 result => result?,
             };
-            let shelved = Shelved { number, role, path };
-            let files = shelf.slots.entry(key(slot)).or_default();
-            files.insert(files.partition_point(|f| *f > shelved), shelved.clone());
-            shelf.next = shelf.next.max(number + 1);
-            return Ok(shelved);
+            let added = BackupFile { number, role, path };
+            let files = backups.slots.entry(key(slot)).or_default();
+            files.insert(files.partition_point(|f| *f > added), added.clone());
+            backups.next = backups.next.max(number + 1);
+            return Ok(added);
         }
         Err(StoreError::conflict(folder.as_str()))
     }
 
-    pub(super) async fn unshelve(
+    pub(super) async fn remove_backup(
         &self,
-        shelf: &mut Shelf,
+        backups: &mut BackupFolder,
         slot: &str,
-        file: &Shelved,
+        file: &BackupFile,
     ) -> Result<(), StoreError> {
         self.store.delete(&file.path, None).await?;
-        if let Some(files) = shelf.slots.get_mut(&key(slot)) {
+        if let Some(files) = backups.slots.get_mut(&key(slot)) {
             files.retain(|other| other != file);
         }
         Ok(())
     }
 
-    pub(super) async fn clear_markers(&self, shelf: &Shelf, slot: &str) -> Result<(), StoreError> {
-        for marker in shelf.markers(slot) {
+    pub(super) async fn clear_markers(
+        &self,
+        backups: &BackupFolder,
+        slot: &str,
+    ) -> Result<(), StoreError> {
+        for marker in backups.markers(slot) {
             self.store.delete(&marker.path, None).await?;
         }
         Ok(())

@@ -65,7 +65,7 @@ type Change = Vec<(PathBuf, Option<Entry>)>;
 type Names = BTreeMap<PathBuf, Entry>;
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Platter {
+pub(super) struct DiskImage {
     pub(super) os: Os,
     pub(super) files: Vec<FileData>,
     pub(super) names: Names,
@@ -92,7 +92,7 @@ fn apply(names: &mut Names, change: &Change) {
     }
 }
 
-impl Platter {
+impl DiskImage {
     pub(super) fn new(os: Os) -> Self {
         let (name, file) = (String::new(), None);
         let names = Names::from([("/".into(), Entry { name, file })]);
@@ -151,7 +151,7 @@ impl Platter {
     }
 
     /// Every state that the disk may be in after losing power now.
-    pub(super) fn after_power_cut(&self) -> Vec<Platter> {
+    pub(super) fn after_power_cut(&self) -> Vec<DiskImage> {
         let count = self.unsynced.len();
         // Only a disk that ignores syncs gathers more than a few changes.
         let survivors: Vec<u64> = match self.os == Os::Windows || count > 6 {
@@ -165,7 +165,7 @@ impl Platter {
         survivors.into_iter().flat_map(with_each_fate).collect()
     }
 
-    fn survive(&self, changes: u64, fate: Fate) -> Platter {
+    fn survive(&self, changes: u64, fate: Fate) -> DiskImage {
         let mut after = self.clone();
         for (n, change) in std::mem::take(&mut after.unsynced).iter().enumerate() {
             if changes & (1 << n) != 0 {

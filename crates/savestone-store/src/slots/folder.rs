@@ -39,9 +39,9 @@ impl Settings {
 }
 
 #[derive(Clone)]
-pub(super) struct Space {
+pub(super) struct SlotFolder {
     pub(super) store: Arc<dyn Store>,
-    pub(super) folder: StorePath,
+    pub(super) path: StorePath,
     /// Whether its files are data files, and not saves of a game.
     pub(super) holds_data: bool,
     pub(super) settings: Arc<Settings>,
@@ -56,7 +56,7 @@ pub(super) struct Peek {
 }
 
 /// A whole file, and what verifying it gave.
-pub(super) struct Found {
+pub(super) struct SaveFile {
     pub(super) path: StorePath,
     pub(super) version: VersionToken,
     pub(super) bytes: Bytes,
@@ -65,7 +65,7 @@ pub(super) struct Found {
     pub(super) game: Result<SaveGame, FormatError>,
 }
 
-impl Found {
+impl SaveFile {
     pub(super) fn lineage(&self) -> Option<&Lineage> {
         self.header.as_ref().map(|header| &header.lineage)
     }
@@ -82,7 +82,7 @@ impl Found {
     }
 }
 
-impl Space {
+impl SlotFolder {
     /// With an operation's own versions, where it has any, in place of the settings'.
     pub(super) fn with_versions(mut self, versions: Option<Versions>) -> Self {
         if versions.is_some() {
@@ -102,11 +102,11 @@ impl Space {
     /// Each slot's name and file, sorted by name.
     pub(super) async fn slot_files(&self) -> Result<Vec<(String, StorePath)>, StoreError> {
         let files = self.index().await?.files.into_iter();
-        Ok((files.map(|(name, file)| (name, self.folder.child(&file)))).collect())
+        Ok((files.map(|(name, file)| (name, self.path.child(&file)))).collect())
     }
 
     pub(super) fn path_in(&self, index: &Index, slot: &str) -> Option<StorePath> {
-        index.files.get(slot).map(|file| self.folder.child(file))
+        index.files.get(slot).map(|file| self.path.child(file))
     }
 
     pub(super) async fn locate(&self, slot: &str) -> Result<StorePath, StoreError> {
@@ -157,7 +157,7 @@ impl Space {
         &self,
         slot: &str,
         path: &StorePath,
-    ) -> Result<Option<Found>, StoreError> {
+    ) -> Result<Option<SaveFile>, StoreError> {
         let options = &self.settings.read;
         let max = options.limits.max_file_bytes;
         // The size comes first, so that a file over the limit is never held in memory.
@@ -168,7 +168,7 @@ impl Space {
         let Some(chunk) = chunk else { return Ok(None) };
         (options.limits.check_file_len(chunk.size))
             .map_err(|error| StoreError::reading(slot, error))?;
-        Ok(Some(Found {
+        Ok(Some(SaveFile {
             path: path.clone(),
             version: chunk.version,
             header: (Summary::read(&chunk.bytes, options).ok()).map(Summary::into_header),
@@ -177,7 +177,7 @@ impl Space {
         }))
     }
 
-    pub(super) async fn fetch_slot(&self, slot: &str) -> Result<Found, StoreError> {
+    pub(super) async fn fetch_slot(&self, slot: &str) -> Result<SaveFile, StoreError> {
         let found = self.fetch(slot, &self.locate(slot).await?).await?;
         found.ok_or_else(|| StoreError::missing(slot))
     }
@@ -192,7 +192,7 @@ impl Space {
 }
 
 /// Starts `attempt` again each time that it loses a race, up to a bound.
-pub(super) async fn despite_races<T, F>(attempt: impl Fn() -> F) -> Result<T, StoreError>
+pub(super) async fn retry_on_conflict<T, F>(attempt: impl Fn() -> F) -> Result<T, StoreError>
 where
     F: Future<Output = Result<T, StoreError>>,
 {
@@ -206,7 +206,7 @@ where
 }
 
 /// For tidying after an operation has taken effect, when an error would say that it had not.
-pub(super) fn tolerate(slot: &str, result: Result<(), StoreError>) {
+pub(super) fn log_tidy_failure(slot: &str, result: Result<(), StoreError>) {
     if let Err(error) = result {
         tracing::warn!(slot, %error, "the slot was changed, but its backups were not tidied");
     }

@@ -3,7 +3,7 @@
 use savestone_format::{Record, SaveGame, Section};
 
 use super::fake_disk::FakeDisk;
-use super::platter::Os;
+use super::image::Os;
 use crate::{Durability, Health, LoadOptions, SaveOptions, Slots, StoreError};
 
 /// The title is in the body too, so that a mix of two saves would show.
@@ -30,7 +30,7 @@ pub(super) fn title(slots: &Slots, slot: &str) -> String {
 }
 
 /// The slots `a` and `b`, each as its title and then its backups' titles, newest first.
-pub(super) fn picture(slots: &Slots) -> String {
+pub(super) fn summary(slots: &Slots) -> String {
     let of = |slot| {
         let backups = slots.backups(slot).wait().unwrap().into_iter();
         let titles = backups.map(|backup| match backup.health {
@@ -43,17 +43,17 @@ pub(super) fn picture(slots: &Slots) -> String {
     format!("{} {}", of("a"), of("b"))
 }
 
-pub(super) struct Scene {
+pub(super) struct Scenario {
     pub(super) name: &'static str,
     /// One save per character: digits to the slot `a`, letters to `b`. `?` is a foreign `a.sav`.
     saves: &'static str,
     /// Says whether the change was confirmed as durable.
     pub(super) act: fn(&Slots) -> Result<Durability, StoreError>,
-    /// Every picture that may be seen, from the one before to the one after.
-    pub(super) pictures: &'static [&'static str],
+    /// Every summary that may be seen, from the one before to the one after.
+    pub(super) summaries: &'static [&'static str],
 }
 
-impl Scene {
+impl Scenario {
     pub(super) fn set_up(&self, os: Os) -> FakeDisk {
         let disk = FakeDisk::new(os);
         for title in self.saves.chars() {
@@ -61,7 +61,7 @@ impl Scene {
             save(&disk.slots(), slot, &title.to_string()).unwrap();
             if title == '?' {
                 disk.state()
-                    .platter
+                    .image
                     .files
                     .last_mut()
                     .unwrap()
@@ -69,50 +69,50 @@ impl Scene {
                     .fill(b'x');
             }
         }
-        assert_eq!(picture(&disk.slots()), self.pictures[0]);
+        assert_eq!(summary(&disk.slots()), self.summaries[0]);
         disk
     }
 
     pub(super) fn after(&self) -> &'static str {
-        self.pictures.last().unwrap()
+        self.summaries.last().unwrap()
     }
 }
 
 /// The slots alone, without their backups.
-pub(super) fn titles(picture: &str) -> String {
-    picture.split(' ').map(|slot| &slot[..1]).collect()
+pub(super) fn titles(summary: &str) -> String {
+    summary.split(' ').map(|slot| &slot[..1]).collect()
 }
 
-pub(super) const SCENES: &[Scene] = &[
-    Scene {
+pub(super) const SCENARIOS: &[Scenario] = &[
+    Scenario {
         name: "first save",
         saves: "",
         act: |slots| save(slots, "a", "1"),
-        pictures: &["-[] -[]", "1[] -[]"],
+        summaries: &["-[] -[]", "1[] -[]"],
     },
-    Scene {
+    Scenario {
         name: "overwrite",
         saves: "1",
         act: |slots| save(slots, "a", "2"),
-        pictures: &["1[] -[]", "1[1] -[]", "2[1] -[]"],
+        summaries: &["1[] -[]", "1[1] -[]", "2[1] -[]"],
     },
-    Scene {
+    Scenario {
         name: "overwrite a foreign file",
         saves: "?",
         act: |slots| save(slots, "a", "2"),
-        pictures: &["![] -[]", "![?] -[]", "2[?] -[]"],
+        summaries: &["![] -[]", "![?] -[]", "2[?] -[]"],
     },
-    Scene {
+    Scenario {
         name: "rotation",
         saves: "123",
         act: |slots| save(slots, "a", "4"),
-        pictures: &["3[21] -[]", "3[321] -[]", "4[321] -[]", "4[32] -[]"],
+        summaries: &["3[21] -[]", "3[321] -[]", "4[321] -[]", "4[32] -[]"],
     },
-    Scene {
+    Scenario {
         name: "rename",
         saves: "12x",
         act: |slots| Ok((slots.rename("a", "b", SaveOptions::default()).wait()?).durability),
-        pictures: &[
+        summaries: &[
             "2[1] x[]",
             "2[1] x[x]",
             "2[1] 2[x]",
@@ -121,13 +121,13 @@ pub(super) const SCENES: &[Scene] = &[
             "-[] 2[x1]",
         ],
     },
-    Scene {
+    Scenario {
         name: "delete",
         saves: "123",
         act: |slots| slots.delete("a").wait().map(|()| Durability::Durable),
-        pictures: &["3[21] -[]", "3[321] -[]", "-[321] -[]", "-[32] -[]"],
+        summaries: &["3[21] -[]", "3[321] -[]", "-[321] -[]", "-[32] -[]"],
     },
-    Scene {
+    Scenario {
         name: "restore",
         saves: "12",
         act: |slots| {
@@ -135,12 +135,12 @@ pub(super) const SCENES: &[Scene] = &[
             let restored = slots.restore(&backups[0], "a", SaveOptions::default());
             Ok(restored.wait()?.durability)
         },
-        pictures: &["2[1] -[]", "2[21] -[]", "1[21] -[]"],
+        summaries: &["2[1] -[]", "2[21] -[]", "1[21] -[]"],
     },
-    Scene {
+    Scenario {
         name: "erase",
         saves: "123x",
         act: |slots| slots.erase("a").wait().map(|()| Durability::Durable),
-        pictures: &["3[21] x[]", "3[1] x[]", "3[] x[]", "-[] x[]"],
+        summaries: &["3[21] x[]", "3[1] x[]", "3[] x[]", "-[] x[]"],
     },
 ];

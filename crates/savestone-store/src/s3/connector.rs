@@ -39,15 +39,15 @@ pub(super) struct Connector;
 impl HttpConnector for Connector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
         let network = ReqwestConnector::default().connect(options)?;
-        Ok(HttpClient::new(Wire(network)))
+        Ok(HttpClient::new(CatchRefusals(network)))
     }
 }
 
 #[derive(Debug)]
-struct Wire(HttpClient);
+struct CatchRefusals(HttpClient);
 
 #[async_trait::async_trait]
-impl HttpService for Wire {
+impl HttpService for CatchRefusals {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let response = self.0.execute(request).await?;
         let status = response.status();

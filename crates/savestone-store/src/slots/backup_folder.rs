@@ -4,28 +4,30 @@
 //! and keeps the backups of `Save` and `save` apart on systems that ignore case.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::folder::SlotFolder;
 use crate::store::list_all;
-use crate::{Precondition, StoreError, StorePath, names};
+use crate::{Precondition, Store, StoreError, StorePath, names};
 
 const FOLDER: &str = "backups";
-/// Each try is lost only to another writer's success.
+/// How many numbers a new file tries. A try fails only if another writer has taken the number.
 const TRIES: u64 = 64;
 
+/// Why a file is in the backups folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     /// An earlier good version, which rotation will remove.
     Earlier,
     /// An earlier good version that nothing newer in its slot descends from.
     Kept,
-    /// Something that only the game may remove.
+    /// A bad or too-new file, or the loser of a divergence. Only the game may remove it.
     SetAside,
-    /// No save, only the lineage at which the slot was deleted, for sync.
+    /// A marker: it holds no save, only the lineage at which the slot was deleted, for sync.
     Deleted,
-    /// Likewise, for a slot erased for good.
+    /// A marker for a slot that was erased for good.
     Erased,
 }
 
@@ -38,8 +40,9 @@ impl Role {
         Self::Erased,
     ];
 
-    /// What follows the stem. A tag is no part of a name, so an earlier release takes a kept save
-    /// for one that was set aside: it lists it, erases it with its slot, and never rotates it.
+    /// The [tag](crate::names) after the stem, which tells a kept save from one that was set aside.
+    /// An earlier release ignores it, and so lists a kept save, erases it with its slot, and never
+    /// rotates it.
     fn tag(self) -> &'static str {
         if self == Self::Kept { "%-d" } else { "" }
     }
@@ -56,6 +59,10 @@ impl Role {
     pub(super) fn is_marker(self) -> bool {
         matches!(self, Self::Deleted | Self::Erased)
     }
+
+    pub(super) fn is_save(self) -> bool {
+        !self.is_marker()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,11 +72,14 @@ pub(super) struct BackupFile {
     pub(super) path: StorePath,
 }
 
+/// A listing of the backups folder, which [`add`](Self::add) and [`remove`](Self::remove) keep current.
 #[derive(Clone)]
 pub(super) struct BackupFolder {
-    /// By slot name, newest first.
+    store: Arc<dyn Store>,
+    path: StorePath,
+    /// Each slot's files, newest first, under the slot's [`key`].
     pub(super) slots: BTreeMap<String, Vec<BackupFile>>,
-    next: u64,
+    next_number: u64,
 }
 
 impl BackupFolder {
@@ -77,10 +87,7 @@ impl BackupFolder {
         self.slots.get(&key(slot)).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn forget(&mut self, slot: &str) {
-        self.slots.remove(&key(slot));
-    }
-
+    /// The good saves that the slot once held, newest first.
     pub(super) fn earlier(&self, slot: &str) -> impl Iterator<Item = &BackupFile> + use<'_> {
         (self.of(slot).iter()).filter(|file| matches!(file.role, Role::Earlier | Role::Kept))
     }
@@ -89,15 +96,59 @@ impl BackupFolder {
     pub(super) fn saves(&self) -> impl Iterator<Item = (&String, &BackupFile)> {
         let all =
             (self.slots.iter()).flat_map(|(slot, files)| files.iter().map(move |it| (slot, it)));
-        all.filter(|(_, file)| !file.role.is_marker())
+        all.filter(|(_, file)| file.role.is_save())
     }
 
-    pub(super) fn markers(&self, slot: &str) -> impl Iterator<Item = &BackupFile> + use<'_> {
-        self.of(slot).iter().filter(|file| file.role.is_marker())
+    /// Adds a file as the newest, or under `number` if that is given and free.
+    pub(super) async fn add(
+        &mut self,
+        slot: &str,
+        role: Role,
+        bytes: &Bytes,
+        number: Option<u64>,
+    ) -> Result<BackupFile, StoreError> {
+        let (stem, extension) = (names::short_stem(slot) + role.tag(), role.extension());
+        let unused = self.next_number..self.next_number + TRIES;
+        for number in number.into_iter().chain(unused) {
+            let path = self.path.child(&format!("{stem}.{number}.{extension}"));
+            match (self.store.put(&path, bytes.clone(), Precondition::Absent)).await {
+                Err(StoreError::Conflict { .. }) => continue,
+                result => result?,
+            };
+            let added = BackupFile { number, role, path };
+            let files = self.slots.entry(key(slot)).or_default();
+            files.insert(files.partition_point(|it| *it > added), added.clone());
+            self.next_number = self.next_number.max(number + 1);
+            return Ok(added);
+        }
+        Err(StoreError::conflict(self.path.as_str()))
+    }
+
+    pub(super) async fn remove(&mut self, slot: &str, file: &BackupFile) -> Result<(), StoreError> {
+        self.store.delete(&file.path, None).await?;
+        if let Some(files) = self.slots.get_mut(&key(slot)) {
+            files.retain(|other| other != file);
+        }
+        Ok(())
+    }
+
+    /// Deletes the slot's files whose role is `which`. The listing stays as it is.
+    pub(super) async fn clear(
+        &self,
+        slot: &str,
+        which: fn(Role) -> bool,
+    ) -> Result<(), StoreError> {
+        for file in self.of(slot) {
+            if which(file.role) {
+                self.store.delete(&file.path, None).await?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// The slot's name, unless a player gave its file a name too long to put a number after.
+/// The name that a slot's backups are listed under. It is the slot's own name, cut short if a
+/// player gave its file a name too long to put a number after.
 pub(super) fn key(slot: &str) -> String {
     names::name_of(&names::short_stem(slot))
 }
@@ -107,7 +158,7 @@ fn parse(file: &str) -> Option<(String, u64, Role)> {
     let (extension, number, stem) = (parts.next()?, parts.next()?, parts.next()?);
     let role = (Role::ALL.into_iter())
         .find(|role| role.extension() == extension && stem.ends_with(role.tag()))?;
-    // Ours never get this long, and counting on from a stranger's could overflow.
+    // A longer number is from another program, and counting on from it could overflow.
     let number = number.parse().ok().filter(|_| number.len() <= 15)?;
     (!stem.is_empty()).then(|| (names::name_of(stem), number, role))
 }
@@ -126,59 +177,11 @@ impl SlotFolder {
             }
         }
         (slots.values_mut()).for_each(|files| files.sort_by(|a, b| b.cmp(a)));
-        Ok(BackupFolder { slots, next })
-    }
-
-    /// Adds a file as the newest, or under `number` if that is given and free.
-    pub(super) async fn add_backup(
-        &self,
-        backups: &mut BackupFolder,
-        slot: &str,
-        role: Role,
-        bytes: &Bytes,
-        number: Option<u64>,
-    ) -> Result<BackupFile, StoreError> {
-        let (folder, stem) = (self.path.child(FOLDER), names::short_stem(slot));
-        for number in number.into_iter().chain(backups.next..backups.next + TRIES) {
-            let path = folder.child(&format!(
-                "{stem}{}.{number}.{}",
-                role.tag(),
-                role.extension()
-            ));
-            match (self.store.put(&path, bytes.clone(), Precondition::Absent)).await {
-                Err(StoreError::Conflict { .. }) => continue,
-                result => result?,
-            };
-            let added = BackupFile { number, role, path };
-            let files = backups.slots.entry(key(slot)).or_default();
-            files.insert(files.partition_point(|f| *f > added), added.clone());
-            backups.next = backups.next.max(number + 1);
-            return Ok(added);
-        }
-        Err(StoreError::conflict(folder.as_str()))
-    }
-
-    pub(super) async fn remove_backup(
-        &self,
-        backups: &mut BackupFolder,
-        slot: &str,
-        file: &BackupFile,
-    ) -> Result<(), StoreError> {
-        self.store.delete(&file.path, None).await?;
-        if let Some(files) = backups.slots.get_mut(&key(slot)) {
-            files.retain(|other| other != file);
-        }
-        Ok(())
-    }
-
-    pub(super) async fn clear_markers(
-        &self,
-        backups: &BackupFolder,
-        slot: &str,
-    ) -> Result<(), StoreError> {
-        for marker in backups.markers(slot) {
-            self.store.delete(&marker.path, None).await?;
-        }
-        Ok(())
+        Ok(BackupFolder {
+            store: Arc::clone(&self.store),
+            path: folder,
+            slots,
+            next_number: next,
+        })
     }
 }

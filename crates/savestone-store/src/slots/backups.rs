@@ -1,14 +1,14 @@
-//! Listing backups and bringing them back.
+//! Listing and discarding backups.
 
 use std::cmp::Reverse;
 use std::fmt;
 
 use savestone_format::Header;
 
-use super::backup_folder::{BackupFile, Role};
-use super::folder::{SaveFile, SlotFolder};
-use super::write::Incoming;
-use crate::{Health, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
+use super::backup_folder::{BackupFile, Role, key};
+use super::folder::{SaveFile, SlotFolder, read_each};
+
+use crate::{Health, Reply, Slots, StoreError, StorePath};
 
 /// A file that a slot once held.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,10 +86,7 @@ impl Slots {
     pub fn backups(&self, name: &str) -> Reply<Vec<Backup>> {
         self.run_on(name, |folder, name| async move {
             let backups = folder.backup_folder().await?;
-            let files = backups
-                .of(&name)
-                .iter()
-                .filter(|file| !file.role.is_marker());
+            let files = backups.of(&name).iter().filter(|file| file.role.is_save());
             let files = files.map(|file| (&name, file)).collect();
             folder.describe_backups(files).await
         })
@@ -112,35 +109,10 @@ impl Slots {
         self.run(|folder| async move {
             let mut backups = folder.backup_folder().await?;
             for live in folder.index().await?.files.keys() {
-                backups.forget(live);
+                backups.slots.remove(&key(live));
             }
-            (backups.slots).retain(|_, files| files.iter().any(|file| !file.role.is_marker()));
+            (backups.slots).retain(|_, files| files.iter().any(|file| file.role.is_save()));
             Ok(backups.slots.into_keys().collect())
-        })
-    }
-
-    /// Verifies a backup and writes it to the slot `to`, usually [`Backup::slot`]. What that slot
-    /// held becomes a backup in turn. It is the player's choice, so "continue" then finds it.
-    ///
-    /// ```
-    /// # use savestone_store::{SaveOptions, Slots};
-    /// # let slots = Slots::in_memory();
-    /// # slots.save("quick", Default::default(), SaveOptions::default()).wait()?;
-    /// slots.delete("quick").wait()?;
-    /// let backups = slots.backups("quick").wait()?;
-    /// slots.restore(&backups[0], "quick", SaveOptions::default()).wait()?;
-    /// assert!(slots.exists("quick").wait()?);
-    /// # Ok::<(), savestone_store::StoreError>(())
-    /// ```
-    pub fn restore(&self, backup: &Backup, to: &str, options: SaveOptions) -> Reply<Written> {
-        let (slot, path) = (backup.slot.clone(), backup.path().clone());
-        self.run_on(to, |folder, to| async move {
-            let Some(found) = folder.fetch(&slot, &path).await? else {
-                return Err(StoreError::MissingBackup { slot });
-            };
-            folder
-                .write(&to, Incoming::file(&slot, &found)?, options.latest())
-                .await
         })
     }
 
@@ -156,20 +128,20 @@ impl SlotFolder {
         &self,
         files: Vec<(&String, &BackupFile)>,
     ) -> Result<Vec<Backup>, StoreError> {
-        let paths: Vec<_> = (files.iter())
-            .map(|&(slot, file)| (slot.clone(), file.path.clone()))
-            .collect();
-        let described = files.into_iter().zip(self.describe(&paths).await?);
-        let found = described.filter_map(|((_, file), info)| {
-            info.map(|info| Backup {
-                slot: info.name,
-                kind: kind_of(file),
-                size: info.size,
-                header: info.header,
-                health: info.health,
-                file: file.clone(),
-            })
-        });
+        let described = read_each(&files, |(slot, file)| self.describe(slot, &file.path)).await?;
+        let found = files
+            .iter()
+            .zip(described)
+            .filter_map(|(&(_, file), info)| {
+                info.map(|(info, _)| Backup {
+                    slot: info.name,
+                    kind: kind_of(file),
+                    size: info.size,
+                    header: info.header,
+                    health: info.health,
+                    file: file.clone(),
+                })
+            });
         Ok(found.collect())
     }
 }

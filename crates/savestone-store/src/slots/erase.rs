@@ -4,6 +4,8 @@
 //! `<playthrough>.<hash>.run`. It is an empty save whose history lists the saves that went, so that
 //! sync removes their copies and no progress that was made elsewhere.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 use savestone_format::{Header, History, PlaythroughId, SaveGame};
 
@@ -29,9 +31,11 @@ pub(super) struct PlaythroughFile {
 }
 
 impl Slots {
-    /// Removes every slot and backup of one playthrough for good, and nothing of any other. It
-    /// works on a full disk. All that stays is a marker with no game data, by which
-    /// [`sync`](Self::sync) removes the other copies.
+    /// Removes every slot and backup of one playthrough for good, and nothing of any other. All that
+    /// stays is a marker with no game data, by which [`sync`](Self::sync) removes the other copies.
+    ///
+    /// On a full disk the saves are still removed. If that leaves no room for the marker either, the
+    /// error is [`StoreError::Full`], and a sync may bring the saves back.
     ///
     /// If a file cannot be read, and so may be one of them, the rest are removed and that is the error.
     pub fn erase_playthrough(&self, playthrough: PlaythroughId) -> Reply<()> {
@@ -56,7 +60,8 @@ impl SlotFolder {
         let bytes = self.encode(FOLDER, &game)?;
         let file = format!("{playthrough}.{:016x}{EXTENSION}", names::hash(&bytes));
 
-        // The marker goes first, since it cannot be made again once the saves are gone.
+        // The marker is written first, since it cannot be made again once the saves are gone. If
+        // that fails, as on a full disk, it is tried again after the saves have freed some room.
         let marked = self.put_marker(&file, bytes.clone()).await;
         for save in &saves {
             self.remove_playthrough_file(save).await?;
@@ -67,15 +72,15 @@ impl SlotFolder {
         all_read
     }
 
-    /// The backups come first, so that a removal which is cut off leaves the slots in sight. The
-    /// second result is the first failure to read a file.
+    /// The files of the wanted playthroughs, and the first failure to read a file. Backups come
+    /// first, so that after an interrupted removal the slots are still listed.
     pub(super) async fn saves_of(
         &self,
         is_wanted: impl Fn(PlaythroughId) -> bool,
     ) -> Result<(Vec<PlaythroughFile>, Result<(), StoreError>), StoreError> {
         let backups = self.backup_folder().await?;
         let saves = (backups.saves()).map(|(slot, file)| (slot.clone(), file.path.clone(), true));
-        let slots = self.slot_files().await?.into_iter();
+        let slots = self.index().await?.files.into_iter();
         let files: Vec<_> = saves
             .chain(slots.map(|(slot, path)| (slot, path, false)))
             .collect();
@@ -90,7 +95,7 @@ impl SlotFolder {
                     path,
                     version,
                 }),
-                // What is past the limits was never a save of this game's.
+                // A file over the limits cannot have been written by this game.
                 Ok(None) | Err(StoreError::Refused { .. }) => {}
                 Err(error @ (StoreError::Io { .. } | StoreError::Busy { .. })) => {
                     all_read = all_read.and(Err(error));
@@ -101,6 +106,7 @@ impl SlotFolder {
         Ok((saves, all_read))
     }
 
+    /// The file's header, history and version, if it holds a save of a wanted playthrough.
     async fn identify(
         &self,
         slot: &str,
@@ -115,11 +121,15 @@ impl SlotFolder {
             return Ok(None);
         }
         if let Some(outline) = unless_unreadable(self.outline_from(path, &peek).await)? {
-            return Ok(Some((outline.header, outline.history, peek.chunk.version)));
+            return Ok(Some((
+                outline.header,
+                outline.ancestry.history,
+                peek.chunk.version,
+            )));
         }
-        // What a salvage could bring back must go too.
+        // The file is damaged, but counts if a salvage could bring the playthrough back from it.
         let found = match self.fetch(slot, path).await {
-            // Its header has said whose it is.
+            // The rest is unreadable, but the header names the playthrough.
             Err(_) if header.is_some() => None,
             found => found?,
         };
@@ -140,7 +150,7 @@ impl SlotFolder {
         (self.store.delete(&save.path, Some(save.version.clone()))).await
     }
 
-    pub(super) async fn markers(&self) -> Result<Vec<Marker>, StoreError> {
+    pub(super) async fn markers(&self) -> Result<BTreeSet<Marker>, StoreError> {
         let files = list_all(&*self.store, &self.path.child(FOLDER)).await?;
         let parse = |file: String| {
             let (playthrough, _) = file.strip_suffix(EXTENSION)?.split_once('.')?;
@@ -149,7 +159,7 @@ impl SlotFolder {
         Ok(files.objects.into_iter().filter_map(parse).collect())
     }
 
-    /// Its bytes and the history that it holds, or `None` if it cannot be read.
+    /// A marker's bytes and the history that it holds, or `None` if it cannot be read.
     pub(super) async fn read_marker(
         &self,
         file: &str,

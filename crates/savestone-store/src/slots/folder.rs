@@ -5,12 +5,21 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use futures_util::future::join_all;
 use savestone_format::{
     FormatError, Header, Lineage, ReadOptions, SaveGame, Summary, TooNew, Versions, WriteOptions,
 };
 
-use super::index::Index;
-use crate::{Chunk, Slots, Store, StoreError, StorePath, VersionToken, names};
+use crate::{Chunk, Store, StoreError, StorePath, VersionToken};
+
+/// The subfolders that hold the profiles and the data files.
+pub(super) const PROFILES: &str = "profiles";
+pub(super) const DATA: &str = "data";
+
+/// Reads that are in flight at once, which matters over a network.
+const BATCH: usize = 16;
+
+pub(super) const DEFAULT_KEPT: usize = 10;
 
 /// How often an operation starts again because another writer got there first.
 pub(super) const TRIES: usize = 32;
@@ -18,10 +27,11 @@ pub(super) const TRIES: usize = 32;
 #[derive(Clone)]
 pub(super) struct Settings {
     pub(super) backups: usize,
+    /// The bound on kept saves, if the game set one.
     pub(super) kept: Option<usize>,
     pub(super) versions: Option<Versions>,
     pub(super) read: ReadOptions,
-    /// Otherwise `read` follows `write`.
+    /// Whether the game set `read`. If it did not, `read` is derived from `write`.
     pub(super) read_was_given: bool,
     pub(super) write: WriteOptions,
 }
@@ -29,15 +39,12 @@ pub(super) struct Settings {
 impl Settings {
     /// The bound on kept saves. A game that wants no backups wants none of these, unless it says so.
     pub(super) fn kept(&self) -> usize {
-        let default = if self.backups == 0 {
-            0
-        } else {
-            Slots::DEFAULT_KEPT
-        };
+        let default = if self.backups == 0 { 0 } else { DEFAULT_KEPT };
         self.kept.unwrap_or(default)
     }
 }
 
+/// One folder of slots in a store. Each other module of `slots` adds the methods for its own job.
 #[derive(Clone)]
 pub(super) struct SlotFolder {
     pub(super) store: Arc<dyn Store>,
@@ -45,7 +52,7 @@ pub(super) struct SlotFolder {
     /// Whether its files are data files, and not saves of a game.
     pub(super) holds_data: bool,
     pub(super) settings: Arc<Settings>,
-    /// By folder, the highest place in the order of saves that has been seen.
+    /// The highest [order](savestone_format::History::order) seen in each folder of the store.
     pub(super) last_orders: Arc<Mutex<HashMap<StorePath, u64>>>,
 }
 
@@ -60,7 +67,7 @@ pub(super) struct SaveFile {
     pub(super) path: StorePath,
     pub(super) version: VersionToken,
     pub(super) bytes: Bytes,
-    /// A damaged file may still have one.
+    /// A damaged file may still have a readable header.
     pub(super) header: Option<Header>,
     pub(super) game: Result<SaveGame, FormatError>,
 }
@@ -70,20 +77,13 @@ impl SaveFile {
         self.header.as_ref().map(|header| &header.lineage)
     }
 
-    pub(super) fn too_new(&self, ours: Option<&Versions>) -> Option<TooNew> {
-        match &self.game {
-            Err(FormatError::TooNew(reason)) => Some(reason.clone()),
-            _ => self.header.as_ref()?.versions.newer_than(ours?),
-        }
-    }
-
     pub(super) fn verified(&self, slot: &str) -> Result<SaveGame, StoreError> {
         (self.game.clone()).map_err(|error| StoreError::reading(slot, error))
     }
 }
 
 impl SlotFolder {
-    /// With an operation's own versions, where it has any, in place of the settings'.
+    /// Overrides this build's versions for one operation. `None` keeps those of the settings.
     pub(super) fn with_versions(mut self, versions: Option<Versions>) -> Self {
         if versions.is_some() {
             Arc::make_mut(&mut self.settings).versions = versions;
@@ -95,33 +95,22 @@ impl SlotFolder {
         self.settings.versions.as_ref()
     }
 
-    pub(super) async fn index(&self) -> Result<Index, StoreError> {
-        Index::read(self).await
+    /// Why the save with this header is too new for this build, if it is.
+    pub(super) fn too_new(&self, header: &Header) -> Option<TooNew> {
+        header.versions.newer_than(self.versions()?)
     }
 
-    /// Each slot's name and file, sorted by name.
-    pub(super) async fn slot_files(&self) -> Result<Vec<(String, StorePath)>, StoreError> {
-        let files = self.index().await?.files.into_iter();
-        Ok((files.map(|(name, file)| (name, self.path.child(&file)))).collect())
+    pub(super) fn refuse_too_new(&self, slot: &str, found: &SaveFile) -> Result<(), StoreError> {
+        let reason = match &found.game {
+            Err(FormatError::TooNew(reason)) => Some(reason.clone()),
+            _ => found.header.as_ref().and_then(|it| self.too_new(it)),
+        };
+        reason.map_or(Ok(()), |it| Err(StoreError::reading(slot, it.into())))
     }
 
-    pub(super) fn path_in(&self, index: &Index, slot: &str) -> Option<StorePath> {
-        index.files.get(slot).map(|file| self.path.child(file))
-    }
-
-    pub(super) async fn locate(&self, slot: &str) -> Result<StorePath, StoreError> {
-        names::check(slot)?;
-        // Some file systems leave a file out of a long listing while it is being replaced.
-        for _ in 0..2 {
-            if let Some(path) = self.path_in(&self.index().await?, slot) {
-                return Ok(path);
-            }
-        }
-        Err(StoreError::missing(slot))
-    }
-
+    /// Reads a file as far as the end of its header. `None` if there is no such file.
     pub(super) async fn peek(&self, path: &StorePath) -> Result<Option<Peek>, StoreError> {
-        // This holds all but the longest headers.
+        // Nearly every header ends within this prefix.
         let mut chunk = self.store.read(path, 0..Summary::PREFIX_LEN).await?;
         let options = &self.settings.read;
         // A loop, because the second read may meet a newer file with a longer header.
@@ -140,7 +129,7 @@ impl SlotFolder {
         }))
     }
 
-    /// More of the file that was peeked at, or a conflict if it has changed since.
+    /// Reads more of the file that `peek` came from. It is a conflict if the file has changed since.
     pub(super) async fn read_more(
         &self,
         path: &StorePath,
@@ -153,6 +142,7 @@ impl SlotFolder {
             .ok_or_else(|| StoreError::conflict(path.as_str()))
     }
 
+    /// Reads and verifies a whole file. `None` if there is no such file.
     pub(super) async fn fetch(
         &self,
         slot: &str,
@@ -177,11 +167,6 @@ impl SlotFolder {
         }))
     }
 
-    pub(super) async fn fetch_slot(&self, slot: &str) -> Result<SaveFile, StoreError> {
-        let found = self.fetch(slot, &self.locate(slot).await?).await?;
-        found.ok_or_else(|| StoreError::missing(slot))
-    }
-
     pub(super) fn encode(&self, slot: &str, game: &SaveGame) -> Result<Bytes, StoreError> {
         let bytes = game.to_bytes(&self.settings.write);
         bytes.map(Bytes::from).map_err(|source| StoreError::Encode {
@@ -192,7 +177,7 @@ impl SlotFolder {
 }
 
 /// Starts `attempt` again each time that it loses a race, up to a bound.
-pub(super) async fn retry_on_conflict<T, F>(attempt: impl Fn() -> F) -> Result<T, StoreError>
+pub(super) async fn retry_on_conflict<T, F>(mut attempt: impl FnMut() -> F) -> Result<T, StoreError>
 where
     F: Future<Output = Result<T, StoreError>>,
 {
@@ -205,7 +190,25 @@ where
     attempt().await
 }
 
-/// For tidying after an operation has taken effect, when an error would say that it had not.
+/// Calls `read` for each item, several at a time, and gives the results in order.
+pub(super) async fn read_each<I, T, F>(
+    items: impl IntoIterator<Item = I>,
+    read: impl Fn(I) -> F,
+) -> Result<Vec<T>, StoreError>
+where
+    F: Future<Output = Result<T, StoreError>>,
+{
+    let (mut items, mut all) = (items.into_iter().peekable(), Vec::new());
+    while items.peek().is_some() {
+        for result in join_all(items.by_ref().take(BATCH).map(&read)).await {
+            all.push(result?);
+        }
+    }
+    Ok(all)
+}
+
+/// Logs a failure of the clean-up after an operation. Returning it would tell the caller that the
+/// operation had not taken effect.
 pub(super) fn log_tidy_failure(slot: &str, result: Result<(), StoreError>) {
     if let Err(error) = result {
         tracing::warn!(slot, %error, "the slot was changed, but its backups were not tidied");

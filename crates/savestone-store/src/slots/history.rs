@@ -3,20 +3,19 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use futures_util::future::join_all;
+
 use savestone_format::{Header, History, Part, PlaythroughId, SaveGame};
 
 use super::folder::{Peek, SlotFolder, retry_on_conflict};
-use super::listing::BATCH;
+
 use crate::{Chunk, StoreError, StorePath};
 
-/// What ranged reads tell of a save.
+/// What a save's header, index and history say of it.
 pub(super) struct Outline {
     pub(super) header: Header,
-    pub(super) history: History,
+    pub(super) ancestry: Ancestry,
     /// The size of the game's own data, decompressed.
     pub(super) content_len: u64,
-    is_anonymous: bool,
 }
 
 impl SlotFolder {
@@ -29,19 +28,6 @@ impl SlotFolder {
             }
         };
         unless_unreadable(retry_on_conflict(attempt).await)
-    }
-
-    pub(super) async fn outlines(
-        &self,
-        paths: &[StorePath],
-    ) -> Result<Vec<Option<Outline>>, StoreError> {
-        let mut outlines = Vec::with_capacity(paths.len());
-        for batch in paths.chunks(BATCH) {
-            for outline in join_all(batch.iter().map(|path| self.outline(path))).await {
-                outlines.push(outline?);
-            }
-        }
-        Ok(outlines)
     }
 
     pub(super) async fn outline_from(
@@ -70,13 +56,12 @@ impl SlotFolder {
         });
         Ok(Some(Outline {
             header: summary.header().clone(),
-            history: History::of(summary.header(), stored.as_ref()),
-            is_anonymous: is_anonymous(summary.header(), stored.as_ref()),
+            ancestry: Ancestry::new(summary.header(), stored.as_ref()),
             content_len: content.fold(0, |sum, section| sum.saturating_add(section.raw_len())),
         }))
     }
 
-    /// The first read often holds the index, and all of a small save.
+    /// Reads `range` of the file, unless `peek` holds it already, as it does for a small save.
     async fn part_of(
         &self,
         path: &StorePath,
@@ -91,7 +76,7 @@ impl SlotFolder {
     }
 }
 
-/// One file that cannot be read must not stop the work on the others.
+/// Treats a file that cannot be read as absent, so that it does not stop the work on the others.
 pub(super) fn unless_unreadable<T>(
     result: Result<Option<T>, StoreError>,
 ) -> Result<Option<T>, StoreError> {
@@ -103,38 +88,29 @@ pub(super) fn unless_unreadable<T>(
     }
 }
 
-/// What the rotation needs to know of a save.
+/// Which saves a save came from. This decides which backups it may push out.
 #[derive(Clone)]
 pub(super) struct Ancestry {
     pub(super) history: History,
-    is_anonymous: bool,
+    /// The save names no playthrough and stores no history, as when a program uses the store by
+    /// itself. Each such save supersedes the one before it.
+    pub(super) is_anonymous: bool,
 }
 
 impl Ancestry {
-    pub(super) fn of(game: &SaveGame) -> Self {
+    fn new(header: &Header, stored: Option<&History>) -> Self {
         Self {
-            history: game.history(),
-            is_anonymous: is_anonymous(&game.header, game.stored_history.as_ref()),
+            history: History::of(header, stored),
+            is_anonymous: header.playthrough == PlaythroughId::default() && stored.is_none(),
         }
+    }
+
+    pub(super) fn of(game: &SaveGame) -> Self {
+        Self::new(&game.header, game.stored_history.as_ref())
     }
 
     /// Whether `earlier` may rotate away in favour of this save.
     pub(super) fn supersedes(&self, earlier: &Self) -> bool {
         (self.is_anonymous && earlier.is_anonymous) || self.history.descends_from(&earlier.history)
     }
-}
-
-impl From<Outline> for Ancestry {
-    fn from(outline: Outline) -> Self {
-        Self {
-            history: outline.history,
-            is_anonymous: outline.is_anonymous,
-        }
-    }
-}
-
-/// Whether a save names no playthrough and has no history, as when a program uses the store by
-/// itself. Such saves simply follow each other.
-pub(super) fn is_anonymous(header: &Header, stored: Option<&History>) -> bool {
-    header.playthrough == PlaythroughId::default() && stored.is_none()
 }

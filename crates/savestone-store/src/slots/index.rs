@@ -2,24 +2,44 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::folder::SlotFolder;
+use super::folder::{SaveFile, SlotFolder};
 use crate::names::{self, SAVE_EXTENSION};
 use crate::store::list_all;
-use crate::{Page, StoreError};
+use crate::{StoreError, StorePath};
 
 pub(super) struct Index {
-    /// Slot name to file name.
-    pub(super) files: BTreeMap<String, String>,
-    page: Page,
+    /// Each slot's file, by slot name.
+    pub(super) files: BTreeMap<String, StorePath>,
+    folder: StorePath,
+    /// The names of all files and folders in `folder`, whether they are saves or not.
+    entries: Vec<String>,
 }
 
 impl Index {
-    pub(super) async fn read(folder: &SlotFolder) -> Result<Self, StoreError> {
-        let page = list_all(&*folder.store, &folder.path).await?;
+    /// Picks the path for a slot that has no file, and lists it here. No system confuses its name
+    /// with another in the folder.
+    pub(super) fn add(&mut self, slot: &str) -> Result<StorePath, StoreError> {
+        let stem = names::checked_stem(slot)?;
+        let taken: BTreeSet<_> = self.entries.iter().map(|it| names::fold(it)).collect();
+        let (mut file, mut tag) = (format!("{stem}{SAVE_EXTENSION}"), 1);
+        while taken.contains(&names::fold(&file)) {
+            tag += 1;
+            file = names::tagged(&stem, tag) + SAVE_EXTENSION;
+        }
+        let path = self.folder.child(&file);
+        self.entries.push(file);
+        self.files.insert(slot.into(), path.clone());
+        Ok(path)
+    }
+}
+
+impl SlotFolder {
+    pub(super) async fn index(&self) -> Result<Index, StoreError> {
+        let page = list_all(&*self.store, &self.path).await?;
         let mut saves = Vec::new();
         for file in &page.objects {
             if let Some(stem) = names::save_stem(file)
-                && !folder.is_side_file(&folder.path, file).await
+                && !self.is_side_file(&self.path, file).await
             {
                 saves.push((names::name_of(stem), file));
             }
@@ -28,37 +48,39 @@ impl Index {
         saves.sort_by_key(|(_, file)| (!file.ends_with(SAVE_EXTENSION), file.len()));
         let (mut files, mut duplicates) = (BTreeMap::new(), Vec::new());
         for (name, file) in saves {
-            if *files.entry(name).or_insert_with(|| file.clone()) != *file {
-                duplicates.push(file);
+            let path = self.path.child(file);
+            if *files.entry(name).or_insert_with(|| path.clone()) != path {
+                duplicates.push((file.clone(), path));
             }
         }
         // The others go by their whole file name, so that no file is hidden.
-        for file in duplicates {
-            let mut name = file.clone();
+        for (mut name, path) in duplicates {
             while files.contains_key(&name) {
                 name.push('+');
             }
-            files.insert(name, file.clone());
+            files.insert(name, path);
         }
-        Ok(Self { files, page })
+        Ok(Index {
+            files,
+            folder: self.path.clone(),
+            entries: page.objects.into_iter().chain(page.folders).collect(),
+        })
     }
 
-    /// A file name for a slot that has none, which no system confuses with one in the folder.
-    pub(super) fn new_file(&self, name: &str) -> Result<String, StoreError> {
-        let stem = names::checked_stem(name)?;
-        let present = self.page.objects.iter().chain(&self.page.folders);
-        let taken: BTreeSet<_> = present.map(|file| names::fold(file)).collect();
-        let (mut file, mut tag) = (format!("{stem}{SAVE_EXTENSION}"), 1);
-        while taken.contains(&names::fold(&file)) {
-            tag += 1;
-            file = names::tagged(&stem, tag) + SAVE_EXTENSION;
+    /// The path of the slot's file, or [`StoreError::Missing`].
+    pub(super) async fn locate(&self, slot: &str) -> Result<StorePath, StoreError> {
+        names::check(slot)?;
+        // Some file systems leave a file out of a long listing while it is being replaced.
+        for _ in 0..2 {
+            if let Some(path) = self.index().await?.files.remove(slot) {
+                return Ok(path);
+            }
         }
-        Ok(file)
+        Err(StoreError::missing(slot))
     }
 
-    /// Notes a file that was made after the folder was listed.
-    pub(super) fn add(&mut self, name: &str, file: String) {
-        self.page.objects.push(file.clone());
-        self.files.insert(name.into(), file);
+    pub(super) async fn fetch_slot(&self, slot: &str) -> Result<SaveFile, StoreError> {
+        let found = self.fetch(slot, &self.locate(slot).await?).await?;
+        found.ok_or_else(|| StoreError::missing(slot))
     }
 }

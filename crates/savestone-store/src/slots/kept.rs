@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::backup_folder::{BackupFile, BackupFolder, Role, key};
-use super::folder::SlotFolder;
+use super::folder::{SlotFolder, read_each};
 use super::history::{Outline, unless_unreadable};
 use super::order::MAX_SCANNED_SLOTS;
 use crate::{StoreError, StorePath};
@@ -16,7 +16,7 @@ struct Save {
     outline: Outline,
     /// Set for a kept save that counts towards the bound.
     surplus: Option<BackupFile>,
-    /// Whether the whole file verifies, once that has mattered.
+    /// Whether the whole file verifies. `None` until it has been read.
     is_intact: Option<bool>,
 }
 
@@ -32,7 +32,7 @@ impl SlotFolder {
     /// Removes kept saves until the bound holds. A slot's newest backups do not count, so that a
     /// kept save never goes sooner than any other backup.
     ///
-    /// Data files have nothing in common to weigh them by, so each has the bound to itself.
+    /// Data files cannot be compared with each other, so only the slot `written` counts for them.
     pub(super) async fn bound_kept(
         &self,
         backups: &mut BackupFolder,
@@ -56,14 +56,14 @@ impl SlotFolder {
         if self.holds_data || slots.len() > MAX_SCANNED_SLOTS {
             slots.retain(|slot, _| files.iter().any(|(own, ..)| own == slot));
         }
-        files.extend((slots.into_iter()).map(|(slot, file)| (slot, self.path.child(&file), None)));
+        files.extend(slots.into_iter().map(|(slot, path)| (slot, path, None)));
 
         let mut saves = self.loadable_saves(files).await?;
         while saves.iter().filter(|it| it.surplus.is_some()).count() > bound {
             let Some((least, cost, substitute)) = next_to_drop(&saves) else {
                 break;
             };
-            // A save never goes in favour of one that has rotted.
+            // Verify the substitute first, so that a save never goes in favour of a damaged one.
             if let Some(substitute) = substitute.map(|index| &mut saves[index])
                 && substitute.is_intact.is_none()
             {
@@ -74,7 +74,7 @@ impl SlotFolder {
             }
             let Save { slot, surplus, .. } = saves.swap_remove(least);
             if let Some(file) = surplus {
-                self.remove_backup(backups, &slot, &file).await?;
+                backups.remove(&slot, &file).await?;
             }
             if let Cost::PlayTime(lost) = cost {
                 tracing::info!(
@@ -87,18 +87,16 @@ impl SlotFolder {
         Ok(())
     }
 
-    /// A file that this build cannot judge neither goes nor makes another go.
+    /// Leaves out the unreadable and too-new files: they are never dropped, and are no substitute.
     async fn loadable_saves(
         &self,
         files: Vec<(String, StorePath, Option<BackupFile>)>,
     ) -> Result<Vec<Save>, StoreError> {
-        let paths: Vec<_> = files.iter().map(|(_, path, _)| path.clone()).collect();
-        let outlined = files.into_iter().zip(self.outlines(&paths).await?);
+        let outlines = read_each(&files, |(_, path, _)| self.outline(path)).await?;
+        let outlined = files.into_iter().zip(outlines);
         let saves = outlined.filter_map(|((slot, path, surplus), outline)| {
-            let outline = outline?;
-            let ours = self.versions();
-            let too_new = ours.and_then(|ours| outline.header.versions.newer_than(ours));
-            too_new.is_none().then_some(Save {
+            let outline = outline.filter(|it| self.too_new(&it.header).is_none())?;
+            Some(Save {
                 slot,
                 path,
                 outline,
@@ -110,12 +108,14 @@ impl SlotFolder {
     }
 }
 
-/// The index of the save that goes next, its cost, and the index of the save that best stands in.
+/// The index of the save that goes next, its cost, and the index of its substitute: the other save
+/// that has the most of its progress.
 fn next_to_drop(saves: &[Save]) -> Option<(usize, Cost, Option<usize>)> {
     let candidates = saves.iter().enumerate().filter_map(|(index, save)| {
         let number = save.surplus.as_ref()?.number;
         let (cost, substitute) = cost_of(index, saves);
-        // Data files have no play time, and a blank one is the smallest, or else the newest.
+        // Data files have no play time, so they tie. The smallest then goes first, or else the
+        // newest, since that is the likeliest to be blank.
         Some((
             cost,
             save.outline.content_len,
@@ -129,18 +129,17 @@ fn next_to_drop(saves: &[Save]) -> Option<(usize, Cost, Option<usize>)> {
 }
 
 fn cost_of(index: usize, saves: &[Save]) -> (Cost, Option<usize>) {
-    let Outline {
-        header, history, ..
-    } = &saves[index].outline;
+    let outline = &saves[index].outline;
+    let history = &outline.ancestry.history;
     let others = (saves.iter().enumerate())
         .filter(|(other, save)| *other != index && save.is_intact != Some(false));
     let with_each = others.map(|(other, save)| {
-        let cost = match &save.outline.history {
+        let cost = match &save.outline.ancestry.history {
             theirs if theirs.descends_from(history) => Cost::Nothing,
             theirs => Cost::PlayTime(history.play_time_beyond(theirs)),
         };
         (cost, Some(other))
     });
-    let alone = (Cost::PlayTime(header.play_time), None);
+    let alone = (Cost::PlayTime(outline.header.play_time), None);
     with_each.fold(alone, Ord::min)
 }

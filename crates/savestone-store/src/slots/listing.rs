@@ -2,14 +2,10 @@
 
 use std::fmt;
 
-use futures_util::future::join_all;
 use savestone_format::{FormatError, Header, Summary, TooNew};
 
-use super::folder::{Peek, SlotFolder};
+use super::folder::{Peek, SlotFolder, read_each};
 use crate::{Reply, Slots, StoreError, StorePath};
-
-/// Reads that are in flight at once, which matters over a network.
-pub(super) const BATCH: usize = 16;
 
 /// One slot in a listing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,10 +87,7 @@ impl Slots {
     /// Every slot, sorted by name, from headers alone. A bad file is listed as such, and never
     /// fails the listing.
     pub fn list(&self) -> Reply<Vec<SlotInfo>> {
-        self.run(|folder| async move {
-            let infos = folder.describe(&folder.slot_files().await?).await?;
-            Ok(infos.into_iter().flatten().collect())
-        })
+        self.run(async |folder| folder.list().await)
     }
 
     /// Whether the slot has a file, whatever its health.
@@ -106,23 +99,17 @@ impl Slots {
 }
 
 impl SlotFolder {
-    /// One entry per file, which is `None` if the file has gone meanwhile.
-    pub(super) async fn describe(
-        &self,
-        files: &[(String, StorePath)],
-    ) -> Result<Vec<Option<SlotInfo>>, StoreError> {
-        let mut infos = Vec::with_capacity(files.len());
-        for batch in files.chunks(BATCH) {
-            let reads = (batch.iter()).map(|(name, path)| self.describe_one(name, path));
-            for described in join_all(reads).await {
-                infos.push(described?.map(|(info, _)| info));
-            }
-        }
-        Ok(infos)
+    /// Describes every slot, in order of name.
+    pub(super) async fn list(&self) -> Result<Vec<SlotInfo>, StoreError> {
+        let files = self.index().await?.files;
+        let infos = read_each(files, |(name, path)| async move {
+            Ok(self.describe(&name, &path).await?.map(|(info, _)| info))
+        });
+        Ok(infos.await?.into_iter().flatten().collect())
     }
 
-    /// With the start of the file, if that can be read.
-    pub(super) async fn describe_one(
+    /// Describes one file, and gives its start too if that can be read. `None` if the file is gone.
+    pub(super) async fn describe(
         &self,
         name: &str,
         path: &StorePath,
@@ -151,8 +138,7 @@ impl SlotFolder {
     /// The summary, if nothing in it stands in the way of a load.
     pub(super) fn usable<'a>(&self, peek: &'a Peek) -> Result<&'a Summary, FormatError> {
         let summary = peek.summary.as_ref().map_err(Clone::clone)?;
-        let stored = &summary.header().versions;
-        if let Some(reason) = self.versions().and_then(|ours| stored.newer_than(ours)) {
+        if let Some(reason) = self.too_new(summary.header()) {
             return Err(reason.into());
         }
         summary.check_len(peek.chunk.size)?;

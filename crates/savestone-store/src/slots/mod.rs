@@ -25,16 +25,13 @@ use std::sync::Arc;
 use savestone_format::{ReadOptions, Versions, WriteOptions};
 
 pub use self::backups::{Backup, BackupKind};
-use self::folder::{Settings, SlotFolder};
+use self::folder::{DATA, PROFILES, Settings, SlotFolder};
 pub use self::listing::{Health, SlotInfo};
 pub use self::options::{Fallback, LoadOptions, Loaded, Overwrite, SaveOptions, Written};
 pub use self::sync::{Divergence, Fork, Side, SyncOutcome, SyncReport, SyncedSave};
 use crate::queue::Queue;
 use crate::store::list_all;
 use crate::{MemoryStore, Pending, Reply, Store, StoreError, StorePath, names};
-
-const PROFILES: &str = "profiles";
-const DATA: &str = "data";
 
 /// A set of named saves, with their backups.
 ///
@@ -68,7 +65,7 @@ impl Slots {
 
     /// How many saves a folder keeps outside the rotation, unless [`with_kept`](Self::with_kept) is
     /// used.
-    pub const DEFAULT_KEPT: usize = 10;
+    pub const DEFAULT_KEPT: usize = folder::DEFAULT_KEPT;
 
     /// Slots in the platform's data folder; see [`FileStore::for_game`](crate::FileStore::for_game).
     ///

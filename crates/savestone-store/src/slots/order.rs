@@ -1,21 +1,19 @@
 //! Which save the player made or chose last, whatever the clocks said.
 //!
-//! Each save holds its place in its folder's order. That is the time when it was made, unless the
-//! folder already has a later one: it then takes the next place after that.
+//! Each save's history holds a number, its [order](History::order), and the highest is the latest.
+//! It is the time of the save, or one more than the folder's highest if the clock is behind that.
 
 use std::cmp::Reverse;
 
-use futures_util::future::join_all;
 use savestone_format::{History, SaveGame, Timestamp};
 
-use super::folder::SlotFolder;
-use super::history::is_anonymous;
-use super::listing::BATCH;
+use super::folder::{SlotFolder, read_each};
+use super::index::Index;
 use crate::pending::lock;
-use crate::{Reply, SaveOptions, SlotInfo, Slots, StoreError, StorePath, Written};
+use crate::{Reply, SlotInfo, Slots, StoreError, StorePath};
 
-/// A write looks at every slot only in a folder with no more than this many. In a larger one, as on
-/// a server, it goes by the last listing and by the writes since.
+/// A write reads every slot's history only in a folder with at most this many slots. In a larger
+/// one, as on a server, it relies on the last listing and on its own writes since.
 pub(super) const MAX_SCANNED_SLOTS: usize = 256;
 
 struct OrderedSlot {
@@ -29,7 +27,7 @@ impl Slots {
     /// readable header come last. Beside the headers, it reads each file's index and history.
     pub fn list_latest_first(&self) -> Reply<Vec<SlotInfo>> {
         self.run(|folder| async move {
-            let mut slots = folder.read_orders(folder.slot_files().await?).await?;
+            let mut slots = folder.read_orders(&folder.index().await?).await?;
             slots.sort_by_key(|it| {
                 let saved_at = it.info.header.as_ref().map(|header| header.saved_at);
                 Reverse(saved_at.map(|saved_at| (it.order, saved_at)))
@@ -40,16 +38,10 @@ impl Slots {
             Ok(slots.into_iter().map(|it| it.info).collect())
         })
     }
-
-    /// Makes the slot's save the one that "continue" finds, as when the player has picked one side
-    /// of a [`Fork`](crate::Fork). The next sync tells the other devices.
-    pub fn choose(&self, name: &str) -> Reply<Written> {
-        self.copy(name, name, SaveOptions::default().latest())
-    }
 }
 
-/// Each slot's conflict is resolved by itself, in any order, and the player means the last save of
-/// the side that won.
+/// If the first slot won a conflict, the index of a save that descends from it, which belongs in
+/// front. The player resolves slots in any order, and means the winning side's last save.
 fn successor_of_resolution(slots: &[OrderedSlot]) -> Option<usize> {
     let won = (slots.first()?.history.as_ref()).filter(|it| it.is_resolution())?;
     slots.iter().position(|other| {
@@ -58,11 +50,10 @@ fn successor_of_resolution(slots: &[OrderedSlot]) -> Option<usize> {
 }
 
 impl SlotFolder {
-    /// A place after those of all the folder's saves.
-    pub(super) async fn next_order(&self) -> Result<u64, StoreError> {
-        let files = self.slot_files().await?;
-        if files.len() <= MAX_SCANNED_SLOTS {
-            self.read_orders(files).await?;
+    /// An order above those of all the folder's saves.
+    pub(super) async fn next_order(&self, index: &Index) -> Result<u64, StoreError> {
+        if index.files.len() <= MAX_SCANNED_SLOTS {
+            self.read_orders(index).await?;
         }
         let last = lock(&self.last_orders).get(&self.path).copied();
         Ok(last.map_or(0, |last| last.saturating_add(1)))
@@ -74,24 +65,16 @@ impl SlotFolder {
         *last = order.max(*last);
     }
 
-    async fn read_orders(
-        &self,
-        files: Vec<(String, StorePath)>,
-    ) -> Result<Vec<OrderedSlot>, StoreError> {
-        let mut slots = Vec::with_capacity(files.len());
-        for batch in files.chunks(BATCH) {
-            let reads = batch.iter().map(|(name, path)| self.read_order(name, path));
-            for found in join_all(reads).await {
-                slots.extend(found?);
-            }
-        }
-        // A damaged save came after its backups, and one of those may be loaded in its place.
+    async fn read_orders(&self, index: &Index) -> Result<Vec<OrderedSlot>, StoreError> {
+        let read = read_each(&index.files, |(name, path)| self.read_order(name, path));
+        let mut slots: Vec<_> = read.await?.into_iter().flatten().collect();
+        // A damaged save ranks no lower than its newest readable backup, which a load may fall back to.
         if slots.iter().any(|it| it.history.is_none()) {
             let backups = self.backup_folder().await?;
             for unread in slots.iter_mut().filter(|it| it.history.is_none()) {
                 for file in backups.earlier(&unread.info.name) {
                     if let Some(outline) = self.outline(&file.path).await? {
-                        unread.order = unread.order.max(outline.history.order());
+                        unread.order = unread.order.max(outline.ancestry.history.order());
                         break;
                     }
                 }
@@ -106,7 +89,7 @@ impl SlotFolder {
         name: &str,
         path: &StorePath,
     ) -> Result<Option<OrderedSlot>, StoreError> {
-        let Some((info, peek)) = self.describe_one(name, path).await? else {
+        let Some((info, peek)) = self.describe(name, path).await? else {
             return Ok(None);
         };
         let outline = match peek {
@@ -117,7 +100,7 @@ impl SlotFolder {
             },
             None => None,
         };
-        let history = outline.map(|outline| outline.history);
+        let history = outline.map(|outline| outline.ancestry.history);
         let by_header = || Some(History::of(info.header.as_ref()?, None).order());
         let order = history.as_ref().map(History::order).or_else(by_header);
         Ok(Some(OrderedSlot {
@@ -128,17 +111,15 @@ impl SlotFolder {
     }
 }
 
-/// Moves a save to `order` if it is before that. One that is anonymous has no place to change.
+/// Raises a save's order to at least `order`. Not for an anonymous save, which would gain a history.
 pub(super) fn raise(game: &mut SaveGame, order: u64) {
-    if !is_anonymous(&game.header, game.stored_history.as_ref()) {
-        let history = game.history();
-        let order = order.max(history.order());
-        game.stored_history = Some(history.with_order(order));
-    }
+    let history = game.history();
+    let order = order.max(history.order());
+    game.stored_history = Some(history.with_order(order));
 }
 
-/// The place of a choice that is made now: `next`, unless the clock is past that. So it also comes
-/// after what another device has saved, and this one has yet to see.
+/// The order for an existing save that the player picks now: `next`, or the time if that is later.
+/// The time also puts it after the saves of other devices that have not been synced yet.
 pub(super) fn of_choice(next: u64) -> u64 {
     next.max(Timestamp::now().unix_millis())
 }

@@ -87,7 +87,7 @@ impl SlotFolder {
         found.verified(slot)
     }
 
-    /// Errors are passed over: the caller has a more useful one to report.
+    /// The newest backup that loads. Errors are ignored: the caller has a more useful one to report.
     pub(super) async fn newest_good_backup(&self, slot: &str) -> Option<(Backup, SaveGame)> {
         for file in self.backup_folder().await.ok()?.earlier(slot) {
             if let Ok(Some(found)) = self.fetch(slot, &file.path).await

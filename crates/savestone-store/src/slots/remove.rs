@@ -24,10 +24,7 @@ impl Slots {
     /// and on a slot that is already deleted. All that stays is a marker with no game data, by
     /// which [`sync`](Self::sync) erases the other copies.
     pub fn erase(&self, name: &str) -> Reply<()> {
-        self.run_on(
-            name,
-            |folder, name| async move { folder.erase(&name).await },
-        )
+        self.run_on(name, async |folder, name| folder.erase(&name).await)
     }
 
     /// Gives a slot, with its backups, another name. If this is cut off the save may be under both
@@ -50,12 +47,13 @@ impl SlotFolder {
         let mut backups = self.backup_folder().await?;
         let last = self.last_lineage(slot, Some(found), &backups).await?;
         self.remove(slot, &mut backups, found, role).await?;
-        // After the file has gone: a lost marker only lets sync bring the slot back.
+        // The marker comes last: if it is lost, the worst is that sync brings the slot back.
         let marked = self.mark(slot, &mut backups, Role::Deleted, last.successor());
         log_tidy_failure(slot, marked.await);
         Ok(())
     }
 
+    /// Deletes the slot's file, and keeps a backup of it if there is a `role` for one.
     pub(super) async fn remove(
         &self,
         slot: &str,
@@ -69,7 +67,7 @@ impl SlotFolder {
         Ok(())
     }
 
-    /// Records that the slot's history ended at `lineage`, in place of any earlier record.
+    /// Writes the marker that the slot ended at `lineage`, in place of its earlier markers.
     pub(super) async fn mark(
         &self,
         slot: &str,
@@ -80,19 +78,20 @@ impl SlotFolder {
         let mut marker = SaveGame::default();
         marker.header.lineage = lineage;
         let older = backups.clone();
-        (self.add_backup(backups, slot, role, &self.encode(slot, &marker)?, None)).await?;
-        self.clear_markers(&older, slot).await
+        let bytes = self.encode(slot, &marker)?;
+        backups.add(slot, role, &bytes, None).await?;
+        older.clear(slot, Role::is_marker).await
     }
 
     async fn erase(&self, slot: &str) -> Result<(), StoreError> {
-        let path = self.path_in(&self.index().await?, slot);
+        let path = self.index().await?.files.remove(slot);
         let mut backups = self.backup_folder().await?;
         if path.is_none() && backups.of(slot).is_empty() {
             return Err(StoreError::missing(slot));
         }
         let last = self.lineage_to_erase(slot, path.as_ref(), &backups).await?;
-        // Backups first, so that an erase that is cut off leaves the slot in sight.
-        self.clear_backups(&backups, slot).await?;
+        // Backups first, so that after an interruption the slot is still listed, to be erased again.
+        backups.clear(slot, Role::is_save).await?;
         if let Some(path) = path {
             self.store.delete(&path, None).await?;
         }
@@ -115,19 +114,6 @@ impl SlotFolder {
         self.last_lineage(slot, None, backups).await
     }
 
-    pub(super) async fn clear_backups(
-        &self,
-        backups: &BackupFolder,
-        slot: &str,
-    ) -> Result<(), StoreError> {
-        for file in backups.of(slot) {
-            if !file.role.is_marker() {
-                self.store.delete(&file.path, None).await?;
-            }
-        }
-        Ok(())
-    }
-
     async fn rename(
         &self,
         from: &str,
@@ -144,7 +130,7 @@ impl SlotFolder {
             });
         }
         let saved = (self.write(to, Incoming::file(from, &source)?, options)).await?;
-        // If the new file may yet be lost, so may the only copy.
+        // A power cut may still undo an unconfirmed write, so the old file is then set aside.
         let unsure = saved.durability == Durability::Unconfirmed;
         (self.delete(from, &source, unsure.then_some(Role::SetAside))).await?;
         if !unsure {
@@ -154,17 +140,16 @@ impl SlotFolder {
         Ok(saved)
     }
 
-    /// They keep their numbers, so that whatever the rename replaced stays the newest backup.
+    /// The backups keep their numbers, so that whatever the rename replaced stays the newest backup.
     async fn move_backups(&self, from: &str, to: &str, moved: &Ancestry) -> Result<(), StoreError> {
         let mut backups = self.backup_folder().await?;
         let files = backups.of(from).to_vec();
         for file in files.iter().rev() {
-            if !file.role.is_marker()
+            if file.role.is_save()
                 && let Some(found) = self.fetch(from, &file.path).await?
             {
-                (self.add_backup(&mut backups, to, file.role, &found.bytes, Some(file.number)))
-                    .await?;
-                self.remove_backup(&mut backups, from, file).await?;
+                (backups.add(to, file.role, &found.bytes, Some(file.number))).await?;
+                backups.remove(from, file).await?;
             }
         }
         self.tidy(&mut backups, to, Some(moved), &mut Vec::new())

@@ -16,8 +16,8 @@ struct Survivor {
 
 impl SlotFolder {
     /// Goes through the slot's backups from the newest. One that nothing newer descends from is
-    /// kept and added to `kept`; the others go once there are enough newer ones. Those are verified
-    /// first, so that one which has rotted never costs a good one.
+    /// kept and added to `kept`; the others go once there are enough newer ones. The newer ones
+    /// are verified first, so that a damaged backup never pushes out a good one.
     ///
     /// `current` is the save in the slot. Without one, the newest backup stands in for it.
     pub(super) async fn rotate(
@@ -44,9 +44,9 @@ impl SlotFolder {
             // The usual case, which needs no more of the file than its history.
             if is_surplus
                 && let Some(outline) = self.outline(&file.path).await?
-                && may_go(&survivors, &outline.into())
+                && may_go(&survivors, &outline.ancestry)
             {
-                self.remove_backup(backups, slot, &file).await?;
+                backups.remove(slot, &file).await?;
                 continue;
             }
             let Some(found) = unless_unreadable(self.fetch(slot, &file.path).await)? else {
@@ -57,12 +57,12 @@ impl SlotFolder {
                 // A game's earlier save system may have used the same names.
                 Err(FormatError::Foreign) => continue,
                 Err(_) if is_surplus => {
-                    self.remove_backup(backups, slot, &file).await?;
+                    backups.remove(slot, &file).await?;
                     continue;
                 }
                 Err(_) => continue,
             };
-            // Twins come from a save that was cut off or lost a race.
+            // A save that was interrupted or lost a race leaves the same backup twice.
             let hash = names::hash(&found.bytes);
             let duplicate = survivors.iter().position(|newer| newer.hash == hash);
             let duplicate = duplicate.map(|index| survivors.remove(index));
@@ -74,17 +74,17 @@ impl SlotFolder {
                 |duplicate: &Survivor| kept.iter().any(|it| *it.path() == duplicate.file.path);
             let mut is_newly_kept = duplicate.as_ref().is_some_and(is_new);
             if file.role == Role::Earlier && needs_keeping {
-                let copy =
-                    self.add_backup(backups, slot, Role::Kept, &found.bytes, Some(file.number));
-                let copy = copy.await?;
-                self.remove_backup(backups, slot, &file).await?;
+                let copy = backups
+                    .add(slot, Role::Kept, &found.bytes, Some(file.number))
+                    .await?;
+                backups.remove(slot, &file).await?;
                 (file, is_newly_kept) = (copy, true);
             }
             if is_newly_kept {
                 kept.push(Backup::verified(slot, &file, &found));
             }
             if let Some(duplicate) = duplicate {
-                self.remove_backup(backups, slot, &duplicate.file).await?;
+                backups.remove(slot, &duplicate.file).await?;
             }
             survivors.push(Survivor {
                 file,

@@ -1,11 +1,13 @@
-//! Putting a save in a slot: guard, stamp, keep the old file, replace, tidy.
+//! Putting a save in a slot: check that it may be replaced, give the save its lineage, back up the
+//! old file, replace it, and rotate the backups.
 
 use bytes::Bytes;
 use savestone_format::{History, Lineage, LineageOrder, SaveGame};
 
 use super::backup_folder::{BackupFile, BackupFolder, Role};
 use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
-use super::history::{Ancestry, is_anonymous};
+use super::history::Ancestry;
+use super::index::Index;
 use super::order;
 use crate::{
     Backup, Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath,
@@ -51,12 +53,43 @@ impl Slots {
             (folder.write(&to, Incoming::file(&from, &source)?, options)).await
         })
     }
+
+    /// Verifies a backup and writes it to the slot `to`, usually [`Backup::slot`]. What that slot
+    /// held becomes a backup in turn. It is the player's choice, so "continue" then finds it.
+    ///
+    /// ```
+    /// # use savestone_store::{SaveOptions, Slots};
+    /// # let slots = Slots::in_memory();
+    /// # slots.save("quick", Default::default(), SaveOptions::default()).wait()?;
+    /// slots.delete("quick").wait()?;
+    /// let backups = slots.backups("quick").wait()?;
+    /// slots.restore(&backups[0], "quick", SaveOptions::default()).wait()?;
+    /// assert!(slots.exists("quick").wait()?);
+    /// # Ok::<(), savestone_store::StoreError>(())
+    /// ```
+    pub fn restore(&self, backup: &Backup, to: &str, options: SaveOptions) -> Reply<Written> {
+        let (slot, path) = (backup.slot.clone(), backup.path().clone());
+        self.run_on(to, |folder, to| async move {
+            let Some(found) = folder.fetch(&slot, &path).await? else {
+                return Err(StoreError::MissingBackup { slot });
+            };
+            folder
+                .write(&to, Incoming::file(&slot, &found)?, options.latest())
+                .await
+        })
+    }
+
+    /// Makes the slot's save the one that "continue" finds, as when the player has picked one side
+    /// of a [`Fork`](crate::Fork). The next sync tells the other devices.
+    pub fn choose(&self, name: &str) -> Reply<Written> {
+        self.copy(name, name, SaveOptions::default().latest())
+    }
 }
 
 /// A save on its way into a slot.
 pub(super) struct Incoming {
     game: SaveGame,
-    /// Its bytes, if it has been a file before.
+    /// The file that it was read from, if it is imported, copied or restored.
     file: Option<Bytes>,
 }
 
@@ -98,19 +131,16 @@ impl SlotFolder {
         mut options: SaveOptions,
     ) -> Result<Written, StoreError> {
         let folder = self.clone().with_versions(options.versions.take());
-        let game = &mut incoming.game;
-        if options.latest && !is_anonymous(&game.header, game.stored_history.as_ref()) {
-            let next = folder.next_order().await?;
-            // A save that has been a file before is being chosen, not made.
-            order::raise(
-                game,
-                incoming
-                    .file
-                    .take()
-                    .map_or(next, |_| order::of_choice(next)),
-            );
+        let index = folder.index().await?;
+        if options.latest && !Ancestry::of(&incoming.game).is_anonymous {
+            let next = folder.next_order(&index).await?;
+            // An existing save is being picked by the player. Its bytes lack the new order.
+            let order = (incoming.file.take()).map_or(next, |_| order::of_choice(next));
+            order::raise(&mut incoming.game, order);
         }
-        let attempt = || folder.try_write(slot, &incoming, &options);
+        // Only the first attempt uses this listing: a conflict means that the folder has changed.
+        let mut index = Some(index);
+        let mut attempt = || folder.try_write(slot, &incoming, &options, index.take());
         match options.overwrite {
             Overwrite::Only(_) | Overwrite::Known(_) => attempt().await,
             _ => retry_on_conflict(attempt).await,
@@ -122,8 +152,9 @@ impl SlotFolder {
         slot: &str,
         incoming: &Incoming,
         options: &SaveOptions,
+        index: Option<Index>,
     ) -> Result<Written, StoreError> {
-        let target = self.target(slot, options).await?;
+        let target = self.target(slot, options, index).await?;
         let current = target.current.as_ref();
         match &options.overwrite {
             Overwrite::Never if current.is_some() => {
@@ -167,10 +198,19 @@ impl SlotFolder {
         }
     }
 
-    async fn target(&self, slot: &str, options: &SaveOptions) -> Result<Target, StoreError> {
-        let index = self.index().await?;
-        let Some(path) = self.path_in(&index, slot) else {
-            return Ok(Target::new(self.path.child(&index.new_file(slot)?), None));
+    /// Reads what the slot holds now. It lists the folder unless it is given an `index`.
+    async fn target(
+        &self,
+        slot: &str,
+        options: &SaveOptions,
+        index: Option<Index>,
+    ) -> Result<Target, StoreError> {
+        let mut index = match index {
+            Some(index) => index,
+            None => self.index().await?,
+        };
+        let Some(path) = index.files.remove(slot) else {
+            return Ok(Target::new(index.add(slot)?, None));
         };
         match self.fetch(slot, &path).await {
             Ok(current) => Ok(Target::new(path, current)),
@@ -183,13 +223,6 @@ impl SlotFolder {
             }
             Err(error) => Err(error),
         }
-    }
-
-    pub(super) fn refuse_too_new(&self, slot: &str, found: &SaveFile) -> Result<(), StoreError> {
-        let reason = found.too_new(self.versions());
-        reason.map_or(Ok(()), |reason| {
-            Err(StoreError::reading(slot, reason.into()))
-        })
     }
 
     /// The latest point of the slot's history that can still be read, even if the slot is gone.
@@ -221,7 +254,8 @@ impl SlotFolder {
         }
     }
 
-    /// A file is written unchanged unless sync would then take it for older than what it replaces.
+    /// The bytes to write, and their lineage, which follows `parent`. An existing file is written
+    /// unchanged, unless sync would then take it for older than what it replaces.
     fn stamp(
         &self,
         slot: &str,
@@ -247,8 +281,9 @@ impl SlotFolder {
         successor: Option<&Ancestry>,
     ) -> Option<Role> {
         let current = current?;
-        let (Ok(game), None) = (&current.game, current.too_new(self.versions())) else {
-            return Some(Role::SetAside);
+        let game = match &current.game {
+            Ok(game) if self.too_new(&game.header).is_none() => game,
+            _ => return Some(Role::SetAside),
         };
         if self.settings.kept() > 0
             && successor.is_some_and(|it| !it.supersedes(&Ancestry::of(game)))
@@ -275,12 +310,13 @@ impl SlotFolder {
         if let (Some((found, Role::Kept)), Some(copy)) = (keep, backups.of(slot).first()) {
             kept.push(Backup::verified(slot, copy, found));
         }
-        log_tidy_failure(slot, self.clear_markers(backups, slot).await);
+        log_tidy_failure(slot, backups.clear(slot, Role::is_marker).await);
         self.tidy(backups, slot, Some(&ancestry), &mut kept).await;
         Ok((durability, kept))
     }
 
-    /// Rotates the slot's backups and bounds the kept saves. `kept` gets those that are new, and stay.
+    /// Rotates the slot's backups and bounds the kept saves. Afterwards `kept` holds the saves
+    /// that were newly kept and are still there.
     pub(super) async fn tidy(
         &self,
         backups: &mut BackupFolder,
@@ -293,7 +329,7 @@ impl SlotFolder {
         kept.retain(|backup| backups.of(slot).iter().any(|it| it.path == *backup.path()));
     }
 
-    /// Shelves a copy of a file, and only then starts the `change` that does away with it.
+    /// Backs up the file in `keep`, and only then starts the `change` that replaces or deletes it.
     pub(super) async fn with_backup<T>(
         &self,
         slot: &str,
@@ -304,11 +340,9 @@ impl SlotFolder {
         let Some((found, role)) = keep else {
             return change().await;
         };
-        let copy = self
-            .add_backup(backups, slot, role, &found.bytes, None)
-            .await?;
+        let copy = backups.add(slot, role, &found.bytes, None).await?;
         let result = change().await;
-        // A request that got no answer may be on its way still, and the copy is then the only one.
+        // After `Offline` the change may still take effect, and the backup is then the only copy.
         if !matches!(result, Ok(_) | Err(StoreError::Offline { .. })) {
             self.undo_backup(&copy, found).await;
         }

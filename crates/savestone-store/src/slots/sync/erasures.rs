@@ -1,4 +1,4 @@
-//! Carrying the end of a playthrough to the other side.
+//! Erasing on each side the playthroughs that the other has erased.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,8 +15,7 @@ pub(super) async fn sync(
     remote: &SlotFolder,
     report: &mut SyncReport,
 ) -> Result<(), StoreError> {
-    let ours: BTreeSet<_> = local.markers().await?.into_iter().collect();
-    let theirs: BTreeSet<_> = remote.markers().await?.into_iter().collect();
+    let (ours, theirs) = (local.markers().await?, remote.markers().await?);
     let (local, remote) = ((local, &ours), (remote, &theirs));
     if !ours.is_empty() || !theirs.is_empty() {
         apply(Side::Local, local, remote, report).await?;
@@ -25,6 +24,7 @@ pub(super) async fn sync(
     Ok(())
 }
 
+/// One side's folder, and the markers in it.
 type Marked<'a> = (&'a SlotFolder, &'a BTreeSet<Marker>);
 
 async fn apply(
@@ -34,9 +34,12 @@ async fn apply(
     report: &mut SyncReport,
 ) -> Result<(), StoreError> {
     let newly_erased: BTreeSet<_> = others.difference(own).map(|(id, _)| *id).collect();
-    // An older build knows no markers, and may have put a save back.
-    let listed = folder.describe(&folder.slot_files().await?).await?;
-    let in_slots = (listed.into_iter().flatten()).filter_map(|it| Some(it.header?.playthrough));
+    // Markers that this side has already are checked too, for the playthroughs in its slots: an
+    // older build ignores markers, and may have put an erased save back.
+    let listed = folder.list().await?;
+    let in_slots = listed
+        .into_iter()
+        .filter_map(|it| Some(it.header?.playthrough));
     let to_check: BTreeSet<_> = in_slots.chain(newly_erased.iter().copied()).collect();
 
     let mut erased = BTreeMap::<PlaythroughId, Vec<History>>::new();
@@ -53,14 +56,14 @@ async fn apply(
     if erased.is_empty() {
         return Ok(());
     }
-    // A file that cannot be read now is looked at again while it is in a slot.
+    // An unreadable file is skipped. Later syncs check it again, if it is in a slot.
     let (saves, _) = folder.saves_of(|id| erased.contains_key(&id)).await?;
     for save in saves {
         let playthrough = save.header.playthrough;
         let mut markers = erased.get(&playthrough).into_iter().flatten();
         if markers.any(|marker| marker.came_from(&save.history)) {
             match folder.remove_playthrough_file(&save).await {
-                // It has been played on just now, and the next sync reports that.
+                // The file has just been replaced. The next sync reports the new save.
                 Err(StoreError::Conflict { .. }) => {}
                 Ok(()) if !save.is_backup => {
                     report.slots.insert(save.slot, SyncOutcome::Removed(side));
@@ -72,7 +75,7 @@ async fn apply(
             report.outlived_erase.push(survivor);
         }
     }
-    // Last, so that a sync which is cut off does all of this again.
+    // The markers are copied last, so that an interrupted sync does all of this again.
     for (file, bytes) in to_copy {
         folder.put_marker(file, bytes).await?;
     }

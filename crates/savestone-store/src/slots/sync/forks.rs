@@ -9,8 +9,8 @@ use super::{Fork, SyncOutcome, SyncedSave};
 
 type Save = (SyncedSave, History);
 
-/// Compares the latest save that came from elsewhere with the latest that was here. One device
-/// makes branches too, whenever its player loads an earlier save, and those need no choice.
+/// For each playthrough, compares the latest incoming save with the latest local one. Local saves
+/// are not compared with each other: they branch whenever the player loads an earlier save.
 pub(super) fn find(
     local: &Peer,
     remote: &Peer,
@@ -30,7 +30,7 @@ pub(super) fn find(
                     .saves
                     .iter()
                     .any(|(_, ours)| ours.came_from(&theirs.1));
-            // Where one took the other's place or could have, that is a kept save or a divergence.
+            // Two saves that compete for one slot are reported as a kept save or a divergence instead.
             let are_apart = ours.0.slot != theirs.0.slot
                 && matches!(outcome(ours), Some(InStep | Pushed | Diverged(_)));
             (are_apart && !is_one_line && !theirs.1.is_resolution()).then(|| Fork {
@@ -47,6 +47,6 @@ fn latest<'a>(saves: impl Iterator<Item = &'a Save>) -> BTreeMap<PlaythroughId, 
         .collect();
     saves.retain(|(playthrough, _)| *playthrough != PlaythroughId::default());
     saves.sort_by_key(|(_, (_, history))| history.order());
-    // Each takes the place of those before it.
+    // The map keeps the last entry for each playthrough, which has the highest order.
     saves.into_iter().collect()
 }

@@ -67,8 +67,9 @@ impl Slots {
         let (pair, shown) = (self.pair_with(remote), divergence.clone());
         self.run(|_| async move {
             let ((local, remote), slot) = (pair.await, &shown.slot);
-            let next = local.next_order().await?.max(remote.next_order().await?);
             let (mut local, mut remote) = Peer::open_both(local, remote).await?;
+            let next = local.folder.next_order(&local.index).await?;
+            let next = next.max(remote.folder.next_order(&remote.index).await?);
             let local_save = local.fetch_as_shown(slot, &shown.local).await?;
             let remote_save = remote.fetch_as_shown(slot, &shown.remote).await?;
             let mut sides = [(&mut local, local_save), (&mut remote, remote_save)];
@@ -80,7 +81,9 @@ impl Slots {
             winner.folder.refuse_too_new(slot, &won)?;
             // Ahead of both, so that a third device with the loser does not ask again.
             game.header.lineage = shown.local.lineage.successor_of_both(&shown.remote.lineage);
-            order::raise(&mut game, order::of_choice(next));
+            if !Ancestry::of(&game).is_anonymous {
+                order::raise(&mut game, order::of_choice(next));
+            }
             game.stored_history = game.stored_history.map(History::into_resolution);
             let save = (winner.folder.encode(slot, &game)?, Ancestry::of(&game));
             (loser.replace(slot, Some(lost), save.clone(), Some(Role::SetAside))).await?;
@@ -88,8 +91,9 @@ impl Slots {
         })
     }
 
+    /// Both folders, once the remote is idle. The remote takes this side's keys, limits and versions.
     fn pair_with(&self, remote: &Slots) -> impl Future<Output = (SlotFolder, SlotFolder)> + use<> {
-        // Waiting only for what was submitted earlier is why two opposite syncs cannot deadlock.
+        // This waits only for the remote's earlier work, so two opposite syncs cannot deadlock.
         let earlier = remote.flush();
         let (local, mut remote) = (self.folder.clone(), remote.folder.clone());
         remote.settings = Arc::new(Settings {

@@ -11,11 +11,12 @@ use crate::slots::history::Ancestry;
 use crate::slots::index::Index;
 use crate::slots::write::Target;
 
-/// Listed once per sync. Every write is conditional, so a stale listing is at worst a conflict.
+/// One side, whose folders are listed once per sync. Every write is conditional, so a stale listing
+/// is at worst a conflict.
 pub(super) struct Peer {
     pub(super) side: Side,
     pub(super) folder: SlotFolder,
-    index: Index,
+    pub(super) index: Index,
     backups: BackupFolder,
     /// The good saves that have been read, as they were before the sync.
     pub(super) saves: Vec<(SyncedSave, History)>,
@@ -56,8 +57,8 @@ impl Peer {
     }
 
     pub(super) async fn state(&mut self, slot: &str) -> Result<State, StoreError> {
-        if let Some(path) = self.folder.path_in(&self.index, slot) {
-            let found = self.folder.fetch(slot, &path).await?;
+        if let Some(path) = self.index.files.get(slot) {
+            let found = self.folder.fetch(slot, path).await?;
             let found = found.ok_or_else(|| StoreError::conflict(slot))?;
             if let Ok(game) = &found.game {
                 let save = SyncedSave::new(self.side, slot.into(), game.header.clone());
@@ -65,7 +66,7 @@ impl Peer {
             }
             return Ok(State::File(Box::new(found)));
         }
-        let Some(marker) = self.backups.markers(slot).next() else {
+        let Some(marker) = self.backups.of(slot).iter().find(|it| it.role.is_marker()) else {
             return Ok(State::Nothing);
         };
         let lineage = self.folder.lineage_at(&marker.path).await?;
@@ -80,20 +81,22 @@ impl Peer {
         (self.folder.last_lineage(slot, Some(file), &self.backups)).await
     }
 
-    /// Judges by the size and first bytes, which spares a download. Those hold the file's own id.
+    /// Whether the slot holds `save`, judging by its size and first bytes to spare a download. The
+    /// first bytes include the file's id.
     pub(super) async fn seems_to_hold(
         &self,
         slot: &str,
         save: &SaveFile,
     ) -> Result<bool, StoreError> {
-        let Some(path) = self.folder.path_in(&self.index, slot) else {
+        let Some(path) = self.index.files.get(slot) else {
             return Ok(false);
         };
-        Ok(self.folder.peek(&path).await?.is_some_and(|peek| {
+        Ok(self.folder.peek(path).await?.is_some_and(|peek| {
             peek.chunk.size == save.bytes.len() as u64 && save.bytes.starts_with(&peek.chunk.bytes)
         }))
     }
 
+    /// The slot's file, or a conflict if it is no longer the save that the player was `shown`.
     pub(super) async fn fetch_as_shown(
         &mut self,
         slot: &str,
@@ -134,15 +137,11 @@ impl Peer {
             self.folder.refuse_too_new(slot, current)?;
             current.path.clone()
         } else {
-            let file = self.index.new_file(slot)?;
-            self.index.add(slot, file.clone());
-            self.folder.path.child(&file)
+            self.index.add(slot)?
         };
         let target = Target::new(path, current);
-        let (_, kept) = (self
-            .folder
-            .commit(slot, &target, &mut self.backups, save, role))
-        .await?;
+        let (folder, backups) = (&self.folder, &mut self.backups);
+        let (_, kept) = folder.commit(slot, &target, backups, save, role).await?;
         let kept = (kept.into_iter())
             .filter_map(|it| Some(SyncedSave::new(self.side, it.slot, it.header?)));
         self.kept.extend(kept);
@@ -160,7 +159,7 @@ impl Peer {
         let (folder, backups, erase) = (&self.folder, &mut self.backups, role == Role::Erased);
         // Each step can be cut off: the next sync finds a file to remove, or a marker to update.
         if erase {
-            folder.clear_backups(backups, slot).await?;
+            backups.clear(slot, Role::is_save).await?;
         }
         folder.mark(slot, backups, role, lineage).await?;
         if let Some(found) = current {

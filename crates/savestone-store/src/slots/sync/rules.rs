@@ -1,4 +1,4 @@
-//! Which way one slot goes.
+//! Decides for one slot which side is copied to the other.
 //!
 //! Deleting a slot is a step in its history like any other, recorded by a marker. So one rule
 //! covers all: the side that is ahead wins, and where neither is, no save is touched.
@@ -60,7 +60,7 @@ async fn reconcile(
             return match a.header.lineage.compare(&b.header.lineage) {
                 LineageOrder::Ahead => remote.receive(slot, &ours, Some(theirs)).await,
                 LineageOrder::Behind => local.receive(slot, &theirs, Some(ours)).await,
-                // One save, packed or encrypted twice.
+                // The same save, compressed or encrypted differently.
                 LineageOrder::Same if a == b => Ok(SyncOutcome::InStep),
                 _ => Ok(SyncOutcome::Diverged(Box::new(Divergence {
                     slot: slot.into(),
@@ -73,7 +73,7 @@ async fn reconcile(
         (Err(_), Ok(_)) => (theirs, local, ours),
         (Err(error), Err(_)) => return Err(StoreError::reading(slot, error.clone())),
     };
-    // A damaged file that may hold later progress is for the player to salvage or give up.
+    // A damaged file is replaced only if it holds no later progress, which the player could salvage.
     let last = peer.last_lineage(slot, &bad).await?;
     let relation = last.compare(&good.verified(slot)?.header.lineage);
     let superseded =

@@ -75,7 +75,7 @@ impl<T> State<T> {
     }
 }
 
-/// No lock in this crate guards a half-made change, so poisoning carries no news.
+/// No lock in this crate guards a half-made change, so poisoning can be ignored.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -88,7 +88,7 @@ impl Driver {
         while let Some(mut job) = state.jobs.pop_front() {
             state.woken = false;
             drop(state);
-            // Completing a job runs the waker of whoever awaits it, which is not our code.
+            // Completing a job runs the waker of whoever awaits it, which may panic.
             let poll = AssertUnwindSafe(|| job.as_mut().poll(&mut Context::from_waker(&waker)));
             let unfinished = matches!(catch_unwind(poll), Ok(Poll::Pending)).then_some(job);
             state = lock(&self.0);
@@ -115,7 +115,8 @@ pub(crate) mod worker {
         IS_WORKER.get()
     }
 
-    /// False if the system has no thread to give. A slow frame then beats a lost save.
+    /// False if no thread can be spawned. The caller then does the work itself, since a slow frame
+    /// is better than a lost save.
     pub(super) fn start(driver: &Arc<super::Driver>) -> bool {
         let driver = Arc::clone(driver);
         let thread = std::thread::Builder::new().name("savestone-store".into());

@@ -117,7 +117,7 @@ impl StorePath {
         Ok(self.child(name))
     }
 
-    /// For names that this crate made.
+    /// Like [`join`](Self::join), unchecked, for names that this crate made or listed.
     pub(crate) fn child(&self, name: &str) -> Self {
         Self(self.prefix() + name)
     }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use js_sys::{Array, Object, Reflect};
+use js_sys::{Array, Function, Object, Reflect};
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -119,7 +119,7 @@ impl Transaction {
     /// The result of a request. It arrives in the microtask that follows the request's event, when
     /// the transaction still takes further requests.
     pub(super) async fn result(&self, request: IdbRequest) -> Result<JsValue, Failure> {
-        answer(&request).await?;
+        answer(&request).0.await?;
         match request.error()? {
             None => Ok(request.result()?),
             Some(error) if error.name() == "AbortError" => Err(self.why_aborted()),
@@ -157,11 +157,12 @@ impl Drop for Transaction {
     }
 }
 
-fn answer(request: &IdbRequest) -> JsFuture {
+/// A future for the request's success or error event, and the function that completes it.
+fn answer(request: &IdbRequest) -> (JsFuture, Function) {
     let (answered, settle) = js::signal();
     request.set_onsuccess(Some(&settle));
     request.set_onerror(Some(&settle));
-    answered
+    (answered, settle)
 }
 
 async fn open(name: &str, timeout: Duration) -> Result<IdbDatabase, Failure> {
@@ -179,9 +180,7 @@ async fn open(name: &str, timeout: Duration) -> Result<IdbDatabase, Failure> {
     });
     request.set_onupgradeneeded(Some(upgrade.as_ref().unchecked_ref()));
 
-    let (answered, settle) = js::signal();
-    request.set_onsuccess(Some(&settle));
-    request.set_onerror(Some(&settle));
+    let (answered, settle) = answer(&request);
     let _deadline = Timer::start(&settle, timeout)?;
     answered.await?;
     match request.error() {
@@ -189,7 +188,7 @@ async fn open(name: &str, timeout: Duration) -> Result<IdbDatabase, Failure> {
         Ok(Some(error)) => Err(unavailable(error.into())),
         // Still pending. It cannot be cancelled, and without its handler would make an empty database.
         Err(_) => {
-            let late = answer(&request);
+            let (late, _) = answer(&request);
             spawn_local(async move {
                 let _ = late.await;
                 let _ = request.result().and_then(|it| js::call(&it, "close", &[]));

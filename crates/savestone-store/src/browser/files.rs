@@ -43,7 +43,7 @@ impl Slots {
             };
             let content = JsFuture::from(file.array_buffer()).await;
             let content = content.map_err(|thrown| failed(Exception::from(thrown).into()))?;
-            // A page has little memory, and the player may have picked a film.
+            // A page has little memory, and the player may have picked a huge file.
             let mut bytes = Vec::new();
             let content = Uint8Array::new(&content);
             let len = content.length() as usize;

@@ -89,11 +89,7 @@ pub(super) async fn read(
             return Err(Failure::Malformed);
         }
     }
-    Ok(Some(Chunk {
-        bytes: bytes.into(),
-        size,
-        version,
-    }))
+    Ok(Some(Chunk::new(bytes, size, version)))
 }
 
 /// Writes or removes an object. The browser runs writing transactions one at a time across all

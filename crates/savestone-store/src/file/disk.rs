@@ -153,6 +153,10 @@ impl Disk for OsDisk {
     }
 }
 
+pub(super) fn folder_of(path: &Path) -> PathBuf {
+    path.parent().unwrap_or(path).to_owned()
+}
+
 pub(super) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
@@ -165,7 +169,8 @@ pub(super) fn require_plain_file(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Closing is not enough: a child process that is just starting shares the open file.
+/// Unlocks when dropped. Closing is not enough: a child process that is just starting shares the
+/// open file.
 struct Unlock(File);
 
 impl Drop for Unlock {

@@ -9,13 +9,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::disk::{Disk, Lock, Reader, is_absent};
+use super::disk::{Disk, Lock, Reader, folder_of, is_absent};
 use super::drives::require_reachable;
+use super::errors::{cannot_sync, create_error, read_error, retry, retry_for, write_error};
 use super::links::resolve;
 use super::placeholders::{evicted_file, placeholders, require_not_evicted};
-use super::replace::{
-    cannot_sync, create_error, folder_of, read_error, replace, retry, retry_for, write_error,
-};
+use super::replace::replace;
 use crate::{Chunk, Durability, Page, Precondition, StoreError, VersionToken, names};
 
 const LOCK_FILE: &str = ".savestone.lock";
@@ -95,7 +94,7 @@ pub(super) fn put(
 pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
     let path = &resolve(disk, path)?;
     let folder = folder_of(path);
-    // One that stayed would bring the file back.
+    // Placeholders are deleted too, or the sync client would bring the file back.
     let placeholders = placeholders(disk, path);
     if placeholders.is_empty() && matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
@@ -116,6 +115,8 @@ pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Resul
     Ok(())
 }
 
+/// A file's size and version, which is made from its size, its time and both its ends.
+///
 /// File times alone are too coarse, and are set by whoever copies a file. A save's first bytes hold
 /// its random id, so they tell any two saves apart.
 fn identify(file: &mut dyn Reader) -> io::Result<(u64, VersionToken)> {
@@ -143,8 +144,8 @@ fn check(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreE
     Err(StoreError::Conflict { location })
 }
 
-/// Makes the folder, and the way to it, durable. The lock file is made only after this, so it is
-/// the proof that an earlier process did not die half-way.
+/// Creates the folder and syncs its ancestors, so that it outlasts a power cut. The lock file is
+/// made only after this, so if that exists, all of this has been done.
 fn prepare(disk: &dyn Disk, folder: &Path) -> Result<(), StoreError> {
     if disk.open(&folder.join(LOCK_FILE)).is_ok() {
         return Ok(());

@@ -1,13 +1,13 @@
 //! Files that are symbolic links, as saves are that a player has moved into a cloud folder.
 //!
-//! The object is the file at the end of the links. They themselves are never replaced or removed.
+//! The object is the file at the end of the links. The links themselves are never replaced or removed.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::disk::{Disk, is_absent};
+use super::disk::{Disk, folder_of, is_absent};
 use super::drives::require_reachable;
-use super::replace::{folder_of, read_error, retry};
+use super::errors::{read_error, retry};
 use crate::StoreError;
 
 /// As many as Linux follows.

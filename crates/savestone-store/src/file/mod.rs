@@ -2,6 +2,7 @@
 
 mod disk;
 mod drives;
+mod errors;
 mod folder;
 mod links;
 mod placeholders;
@@ -79,7 +80,7 @@ impl FileStore {
         work: impl FnOnce(&dyn Disk, &Path) -> Result<T, StoreError> + Send + 'static,
     ) -> Reply<T> {
         let full = self.full_path(path);
-        // Already off the game's thread: a second hop would only add delay.
+        // This is a worker thread already, which may block. Queueing would only add delay.
         if worker::is_current() {
             return Pending::ready(work(&*self.disk, &full));
         }

@@ -24,7 +24,7 @@ pub(super) fn placeholders(disk: &dyn Disk, file: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// For a file that was not found.
+/// Fails if `file`, which was not found, has a placeholder and so exists in the cloud.
 pub(super) fn require_not_evicted(disk: &dyn Disk, file: &Path) -> Result<(), StoreError> {
     if placeholders(disk, file).is_empty() {
         return Ok(());

@@ -1,16 +1,13 @@
-//! The durable replace, and the patience that it needs.
+//! Replacing a file so that a crash leaves the old content or the new.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
-use super::disk::{Disk, OsDisk, require_plain_file};
+use super::disk::{Disk, OsDisk, folder_of, require_plain_file};
+use super::errors::{cannot_sync, create_error, retry, write_error};
 use super::links::resolve;
 use crate::{Durability, StoreError};
-
-/// How long a file that another program holds is waited for.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Replaces or creates one file so that a crash leaves wholly the old content or wholly the new.
 ///
@@ -34,10 +31,12 @@ pub fn replace_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Durability, 
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
         _ => {}
     }
-    // Not a store's prefix, or a game saving in this folder would clear the file away.
+    // The prefix differs from a store's, which deletes its own leftover temp files when it saves.
     replace(disk, &target, ".replace-", bytes, || Ok(()))
 }
 
+/// Writes and syncs a temp file, and renames it to `path`.
+///
 /// `check` runs just before each try at the rename, since a wait gives others time to write.
 pub(super) fn replace(
     disk: &dyn Disk,
@@ -86,85 +85,5 @@ fn sync_name(disk: &dyn Disk, path: &Path) -> io::Result<()> {
     match disk.is_windows() {
         true => disk.reopen(path)?.sync(),
         false => disk.sync_folder(&folder_of(path)),
-    }
-}
-
-pub(super) fn folder_of(path: &Path) -> PathBuf {
-    path.parent().unwrap_or(path).to_owned()
-}
-
-/// The file system has no such operation, which differs from failing at it.
-pub(super) fn cannot_sync(error: &io::Error) -> bool {
-    // ENOTTY and ENOTSUP, from a share that lacks Apple's full sync.
-    let apple = cfg!(target_vendor = "apple") && matches!(error.raw_os_error(), Some(25 | 45));
-    apple
-        || matches!(
-            error.kind(),
-            ErrorKind::Unsupported | ErrorKind::InvalidInput
-        )
-}
-
-/// Repeats `attempt` while it is [`StoreError::Busy`], for a bounded time.
-pub(super) fn retry<T>(
-    disk: &dyn Disk,
-    attempt: impl FnMut() -> Result<T, StoreError>,
-) -> Result<T, StoreError> {
-    retry_for(disk, BUSY_TIMEOUT, attempt)
-}
-
-pub(super) fn retry_for<T>(
-    disk: &dyn Disk,
-    timeout: Duration,
-    mut attempt: impl FnMut() -> Result<T, StoreError>,
-) -> Result<T, StoreError> {
-    let (mut waited, mut pause) = (Duration::ZERO, Duration::from_millis(1));
-    loop {
-        match attempt() {
-            Err(StoreError::Busy { .. }) if waited < timeout => disk.pause(pause),
-            result => return result,
-        }
-        waited += pause;
-        // Short, so as to find the gaps between the writes of a busy process.
-        pause = (pause * 2).min(Duration::from_millis(10));
-    }
-}
-
-pub(super) fn read_error(disk: &dyn Disk, path: &Path, error: io::Error) -> StoreError {
-    // Access denied, sharing violation, lock violation: how scanners and sync clients show.
-    let held = disk.is_windows() && matches!(error.raw_os_error(), Some(5 | 32 | 33));
-    let busy = held
-        || matches!(
-            error.kind(),
-            ErrorKind::ResourceBusy | ErrorKind::Interrupted
-        );
-    let (location, source) = (path.display().to_string(), error.into());
-    match busy {
-        true => StoreError::Busy { location, source },
-        false => StoreError::Io { location, source },
-    }
-}
-
-pub(super) fn write_error(disk: &dyn Disk, path: &Path, error: io::Error) -> StoreError {
-    use ErrorKind::*;
-    match (error.kind(), read_error(disk, path, error)) {
-        (StorageFull | QuotaExceeded | FileTooLarge, StoreError::Io { location, source }) => {
-            StoreError::Full { location, source }
-        }
-        (
-            PermissionDenied | ReadOnlyFilesystem | NotADirectory | AlreadyExists | NotFound,
-            StoreError::Io { location, source },
-        ) => StoreError::Unwritable { location, source },
-        (_, error) => error,
-    }
-}
-
-/// Nobody can be holding a file that does not exist yet, so "access denied" means what it says.
-pub(super) fn create_error(disk: &dyn Disk, path: &Path, error: io::Error) -> StoreError {
-    let denied = disk.is_windows() && error.raw_os_error() == Some(5);
-    match write_error(disk, path, error) {
-        StoreError::Busy { location, source } if denied => {
-            StoreError::Unwritable { location, source }
-        }
-        error => error,
     }
 }

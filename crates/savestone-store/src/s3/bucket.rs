@@ -56,7 +56,7 @@ impl Bucket {
             .with_allow_http(is_plain)
             .with_no_system_certificates(is_plain && !options.credentials.are_ambient())
             .with_timeout_disabled();
-        // Its own retries would take a write that had landed for someone else's.
+        // When `object_store` retries a write that did land, it reports a conflict with that write.
         let no_retries = RetryConfig {
             max_retries: 0,
             ..RetryConfig::default()
@@ -85,7 +85,8 @@ impl Bucket {
         let mebibytes = u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
         let limit = (self.options.timeout).saturating_mul(mebibytes.saturating_add(1));
         let work = async {
-            // Fetched apart, or a "not found" from a role's service would pass for the object's.
+            // The keys are fetched first, so that a "not found" from the credential service is not
+            // taken for a missing object.
             let keys = self.s3.credentials().get_credential().await;
             keys.map_err(|error| Failure::of(error).of_signing_in())?;
             request.await.map_err(Failure::of)
@@ -153,15 +154,11 @@ impl Bucket {
         let Head { size, version, .. } = Head::of(&found)?;
         let len = found.range.end - found.range.start;
         let bytes = self.timed(len, found.bytes()).await?;
-        // Short bytes would pass for a damaged save.
+        // A truncated answer would look like a damaged save.
         if bytes.len() as u64 != len {
             return Err(Failure::new(Kind::Unanswered, "the answer was cut short"));
         }
-        Ok(Chunk {
-            bytes,
-            size,
-            version,
-        })
+        Ok(Chunk::new(bytes, size, version))
     }
 
     /// One request, never a multipart upload, so that a cut connection leaves nothing behind.

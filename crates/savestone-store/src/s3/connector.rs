@@ -1,4 +1,4 @@
-//! Sits between `object_store` and the network, and takes failed responses out of its hands.
+//! Sits between `object_store` and the network, and turns failed responses into errors itself.
 //!
 //! `object_store` would hide their status, and put their bodies in its errors. Servers echo the key
 //! id and session token in those.

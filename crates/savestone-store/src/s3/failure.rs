@@ -1,4 +1,4 @@
-//! Why a request failed, by what to do next.
+//! Why a request failed, sorted by whether to retry and what to report.
 
 use std::error::Error;
 use std::time::Duration;
@@ -18,7 +18,7 @@ pub(super) enum Kind {
     Conflict,
     /// Another request for the object got in the way, and this one had no effect.
     Raced,
-    /// It never reached the server, or was put off.
+    /// It never reached the server, or the server asked for it to be sent later.
     Unsent,
     /// It may have taken effect.
     Unanswered,
@@ -51,6 +51,7 @@ impl Failure {
         Self::new(Kind::Unanswered, format!("no answer within {after:?}"))
     }
 
+    /// Reclassifies a failure to fetch credentials, after which no request for the object was sent.
     pub(super) fn of_signing_in(self) -> Self {
         match self.kind {
             Kind::Unsent | Kind::Unanswered => Self::new(Kind::Unsent, self.cause),
@@ -68,7 +69,7 @@ impl Failure {
             Kind::Conflict | Kind::Raced => StoreError::Conflict { location },
             Kind::Unsent | Kind::Unanswered => StoreError::Offline { location, source },
             Kind::Full => StoreError::Full { location, source },
-            // A missing object is no error by now, so what is missing is the bucket.
+            // `retry` has handled missing objects, so here it is the bucket that is missing.
             Kind::Denied | Kind::Absent => {
                 let message = format!(
                     "{source}; check the keys and their rights, the bucket, its region and this \

@@ -33,7 +33,7 @@ impl Tries {
     /// Pauses before the next try, or gives the failure back if there is to be none.
     async fn after(&mut self, failure: Failure) -> Result<(), Failure> {
         if self.made == self.retries || !failure.is_transient() {
-            // A conflict says that nothing was written, which is no longer known.
+            // A conflict would promise that nothing was written, but the unanswered try may have been.
             if self.in_doubt && matches!(failure.kind, Kind::Conflict | Kind::Raced) {
                 let doubt = "an answer was lost, and the object has changed since";
                 return Err(Failure::new(Kind::Unanswered, doubt));
@@ -109,11 +109,7 @@ async fn try_read(
     match refused.filter(|_| range.start < head.size) {
         Some(failure) if failure.kind == Kind::Other => Err(failure),
         Some(_) => Err(Failure::new(Kind::Raced, "the object grew meanwhile")),
-        None => Ok(Some(Chunk {
-            bytes: Bytes::new(),
-            size: head.size,
-            version: head.version,
-        })),
+        None => Ok(Some(Chunk::new(Bytes::new(), head.size, head.version))),
     }
 }
 
@@ -134,7 +130,7 @@ pub(super) async fn put(
         if failure.kind != Kind::Conflict && !is_gone {
             return Err(failure);
         }
-        // What stands in the way may be our own earlier try.
+        // The conflict may be with our own earlier try, whose answer was lost.
         if in_doubt
             && let Some(head) = bucket.head(key).await?
             && head.write_id.as_ref() == Some(write_id)
@@ -152,7 +148,7 @@ pub(super) async fn delete(
     version: Option<VersionToken>,
 ) -> Result<(), Failure> {
     // Servers differ on a condition that meets no object, and some ignore conditions on a delete.
-    // Looking first settles the one, and narrows the other to the moment between two requests.
+    // Checking the version first makes the former agree, and leaves the latter only a short race.
     if let Some(version) = &version {
         let head = repeat(bucket, |_| bucket.head(key)).await?;
         if head.is_none_or(|head| head.version != *version) {

@@ -17,12 +17,38 @@ pub(crate) const TABLE: &[Floors] = &[
         floors: &[&["files", "objects"], &["database"], &["js"]],
     },
     Floors {
+        parent: "savestone-store::file",
+        floors: &[
+            &["folder"],
+            &["replace"],
+            &["links"],
+            &["drives", "errors", "placeholders"],
+            &["disk"],
+        ],
+    },
+    Floors {
         parent: "savestone-store::s3",
         floors: &[
             &["retry"],
             &["bucket"],
             &["failure", "options"],
             &["connector"],
+        ],
+    },
+    Floors {
+        parent: "savestone-store::slots",
+        floors: &[
+            &["sync", "update"],
+            &["erase", "remove"],
+            &["write"],
+            &["kept", "read", "rotation"],
+            &["options", "order"],
+            &["backups", "history"],
+            &["listing"],
+            &["self"],
+            &["backup_folder", "index"],
+            &["side_files"],
+            &["folder"],
         ],
     },
 ];

@@ -35,7 +35,7 @@ type Fault = Box<dyn FnMut(usize, Op, &Path) -> Option<io::Error> + Send>;
 pub(super) struct State {
     pub(super) image: DiskImage,
     pub(super) operations: usize,
-    /// When set, receives the image as it was before each operation.
+    /// When set, receives the disk image as it was before each operation.
     pub(super) history: Option<Vec<DiskImage>>,
     pub(super) capacity: usize,
     /// Operations that report success and do nothing, as if the call had been left out.

@@ -1,4 +1,4 @@
-//! What a disk holds, with what was only written kept apart from what was synced.
+//! What a fake disk holds, with what was only written kept apart from what was synced.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};

@@ -1,6 +1,6 @@
 //! Files that are symbolic links, as saves are that a player has moved into a cloud folder.
 //!
-//! The object is the file at the end of the links. The links themselves are never replaced or removed.
+//! The object is the file at the end of the links. Links are never replaced or removed.
 
 use std::io;
 use std::path::{Path, PathBuf};

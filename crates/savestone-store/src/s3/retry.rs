@@ -33,7 +33,7 @@ impl Tries {
     /// Pauses before the next try, or gives the failure back if there is to be none.
     async fn after(&mut self, failure: Failure) -> Result<(), Failure> {
         if self.made == self.retries || !failure.is_transient() {
-            // A conflict would promise that nothing was written, but the unanswered try may have been.
+            // A conflict promises that nothing was written, but the unanswered try may have landed.
             if self.in_doubt && matches!(failure.kind, Kind::Conflict | Kind::Raced) {
                 let doubt = "an answer was lost, and the object has changed since";
                 return Err(Failure::new(Kind::Unanswered, doubt));

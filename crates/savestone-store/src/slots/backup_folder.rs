@@ -72,7 +72,8 @@ pub(super) struct BackupFile {
     pub(super) path: StorePath,
 }
 
-/// A listing of the backups folder, which [`add`](Self::add) and [`remove`](Self::remove) keep current.
+/// A listing of the backups folder, which [`add`](Self::add) and [`remove`](Self::remove) keep
+/// current.
 #[derive(Clone)]
 pub(super) struct BackupFolder {
     store: Arc<dyn Store>,

@@ -68,7 +68,7 @@ impl SlotFolder {
     async fn read_orders(&self, index: &Index) -> Result<Vec<OrderedSlot>, StoreError> {
         let read = read_each(&index.files, |(name, path)| self.read_order(name, path));
         let mut slots: Vec<_> = read.await?.into_iter().flatten().collect();
-        // A damaged save ranks no lower than its newest readable backup, which a load may fall back to.
+        // A damaged save ranks no lower than its newest readable backup, which may load instead.
         if slots.iter().any(|it| it.history.is_none()) {
             let backups = self.backup_folder().await?;
             for unread in slots.iter_mut().filter(|it| it.history.is_none()) {

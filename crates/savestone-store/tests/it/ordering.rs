@@ -99,3 +99,18 @@ fn handles_can_go_to_other_threads() {
         StoreError,
     )>();
 }
+
+#[test]
+fn a_save_that_is_to_be_the_latest_lists_its_folder_once() {
+    let (listed, seen) = std::sync::mpsc::channel();
+    let slots = Hooked::slots(MemoryStore::new(), move |call, path| {
+        if call == Call::List {
+            listed.send(path.to_owned()).unwrap();
+        }
+        Ok(())
+    });
+    let mut game = game("1");
+    game.header.playthrough = format::PlaythroughId::random();
+    slots.save("a", game, plain().latest()).wait().unwrap();
+    assert_eq!(seen.try_iter().collect::<Vec<_>>(), ["", "backups"]);
+}

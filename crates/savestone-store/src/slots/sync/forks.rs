@@ -30,7 +30,7 @@ pub(super) fn find(
                     .saves
                     .iter()
                     .any(|(_, ours)| ours.came_from(&theirs.1));
-            // Two saves that compete for one slot are reported as a kept save or a divergence instead.
+            // Saves that compete for one slot are reported as a kept save or a divergence instead.
             let are_apart = ours.0.slot != theirs.0.slot
                 && matches!(outcome(ours), Some(InStep | Pushed | Diverged(_)));
             (are_apart && !is_one_line && !theirs.1.is_resolution()).then(|| Fork {

@@ -170,6 +170,9 @@ pub enum TooNew {
     },
 }
 
+/// The rule that every id is below the directory's next id.
+pub(crate) const UNISSUED_ID: &str = "it holds an id that was never given out";
+
 /// A failure in code that does not know which part it is working on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fault {
@@ -186,6 +189,7 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// Fails with `rule` unless it `holds`.
     pub(crate) fn unless(holds: bool, rule: &'static str) -> Result<(), Self> {
         if holds {
             Ok(())

@@ -64,7 +64,7 @@ impl Limits {
         (self.check(Limit::FileBytes, len)).map_err(|over| over.reading(&Part::File))
     }
 
-    /// For sections that are in memory already, whose size is their own bound.
+    /// No limits, for sections that are in memory already.
     pub(crate) fn none() -> Self {
         Self {
             values: savestone_serial::ValueLimits::default(),

@@ -82,7 +82,7 @@ impl Part {
         }
     }
 
-    /// Sorts as a file does. The variants cannot, since a new one has to come last among them.
+    /// The sort key for file order. `Ord` cannot be derived, since new variants are added last.
     fn position(&self) -> (u8, u32, &str, bool) {
         let stretch = match self {
             Self::File => 0,

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use bytes::Bytes;
 use twox_hash::XxHash3_64;
 
-use super::{FORMAT_VERSION, preamble::Preamble};
+use super::{FORMAT_VERSION, MARKER, preamble::Preamble};
 use crate::{
     Compression, Damage, Encryption, FormatError, Limit, Limits, Part, ReadOptions, TooNew,
     encryption::{Envelope, Protection},
@@ -13,9 +13,7 @@ use crate::{
     wire::{Layout, Packed, Reader, checksum, put_varint},
 };
 
-/// What salvage searches for after damage.
-pub(super) const MARKER: [u8; 4] = *b"\xf5SEC";
-/// The marker, the file's id and the head's checksum.
+/// What a head holds besides its descriptor: the marker, the file's id and the head's checksum.
 const HEAD_OVERHEAD: u64 = 4 + 8 + 8;
 
 /// Seeded with the version, so that salvage never takes another version's frames for ours.
@@ -36,7 +34,7 @@ pub(super) struct Descriptor {
 }
 
 impl Descriptor {
-    /// The fields that are settled before a body is encrypted.
+    /// Writes the fields that are known before the body is encrypted.
     fn write_identity(&self, out: &mut Vec<u8>) {
         let name = self.part.name();
         put_varint(out, self.part.code().into());
@@ -70,21 +68,14 @@ impl Descriptor {
         })
     }
 
+    /// The length of the whole frame: head and body.
     pub(super) fn frame_len(&self) -> u64 {
-        let name_len = self.part.name().len() as u64;
-        let varints: u64 = [
-            self.part.code().into(),
-            name_len,
-            self.raw_len,
-            self.stored_len,
-        ]
-        .map(|number| u64::from((number | 1).ilog2() / 7 + 1))
-        .iter()
-        .sum();
-        (HEAD_OVERHEAD + varints + name_len + 3 + 8).saturating_add(self.stored_len)
+        let mut written = Vec::with_capacity(64);
+        self.write(&mut written);
+        (HEAD_OVERHEAD + written.len() as u64).saturating_add(self.stored_len)
     }
 
-    /// Binds an encrypted body to its file, its name and its way of being read.
+    /// The associated data for encryption, which ties a body to its file, name and compression.
     pub(super) fn context(&self, file_id: u64) -> Vec<u8> {
         let mut context = file_context(file_id);
         self.write_identity(&mut context);
@@ -250,7 +241,7 @@ impl Frame {
         self.descriptor.protection == Protection::Plain
     }
 
-    /// Whether `options` hold what it takes to trust this frame.
+    /// Fails if `options` lack this frame's key, or refuse it for not being encrypted.
     pub(super) fn check_key(&self, options: &ReadOptions) -> Result<(), FormatError> {
         match &options.encryption {
             encryption if !self.is_plain() => self.envelope()?.key(encryption.as_ref()).map(drop),
@@ -263,8 +254,8 @@ impl Frame {
         Envelope::parse(&self.body.joined(), &self.descriptor.part)
     }
 
-    /// The body without its protection. A readable one is given even if there is no key to
-    /// authenticate it, so whoever must trust it calls `check_key` as well.
+    /// The body, decrypted and authenticated. One that is not encrypted is given even without the
+    /// key, unauthenticated, so a caller that must trust it calls `check_key` as well.
     pub(super) fn unprotect(
         &self,
         file_id: u64,
@@ -298,8 +289,8 @@ impl Frame {
             .open(&self.descriptor.part, &options.limits)
     }
 
-    /// Whether this frame is protected as the file's header is. In a file that the key opens,
-    /// a frame that it does not open was put there afterwards.
+    /// Fails unless this frame is protected as the file's header is. If the key opens the header
+    /// and not this frame, the frame was put there afterwards.
     pub(super) fn check_like_header(
         &self,
         file_is_plain: bool,

@@ -2,13 +2,13 @@
 
 use super::frame::{Frame, file_context};
 use crate::{
-    Compression, Damage, FormatError, Header, Limit, Part, ReadOptions, WriteOptions,
+    Damage, FormatError, Header, Limit, Part, ReadOptions, WriteOptions,
     encryption::{Envelope, Protection},
-    error::Fault,
     wire::{Menu, Packed, Reader, WireHeader},
 };
 
-/// A frame's context goes on with its kind, which is never zero.
+/// The menu's associated data. It differs from every frame's, which has a nonzero kind in place
+/// of the zero.
 fn menu_context(file_id: u64) -> Vec<u8> {
     let mut context = file_context(file_id);
     context.push(0);
@@ -20,9 +20,7 @@ pub(super) fn pack(
     file_id: u64,
     options: &WriteOptions,
 ) -> Result<Packed, FormatError> {
-    let encode = |fault: Fault| fault.writing(&Part::Header);
-    let menu = Packed::encode(&Menu(header.clone()), Compression::None, &options.limits)
-        .map_err(encode)?;
+    let menu = Packed::uncompressed(&Menu(header.clone()), &Part::Header, &options.limits)?;
     let sealer = options
         .encryption
         .as_ref()
@@ -37,7 +35,7 @@ pub(super) fn pack(
             None => menu.joined(),
         },
     };
-    Packed::encode(&wire, Compression::None, &options.limits).map_err(encode)
+    Packed::uncompressed(&wire, &Part::Header, &options.limits)
 }
 
 /// The header, and whether its menu stayed sealed for want of the key.

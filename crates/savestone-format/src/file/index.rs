@@ -14,6 +14,9 @@ use crate::{
     wire::{Layout, Reader, Writer},
 };
 
+/// The sections that every file has.
+pub(super) const REQUIRED: [Part; 3] = [Part::Header, Part::Objects, Part::Directory];
+
 /// The content of the index: every other section's descriptor, in file order.
 pub(super) struct Listing(pub(super) Vec<Descriptor>);
 
@@ -50,9 +53,7 @@ impl Listing {
                 .is_ok()
         };
         let valid = listed.is_sorted_by(|a, b| a.part < b.part)
-            && [Part::Header, Part::Objects, Part::Directory]
-                .into_iter()
-                .all(has)
+            && REQUIRED.into_iter().all(has)
             && !has(Part::Index);
         if !valid {
             let rule = "sections are missing, repeated or out of order";
@@ -123,21 +124,12 @@ impl SectionInfo {
     }
 }
 
-impl Index {
-    /// Reads the index from a whole file. This needs no key, and checks no section after the index.
-    pub fn read(file: &[u8], options: &ReadOptions) -> Result<Self, FormatError> {
-        let summary = Summary::read(file, options)?;
-        let bytes = &file[clamp(&summary.index_range(), file.len())];
-        summary.read_index(Bytes::copy_from_slice(bytes), options)
-    }
-
-    pub(super) fn new(
-        source: Source,
-        bytes: &Bytes,
-        options: &ReadOptions,
-    ) -> Result<Self, FormatError> {
+impl Summary {
+    /// Reads the bytes of [`index_range`](Self::index_range). This needs no key.
+    pub fn read_index(&self, bytes: Bytes, options: &ReadOptions) -> Result<Index, FormatError> {
+        let source = self.source.clone();
         let preamble = source.preamble;
-        let frame = source.frame(bytes, preamble.index(), &Part::Index, options)?;
+        let frame = source.frame(&bytes, preamble.index(), &Part::Index, options)?;
         let Listing(mut listed) = Listing::open(&frame, preamble.file_id, options)?;
         let position = listed.partition_point(|descriptor| descriptor.part < Part::Index);
         listed.insert(position, frame.descriptor);
@@ -158,7 +150,16 @@ impl Index {
         if !fits {
             return Err(Damage::Malformed("its sizes do not add up to the file's").at(&Part::Index));
         }
-        Ok(Self { source, sections })
+        Ok(Index { source, sections })
+    }
+}
+
+impl Index {
+    /// Reads the index from a whole file. This needs no key, and checks no section after the index.
+    pub fn read(file: &[u8], options: &ReadOptions) -> Result<Self, FormatError> {
+        let summary = Summary::read(file, options)?;
+        let bytes = &file[clamp(&summary.index_range(), file.len())];
+        summary.read_index(Bytes::copy_from_slice(bytes), options)
     }
 
     /// Every section, in file order. Only the 48-byte preamble before them and the spare header and

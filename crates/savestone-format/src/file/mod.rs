@@ -19,3 +19,6 @@ pub use summary::Summary;
 
 /// The version of the file format that this build writes, and the highest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
+
+/// The first bytes of every frame, by which salvage finds the frames of a damaged file.
+const MARKER: [u8; 4] = *b"\xf5SEC";

@@ -1,9 +1,9 @@
 use std::ops::Range;
 
-use super::{FORMAT_VERSION, frame::MARKER};
+use super::{FORMAT_VERSION, MARKER};
 use crate::{Damage, FormatError, Limit, Limits, Part, TooNew, wire::checksum};
 
-/// The high bit and the line ending show up a transfer in text mode.
+/// A transfer in text mode changes the high bit or the line ending, and so is detected.
 const MAGIC: [u8; 8] = *b"\x8fSAVST\r\n";
 const CHECKED_LEN: usize = 40;
 pub(super) const PREAMBLE_LEN: usize = CHECKED_LEN + 8;
@@ -23,8 +23,8 @@ fn field<const N: usize>(bytes: &[u8; PREAMBLE_LEN], offset: usize) -> [u8; N] {
     std::array::from_fn(|position| bytes[offset + position])
 }
 
-/// Whether the checksum holds with the magic put right.
-fn checks_out(bytes: &[u8; PREAMBLE_LEN]) -> bool {
+/// Whether the checksum holds, if the first bytes are taken to be the magic.
+fn checksum_holds(bytes: &[u8; PREAMBLE_LEN]) -> bool {
     let mut checked: [u8; CHECKED_LEN] = field(bytes, 0);
     checked[..MAGIC.len()].copy_from_slice(&MAGIC);
     checksum(&checked).to_le_bytes() == field(bytes, CHECKED_LEN)
@@ -41,7 +41,7 @@ fn was_a_save(file: &[u8]) -> bool {
         return matching >= 6;
     };
     // Zeros are what a file system leaves of data that it lost.
-    matching >= 6 || checks_out(preamble) || rest.starts_with(&MARKER) || *preamble == [0; _]
+    matching >= 6 || checksum_holds(preamble) || rest.starts_with(&MARKER) || *preamble == [0; _]
 }
 
 impl Preamble {
@@ -76,7 +76,7 @@ impl Preamble {
             expected: PREAMBLE_LEN as u64,
             actual: file.len() as u64,
         })?;
-        if !checks_out(bytes) {
+        if !checksum_holds(bytes) {
             return Err(Damage::Checksum.at(&Part::Preamble));
         }
         let version = u32::from_le_bytes(field(bytes, 8));
@@ -140,7 +140,7 @@ impl Preamble {
         self.thumbnail().end..self.thumbnail().end + u64::from(self.index_len)
     }
 
-    /// The header and the index again.
+    /// The length of the spare copies of the header and the index, which end the file.
     pub(super) fn spares_len(&self) -> u64 {
         u64::from(self.header_len) + u64::from(self.index_len)
     }

@@ -9,18 +9,18 @@ use bytes::Bytes;
 use super::{
     frame::{Frame, check_sizes},
     header,
-    index::Listing,
+    index::{Listing, REQUIRED},
     preamble::{PREAMBLE_LEN, Preamble},
     scan::{Found, scan},
 };
 use crate::{
     Damage, Directory, FormatError, IdList, Limits, Lineage, Objects, Part, PersistentId,
-    ReadOptions, Record, Region, RegionName, SaveGame, Section, Versions, model::overlapping,
-    wire::Packed,
+    ReadOptions, Record, Region, RegionName, SaveGame, Section, Versions, error::UNISSUED_ID,
+    model::overlapping, wire::Packed,
 };
 
 /// When the directory is lost, so is the next id. Surviving values may refer to lost entities with
-/// higher ids than any survivor, and this gap keeps new entities from answering to those.
+/// higher ids than any survivor, so new ids start this far above the highest that survives.
 const ID_GAP: u64 = 1 << 32;
 
 /// What [`salvage`] rescued, and what it could not.
@@ -157,7 +157,7 @@ struct Rescue<'a> {
 }
 
 impl Rescue<'_> {
-    /// Keeps this file's intact frames, and gives the gaps between them.
+    /// Keeps the intact frames that have this file's id, and gives the gaps between them.
     fn gather(&mut self, found: Vec<Found>, len: u64, has_preamble: bool) -> Vec<Range<u64>> {
         let mut gaps = Vec::new();
         let mut end = if has_preamble { PREAMBLE_LEN as u64 } else { 0 };
@@ -208,7 +208,8 @@ impl Rescue<'_> {
         Ok(())
     }
 
-    /// Notes the sections that left no trace, and says whether there was an index to tell.
+    /// Notes as lost the sections that the index lists and the scan did not find. Returns whether
+    /// an index survived.
     fn compare_with_index(&mut self) -> Result<bool, FormatError> {
         let listing = match self.frames.remove(&Part::Index) {
             Some(frame) => self.tolerate(Listing::open(&frame, self.file_id, self.options))?,
@@ -224,7 +225,7 @@ impl Rescue<'_> {
                 });
                 listed.iter().map(|listed| listed.part.clone()).collect()
             }
-            None => vec![Part::Header, Part::Objects, Part::Directory],
+            None => REQUIRED.to_vec(),
         };
         for part in expected
             .into_iter()
@@ -301,7 +302,7 @@ struct Survey {
 }
 
 impl Survey {
-    /// Opening each section also proves that the rescued game will load.
+    /// Opens a section and notes its types and ids. That also proves that it will load.
     fn open(&mut self, part: &Part, packed: &Packed, limits: &Limits) -> Result<(), FormatError> {
         match part {
             Part::Static(_) => self.note_record(&packed.open(part, limits)?),
@@ -319,9 +320,7 @@ impl Survey {
                     .as_ref()
                     .map_or(u64::MAX, |it| it.next_id.get());
                 if region.members.last().is_some_and(|id| id.get() >= next_id) {
-                    return Err(
-                        Damage::Malformed("it holds an id that was never given out").at(part)
-                    );
+                    return Err(Damage::Malformed(UNISSUED_ID).at(part));
                 }
                 region
                     .data
@@ -348,7 +347,7 @@ impl Survey {
         *highest = version.max(*highest);
     }
 
-    /// A directory that lists no lost region and no entity twice, unless the saved one will do.
+    /// A directory that lists no lost region and no entity twice, or `None` if the saved one is so.
     fn mended_directory(self, lost: &mut BTreeMap<Part, Damage>) -> Option<Directory> {
         let Some(mut directory) = self.directory else {
             let highest = self.highest_id.map_or(0, PersistentId::get);

@@ -5,7 +5,8 @@ use std::ops::Range;
 use bytes::Bytes;
 use memchr::memmem::Finder;
 
-use super::frame::{Frame, Head, MARKER};
+use super::MARKER;
+use super::frame::{Frame, Head};
 use crate::{Limits, Part};
 
 /// An intact head, and its frame if the body is intact too.
@@ -19,8 +20,8 @@ pub(super) struct Found {
 /// Every intact head in `file`, except those inside an intact frame.
 pub(super) fn scan<'a>(file: &'a Bytes, limits: &'a Limits) -> impl Iterator<Item = Found> + 'a {
     let finder = Finder::new(&MARKER);
-    // A damaged body is searched too, since bytes may have dropped out of it. Heads can be made
-    // to overlap, so the bytes that are hashed in vain are bounded.
+    // A damaged body is searched for markers too, since bytes may have dropped out of it. A crafted
+    // file could have many overlapping frames, so this bounds the bytes hashed for bodies that fail.
     let mut budget = (file.len() as u64).saturating_mul(4);
     // The longest head, so that a false marker costs no more than a true one.
     let max_head = limits

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::{Index, frame::Frame, header, preamble::Preamble};
+use super::{frame::Frame, header, preamble::Preamble};
 use crate::{Damage, FormatError, Header, Limits, Part, ReadOptions, Thumbnail};
 
 /// What the start of a file says: enough for a load menu, and for finding the other parts.
@@ -44,11 +44,12 @@ pub struct Summary {
     pub(super) source: Source,
 }
 
-/// What the start of a file settles for the rest of it.
+/// What the preamble and the header say about a file, against which its other frames are checked.
 #[derive(Clone, Debug)]
 pub(super) struct Source {
     pub(super) preamble: Preamble,
     is_plain: bool,
+    /// Whether the options had the header's key.
     pub(super) key: Result<(), FormatError>,
 }
 
@@ -67,7 +68,7 @@ impl Source {
     }
 }
 
-/// What there is of `range`.
+/// The part of `range` that lies within `len` bytes.
 pub(super) fn clamp(range: &Range<u64>, len: usize) -> Range<usize> {
     let clamp = |offset: u64| offset.min(len as u64) as usize;
     clamp(range.start)..clamp(range.end)
@@ -164,10 +165,5 @@ impl Summary {
     /// Where the list of sections is.
     pub fn index_range(&self) -> Range<u64> {
         self.source.preamble.index()
-    }
-
-    /// Reads the bytes of [`index_range`](Self::index_range). This needs no key.
-    pub fn read_index(&self, bytes: Bytes, options: &ReadOptions) -> Result<Index, FormatError> {
-        Index::new(self.source.clone(), &bytes, options)
     }
 }

@@ -5,8 +5,8 @@ use super::{
     preamble::{PREAMBLE_LEN, Preamble},
 };
 use crate::{
-    Compression, ContributorRecord, FormatError, History, Limit, Part, SaveGame, Section,
-    SectionContent, UnknownSection, WriteOptions,
+    ContributorRecord, FormatError, History, Limit, Part, SaveGame, Section, SectionContent,
+    UnknownSection, WriteOptions,
     encryption::{Protection, secure_random},
     error::Fault,
     wire::{Packed, map_in_parallel},
@@ -15,7 +15,9 @@ use crate::{
 /// Something that becomes a section.
 trait Pack: Sync {
     /// Roughly how many bytes packing has to work through.
-    fn work(&self) -> usize;
+    fn work(&self) -> usize {
+        0
+    }
 
     fn to_packed(&self, part: &Part, options: &WriteOptions) -> Result<Packed, FormatError>;
 }
@@ -41,20 +43,13 @@ impl Pack for ContributorRecord {
 }
 
 impl Pack for History {
-    fn work(&self) -> usize {
-        0
-    }
-
-    fn to_packed(&self, _: &Part, options: &WriteOptions) -> Result<Packed, FormatError> {
-        self.pack(&options.limits)
+    /// It is never compressed, so that a build which carries it writes the same bytes as this one.
+    fn to_packed(&self, part: &Part, options: &WriteOptions) -> Result<Packed, FormatError> {
+        Packed::uncompressed(self, part, &options.limits)
     }
 }
 
 impl Pack for UnknownSection {
-    fn work(&self) -> usize {
-        0
-    }
-
     fn to_packed(&self, part: &Part, _: &WriteOptions) -> Result<Packed, FormatError> {
         Fault::unless(
             self.kind > Part::LAST_KNOWN_CODE,
@@ -164,8 +159,7 @@ pub(super) fn assemble(
             .collect(),
     );
     check_sizes(listing.0.iter(), limits)?;
-    let index = Packed::encode(&listing, Compression::None, limits)
-        .map_err(|fault| fault.writing(&Part::Index))?;
+    let index = Packed::uncompressed(&listing, &Part::Index, limits)?;
     let file_id = file_id.unwrap_or(index.checksum);
     let mut index = Frame::new(Part::Index, index);
     if let Some(encryption) = &options.encryption {

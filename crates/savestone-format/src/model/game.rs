@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use crate::{
     ContributorRecord, Damage, Directory, FormatError, Header, History, IdList, Limits, Objects,
-    Part, Record, Region, RegionName, Section, Thumbnail,
+    Part, Record, Region, RegionName, Section, Thumbnail, error::UNISSUED_ID,
 };
 
 /// Everything that one save file holds. The default is an empty game.
@@ -39,6 +39,11 @@ pub struct SaveGame {
 }
 
 impl SaveGame {
+    /// Its history, which is known in part even if its section is missing or stale.
+    pub fn history(&self) -> History {
+        History::of(&self.header, self.stored_history.as_ref())
+    }
+
     /// Opens every section, one at a time, and checks that the regions agree with the directory.
     ///
     /// [`from_bytes`](Self::from_bytes) proves that the bytes are the ones that were written. This
@@ -56,8 +61,7 @@ impl SaveGame {
         }
         for (name, section) in &self.regions {
             if section.open(limits)?.members.last() >= Some(directory.next_id) {
-                let damage = Damage::Malformed("it holds an id that was never given out");
-                return Err(damage.at(&Part::Region(name.clone())));
+                return Err(Damage::Malformed(UNISSUED_ID).at(&Part::Region(name.clone())));
             }
         }
         if !overlapping(&directory.members).is_empty() {

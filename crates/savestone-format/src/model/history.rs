@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::stamps::random_u64;
 use crate::{
-    Compression, FormatError, Header, Limits, Part, PlaythroughId, SaveGame, Timestamp,
+    FormatError, Header, Limits, Part, PlaythroughId, Timestamp,
     wire::{Packed, Reader, checksum},
 };
 
@@ -32,7 +32,8 @@ const MAX_RUNS: usize = 256;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct History {
-    /// With `saved_at`, the save that this describes. An older build carries it into other saves.
+    /// With `saved_at`, names the save that this describes. An older build copies the section into
+    /// later saves unchanged, and a header that differs from these two shows that.
     pub(crate) playthrough: PlaythroughId,
     pub(crate) saved_at: Timestamp,
     pub(crate) order: u64,
@@ -51,12 +52,13 @@ pub(crate) struct HistoryRun {
     pub(crate) id: u64,
     /// How many saves lead up to the last of them, itself included.
     pub(crate) depth: u64,
-    /// That of the last of them.
+    /// The play time of the last of them.
     pub(crate) play_time: Duration,
 }
 
 impl History {
-    /// Comparing two histories takes the product of their lengths. Only a union gets near this.
+    /// Bounds the time to compare two histories, which is the product of their lengths. Only a
+    /// [`union`](Self::union) gets near it.
     pub(crate) const MAX_STORED_RUNS: u64 = 4096;
 
     /// The history of the save that has this header, and holds the section `stored`.
@@ -187,7 +189,7 @@ impl History {
     /// # Errors
     /// If it is larger than a section may be.
     pub fn to_bytes(&self) -> Result<Bytes, FormatError> {
-        Ok(self.pack(&Limits::default())?.joined())
+        Ok(Packed::uncompressed(self, &Part::History, &Limits::default())?.joined())
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
@@ -196,12 +198,6 @@ impl History {
     /// [`FormatError::Damaged`] for any other bytes.
     pub fn from_bytes(bytes: &Bytes) -> Result<Self, FormatError> {
         Reader::whole(bytes, &Limits::default()).map_err(|fault| fault.reading(&Part::History))
-    }
-
-    /// It is never compressed, so that a build which carries it writes the same bytes as this one.
-    pub(crate) fn pack(&self, limits: &Limits) -> Result<Packed, FormatError> {
-        Packed::encode(self, Compression::None, limits)
-            .map_err(|fault| fault.writing(&Part::History))
     }
 
     fn depth(&self) -> u64 {
@@ -223,14 +219,14 @@ impl History {
             }
             self.runs.truncate(MAX_RUNS);
         }
-        // A file may hold any time, and must leave room for later saves.
+        // A file may hold any time. The cap leaves room for higher orders.
         let order = header.saved_at.unix_millis().min(u64::MAX / 2);
         self.with_order(order).describing(header)
     }
 }
 
-/// A save with no history of its own is a run by itself. Its header names it, but for the lineage,
-/// which changes as it moves between slots.
+/// The run id of a save that stores no history of its own. It leaves out the lineage, which
+/// changes when the save moves to another slot.
 fn id_of(header: &Header) -> u64 {
     let parts: [&[u8]; 3] = [
         &header.playthrough.get().to_le_bytes(),
@@ -238,13 +234,6 @@ fn id_of(header: &Header) -> u64 {
         &header.play_time.as_nanos().to_le_bytes(),
     ];
     checksum(&parts.concat())
-}
-
-impl SaveGame {
-    /// Its history, which is known in part even if its section is missing or stale.
-    pub fn history(&self) -> History {
-        History::of(&self.header, self.stored_history.as_ref())
-    }
 }
 
 /// Where a running game stands in its history. The default is a game that came from no save.

@@ -78,7 +78,7 @@ impl Inner {
         }
     }
 
-    /// Counts in the stretch that starts at `offset`.
+    /// Adds the stretch that starts at `offset` to the totals and the marks.
     #[inline]
     fn note(&mut self, offset: usize, step: u64, count: u64) {
         if self.stretches > 0 && self.stretches.is_multiple_of(MARK_EVERY) {
@@ -177,12 +177,12 @@ impl IdList {
         })
     }
 
-    /// Takes time by stretches rather than by ids.
+    /// Its time depends on the number of stretches, and not of ids.
     fn is_subset(&self, of: &Self) -> bool {
         if self.0.last > of.0.last {
             return false;
         }
-        // Without gaps from the first id on, the bounds decide.
+        // If `of` has no gaps, comparing the first and last ids is enough.
         let first = |list: &Self| list.iter().next().map_or(u64::MAX, PersistentId::get);
         if self.is_empty() || of.0.last - (first(of) - 1) == of.len() as u64 {
             return first(self) >= first(of);

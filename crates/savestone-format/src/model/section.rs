@@ -81,7 +81,10 @@ impl<T> Section<T> {
 
     /// The size in a file, if the section is packed.
     pub fn packed_len(&self) -> Option<u64> {
-        self.packed().map(|packed| packed.stored_len)
+        match &*self.lock() {
+            State::Value(_) => None,
+            State::Packed(_, packed) => Some(packed.stored_len),
+        }
     }
 
     /// Whether the two are clones of one section.
@@ -91,13 +94,6 @@ impl<T> Section<T> {
 
     pub(crate) fn from_packed(part: Part, packed: Packed) -> Self {
         Self(Arc::new(Mutex::new(State::Packed(part, packed))))
-    }
-
-    pub(crate) fn packed(&self) -> Option<Packed> {
-        match &*self.lock() {
-            State::Value(_) => None,
-            State::Packed(_, packed) => Some(packed.clone()),
-        }
     }
 
     /// The lock is never held across work, so the game's thread never waits for a packing one.
@@ -128,7 +124,7 @@ impl<T: SectionContent> Section<T> {
         if let State::Value(value) = self.state() {
             let part = value.part();
             let packed = Packed::new(&*value, &part, options)?;
-            self.settle(part, packed.compacted());
+            self.set_packed(part, packed.compacted());
         }
         Ok(())
     }
@@ -141,7 +137,7 @@ impl<T: SectionContent> Section<T> {
         match self.state() {
             State::Value(value) => {
                 let packed = Packed::new(&*value, part, options)?;
-                self.settle(part.clone(), packed.clone());
+                self.set_packed(part.clone(), packed.clone());
                 Ok(packed)
             }
             State::Packed(_, packed) => Ok(packed),
@@ -156,8 +152,9 @@ impl<T: SectionContent> Section<T> {
         }
     }
 
-    /// Callers still hold the value, so it is freed outside the lock.
-    fn settle(&self, part: Part, packed: Packed) {
+    /// Replaces the value with its packed form. Callers still hold the value, so it is freed outside
+    /// the lock.
+    fn set_packed(&self, part: Part, packed: Packed) {
         *self.lock() = State::Packed(part, packed);
     }
 }

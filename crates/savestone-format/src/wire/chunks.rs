@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use super::{packed::PARALLEL_FROM, put_varint, take_varint};
 use crate::error::Fault;
 
-/// Four times LZ4's window, so that little is lost at the seams, and small enough to stay in cache.
+/// Four times LZ4's window, so that little is lost between chunks, and small enough to stay in cache.
 const CHUNK_LEN: usize = 256 << 10;
 /// No LZ4 block expands by more, so a claim beyond this is refused before it is allocated.
 const MAX_RATIO: usize = 255;
 
 const BROKEN: Fault = Fault::Broken("its compressed data is not valid");
 
-/// Chunks never span pieces, so nothing is gathered first.
+/// A chunk never spans two pieces, so the pieces need not be joined first.
 pub(super) fn compress(pieces: &[Bytes], raw_len: u64) -> Vec<Bytes> {
     let chunks: Vec<&[u8]> = pieces
         .iter()

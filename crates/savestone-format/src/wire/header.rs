@@ -6,8 +6,8 @@ use crate::{
     model::Run,
 };
 
-/// The header as stored. What guards need is always readable; the rest is nested as bytes, so that
-/// it can be encrypted.
+/// The header as stored. What the too-new guard and sync need is always readable. The rest, the
+/// [`Menu`], is nested as bytes, so that it can be encrypted.
 pub(crate) struct WireHeader {
     /// The fields of the menu are not written from here, and are read as their defaults.
     pub(crate) guard: Header,
@@ -42,7 +42,7 @@ impl Layout for WireHeader {
             versions,
             ..
         } = &self.guard;
-        // Every kind that this build writes is known to all, or skippable.
+        // The section kinds that a reader must know. Ours are all known to every build, or skippable.
         out.list(&[], number)?;
         out.number(versions.data);
         out.map(&versions.types, String::as_str, number)?;
@@ -67,7 +67,7 @@ impl Layout for WireHeader {
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
-        // Before all else, since a build that needs another kind may have changed what follows.
+        // This comes first, since a build that needs a new kind may have changed the layout after it.
         let mut needed = input.list(Reader::number)?.into_iter();
         if let Some(kind) = needed.find(|&kind| kind > Part::LAST_KNOWN_CODE) {
             return Err(Fault::Needs { kind });

@@ -57,7 +57,16 @@ impl Packed {
             .map_err(|fault| fault.writing(part))
     }
 
-    pub(crate) fn encode(
+    /// Packs `value` without compression, whatever the options say.
+    pub(crate) fn uncompressed(
+        value: &impl Layout,
+        part: &Part,
+        limits: &Limits,
+    ) -> Result<Self, FormatError> {
+        Self::encode(value, Compression::None, limits).map_err(|fault| fault.writing(part))
+    }
+
+    fn encode(
         value: &impl Layout,
         compression: Compression,
         limits: &Limits,
@@ -101,7 +110,7 @@ impl Packed {
         }
     }
 
-    /// The same body in a buffer of its own, which keeps no other alive.
+    /// The same body in a buffer of its own, so that the buffers which it shared can be freed.
     pub(crate) fn compacted(self) -> Self {
         Self {
             pieces: Arc::new([self.pieces.concat().into()]),

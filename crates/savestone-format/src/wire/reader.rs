@@ -31,8 +31,8 @@ pub(crate) fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
     None
 }
 
-/// Reads a section's content. Nothing is allocated on the word of a count: collections grow as
-/// their entries turn out to be there.
+/// Reads a section's content. A stored count is not trusted for an allocation: collections grow as
+/// their entries are read.
 pub(crate) struct Reader<'a> {
     pub(crate) limits: &'a Limits,
     source: &'a Bytes,

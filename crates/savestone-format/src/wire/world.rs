@@ -5,7 +5,7 @@ use savestone_serial::{PersistentId, SaveKey};
 use super::{Layout, Reader, Writer};
 use crate::{
     Block, Directory, Encoding, IdList, Limit, Limits, PlacedActor, Record, Region, RegionName,
-    error::Fault,
+    error::{Fault, UNISSUED_ID},
 };
 
 fn total_len<'a>(lists: impl Iterator<Item = &'a IdList>) -> u64 {
@@ -18,10 +18,7 @@ impl Directory {
         let mut ids = (self.members.values().filter_map(IdList::last))
             .chain(self.tombstones.last().copied())
             .chain(self.placed.values().map(|placed| placed.id));
-        Fault::unless(
-            ids.all(|id| id < self.next_id),
-            "it holds an id that was never given out",
-        )
+        Fault::unless(ids.all(|id| id < self.next_id), UNISSUED_ID)
     }
 }
 
@@ -33,7 +30,7 @@ impl Layout for Directory {
             out.number(placed.id.get());
             out.name(placed.home.as_str())
         })?;
-        // Not an id list: these are read into a set, so each must cost the file a byte.
+        // These are read into a set. As an `IdList`, a few bytes could stand for millions of them.
         let mut previous = 0;
         out.list(&self.tombstones, |out, id| {
             out.number(id.get() - previous);

@@ -4,8 +4,8 @@ use bytes::Bytes;
 
 use crate::{IdList, Limit, Limits, error::Fault};
 
-/// A payload this long is compressed from where it lies. Shorter ones are gathered, since they
-/// compress better together.
+/// A payload this long is compressed in place, without a copy. Shorter ones are copied together,
+/// since they compress better that way.
 const SHARE_FROM: usize = 16 << 10;
 
 pub(crate) fn put_varint(out: &mut Vec<u8>, mut number: u64) {

@@ -1,14 +1,13 @@
-//! Calling the game's code, and keeping what it says.
+//! Which piece of the game's code was called, and what it said.
 
 use std::{
     error::Error,
     fmt::{self, Write},
-    panic::{AssertUnwindSafe, catch_unwind},
 };
 
 use crate::{
-    BoxError, ErrorKind, Exposure, MissingState, PayloadError,
-    phrases::{Printable, Start},
+    BoxError, Exposure, MissingState, PayloadError,
+    display::{Printable, UpgradeSource},
 };
 
 /// A piece of the game's code that this crate calls.
@@ -31,40 +30,13 @@ pub enum Callback {
     Reset,
 }
 
-impl Callback {
-    /// Runs the game's code, and turns its error or panic into ours.
-    pub(crate) fn run<T>(
-        self,
-        exposure: Exposure,
-        code: impl FnOnce() -> Result<T, BoxError>,
-    ) -> Result<T, ErrorKind> {
-        // The caller learns of the panic, and so knows that the contributor may be half changed.
-        match catch_unwind(AssertUnwindSafe(code)) {
-            Ok(Ok(value)) => Ok(value),
-            Ok(Err(error)) => Err(ErrorKind::Failed {
-                callback: self,
-                cause: Cause::new(error, exposure),
-            }),
-            Err(panic) => {
-                let formatted = panic.downcast_ref::<String>().map(String::as_str);
-                let text = formatted.or_else(|| panic.downcast_ref::<&str>().copied());
-                let cause = Cause::new(text.unwrap_or("no message").into(), exposure);
-                Err(ErrorKind::Panicked {
-                    callback: self,
-                    cause,
-                })
-            }
-        }
-    }
-}
-
 impl fmt::Display for Callback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Create => "creation",
             Self::Readiness => "the readiness check",
             Self::Capture => "capture",
-            Self::Upgrade(from) => return write!(f, "the upgrade from {}", Start(*from)),
+            Self::Upgrade(from) => return write!(f, "the upgrade from {}", UpgradeSource(*from)),
             Self::Validate => "validation",
             Self::Restore => "restore",
             Self::Reset => "reset",

@@ -24,7 +24,7 @@ impl Contributors {
         self.refresh()?;
         self.instances
             .iter()
-            .try_for_each(|instance| ask(instance, state))
+            .try_for_each(|instance| check_ready(instance, state))
     }
 
     /// Captures every contributor in id order, once all are ready.
@@ -58,7 +58,7 @@ impl Contributors {
         let same_id = |a: &Instance, b: &Instance| a.descriptor.id == b.descriptor.id;
         for instances in self.instances.chunk_by_mut(same_id) {
             match instances {
-                [instance] => match ask(instance, state) {
+                [instance] => match check_ready(instance, state) {
                     Ok(()) => ready.push(instance),
                     Err(error) if error.is_not_ready() => return Err(error),
                     Err(error) => captured.failures.push(error),
@@ -77,9 +77,9 @@ impl Contributors {
     }
 }
 
-fn ask(instance: &Instance, state: &dyn GameState) -> Result<(), ContributorError> {
-    let ask = || Ok(instance.contributor.readiness(&Context::reading(state)));
-    let kind = match Callback::Readiness.run(instance.descriptor.exposure, ask) {
+fn check_ready(instance: &Instance, state: &dyn GameState) -> Result<(), ContributorError> {
+    let readiness = || Ok(instance.contributor.readiness(&Context::reading(state)));
+    let kind = match Callback::Readiness.run(instance.descriptor.exposure, readiness) {
         Ok(Readiness::Ready) => return Ok(()),
         Ok(Readiness::NotReady(reason)) => ErrorKind::NotReady { reason },
         Err(kind) => kind,

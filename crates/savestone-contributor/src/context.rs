@@ -61,7 +61,7 @@ impl<'a> Context<'a> {
     /// The game's value of type `T`, to change.
     pub fn get_mut<T: Any>(&mut self) -> Result<&mut T, MissingState> {
         match &mut self.access {
-            // A reading context is only ever lent out shared.
+            // Unreachable: a callback gets a reading context only by shared reference.
             Access::Read(_) => Err(state::missing::<T>()),
             Access::Write(game) => state::look_up_mut(&mut **game),
         }

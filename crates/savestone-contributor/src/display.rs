@@ -1,4 +1,4 @@
-//! The pieces that errors and warnings share.
+//! The formatting that errors and warnings share.
 
 use std::fmt::{self, Write};
 
@@ -28,10 +28,10 @@ impl fmt::Display for Printable<'_> {
     }
 }
 
-/// Where an upgrade step starts.
-pub(crate) struct Start(pub(crate) Option<u32>);
+/// Shows what an upgrade step starts from: a schema, or no record.
+pub(crate) struct UpgradeSource(pub(crate) Option<u32>);
 
-impl fmt::Display for Start {
+impl fmt::Display for UpgradeSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             Some(schema) => write!(f, "schema {schema}"),

@@ -1,12 +1,13 @@
-use std::{error::Error, fmt};
-
-use crate::{
-    Callback, Cause, Descriptor,
-    phrases::{Printable, Start, write_subject},
+use std::{
+    error::Error,
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
 };
 
-/// Any error of a callback. `?` converts to it, and so does `"text".into()`.
-pub type BoxError = Box<dyn Error + Send + Sync>;
+use crate::{
+    BoxError, Callback, Cause, Descriptor, Exposure,
+    display::{Printable, UpgradeSource, write_subject},
+};
 
 /// What went wrong, and with which contributor. `Display` is complete: it includes the causes.
 #[derive(Debug)]
@@ -44,7 +45,7 @@ pub enum ErrorKind {
     #[error("its schema version is 0; versions start at 1")]
     ZeroSchema,
     /// Two upgrade steps start at one place.
-    #[error("it has two upgrade steps from {}; remove one", Start(*from))]
+    #[error("it has two upgrade steps from {}; remove one", UpgradeSource(*from))]
     #[non_exhaustive]
     DuplicateUpgrade {
         /// The schema that both start from, or `None` for no record.
@@ -152,6 +153,28 @@ impl Error for ContributorError {
             ErrorKind::Failed { cause, .. } if !cause.is_withheld() => Some(cause.reveal()),
             _ => None,
         }
+    }
+}
+
+impl Callback {
+    /// Runs the game's code, and turns its error or panic into an [`ErrorKind`].
+    pub(crate) fn run<T>(
+        self,
+        exposure: Exposure,
+        code: impl FnOnce() -> Result<T, BoxError>,
+    ) -> Result<T, ErrorKind> {
+        let callback = self;
+        // The caller learns of the panic, and so knows that the contributor may be half changed.
+        let result = catch_unwind(AssertUnwindSafe(code)).map_err(|panic| {
+            let formatted = panic.downcast_ref::<String>().map(String::as_str);
+            let text = formatted.or_else(|| panic.downcast_ref::<&str>().copied());
+            let cause = Cause::new(text.unwrap_or("no message").into(), exposure);
+            ErrorKind::Panicked { callback, cause }
+        })?;
+        result.map_err(|error| {
+            let cause = Cause::new(error, exposure);
+            ErrorKind::Failed { callback, cause }
+        })
     }
 }
 

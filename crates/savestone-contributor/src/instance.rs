@@ -16,7 +16,8 @@ pub(crate) struct Origin {
 
 /// One game's contributor, with what it said about itself when it joined.
 pub(crate) struct Instance {
-    /// Unique in the process, so that a plan only reaches the instance that validated it.
+    /// A serial number, unique in the process, so that a plan only reaches the instance that
+    /// validated it.
     pub(crate) serial: usize,
     pub(crate) origin: Option<Origin>,
     pub(crate) descriptor: Descriptor,

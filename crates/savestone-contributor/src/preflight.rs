@@ -1,8 +1,8 @@
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use crate::{
-    Callback, Context, ContributorError, Contributors, ErrorKind, Exposure, GameState, Record,
-    Requirement, Warning, WarningKind, instance::Instance, restore::Task,
+    Callback, Context, ContributorError, Contributors, ErrorKind, Exposure, GameState, Plan,
+    Record, Requirement, Upgraded, instance::Instance, plan::Task,
 };
 
 /// How [`Contributors::preflight`] treats a save. The default is strict, and covers everyone.
@@ -36,93 +36,6 @@ impl PreflightOptions {
     }
 }
 
-/// A record that upgrade steps brought to the current schema.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Upgraded {
-    /// The contributor's id.
-    pub id: String,
-    /// The record's schema, or `None` if the save had no record.
-    pub from: Option<u32>,
-    /// The current schema.
-    pub to: u32,
-}
-
-/// A load that passed preflight, for [`Contributors::restore`]. Dropping it cancels the load.
-#[derive(Default)]
-#[must_use = "nothing is restored until the plan is given to `restore`"]
-pub struct Plan {
-    /// Unknown Optional records, and what validation warned about.
-    pub warnings: Vec<Warning>,
-    /// The records of contributors that the game lacks, unchanged and in id order. Put them in the
-    /// next save, so that a mod can come back.
-    pub carried: Vec<Record>,
-    /// What a best-effort preflight left out, in id order. Empty otherwise.
-    pub skipped: Vec<ContributorError>,
-    /// The records that were upgraded, in id order.
-    pub upgraded: Vec<Upgraded>,
-    pub(crate) tasks: Vec<Task>,
-    pub(crate) best_effort: bool,
-}
-
-impl Plan {
-    /// Whether every phase that has work was run.
-    pub fn is_finished(&self) -> bool {
-        self.tasks.is_empty()
-    }
-
-    /// The validated records that are still to be restored, each of its current schema.
-    pub fn records(&self) -> impl Iterator<Item = Record> {
-        let record = |task: &Task| Some(Record::new(&task.descriptor, task.payload.clone()?));
-        self.tasks.iter().filter_map(record)
-    }
-
-    /// Fails a strict preflight, and is noted by a best-effort one.
-    fn refuse(&mut self, error: ContributorError) -> Result<(), ContributorError> {
-        if !self.best_effort {
-            return Err(error);
-        }
-        tracing::warn!("skipped {error}");
-        self.skipped.push(error);
-        Ok(())
-    }
-
-    fn set_aside(&mut self, record: Record) -> Result<(), ContributorError> {
-        let Record { id, provider, .. } = &record;
-        match record.requirement {
-            Requirement::Required => {
-                self.refuse(ContributorError::new(
-                    id,
-                    provider,
-                    ErrorKind::UnknownRequiredRecord,
-                ))?;
-            }
-            Requirement::Optional => {
-                self.warnings.push(Warning::logged(
-                    id,
-                    provider,
-                    WarningKind::UnknownOptionalRecord,
-                ));
-            }
-        }
-        self.carried.push(record);
-        Ok(())
-    }
-}
-
-impl fmt::Debug for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let waiting: Vec<_> = self.tasks.iter().map(|task| &task.descriptor.id).collect();
-        f.debug_struct("Plan")
-            .field("waiting", &waiting)
-            .field("warnings", &self.warnings)
-            .field("carried", &self.carried)
-            .field("skipped", &self.skipped)
-            .field("upgraded", &self.upgraded)
-            .finish()
-    }
-}
-
 impl Contributors {
     /// Decides whether these records can be loaded, and changes nothing.
     ///
@@ -148,14 +61,14 @@ impl Contributors {
         let mut records: Vec<_> = records.into_iter().collect();
         records.sort_by(|a, b| a.id.cmp(&b.id));
         for record in records {
-            match self.place_of(&record.id) {
+            match self.index_of(&record.id) {
                 Some(_) => known.entry(record.id.clone()).or_default().push(record),
-                None => plan.set_aside(record)?,
+                None => plan.carry(record)?,
             }
         }
 
         let mut matched = Vec::new();
-        for (place, instance) in self.instances.iter().enumerate() {
+        for (index, instance) in self.instances.iter().enumerate() {
             let records = known.remove(&instance.descriptor.id).unwrap_or_default();
             if records.is_empty() && options.partial {
                 continue;
@@ -173,12 +86,12 @@ impl Contributors {
                 Ok(payload) => task.payload = payload,
                 Err(kind) => plan.refuse(ContributorError::of(&instance.descriptor, kind))?,
             }
-            matched.push((place, saved, task));
+            matched.push((index, saved, task));
         }
 
-        for (place, saved, mut task) in matched {
+        for (index, saved, mut task) in matched {
             if let Some(payload) = task.payload.take() {
-                let validated = self.instances[place].call(
+                let validated = self.instances[index].call(
                     Callback::Validate,
                     task.descriptor.exposure,
                     Context::reading(state).with_best_effort(options.best_effort),

@@ -1,32 +1,7 @@
-use std::cmp::Ordering;
-
 use crate::{
-    Callback, Context, ContributorError, Contributors, Descriptor, ErrorKind, GameState, Phase,
-    Plan, Warning, instance::Instance,
+    Callback, Context, ContributorError, Contributors, ErrorKind, GameState, Phase, Plan, Warning,
+    plan::Task,
 };
-
-/// One contributor's part in a load: a payload to restore, or else a reset.
-pub(crate) struct Task {
-    serial: usize,
-    pub(crate) descriptor: Descriptor,
-    pub(crate) payload: Option<Vec<u8>>,
-}
-
-impl Task {
-    pub(crate) fn reset(instance: &Instance) -> Self {
-        Self {
-            serial: instance.serial,
-            descriptor: instance.descriptor.clone(),
-            payload: None,
-        }
-    }
-
-    pub(crate) fn order(&self, other: &Self) -> Ordering {
-        self.descriptor
-            .restore_order()
-            .cmp(&other.descriptor.restore_order())
-    }
-}
 
 /// What happened in a restore phase or a reset. A failure does not stop the other contributors.
 #[derive(Debug, Default)]
@@ -52,7 +27,7 @@ impl Contributors {
         phase: Phase,
         state: &mut dyn GameState,
     ) -> RestoreOutcome {
-        // A factory that came after preflight has no part in this load, even if it is broken.
+        // The error is ignored: a factory registered after preflight has no part in this load.
         self.follow_registry();
         let mut outcome = RestoreOutcome::default();
         for task in plan

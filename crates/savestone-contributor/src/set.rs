@@ -72,8 +72,8 @@ impl Contributors {
     pub fn add<C: Contributor>(&mut self, contributor: C) -> Result<(), ContributorError> {
         self.follow_registry();
         let instance = Instance::new(type_name::<C>(), None, || Box::new(contributor))?;
-        if let Some(place) = self.place_of(&instance.descriptor.id) {
-            return Err(duplicate(&self.instances[place], &instance));
+        if let Some(index) = self.index_of(&instance.descriptor.id) {
+            return Err(duplicate(&self.instances[index], &instance));
         }
         self.insert(instance);
         Ok(())
@@ -95,8 +95,8 @@ impl Contributors {
     /// This game's instance with this id, if there is one and it is a `C`.
     pub fn get_mut<C: Contributor>(&mut self, id: &str) -> Option<&mut C> {
         self.follow_registry();
-        let place = self.place_of(id)?;
-        let contributor: &mut dyn Any = self.instances[place].contributor.as_mut();
+        let index = self.index_of(id)?;
+        let contributor: &mut dyn Any = self.instances[index].contributor.as_mut();
         contributor.downcast_mut()
     }
 
@@ -123,13 +123,13 @@ impl Contributors {
         }
     }
 
-    pub(crate) fn place_of(&self, id: &str) -> Option<usize> {
+    pub(crate) fn index_of(&self, id: &str) -> Option<usize> {
         self.instances
             .binary_search_by(|instance| instance.descriptor.id.as_str().cmp(id))
             .ok()
     }
 
-    /// Catches up with the registry, and fails unless the set is whole and its ids are unique.
+    /// Catches up with the registry, and fails if a factory failed or two contributors share an id.
     pub(crate) fn refresh(&mut self) -> Result<(), ContributorError> {
         if let Some(error) = self.follow_registry() {
             return Err(error);
@@ -141,40 +141,37 @@ impl Contributors {
         clash.map_or(Ok(()), |two| Err(duplicate(&two[0], &two[1])))
     }
 
-    /// Drops the instances of factories that left, and makes those of factories that came.
+    /// Drops the instances of factories that were unregistered, and makes those of new factories.
     ///
-    /// Returns the first factory's failure. It is tried again next time, so a caller that can work
-    /// without it may ignore it.
+    /// Returns the first failure. That factory is tried again next time, so a caller that can work
+    /// without its contributor may ignore the failure.
     pub(crate) fn follow_registry(&mut self) -> Option<ContributorError> {
         let entries = self.registry.changed_since(self.revision)?;
-        let mut newcomers = entries.factories;
+        let mut added = entries.factories;
         self.instances.retain(|instance| {
             let Some(origin) = &instance.origin else {
                 return true;
             };
-            let stays = newcomers
+            let stays = added
                 .get(&origin.id)
                 .is_some_and(|now| Weak::ptr_eq(now, &origin.factory));
             if stays {
-                newcomers.remove(&origin.id);
+                added.remove(&origin.id);
             }
             stays
         });
 
-        let ran_a_factory = !newcomers.is_empty();
+        let ran_a_factory = !added.is_empty();
         let mut failure = None;
-        for (id, factory) in newcomers {
+        for (id, factory) in added {
             let Some(alive) = factory.upgrade() else {
                 continue;
             };
-            match Instance::new(
-                &id,
-                Some(Origin {
-                    id: id.clone(),
-                    factory,
-                }),
-                || alive.create(),
-            ) {
+            let origin = Origin {
+                id: id.clone(),
+                factory,
+            };
+            match Instance::new(&id, Some(origin), || alive.create()) {
                 Ok(instance) => self.insert(instance),
                 Err(error) => failure = failure.or(Some(error)),
             }
@@ -189,10 +186,10 @@ impl Contributors {
 
     fn insert(&mut self, new: Instance) {
         let order = (&new.descriptor.id, new.factory_id());
-        let place = self
+        let index = self
             .instances
             .partition_point(|old| (&old.descriptor.id, old.factory_id()) < order);
-        self.instances.insert(place, new);
+        self.instances.insert(index, new);
     }
 }
 

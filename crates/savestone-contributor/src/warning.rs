@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{Cause, phrases::write_subject};
+use crate::{Cause, display::write_subject};
 
 /// Something that was lost, changed or left aside, without failing.
 #[derive(Debug)]

@@ -35,9 +35,7 @@ mod typed_registry;
 mod value;
 mod wire;
 
-pub use byte_saveable::{
-    Awaited, BoxError, ByteFailure, ByteOutcome, ByteSaveable, Done, SaveTiming,
-};
+pub use byte_saveable::{Awaited, ByteFailure, ByteOutcome, ByteSaveable, Done, SaveTiming};
 pub use decode::{DecodeError, count_values, from_bytes, read_values};
 pub use encode::{EncodeError, Encoder, to_bytes};
 pub use id::PersistentId;
@@ -53,3 +51,6 @@ pub use report::{Code, ImportReport, Message, Severity};
 pub use typed::{TypedValue, Versioned};
 pub use typed_registry::{DuplicateType, TypedRegistry};
 pub use value::Value;
+
+/// Any error of the game's. `?` converts to it, and so does `"text".into()`.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

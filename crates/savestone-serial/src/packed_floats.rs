@@ -19,7 +19,7 @@ pub(crate) fn pack(floats: &[[u8; 4]], out: &mut Vec<u8>) -> bool {
         return false;
     }
     let mut counts = [0_usize; 256];
-    // Stretches and not a stride, which could fall in step with the fields of a struct.
+    // Runs of consecutive floats are sampled. Every nth float could always be the same struct field.
     let stretches = floats
         .chunks(SAMPLE_STRETCH)
         .step_by(floats.len().div_ceil(SAMPLE_SIZE));

@@ -3,8 +3,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::BoxError;
-use crate::ImportReport;
+use crate::{BoxError, ImportReport};
 
 type Slot<T> = Arc<Mutex<Option<ByteOutcome<T>>>>;
 

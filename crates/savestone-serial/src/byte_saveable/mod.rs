@@ -4,10 +4,7 @@ mod done;
 
 pub use done::{Awaited, ByteFailure, ByteOutcome, Done};
 
-use crate::{ImportReport, ObjectDescription, SaveIdentity, SaveKey};
-
-/// Any error of the game's. `?` converts to it, and so does `"text".into()`.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+use crate::{BoxError, ImportReport, ObjectDescription, SaveIdentity, SaveKey};
 
 /// Whether a [`ByteSaveable`] answers at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

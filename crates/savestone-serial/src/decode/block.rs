@@ -102,7 +102,8 @@ fn shape_table<'a>(
     input: &mut &'a [u8],
     limits: &ValueLimits,
 ) -> Result<Vec<Shape<'a>>, DecodeError> {
-    // Every shape and every field in one stands for at least one value, which bounds the table.
+    // Each shape, and each field of a shape, is used by at least one value. So the limit on values
+    // bounds the table too.
     let claim = |left: usize, wanted: usize, input: &[u8]| {
         if wanted > input.len() {
             return Err(too_short());

@@ -7,7 +7,7 @@ use super::DecodeError;
 use super::collections::out_of_turn;
 use super::cursor::Item;
 use super::decoder::{Decoder, Outcome};
-use super::defaults::{Fill, Place};
+use super::defaults::{Fill, NodeId};
 use super::plan::{Field, Plan, Target};
 
 impl<'de> Decoder<'de> {
@@ -18,7 +18,7 @@ impl<'de> Decoder<'de> {
     ) -> Outcome<'de, V> {
         let (value, dropped) =
             self.visit_fields(plan.target, Some(&plan.fields), plan.fields.len(), visitor)?;
-        if dropped == plan.unknown_fields && plan.sources.is_some() && self.place.is_none() {
+        if dropped == plan.unknown_fields && plan.sources.is_some() && self.defaults_at.is_none() {
             plan.is_proven.set(true);
         }
         Ok(value)
@@ -42,11 +42,11 @@ impl<'de> Decoder<'de> {
         len: usize,
         visitor: V,
     ) -> Result<(V::Value, usize), DecodeError> {
-        let place = self.place;
+        let node = self.defaults_at;
         let fills = self
             .defaults
-            .zip(place)
-            .map_or(&[][..], |(all, place)| all.fills(place));
+            .zip(node)
+            .map_or(&[][..], |(all, node)| all.fills(node));
         self.nested(|decoder| {
             let mut fields = Fields {
                 decoder,
@@ -56,7 +56,7 @@ impl<'de> Decoder<'de> {
                 taken: 0,
                 next: Next::Key,
                 dropped: 0,
-                place,
+                node,
                 fills,
                 needless_fills: Vec::new(),
             };
@@ -65,7 +65,7 @@ impl<'de> Decoder<'de> {
             let is_halfway = matches!(fields.next, Next::Stored(_));
             let left = (len - fields.taken) * parts_each + usize::from(is_halfway);
             let dropped = fields.dropped;
-            decoder.place = place;
+            decoder.defaults_at = node;
             if left > 0 {
                 return Err(decoder.abandon(result.err(), left));
             }
@@ -90,7 +90,7 @@ struct Fields<'a, 'de> {
     taken: usize,
     next: Next<'de>,
     dropped: usize,
-    place: Option<Place>,
+    node: Option<NodeId>,
     fills: &'de [Fill<'de>],
     /// Fields that this value has, although others in the block lack them.
     needless_fills: Vec<&'de str>,
@@ -110,8 +110,8 @@ impl<'de> Fields<'_, 'de> {
             Some(fields) => fields[self.taken - 1].name,
             None => self.stored_key()?,
         };
-        if self.place.is_some() {
-            self.enter_place(name);
+        if self.node.is_some() {
+            self.enter_node(name);
         }
         self.next = Next::Stored(name);
         Ok(Some(name))
@@ -132,8 +132,8 @@ impl<'de> Fields<'_, 'de> {
         }
     }
 
-    fn enter_place(&mut self, name: &'de str) {
-        self.decoder.place = self.decoder.place_within(self.place, name);
+    fn enter_node(&mut self, name: &'de str) {
+        self.decoder.defaults_at = self.decoder.node_within(self.node, name);
         if self.fills.iter().any(|fill| fill.field == name) {
             self.needless_fills.push(name);
         }

@@ -50,7 +50,7 @@ impl<'de> Decoder<'de> {
             let result = visitor.visit_seq(run);
             let left = len - taken;
             decoder.cursor.tags = after;
-            // A position in the stand-in tag stream means nothing outside it.
+            // Inside the run, `ignored_at` counted in its one-tag stream, and not in the block's.
             decoder.ignored_at = 0;
             decoder.cursor.skip_run(tag, left)?;
             if left == 0 {
@@ -180,7 +180,7 @@ impl<'de> MapAccess<'de> for Entries<'_, 'de> {
         if self.left % 2 == 1 {
             return Err(out_of_turn());
         }
-        if matches!(self.decoder.mode, Mode::Careful) {
+        if matches!(self.decoder.mode, Mode::ByName) {
             self.key = self.decoder.cursor.peek();
         }
         self.part(seed).map(Some)

@@ -9,20 +9,20 @@ use serde::de::{Error as _, Expected, Unexpected, Visitor};
 use super::DecodeError;
 use super::block::Block;
 use super::cursor::{Cursor, Item};
-use super::defaults::{Defaults, Place};
+use super::defaults::{Defaults, NodeId};
 use super::numbers::Number;
 use super::plan::{Plan, Target, TargetId};
-use crate::migrate::Renames;
+use super::renames::Renames;
 
 pub(super) type Outcome<'de, V> = Result<<V as Visitor<'de>>::Value, DecodeError>;
 
 /// How far a pass trusts the order of fields.
 #[derive(Clone, Copy)]
 pub(super) enum Mode<'a> {
-    /// Reads structs as sequences where their names line up, except for these types.
-    Optimistic { except: &'a [TargetId] },
+    /// Reads structs by position where their stored fields are in order, except for these types.
+    ByPosition { except: &'a [TargetId] },
     /// Reads every struct by name, and notes map keys for the path of an error.
-    Careful,
+    ByName,
 }
 
 /// What the last value of a shape was read as, since the next is nearly always read as the same.
@@ -39,18 +39,19 @@ pub(super) struct Decoder<'de> {
     pub(super) cursor: Cursor<'de>,
     pub(super) mode: Mode<'de>,
     pub(super) renames: &'de Renames<'de>,
-    /// By shape.
+    /// Indexed by the shape's number in the block.
     pub(super) recent: Vec<Recent<'de>>,
     pub(super) plans: HashMap<(usize, TargetId), Rc<Plan<'de>>>,
-    /// The first type that failed as a sequence. It spoils the pass even if the error is swallowed.
+    /// The first struct that failed when read by position. The pass is then repeated with that one
+    /// read by name, even if a visitor swallowed the error.
     pub(super) misread: Option<TargetId>,
     /// How many tags were left before the last value that a visitor ignored.
     pub(super) ignored_at: usize,
     /// Fields dropped from maps that were read as structs, which have no plan to count them.
     pub(super) dropped_keys: BTreeMap<(&'static str, &'de str), u64>,
     pub(super) defaults: Option<&'de Defaults<'de>>,
-    /// Set while the value being read may need something from `defaults`.
-    pub(super) place: Option<Place>,
+    /// Where the value being read is in `defaults`. `None` if no field inside it is missing.
+    pub(super) defaults_at: Option<NodeId>,
 }
 
 impl<'de> Decoder<'de> {
@@ -65,7 +66,7 @@ impl<'de> Decoder<'de> {
             ignored_at: 0,
             dropped_keys: BTreeMap::new(),
             defaults: None,
-            place: None,
+            defaults_at: None,
         }
     }
 
@@ -175,7 +176,7 @@ impl<'de> Decoder<'de> {
             Item::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
             Item::None => visitor.visit_none(),
             Item::Some => {
-                self.nested(|decoder| decoder.offer(|decoder| visitor.visit_some(decoder)))
+                self.nested(|decoder| decoder.read_or_skip(|decoder| visitor.visit_some(decoder)))
             }
             Item::Seq(len) => self.elements(len, visitor),
             Item::Run { tag, len } => self.run(tag, len, visitor),
@@ -188,8 +189,8 @@ impl<'de> Decoder<'de> {
         }
     }
 
-    /// Offers the next value to `read`, and passes over it if that fails without touching it.
-    pub(super) fn offer<T>(
+    /// Calls `read` for the next value. If that leaves the value unread, skips it and fails.
+    pub(super) fn read_or_skip<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {

@@ -1,7 +1,7 @@
 //! Fills added fields from a type's `Default`.
 //!
 //! A format learns that a field has no serde default only from the visitor's `missing_field` error.
-//! Each such error therefore adds one [`Gap`], and the block is read again.
+//! Each such error therefore adds one [`MissingField`], and the block is read again.
 
 use std::cell::Cell;
 
@@ -11,21 +11,21 @@ use super::DecodeError;
 use super::block::Block;
 use super::decoder::{Decoder, Mode};
 use super::error::Cause;
-use crate::migrate::Renames;
+use super::renames::Renames;
 use crate::path::Segment;
 use crate::{Encoder, Value, ValueLimits};
 
 /// A field that stored values lack, and a block that holds its default.
-pub(super) struct Gap {
+pub(super) struct MissingField {
     /// The fields and variants that lead to its struct.
     path: Vec<String>,
     field: &'static str,
     bytes: Vec<u8>,
 }
 
-impl Gap {
-    /// The gap that `error` shows, if `default` can fill it and it is not among those `known`.
-    pub(super) fn find(error: &DecodeError, default: &Value, known: &[Gap]) -> Option<Self> {
+impl MissingField {
+    /// The field that `error` reports as missing, if `default` can fill it and it is not `known` yet.
+    pub(super) fn find(error: &DecodeError, default: &Value, known: &[Self]) -> Option<Self> {
         let &Cause::MissingField(field) = error.cause() else {
             return None;
         };
@@ -44,10 +44,7 @@ impl Gap {
             path.push(name.clone());
             value = part;
         }
-        if known
-            .iter()
-            .any(|gap| gap.path == path && gap.field == field)
-        {
+        if known.iter().any(|it| it.path == path && it.field == field) {
             return None;
         }
         let mut encoder = Encoder::new();
@@ -77,17 +74,18 @@ fn unwrapped(mut value: &Value) -> &Value {
     value
 }
 
-/// A struct or variant on the way to a gap.
+/// A node of [`Defaults`]: a struct or variant on the way to a missing field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place(usize);
+pub(super) struct NodeId(usize);
 
-impl Place {
+impl NodeId {
     pub(super) const ROOT: Self = Self(0);
 }
 
+/// A missing field's default, ready to be read.
 pub(super) struct Fill<'a> {
     pub(super) field: &'static str,
-    gap: &'a Gap,
+    missing: &'a MissingField,
     block: Block<'a>,
     uses: Cell<u64>,
 }
@@ -99,48 +97,44 @@ impl<'de> Fill<'de> {
         seed: S,
     ) -> Result<S::Value, DecodeError> {
         self.uses.update(|uses| uses + 1);
-        seed.deserialize(&mut Decoder::new(
-            &self.block,
-            Mode::Careful,
-            &Renames::NONE,
-        ))
-        .map_err(|error| error.in_field(self.field))
+        seed.deserialize(&mut Decoder::new(&self.block, Mode::ByName, &Renames::NONE))
+            .map_err(|error| error.in_field(self.field))
     }
 }
 
 #[derive(Default)]
 struct Node<'a> {
-    children: Vec<(&'a str, Place)>,
+    children: Vec<(&'a str, NodeId)>,
     fills: Vec<Fill<'a>>,
 }
 
-/// The gaps of one pass, as a tree that a decoder follows while it reads.
+/// The missing fields of one pass, as a tree that a decoder follows while it reads.
 pub(super) struct Defaults<'a> {
     nodes: Vec<Node<'a>>,
 }
 
 impl<'a> Defaults<'a> {
-    pub(super) fn new(gaps: &'a [Gap]) -> Result<Option<Self>, DecodeError> {
-        if gaps.is_empty() {
+    pub(super) fn new(fields: &'a [MissingField]) -> Result<Option<Self>, DecodeError> {
+        if fields.is_empty() {
             return Ok(None);
         }
         let mut tree = Self {
             nodes: vec![Node::default()],
         };
-        for gap in gaps {
-            let mut place = Place::ROOT;
-            for name in &gap.path {
-                place = tree.child(place, name).unwrap_or_else(|| {
-                    let child = Place(tree.nodes.len());
+        for missing in fields {
+            let mut node = NodeId::ROOT;
+            for name in &missing.path {
+                node = tree.child(node, name).unwrap_or_else(|| {
+                    let child = NodeId(tree.nodes.len());
                     tree.nodes.push(Node::default());
-                    tree.nodes[place.0].children.push((name, child));
+                    tree.nodes[node.0].children.push((name, child));
                     child
                 });
             }
-            let block = Block::open(&gap.bytes, &ValueLimits::default())?;
-            tree.nodes[place.0].fills.push(Fill {
-                field: gap.field,
-                gap,
+            let block = Block::open(&missing.bytes, &ValueLimits::default())?;
+            tree.nodes[node.0].fills.push(Fill {
+                field: missing.field,
+                missing,
                 block,
                 uses: Cell::new(0),
             });
@@ -148,27 +142,27 @@ impl<'a> Defaults<'a> {
         Ok(Some(tree))
     }
 
-    fn child(&self, place: Place, name: &str) -> Option<Place> {
-        let children = &self.nodes[place.0].children;
+    fn child(&self, node: NodeId, name: &str) -> Option<NodeId> {
+        let children = &self.nodes[node.0].children;
         children
             .iter()
             .find(|(child, _)| *child == name)
-            .map(|(_, place)| *place)
+            .map(|(_, node)| *node)
     }
 
-    pub(super) fn fills(&self, place: Place) -> &[Fill<'a>] {
-        &self.nodes[place.0].fills
+    pub(super) fn fills(&self, node: NodeId) -> &[Fill<'a>] {
+        &self.nodes[node.0].fills
     }
 
     /// Each filled field's path, and how often it was filled.
     pub(super) fn uses(&self) -> impl Iterator<Item = (String, u64)> {
         let fills = self.nodes.iter().flat_map(|node| &node.fills);
-        fills.map(|fill| (fill.gap.dotted_path(), fill.uses.get()))
+        fills.map(|fill| (fill.missing.dotted_path(), fill.uses.get()))
     }
 }
 
 impl Decoder<'_> {
-    pub(super) fn place_within(&self, place: Option<Place>, name: &str) -> Option<Place> {
-        self.defaults?.child(place?, name)
+    pub(super) fn node_within(&self, node: Option<NodeId>, name: &str) -> Option<NodeId> {
+        self.defaults?.child(node?, name)
     }
 }

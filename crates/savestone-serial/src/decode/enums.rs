@@ -52,8 +52,8 @@ impl<'de> Decoder<'de> {
                 has_content,
             } => {
                 let name = self.renames.variant(target, stored);
-                // An unlisted name may go to a catch-all that copies it, so it stays on the path
-                // that counts it against the limits.
+                // Only a name that the enum lists is cached. Any other may go to a catch-all variant
+                // that copies it, and so must be counted against the limits each time.
                 if target.names.contains(&name) {
                     self.recent[shape].variant = Some((target.names, name));
                 }
@@ -106,9 +106,9 @@ impl<'de> Variant<'_, 'de> {
         read: impl FnOnce(&mut Decoder<'de>) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
         let decoder = &mut *self.decoder;
-        let place = decoder.place;
-        if place.is_some() {
-            decoder.place = decoder.place_within(place, self.name);
+        let defaults_at = decoder.defaults_at;
+        if defaults_at.is_some() {
+            decoder.defaults_at = decoder.node_within(defaults_at, self.name);
         }
         let after = (!std::mem::take(&mut self.has_content))
             .then(|| std::mem::replace(&mut decoder.cursor.tags, &[tag::UNIT]));
@@ -117,7 +117,7 @@ impl<'de> Variant<'_, 'de> {
             decoder.cursor.tags = after;
             decoder.ignored_at = 0;
         }
-        decoder.place = place;
+        decoder.defaults_at = defaults_at;
         result.map_err(|error| error.inside(Segment::Variant(self.name.to_owned())))
     }
 }

@@ -7,7 +7,7 @@ use serde::de::{self, Expected, Unexpected};
 use crate::ValueLimit;
 use crate::path::{Path, Segment, printable, shown};
 
-const MOST_UNREAD: usize = 4;
+const MAX_UNREAD: usize = 4;
 
 /// A block could not be read: it is damaged, exceeds a limit, or does not fit the type asked for.
 #[derive(Clone, Debug)]
@@ -89,7 +89,7 @@ impl DecodeError {
     #[cold]
     pub(super) fn with_unread<'a>(mut self, fields: impl Iterator<Item = &'a str>) -> Self {
         if let Cause::MissingField(_) = self.0.cause {
-            self.0.unread = fields.take(MOST_UNREAD).map(shown).collect();
+            self.0.unread = fields.take(MAX_UNREAD).map(shown).collect();
         }
         self
     }

@@ -12,6 +12,7 @@ mod error;
 mod numbers;
 mod passes;
 mod plan;
+mod renames;
 mod structs;
 mod tree;
 
@@ -21,9 +22,9 @@ use self::block::Block;
 use self::cursor::Cursor;
 pub use self::error::DecodeError;
 pub(crate) use self::passes::{DefaultTree, Expect, Reading, only};
-pub(crate) use self::plan::Target;
+pub(crate) use self::renames::{Member, Rename, Renames, TrackedRename};
 use self::tree::TreeReader;
-use crate::migrate::Renames;
+
 use crate::{ImportReport, Value, ValueLimits};
 
 /// Reads a block of one value, matching fields and variants by name.

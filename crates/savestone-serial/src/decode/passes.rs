@@ -5,16 +5,16 @@ use serde::de::DeserializeOwned;
 use super::DecodeError;
 use super::block::Block;
 use super::decoder::{Decoder, Mode, left_over};
-use super::defaults::{Defaults, Gap, Place};
+use super::defaults::{Defaults, MissingField, NodeId};
 use super::error::Cause;
 use super::plan::TargetId;
-use crate::migrate::Renames;
+use super::renames::Renames;
 use crate::path::shown;
 use crate::{Code, EncodeError, ImportReport, Message, Severity, Value, ValueLimits};
 
-/// After this many types have failed as sequences, all are read by name.
-const MOST_EXCEPTIONS: usize = 4;
-const MOST_RESERVED_BYTES: usize = 1 << 20;
+/// After this many structs have failed when read by position, all are read by name.
+const MAX_EXCEPTIONS: usize = 4;
+const MAX_RESERVED_BYTES: usize = 1 << 20;
 
 /// Gives a type's `Default` as a tree.
 pub(crate) type DefaultTree = fn() -> Result<Value, EncodeError>;
@@ -60,7 +60,7 @@ impl Reading<'_> {
         self.until_read(bytes, report, &mut |decoder| {
             let count = decoder.cursor.block.count;
             values.clear();
-            values.reserve_exact(count.min(MOST_RESERVED_BYTES / size_of::<T>().max(1)));
+            values.reserve_exact(count.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
             for index in 0..count {
                 values.push(T::deserialize(&mut *decoder).map_err(|error| error.in_value(index))?);
             }
@@ -81,13 +81,13 @@ impl Reading<'_> {
             return Err(Cause::NotOneValue(block.count).into());
         }
         let mut except = Vec::new();
-        let mut gaps = Vec::new();
+        let mut missing = Vec::new();
         let mut default = None;
         loop {
             match self.pass(
                 &block,
-                Mode::Optimistic { except: &except },
-                &gaps,
+                Mode::ByPosition { except: &except },
+                &missing,
                 report,
                 read,
             ) {
@@ -95,21 +95,22 @@ impl Reading<'_> {
                 Err(Failure {
                     misread: Some(target),
                     ..
-                }) if except.len() < MOST_EXCEPTIONS => {
+                }) if except.len() < MAX_EXCEPTIONS => {
                     except.push(target);
                     continue;
                 }
                 Err(_) => {}
             }
-            let Err(Failure { error, .. }) = self.pass(&block, Mode::Careful, &gaps, report, read)
+            let Err(Failure { error, .. }) =
+                self.pass(&block, Mode::ByName, &missing, report, read)
             else {
                 return Ok(());
             };
             let default = default.get_or_insert_with(|| self.default_tree());
-            let gap = default
+            let field = default
                 .as_ref()
-                .and_then(|default| Gap::find(&error, default, &gaps));
-            gaps.push(gap.ok_or(error)?);
+                .and_then(|default| MissingField::find(&error, default, &missing));
+            missing.push(field.ok_or(error)?);
         }
     }
 
@@ -125,14 +126,14 @@ impl Reading<'_> {
         &self,
         block: &Block<'_>,
         mode: Mode<'_>,
-        gaps: &[Gap],
+        missing: &[MissingField],
         report: &mut ImportReport,
         read: &mut Read<'_>,
     ) -> Result<(), Failure> {
-        let defaults = Defaults::new(gaps)?;
+        let defaults = Defaults::new(missing)?;
         let mut decoder = Decoder::new(block, mode, self.renames);
         decoder.defaults = defaults.as_ref();
-        decoder.place = defaults.as_ref().map(|_| Place::ROOT);
+        decoder.defaults_at = defaults.as_ref().map(|_| NodeId::ROOT);
         let result = read(&mut decoder);
         if decoder.misread.is_some() {
             let error = result.err().unwrap_or_else(|| left_over(1));

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::decoder::{Decoder, Mode};
-use crate::migrate::Renames;
+use super::renames::Renames;
 
 /// A struct or enum as serde describes it. `names` includes aliases.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Target {
-    pub(crate) name: &'static str,
-    pub(crate) names: &'static [&'static str],
+pub(super) struct Target {
+    pub(super) name: &'static str,
+    pub(super) names: &'static [&'static str],
 }
 
 /// Equal ids mean equal descriptions, since these are addresses of static data.
@@ -72,9 +72,9 @@ impl<'de> Decoder<'de> {
         let plan = self.plans.entry((shape, target.id())).or_insert_with(|| {
             let fields = redirected(stored, target, self.renames);
             let is_trusted =
-                matches!(self.mode, Mode::Optimistic { except } if !except.contains(&target.id()));
+                matches!(self.mode, Mode::ByPosition { except } if !except.contains(&target.id()));
             let sources = if is_trusted {
-                line_up(&fields, target)
+                match_positions(&fields, target)
             } else {
                 None
             };
@@ -111,7 +111,7 @@ fn redirected<'de>(
     stored.iter().map(field).collect()
 }
 
-fn line_up(stored: &[Field<'_>], target: Target) -> Option<Box<[Option<usize>]>> {
+fn match_positions(stored: &[Field<'_>], target: Target) -> Option<Box<[Option<usize>]>> {
     let mut sources = vec![None; target.names.len()];
     let mut next = 0;
     for (source, field) in stored.iter().enumerate() {

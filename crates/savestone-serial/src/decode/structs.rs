@@ -1,7 +1,8 @@
 //! Hands structs to visitors as sequences, which is faster than by name but may prove wrong.
 //!
 //! serde's list of fields includes aliases, so it can line up with a stored shape by accident. A
-//! visitor then takes fewer elements than the list has. That, or any error, spoils the pass.
+//! visitor then takes fewer elements than the list has. After that, or any error, the block is
+//! read again with that struct by name.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -23,20 +24,20 @@ impl<'de> Decoder<'de> {
     ) -> Outcome<'de, V> {
         let is_same = |tag| {
             let fields = self.recent.get(SHAPE.short(tag)?)?.same_fields?;
-            (std::ptr::eq(fields, target.names) && self.place.is_none()).then_some(())
+            (std::ptr::eq(fields, target.names) && self.defaults_at.is_none()).then_some(())
         };
         if self.cursor.take_tag(is_same).is_none() {
             return self.planned_structure(target, visitor);
         }
         let result = self.elements(target.names.len(), visitor);
         if result.is_err() {
-            self.spoil(target);
+            self.mark_misread(target);
         }
         result
     }
 
     #[cold]
-    fn spoil(&mut self, target: Target) {
+    fn mark_misread(&mut self, target: Target) {
         self.misread.get_or_insert(target.id());
     }
 
@@ -48,11 +49,11 @@ impl<'de> Decoder<'de> {
     ) -> Outcome<'de, V> {
         let proven = self.cursor.take_tag(|tag| {
             let plan = self.recent.get(SHAPE.short(tag)?)?.plan.as_ref()?;
-            (plan.target.id() == target.id() && plan.is_proven.get() && self.place.is_none())
+            (plan.target.id() == target.id() && plan.is_proven.get() && self.defaults_at.is_none())
                 .then(|| Rc::clone(plan))
         });
         match proven {
-            Some(plan) => self.lined_up(&plan, visitor),
+            Some(plan) => self.by_position(&plan, visitor),
             None => self.unpredicted_structure(target, visitor),
         }
     }
@@ -70,19 +71,19 @@ impl<'de> Decoder<'de> {
             Item::Unit => return self.map_as_fields(0, target, visitor),
             item => return Err(self.refuse(item, &visitor)),
         };
-        if plan.is_proven.get() && self.place.is_none() {
-            self.lined_up(&plan, visitor)
+        if plan.is_proven.get() && self.defaults_at.is_none() {
+            self.by_position(&plan, visitor)
         } else {
             self.fields_by_name(&plan, visitor)
         }
     }
 
     #[inline(always)]
-    fn lined_up<V: Visitor<'de>>(&mut self, plan: &Plan<'de>, visitor: V) -> Outcome<'de, V> {
+    fn by_position<V: Visitor<'de>>(&mut self, plan: &Plan<'de>, visitor: V) -> Outcome<'de, V> {
         let sources = plan.sources.as_deref().unwrap_or_default();
         self.cursor.descend()?;
         let mut progress = Progress { sources, next: 0 };
-        let result = visitor.visit_seq(LinedUp {
+        let result = visitor.visit_seq(FieldsByPosition {
             decoder: self,
             plan,
             progress: &mut progress,
@@ -93,7 +94,7 @@ impl<'de> Decoder<'de> {
         if result.is_ok() && dropped.is_ok() && sources.is_empty() {
             return result;
         }
-        self.spoil(plan.target);
+        self.mark_misread(plan.target);
         Err(result
             .err()
             .or(dropped.err())
@@ -125,13 +126,13 @@ struct Progress<'a> {
 }
 
 /// Stored fields in the target's order, less those that were dropped.
-struct LinedUp<'a, 'plan, 'de> {
+struct FieldsByPosition<'a, 'plan, 'de> {
     decoder: &'a mut Decoder<'de>,
     plan: &'a Plan<'de>,
     progress: &'a mut Progress<'plan>,
 }
 
-impl<'de> SeqAccess<'de> for LinedUp<'_, '_, 'de> {
+impl<'de> SeqAccess<'de> for FieldsByPosition<'_, '_, 'de> {
     type Error = DecodeError;
 
     /// A derived visitor answers `None` with the field's default, and goes on to the next.

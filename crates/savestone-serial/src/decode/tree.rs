@@ -8,8 +8,9 @@ use super::DecodeError;
 use super::cursor::{Cursor, Item};
 use crate::Value;
 
-/// Nested collections may each claim all the tags that are left, so a claim reserves only this.
-const MOST_RESERVED: usize = 1024;
+/// The most elements to reserve for a stored length. Nested collections could each claim to hold
+/// all the values that are left.
+const MAX_RESERVED: usize = 1024;
 
 pub(super) struct TreeReader<'de> {
     pub(super) cursor: Cursor<'de>,
@@ -94,7 +95,7 @@ impl<'de> TreeReader<'de> {
         part: impl Fn(&mut Self, usize) -> Result<T, DecodeError>,
     ) -> Result<Vec<T>, DecodeError> {
         self.cursor.descend()?;
-        let mut parts = Vec::with_capacity(len.min(MOST_RESERVED));
+        let mut parts = Vec::with_capacity(len.min(MAX_RESERVED));
         for index in 0..len {
             parts.push(part(self, index)?);
         }

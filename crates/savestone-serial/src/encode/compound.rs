@@ -5,9 +5,9 @@
 use serde::ser::{self, Error as _, Serialize};
 
 use super::EncodeError;
-use super::forecast::Stride;
 use super::serializer::Level;
 use super::streams::PARTS_PER_ROOM;
+use super::struct_cache::FieldGroup;
 use crate::wire::{Counted, MAP, SEQ, SHAPE};
 
 type Done = Result<(), EncodeError>;
@@ -127,7 +127,7 @@ impl ser::SerializeMap for Collection<'_> {
 pub(super) struct Fields<'a> {
     parts: Level<'a>,
     start: usize,
-    stride: Stride,
+    group: FieldGroup,
 }
 
 impl<'a> Fields<'a> {
@@ -138,7 +138,7 @@ impl<'a> Fields<'a> {
         Ok(Self {
             parts,
             start,
-            stride: Stride::START,
+            group: FieldGroup::START,
         })
     }
 }
@@ -151,10 +151,10 @@ macro_rules! structs {
 
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
-                if self.stride.is_full() {
-                    self.stride = self.stride.next(self.parts.writer.pass(self.stride)?);
+                if self.group.is_full() {
+                    self.group = self.group.next(self.parts.writer.end_group(self.group)?);
                 }
-                self.stride.push(name);
+                self.group.push(name);
                 value
                     .serialize(self.parts.again())
                     .map_err(|error| self.parts.writer.failed_in_field(error, name))
@@ -162,7 +162,7 @@ macro_rules! structs {
 
             #[inline(always)]
             fn end(self) -> Done {
-                self.parts.writer.close_fields(self.start, self.stride)
+                self.parts.writer.close_fields(self.start, self.group)
             }
         }
     )*};

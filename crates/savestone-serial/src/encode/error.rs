@@ -24,10 +24,12 @@ enum Cause {
 impl EncodeError {
     #[cold]
     pub(crate) fn over(limit: ValueLimit) -> Self {
-        Self(Box::new(Inner {
-            cause: Cause::ValueLimit(limit),
-            path: Path::default(),
-        }))
+        Self::new(Cause::ValueLimit(limit))
+    }
+
+    fn new(cause: Cause) -> Self {
+        let path = Path::default();
+        Self(Box::new(Inner { cause, path }))
     }
 
     pub(crate) fn inside(mut self, segment: Segment) -> Self {
@@ -66,10 +68,6 @@ impl std::error::Error for EncodeError {}
 impl serde::ser::Error for EncodeError {
     #[cold]
     fn custom<T: fmt::Display>(message: T) -> Self {
-        let cause = Cause::Message(printable(&message.to_string(), 1000));
-        Self(Box::new(Inner {
-            cause,
-            path: Path::default(),
-        }))
+        Self::new(Cause::Message(printable(&message.to_string(), 1000)))
     }
 }

@@ -2,10 +2,10 @@
 
 mod compound;
 mod error;
-mod forecast;
 mod serializer;
 mod shapes;
 mod streams;
+mod struct_cache;
 mod text;
 mod tree;
 mod writer;

@@ -53,7 +53,8 @@ macro_rules! floats {
     )*};
 }
 
-/// Writes one value. The depth travels with it, so that it is a register and needs no undoing.
+/// The serializer for one value. It holds the nesting depth itself, so that the depth stays in a
+/// register and need not be restored afterwards.
 pub(super) struct Level<'a> {
     pub(super) writer: &'a mut Writer,
     depth_left: usize,
@@ -66,7 +67,7 @@ impl<'a> Level<'a> {
         Self { writer, depth_left }
     }
 
-    /// This level, for one of several values.
+    /// Reborrows this level, to write one of several values at the same depth.
     #[inline(always)]
     pub(super) fn again(&mut self) -> Level<'_> {
         Level {

@@ -37,9 +37,9 @@ struct Node {
     shape: Option<u32>,
 }
 
-/// An edge, known by the address of its `&'static str`. Address 0 marks a free slot.
+/// An edge of the trie, looked up by the address of its `&'static str`. Address 0 marks a free slot.
 #[derive(Clone, Copy, Debug, Default)]
-struct Shortcut {
+struct CachedEdge {
     address: usize,
     len: usize,
     from: Names,
@@ -51,8 +51,8 @@ pub(super) struct Shapes {
     nodes: Vec<Node>,
     edges: HashMap<(Names, Arc<str>), Names>,
     /// Open addressing, at most a quarter full, so that an edge is nearly always in its first slot.
-    shortcuts: Vec<Shortcut>,
-    shortcut_count: usize,
+    cached_edges: Vec<CachedEdge>,
+    cached_edge_count: usize,
     table: Vec<Names>,
 }
 
@@ -61,8 +61,8 @@ impl Shapes {
         Self {
             nodes: vec![Node::default(); Names::ROOTS],
             edges: HashMap::default(),
-            shortcuts: Vec::new(),
-            shortcut_count: 0,
+            cached_edges: Vec::new(),
+            cached_edge_count: 0,
             table: Vec::new(),
         }
     }
@@ -70,12 +70,12 @@ impl Shapes {
     #[inline]
     fn first_slot(&self, from: Names, address: usize) -> usize {
         let mixed = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
-        (mixed as usize ^ from.0 as usize) & self.shortcuts.len().wrapping_sub(1)
+        (mixed as usize ^ from.0 as usize) & self.cached_edges.len().wrapping_sub(1)
     }
 
     #[inline]
-    fn shortcut_at(&self, slot: usize, from: Names, name: &'static str) -> Option<Names> {
-        let found = self.shortcuts.get(slot)?;
+    fn edge_at(&self, slot: usize, from: Names, name: &'static str) -> Option<Names> {
+        let found = self.cached_edges.get(slot)?;
         (found.address == name.as_ptr().addr() && found.len == name.len() && found.from == from)
             .then_some(found.to)
     }
@@ -83,7 +83,7 @@ impl Shapes {
     /// `from` followed by `name`, if that is known without a search.
     #[inline]
     pub(super) fn predict(&self, from: Names, name: &'static str) -> Option<Names> {
-        self.shortcut_at(self.first_slot(from, name.as_ptr().addr()), from, name)
+        self.edge_at(self.first_slot(from, name.as_ptr().addr()), from, name)
     }
 
     /// `from` followed by `name`, remembered for `predict`.
@@ -91,25 +91,25 @@ impl Shapes {
         let address = name.as_ptr().addr();
         let mut slot = self.first_slot(from, address);
         while self
-            .shortcuts
+            .cached_edges
             .get(slot)
             .is_some_and(|taken| taken.address != 0)
         {
-            if let Some(to) = self.shortcut_at(slot, from, name) {
+            if let Some(to) = self.edge_at(slot, from, name) {
                 return to;
             }
-            slot = (slot + 1) & (self.shortcuts.len() - 1);
+            slot = (slot + 1) & (self.cached_edges.len() - 1);
         }
         let to = self.append(from, &Arc::from(name));
-        self.shortcut_count += 1;
-        if self.shortcut_count * 4 > self.shortcuts.len() {
-            let larger = vec![Shortcut::default(); (self.shortcuts.len() * 2).max(64)];
-            let old = std::mem::replace(&mut self.shortcuts, larger);
+        self.cached_edge_count += 1;
+        if self.cached_edge_count * 4 > self.cached_edges.len() {
+            let larger = vec![CachedEdge::default(); (self.cached_edges.len() * 2).max(64)];
+            let old = std::mem::replace(&mut self.cached_edges, larger);
             old.into_iter()
                 .filter(|old| old.address != 0)
                 .for_each(|old| self.insert(old));
         }
-        self.insert(Shortcut {
+        self.insert(CachedEdge {
             address,
             len: name.len(),
             from,
@@ -118,12 +118,12 @@ impl Shapes {
         to
     }
 
-    fn insert(&mut self, shortcut: Shortcut) {
-        let mut slot = self.first_slot(shortcut.from, shortcut.address);
-        while self.shortcuts[slot].address != 0 {
-            slot = (slot + 1) & (self.shortcuts.len() - 1);
+    fn insert(&mut self, edge: CachedEdge) {
+        let mut slot = self.first_slot(edge.from, edge.address);
+        while self.cached_edges[slot].address != 0 {
+            slot = (slot + 1) & (self.cached_edges.len() - 1);
         }
-        self.shortcuts[slot] = shortcut;
+        self.cached_edges[slot] = edge;
     }
 
     /// `from` followed by `name`.

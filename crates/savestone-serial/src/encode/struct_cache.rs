@@ -1,39 +1,40 @@
-//! Recognises a struct that the block has already seen, a few field names at a time.
+//! A cache from a struct's field names to its shape, looked up a group of four names at a time.
 //!
-//! In a derived `Serialize` the names are constants. So the place to look is worked out by the
-//! compiler, and all that is left to run is a comparison of addresses. A struct that finds its place
-//! taken goes through the trie of [`Shapes`](super::shapes::Shapes), name by name.
+//! In a derived `Serialize` the names are constants. So the compiler works out the cache slot, and
+//! all that is left to run is a comparison of addresses. A struct whose slot holds another group
+//! goes through the trie of [`Shapes`](super::shapes::Shapes), name by name.
 
 use super::shapes::Names;
 
-const STRIDE: usize = 4;
-const PLACE_BITS: u32 = 6;
+const GROUP_LEN: usize = 4;
+const SLOT_BITS: u32 = 6;
 
-/// The latest fields of a struct, and the list that came before them.
+/// Up to [`GROUP_LEN`] consecutive field names of a struct that is being written.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stride {
+pub(super) struct FieldGroup {
+    /// The struct's field names before this group.
     pub(super) from: Names,
     /// The newest is first.
-    names: [&'static str; STRIDE],
+    names: [&'static str; GROUP_LEN],
     len: usize,
-    /// Of every name of the struct so far.
+    /// The hash of all the struct's field names so far, which picks the cache slot.
     hash: u64,
 }
 
-impl Stride {
+impl FieldGroup {
     pub(super) const START: Self = Self {
         from: Names::STRUCT,
-        names: [""; STRIDE],
+        names: [""; GROUP_LEN],
         len: 0,
         hash: 0,
     };
 
     #[inline(always)]
     pub(super) fn is_full(&self) -> bool {
-        self.len == STRIDE
+        self.len == GROUP_LEN
     }
 
-    /// The empty stride after this one, which has led `to` a list.
+    /// The empty group that follows this one. `to` is the list of all field names so far.
     #[inline(always)]
     pub(super) fn next(&self, to: Names) -> Self {
         Self {
@@ -43,7 +44,7 @@ impl Stride {
         }
     }
 
-    /// There is no loop or index here, which would keep the compiler from folding it away.
+    /// Adds a name. A loop or an index here would keep the compiler from folding the call away.
     #[inline(always)]
     pub(super) fn push(&mut self, name: &'static str) {
         let [a, b, c, _] = self.names;
@@ -63,28 +64,28 @@ impl Stride {
         self.names[..self.len].iter().rev().copied()
     }
 
-    /// Never 0, which marks a free place.
+    /// Never 0, which marks a free slot.
     #[inline(always)]
     fn key(&self, ending: Ending) -> u64 {
         self.from.number() << 8 | (self.len as u64) << 2 | ending as u64
     }
 
     #[inline(always)]
-    fn place(&self) -> usize {
-        (self.hash >> (u64::BITS - PLACE_BITS)) as usize
+    fn slot(&self) -> usize {
+        (self.hash >> (u64::BITS - SLOT_BITS)) as usize
     }
 }
 
-/// What follows a stride.
+/// What follows a group.
 #[derive(Clone, Copy)]
 pub(super) enum Ending {
     MoreFields = 1,
     EndOfStruct = 2,
 }
 
-/// Where a stride has led before.
+/// What an earlier lookup of a group in the trie gave.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Known {
+pub(super) struct Cached {
     pub(super) to: Names,
     /// At the end of a struct, the tag of its shape, and the total length of its names.
     pub(super) tag: u8,
@@ -92,43 +93,43 @@ pub(super) struct Known {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Place {
+struct Slot {
     key: u64,
-    names: [&'static str; STRIDE],
-    known: Known,
+    names: [&'static str; GROUP_LEN],
+    cached: Cached,
 }
 
 #[derive(Debug)]
-pub(super) struct Forecast([Place; 1 << PLACE_BITS]);
+pub(super) struct StructCache([Slot; 1 << SLOT_BITS]);
 
-impl Forecast {
+impl StructCache {
     pub(super) fn new() -> Self {
-        Self([Place::default(); 1 << PLACE_BITS])
+        Self([Slot::default(); 1 << SLOT_BITS])
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, stride: &Stride, ending: Ending) -> Option<Known> {
-        let place = &self.0[stride.place()];
-        let same = |n: usize| n >= stride.len || std::ptr::eq(place.names[n], stride.names[n]);
-        (place.key == stride.key(ending) && same(0) && same(1) && same(2) && same(3))
-            .then_some(place.known)
+    pub(super) fn get(&self, group: &FieldGroup, ending: Ending) -> Option<Cached> {
+        let slot = &self.0[group.slot()];
+        let same = |n: usize| n >= group.len || std::ptr::eq(slot.names[n], group.names[n]);
+        (slot.key == group.key(ending) && same(0) && same(1) && same(2) && same(3))
+            .then_some(slot.cached)
     }
 
-    /// The first stride to want a place keeps it, so that two cannot keep driving each other out.
-    pub(super) fn offer(&mut self, stride: &Stride, ending: Ending, known: Known) {
-        let place = &mut self.0[stride.place()];
-        if place.key == 0 {
-            *place = Place {
-                key: stride.key(ending),
-                names: stride.names,
-                known,
+    /// The first group to want a slot keeps it, so that two cannot keep driving each other out.
+    pub(super) fn insert(&mut self, group: &FieldGroup, ending: Ending, cached: Cached) {
+        let slot = &mut self.0[group.slot()];
+        if slot.key == 0 {
+            *slot = Slot {
+                key: group.key(ending),
+                names: group.names,
+                cached,
             };
         }
     }
 
     pub(super) fn clear(&mut self) {
-        for place in &mut self.0 {
-            place.key = 0;
+        for slot in &mut self.0 {
+            slot.key = 0;
         }
     }
 }

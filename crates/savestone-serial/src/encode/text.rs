@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use hashbrown::hash_table::{Entry, HashTable};
 
 #[derive(Debug)]
-struct Short {
+struct ShortString {
     start: usize,
     end: usize,
     hash: u64,
@@ -16,7 +16,7 @@ struct Short {
 #[derive(Debug, Default)]
 pub(super) struct Text {
     pub(super) bytes: Vec<u8>,
-    shorts: HashTable<Short>,
+    shorts: HashTable<ShortString>,
     hasher: RandomState,
 }
 
@@ -25,7 +25,7 @@ impl Text {
     /// is the first candidate. Such a string is known by its length and its first and last `N`
     /// bytes, which are hashed and compared in registers. Most ids are of that size.
     #[inline(always)]
-    pub(super) fn glance<const N: usize>(&self, text: &[u8]) -> (u64, Option<usize>) {
+    pub(super) fn find_by_ends<const N: usize>(&self, text: &[u8]) -> (u64, Option<usize>) {
         let mut hasher = self.hasher.build_hasher();
         if let Some((first, last)) = ends::<N>(text) {
             if N == 16 {
@@ -53,13 +53,13 @@ impl Text {
     pub(super) fn find_or_add(&mut self, text: &[u8], hash: u64) -> Option<usize> {
         let number = self.shorts.len();
         let is_equal =
-            |short: &Short| short.hash == hash && self.bytes[short.start..short.end] == *text;
+            |short: &ShortString| short.hash == hash && self.bytes[short.start..short.end] == *text;
         match self.shorts.entry(hash, is_equal, |short| short.hash) {
             Entry::Occupied(earlier) => Some(earlier.get().number),
             Entry::Vacant(place) => {
                 let start = self.bytes.len();
                 self.bytes.extend_from_slice(text);
-                place.insert(Short {
+                place.insert(ShortString {
                     start,
                     end: self.bytes.len(),
                     hash,

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::EncodeError;
-use super::forecast::{Ending, Forecast, Known, Stride};
 use super::shapes::{Names, Shapes};
 use super::streams::Streams;
+use super::struct_cache::{Cached, Ending, FieldGroup, StructCache};
 use super::text::Text;
 use crate::path::Segment;
 use crate::wire::{Counted, ONE_BYTE, SEQ, SHAPE, SHORT_TEXT, part, tag, write_varint};
@@ -16,8 +16,8 @@ pub(super) struct Writer {
     pub(super) streams: Streams,
     text: Text,
     shapes: Shapes,
-    forecast: Forecast,
-    /// Values that have no tag of their own.
+    cache: StructCache,
+    /// How many values are in runs, where they have no tag of their own.
     run_values: usize,
     /// Wider than `usize` on 32-bit targets, where repeated strings could overflow that.
     text_bytes: u64,
@@ -55,7 +55,7 @@ impl Writer {
             streams: Streams::new(),
             text: Text::default(),
             shapes: Shapes::new(),
-            forecast: Forecast::new(),
+            cache: StructCache::new(),
             run_values: 0,
             text_bytes: 0,
             has_failed: false,
@@ -81,13 +81,13 @@ impl Writer {
 
     #[cold]
     pub(super) fn rewind(&mut self, mark: &Mark) {
-        self.streams.settle().truncate(mark.tags);
+        self.streams.flush().truncate(mark.tags);
         self.streams.integers.whole().truncate(mark.integers);
         self.streams.f32s.whole().truncate(mark.f32s);
         self.streams.f64s.whole().truncate(mark.f64s);
         self.text.truncate(mark.text, mark.shorts);
         self.shapes.truncate(mark.shapes);
-        self.forecast.clear();
+        self.cache.clear();
         self.run_values = mark.run_values;
         self.text_bytes = mark.text_bytes;
         self.has_failed = false;
@@ -110,7 +110,7 @@ impl Writer {
 
     #[cold]
     fn failed_at(&mut self, error: EncodeError, segment: Segment) -> EncodeError {
-        // A `Serialize` may go on from here, without the room that closing the part would make.
+        // A `Serialize` may ignore the error and write on, and the failed part made no room for that.
         self.streams.make_room();
         self.has_failed = true;
         error.inside(segment)
@@ -145,13 +145,14 @@ impl Writer {
             16..=32 => self.string_by_ends::<16>(text),
             8..16 => self.string_by_ends::<8>(text),
             4..8 => self.string_by_ends::<4>(text),
-            _ => self.odd_string(text),
+            _ => self.string_of_other_length(text),
         }
     }
 
+    /// Writes a string of `N` to `2 * N` bytes.
     #[inline(never)]
     fn string_by_ends<const N: usize>(&mut self, text: &[u8]) {
-        match self.text.glance::<N>(text) {
+        match self.text.find_by_ends::<N>(text) {
             // A branch lets the processor run ahead on a guess of the length, where a varint would
             // make every later write wait for the lookup.
             (_, Some(earlier)) if (earlier as u64) < ONE_BYTE => {
@@ -164,7 +165,7 @@ impl Writer {
     }
 
     #[inline(never)]
-    fn odd_string(&mut self, text: &[u8]) {
+    fn string_of_other_length(&mut self, text: &[u8]) {
         if text.len() <= SHORT_TEXT {
             self.short_string(text, self.text.hash(text));
         } else {
@@ -233,7 +234,8 @@ impl Writer {
         self.streams.counted(SHAPE, shape);
     }
 
-    /// Opens a struct or collection, whose number is expected to be `guess`. Returns its place.
+    /// Opens a struct or collection, whose shape number or length is expected to be `guess`.
+    /// Returns its position in the tag stream.
     #[inline(always)]
     pub(super) fn open(&mut self, family: Counted, guess: usize) -> usize {
         let start = self.streams.tags.len();
@@ -241,56 +243,60 @@ impl Writer {
         start
     }
 
-    /// The list of names that a full stride leads to.
+    /// Gives the list of a struct's field names up to the end of this full group.
     #[inline(always)]
-    pub(super) fn pass(&mut self, stride: Stride) -> Result<Names, EncodeError> {
+    pub(super) fn end_group(&mut self, group: FieldGroup) -> Result<Names, EncodeError> {
         self.streams.make_room();
-        match self.forecast.get(&stride, Ending::MoreFields) {
-            Some(known) => Ok(known.to),
-            None => self.pass_unforeseen(stride),
+        match self.cache.get(&group, Ending::MoreFields) {
+            Some(cached) => Ok(cached.to),
+            None => self.end_uncached_group(group),
         }
     }
 
     #[cold]
-    fn pass_unforeseen(&mut self, stride: Stride) -> Result<Names, EncodeError> {
-        let known = Known {
-            to: self.follow(&stride)?,
-            ..Known::default()
+    fn end_uncached_group(&mut self, group: FieldGroup) -> Result<Names, EncodeError> {
+        let cached = Cached {
+            to: self.follow(&group)?,
+            ..Cached::default()
         };
-        self.forecast.offer(&stride, Ending::MoreFields, known);
-        Ok(known.to)
+        self.cache.insert(&group, Ending::MoreFields, cached);
+        Ok(cached.to)
     }
 
-    fn follow(&mut self, stride: &Stride) -> Result<Names, EncodeError> {
-        stride
+    fn follow(&mut self, group: &FieldGroup) -> Result<Names, EncodeError> {
+        group
             .names()
-            .try_fold(stride.from, |from, name| self.name(from, name))
+            .try_fold(group.from, |from, name| self.name(from, name))
     }
 
-    /// Closes the struct at `start`, whose last fields are `stride`.
+    /// Closes the struct at `start`, whose last fields are `group`.
     #[inline(always)]
-    pub(super) fn close_fields(&mut self, start: usize, stride: Stride) -> Result<(), EncodeError> {
-        let Some(known) = self.forecast.get(&stride, Ending::EndOfStruct) else {
-            return self.close_unforeseen(start, stride);
+    pub(super) fn close_fields(
+        &mut self,
+        start: usize,
+        group: FieldGroup,
+    ) -> Result<(), EncodeError> {
+        let Some(cached) = self.cache.get(&group, Ending::EndOfStruct) else {
+            return self.close_uncached(start, group);
         };
-        *self.streams.tags.at(start) = known.tag;
-        self.text_bytes += known.name_bytes as u64;
+        *self.streams.tags.at(start) = cached.tag;
+        self.text_bytes += cached.name_bytes as u64;
         self.streams.make_room();
         Ok(())
     }
 
     #[cold]
-    fn close_unforeseen(&mut self, start: usize, stride: Stride) -> Result<(), EncodeError> {
-        let to = self.follow(&stride)?;
+    fn close_uncached(&mut self, start: usize, group: FieldGroup) -> Result<(), EncodeError> {
+        let to = self.follow(&group)?;
         self.close_struct(start, to);
         let (shape, name_bytes) = self.shapes.shape(to);
         if let Some(tag) = SHAPE.short_tag(shape) {
-            let known = Known {
+            let cached = Cached {
                 to,
                 tag,
                 name_bytes,
             };
-            self.forecast.offer(&stride, Ending::EndOfStruct, known);
+            self.cache.insert(&group, Ending::EndOfStruct, cached);
         }
         Ok(())
     }
@@ -316,8 +322,9 @@ impl Writer {
         self.streams.make_room();
     }
 
+    /// Replaces the tag at `start`, which was written for `guess`, with the tag for `number`.
     fn correct(&mut self, family: Counted, start: usize, guess: usize, number: usize) {
-        let tags = self.streams.settle();
+        let tags = self.streams.flush();
         let end = tags.len();
         family.write(tags, number);
         let width = tags.len() - end;
@@ -330,13 +337,13 @@ impl Writer {
         );
     }
 
-    /// Stores the tag of a long sequence of like numbers once.
+    /// Turns a long sequence of numbers of one type into a run, which stores their tag once.
     fn fold_run(&mut self, start: usize, len: usize) {
         let first = start + SEQ.width(len);
         if self.streams.tags.len() - first != len {
             return;
         }
-        self.streams.settle();
+        self.streams.flush();
         let Streams {
             tags: all,
             f32s,
@@ -346,8 +353,12 @@ impl Writer {
         let all = all.whole();
         let tags = &all[first..];
         let tag = match tags[0] {
-            tag::F32..=tag::F32_ONE => spell_out(tags, tag::F32, f32s.whole(), 1_f32.to_le_bytes()),
-            tag::F64..=tag::F64_ONE => spell_out(tags, tag::F64, f64s.whole(), 1_f64.to_le_bytes()),
+            tag::F32..=tag::F32_ONE => {
+                put_constants(tags, tag::F32, f32s.whole(), 1_f32.to_le_bytes())
+            }
+            tag::F64..=tag::F64_ONE => {
+                put_constants(tags, tag::F64, f64s.whole(), 1_f64.to_le_bytes())
+            }
             tag => (tag::can_run(tag) && tags[1..] == tags[..len - 1]).then_some(tag),
         };
         if let Some(tag) = tag {
@@ -386,7 +397,7 @@ impl Writer {
         }
         write_stream(&mut out, part::F64S, self.streams.f64s.whole());
         write_stream(&mut out, part::TEXT, self.text.bytes.as_chunks::<1>().0);
-        out.extend_from_slice(self.streams.settle());
+        out.extend_from_slice(self.streams.flush());
         self.rewind(&Mark::default());
         self.shapes.clear();
         self.is_irregular = false;
@@ -404,7 +415,7 @@ fn write_stream<const N: usize>(out: &mut Vec<u8>, part: u8, items: &[[u8; N]]) 
 
 /// Puts the zeros and ones among `tags` into the float stream, so that all can share the tag
 /// `full`. Does nothing if some are not such floats, or if their tags are the smaller form.
-fn spell_out<const N: usize>(
+fn put_constants<const N: usize>(
     tags: &[u8],
     full: u8,
     floats: &mut Vec<[u8; N]>,

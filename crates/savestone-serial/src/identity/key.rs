@@ -118,7 +118,7 @@ impl KeyText {
         Self(PLAYER.to_owned()).name(id)
     }
 
-    /// Starts with a name of the game's, which must not pass for one of the two reserved starts.
+    /// Starts a key with a name of the game's, escaped if it looks like `Player` or `World`.
     pub(super) fn named(name: &str) -> Self {
         let reserved = name.starts_with(PLAYER) || name == WORLD;
         Self(if reserved { "\\" } else { "" }.to_owned()).escaped(name, &['.', '\\'])
@@ -129,7 +129,7 @@ impl KeyText {
         self.escaped(name, &['.', '\\'])
     }
 
-    /// Dots are the ordinary spelling of a tag, so they stay.
+    /// Appends a tag. Its dots are not escaped, since tags usually have them.
     pub(super) fn tag(mut self, tag: &str) -> Self {
         self.0.push('.');
         self.escaped(tag, &['\\'])

@@ -67,12 +67,14 @@ impl Actor {
     fn key_start(&self) -> Option<KeyText> {
         match self {
             Self::None => None,
-            Self::Player { id } => filled(id).map(KeyText::player),
+            Self::Player { id } => non_empty(id).map(KeyText::player),
             Self::Placed {
                 name,
                 level: Some(level),
-            } if !level.is_empty() => filled(name).map(|name| KeyText::named(level).name(name)),
-            Self::Placed { name, .. } | Self::Spawned { name } => filled(name).map(KeyText::named),
+            } if !level.is_empty() => non_empty(name).map(|name| KeyText::named(level).name(name)),
+            Self::Placed { name, .. } | Self::Spawned { name } => {
+                non_empty(name).map(KeyText::named)
+            }
         }
     }
 }
@@ -220,14 +222,14 @@ impl ObjectDescription {
             }
         };
         let text = start.tag(&identity.tag);
-        Some(match identity.key.as_deref().and_then(filled) {
+        Some(match identity.key.as_deref().and_then(non_empty) {
             Some(key) => (text.name(key), trust),
             None => (text, trust),
         })
     }
 
     fn derive_from_names(&self) -> Option<(KeyText, KeyTrust)> {
-        let name = filled(&self.name);
+        let name = non_empty(&self.name);
         let trust = match self.actor {
             Actor::None => return Some((KeyText::named(name?), KeyTrust::NameBased)),
             Actor::Spawned { .. } => KeyTrust::SpawnOrder,
@@ -249,38 +251,34 @@ impl fmt::Display for ObjectDescription {
         write!(
             f,
             "{}",
-            filled(&self.type_name).unwrap_or("object").escape_debug()
+            non_empty(&self.type_name)
+                .unwrap_or("object")
+                .escape_debug()
         )?;
-        if let Some(name) = filled(&self.name) {
+        if let Some(name) = non_empty(&self.name) {
             write!(f, " {name:?}")?;
         }
-        match self.usable_identity() {
-            Some(SaveIdentity {
-                tag,
-                key: Some(key),
-                ..
-            }) if !key.is_empty() => {
-                write!(f, " (tag {tag:?}, key {key:?})")?;
+        if let Some(SaveIdentity { tag, key, .. }) = self.usable_identity() {
+            match key.as_deref().and_then(non_empty) {
+                Some(key) => write!(f, " (tag {tag:?}, key {key:?})")?,
+                None => write!(f, " (tag {tag:?})")?,
             }
-            Some(SaveIdentity { tag, .. }) => write!(f, " (tag {tag:?})")?,
-            None => {}
         }
         match &self.actor {
             Actor::None => Ok(()),
             Actor::Player { id } => write!(f, " of player {id:?}"),
-            Actor::Placed { name, level: None } => write!(f, " of placed actor {name:?}"),
-            Actor::Placed {
-                name,
-                level: Some(level),
-            } => {
-                write!(f, " of placed actor {name:?} in {level:?}")
+            Actor::Placed { name, level } => {
+                write!(f, " of placed actor {name:?}")?;
+                level
+                    .iter()
+                    .try_for_each(|level| write!(f, " in {level:?}"))
             }
             Actor::Spawned { name } => write!(f, " of spawned actor {name:?}"),
         }
     }
 }
 
-fn filled(text: &str) -> Option<&str> {
+fn non_empty(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
 }
 

@@ -8,7 +8,7 @@ use crate::{DecodeError, EncodeError};
 
 /// Stored values could not be read as today's type.
 ///
-/// The message names the stored type, the value, the field path and the mend.
+/// The message names the stored type, the value, the field path and what to do.
 #[derive(Clone, Debug)]
 pub struct ReadError {
     type_name: Box<str>,

@@ -12,9 +12,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::error::{ReadError, ReadErrorKind};
-pub(crate) use self::redirects::Renames;
-use self::redirects::{Member, Redirects, Rename};
-use crate::decode::Reading;
+use self::redirects::Redirects;
+use crate::decode::{Member, Reading, Rename};
 use crate::{BoxError, Encoder, ImportReport, ValueLimits};
 
 /// Turns a block of one version into a block of the next.

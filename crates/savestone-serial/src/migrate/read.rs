@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
-use super::redirects::Watched;
-use super::{Migrations, ReadError, ReadErrorKind, Renames, Step};
-use crate::decode::{Expect, Reading, only};
+use super::{Migrations, ReadError, ReadErrorKind, Step};
+use crate::decode::{Expect, Reading, Renames, TrackedRename, only};
 use crate::{Code, ImportReport, Key};
 
 impl Migrations {
@@ -20,7 +19,9 @@ impl Migrations {
         stored_version: u32,
         current_version: u32,
     ) -> Result<(), ReadError> {
-        self.chain(name, stored_version, current_version).map(drop)
+        self.chain(name, stored_version, current_version)
+            .map(drop)
+            .map_err(|kind| ReadError::new(name, kind))
     }
 
     /// Reads a block of one value that was stored as `stored_version`.
@@ -66,7 +67,7 @@ impl Migrations {
         let (name, current) = (key.name(), key.version());
         let renames: Vec<_> = self
             .of_type(&self.renames, name)
-            .map(Watched::new)
+            .map(TrackedRename::new)
             .collect();
         let mut reading = Reading {
             context: name,
@@ -77,16 +78,17 @@ impl Migrations {
         };
         let mut bytes = Cow::Borrowed(bytes);
         let mut steps_report = ImportReport::new();
-        for step in self.chain(name, stored, current)? {
+        let failed = |kind| ReadError::new(name, kind);
+        for step in self.chain(name, stored, current).map_err(failed)? {
             let upgraded = (step.upgrade)(&reading, &bytes, &mut steps_report);
-            bytes = Cow::Owned(upgraded.map_err(|kind| ReadError::new(name, kind))?);
+            bytes = Cow::Owned(upgraded.map_err(failed)?);
         }
         reading.default = key.default;
         let values = reading
             .values(&bytes, report)
             .map_err(|source| ReadError::decode(name, current, source))?;
         for rename in renames {
-            rename.note(name, report);
+            rename.report_uses(name, report);
         }
         if stored < current {
             report.append(&steps_report, "");
@@ -117,12 +119,9 @@ impl Migrations {
         name: &'a str,
         stored: u32,
         current: u32,
-    ) -> Result<Vec<&'a Step>, ReadError> {
+    ) -> Result<Vec<&'a Step>, ReadErrorKind> {
         if stored > current {
-            return Err(ReadError::new(
-                name,
-                ReadErrorKind::TooNew { stored, current },
-            ));
+            return Err(ReadErrorKind::TooNew { stored, current });
         }
         let step_from = |from| {
             let mut steps = self
@@ -130,16 +129,15 @@ impl Migrations {
                 .filter(|step| step.from == from);
             match (steps.next(), steps.next()) {
                 (Some(step), None) => Ok(step),
-                (None, _) => Err(ReadError::new(name, ReadErrorKind::MissingStep { from })),
-                _ => Err(ReadError::new(name, ReadErrorKind::DuplicateStep { from })),
+                (None, _) => Err(ReadErrorKind::MissingStep { from }),
+                _ => Err(ReadErrorKind::DuplicateStep { from }),
             }
         };
-        // A gap first: a step that is numbered one too high makes both mistakes.
+        // A step that is numbered one too high leaves a gap and is unused. The gap is reported first.
         let chain = (stored..current).map(step_from).collect::<Result<_, _>>()?;
         let last = self.of_type(&self.steps, name).map(|step| step.from).max();
         if let Some(from) = last.filter(|&from| from >= current) {
-            let kind = ReadErrorKind::UnusedStep { from, current };
-            return Err(ReadError::new(name, kind));
+            return Err(ReadErrorKind::UnusedStep { from, current });
         }
         Ok(chain)
     }

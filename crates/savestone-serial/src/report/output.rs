@@ -45,7 +45,7 @@ impl ImportReport {
         format!("{title}\n{}\n{self}\n", "-".repeat(title.chars().count()))
     }
 
-    /// A stand-in for each kind of message of which some were not kept.
+    /// One "and N more" message for each severity and code of which some messages were not kept.
     fn omissions(&self) -> impl Iterator<Item = Message> {
         self.omitted.iter().map(|(&(severity, code), count)| {
             Message::new(severity, code, "", format!("and {count} more, not listed"))

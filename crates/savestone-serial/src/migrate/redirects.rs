@@ -1,0 +1,29 @@
+//! Old names of types, keys, regions and the like, and what they are called today.
+
+use std::collections::BTreeMap;
+
+/// Old names to newer ones, which may have been renamed in turn.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Redirects(BTreeMap<String, String>);
+
+impl Redirects {
+    /// The newest rename wins: `new` is in use again, so it no longer leads anywhere if that would
+    /// close a circle. Chains therefore always end.
+    pub(super) fn add(&mut self, old: String, new: String) {
+        if old == new {
+            return;
+        }
+        if self.chain(&new).any(|name| name == old) {
+            self.0.remove(&new);
+        }
+        self.0.insert(old, new);
+    }
+
+    fn chain<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        std::iter::successors(Some(name), |name| self.0.get(*name).map(String::as_str))
+    }
+
+    pub(super) fn today<'a>(&'a self, stored: &'a str) -> &'a str {
+        self.chain(stored).last().unwrap_or(stored)
+    }
+}

@@ -13,6 +13,59 @@ pub(crate) struct Floors {
 
 pub(crate) const TABLE: &[Floors] = &[
     Floors {
+        parent: "savestone-contributor",
+        floors: &[
+            &["capture", "preflight", "restore"],
+            &["plan", "set"],
+            &["instance"],
+            &["registry"],
+            &["contributor"],
+            &["upgrade"],
+            &["error", "warning"],
+            &["callback", "context", "record"],
+            &["descriptor", "display", "payload", "state"],
+            &["self"],
+        ],
+    },
+    Floors {
+        parent: "savestone-format::file",
+        floors: &[
+            &["mend", "salvage"],
+            &["read", "write"],
+            &["index", "scan"],
+            &["summary"],
+            &["header"],
+            &["frame"],
+            &["preamble"],
+            &["self"],
+        ],
+    },
+    Floors {
+        parent: "savestone-format::model",
+        floors: &[
+            &["game"],
+            &["history", "section"],
+            &["header", "world"],
+            &["ids", "lineage", "records"],
+            &["stamps"],
+        ],
+    },
+    Floors {
+        parent: "savestone-serial",
+        floors: &[
+            &["typed_registry"],
+            &["byte_saveable", "typed"],
+            &["identity"],
+            &["migrate"],
+            &["key"],
+            &["decode"],
+            &["encode", "report"],
+            &["packed_floats", "path"],
+            &["id", "limits", "printable", "value", "wire"],
+            &["self"],
+        ],
+    },
+    Floors {
         parent: "savestone-store::browser",
         floors: &[&["files", "objects"], &["database"], &["js"]],
     },

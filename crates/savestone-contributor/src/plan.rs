@@ -19,7 +19,8 @@ pub struct Upgraded {
     pub to: u32,
 }
 
-/// A load that passed preflight, for [`Contributors::restore`]. Dropping it cancels the load.
+/// A load that passed preflight, for [`Contributors::restore`](crate::Contributors::restore).
+/// Dropping it cancels the load.
 #[derive(Default)]
 #[must_use = "nothing is restored until the plan is given to `restore`"]
 pub struct Plan {

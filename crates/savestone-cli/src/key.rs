@@ -87,13 +87,13 @@ impl Keyring {
     }
 }
 
-/// Passes over what editors and shells add: white space, byte order marks and UTF-16's zeros.
-fn from_hex(text: &[u8]) -> Option<[u8; 32]> {
-    let is_noise =
-        |byte: &u8| byte.is_ascii_whitespace() || b"\0\xef\xbb\xbf\xfe\xff".contains(byte);
-    let digits = text.iter().filter(|byte| !is_noise(byte));
-    let digits: Vec<_> = digits
-        .map(|&byte| char::from(byte).to_digit(16))
+/// The key in 64 hex digits, apart from the white space and padding that editors and shells add.
+fn from_hex(bytes: &[u8]) -> Option<[u8; 32]> {
+    // Malformed text becomes U+FFFD, which is no digit.
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let digits: Vec<_> = (text.chars())
+        .filter(|it| !it.is_ascii_whitespace() && !matches!(it, '\0' | '\u{feff}'))
+        .map(|it| it.to_digit(16))
         .collect::<Option<_>>()?;
     let (pairs, []) = digits.as_chunks() else {
         return None;

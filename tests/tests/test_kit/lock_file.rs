@@ -178,6 +178,19 @@ fn a_mistake_is_reported_with_its_line_and_never_overwritten() {
 }
 
 #[test]
+fn damaged_utf16_is_refused_and_not_read_as_another_name() {
+    let text = format!("\u{feff}{LOCK}");
+    let units = text
+        .encode_utf16()
+        .map(|unit| if unit == 0xef { 0xd800 } else { unit });
+    let file: Vec<_> = units.flat_map(u16::to_le_bytes).collect();
+    says(
+        holding(file).lock().check(game::<New>),
+        &["line 22: it is not UTF-16LE"],
+    );
+}
+
+#[test]
 fn a_layout_without_end_is_refused() {
     let locked = holding(LOCK.replace(".gold: u32", ".gold: like self"));
     says(locked.lock().check(game::<New>), &["no value fits"]);

@@ -2,41 +2,42 @@
 
 use std::{
     fs::File,
-    io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, Write},
+    io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Seek, Write},
     path::Path,
 };
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::Parser;
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+/// Written in place of malformed UTF-16 or UTF-32, so that the parser reports its line and column.
+const NOT_UTF8: &[u8] = b"\xff";
 
 /// `-` is standard input. A pipe, UTF-16 and UTF-32 go through an unnamed temporary file.
 pub(crate) fn open_as_utf8(path: &Path) -> io::Result<Parser> {
     let mut file = if path == Path::new("-") {
-        spool(io::stdin().lock())?
+        buffer_in_file(io::stdin().lock())?
     } else {
         let file = File::open(path)?;
         if file.metadata()?.is_file() {
             file
         } else {
-            spool(file)?
+            buffer_in_file(file)?
         }
     };
-    // JSON starts with ASCII, so the zeros tell the encoding even without a mark.
-    let wide = match start(&mut file)?[..] {
+    // JSON starts with ASCII, so the zeros tell the encoding even without a byte order mark.
+    let mut file = match &start(&mut file)?[..] {
         [0x8f, b'S', b'A', b'V', ..] => {
             let message = "it is a save, not JSON; `savestone export` makes the JSON";
             return Err(io::Error::new(ErrorKind::InvalidData, message));
         }
-        [0xff, 0xfe, 0, 0, ..] | [1..0x80, 0, 0, 0, ..] => Some((4, false)),
-        [0, 0, 0xfe, 0xff, ..] | [0, 0, 0, 1..0x80, ..] => Some((4, true)),
-        [0xff, 0xfe, ..] | [1..0x80, 0, ..] => Some((2, false)),
-        [0xfe, 0xff, ..] | [0, 1..0x80, ..] => Some((2, true)),
-        _ => None,
+        [0xff, 0xfe, 0, 0, ..] | [1..0x80, 0, 0, 0, ..] => from_utf32(file, u32::from_le_bytes)?,
+        [0, 0, 0xfe, 0xff, ..] | [0, 0, 0, 1..0x80, ..] => from_utf32(file, u32::from_be_bytes)?,
+        [1..0x80, 0, ..] => to_utf8(file, UTF_16LE)?,
+        [0, 1..0x80, ..] => to_utf8(file, UTF_16BE)?,
+        start => to_utf8(file, Encoding::for_bom(start).map_or(UTF_8, |(it, _)| it))?,
     };
-    if let Some((width, is_big_endian)) = wide {
-        file = narrow(file, width, is_big_endian)?;
-    }
     let start = start(&mut file)?;
     let marks = start
         .chunks(UTF8_MARK.len())
@@ -44,6 +45,7 @@ pub(crate) fn open_as_utf8(path: &Path) -> io::Result<Parser> {
     Ok(Parser::new(file, (marks.count() * UTF8_MARK.len()) as u64))
 }
 
+/// The first bytes of the file, which is left rewound.
 fn start(file: &mut File) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     file.rewind()?;
@@ -52,37 +54,43 @@ fn start(file: &mut File) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-fn spool(mut input: impl Read) -> io::Result<File> {
+/// Copies a stream that cannot seek to a temporary file.
+fn buffer_in_file(mut input: impl Read) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;
     io::copy(&mut input, &mut file)?;
     Ok(file)
 }
 
-/// What is not a character becomes a byte that is not UTF-8, which the parser reports in place.
-fn narrow(file: File, width: usize, is_big_endian: bool) -> io::Result<File> {
-    let mut input = BufReader::new(file);
-    let mut next_unit = || {
+/// `encoding_rs_io` would be shorter, but it replaces malformed text with U+FFFD and does not say so.
+fn to_utf8(file: File, encoding: &'static Encoding) -> io::Result<File> {
+    if encoding == UTF_8 {
+        return Ok(file);
+    }
+    let (mut input, mut output) = (BufReader::new(file), tempfile::tempfile()?);
+    let (mut decoder, mut buffer) = (encoding.new_decoder(), [0; 1 << 14]);
+    while let bytes @ [_, ..] = input.fill_buf()? {
+        let (result, read, written) =
+            decoder.decode_to_utf8_without_replacement(bytes, &mut buffer, false);
+        input.consume(read);
+        output.write_all(&buffer[..written])?;
+        if let DecoderResult::Malformed(..) = result {
+            output.write_all(NOT_UTF8)?;
+        }
+    }
+    Ok(output)
+}
+
+/// `encoding_rs` has no UTF-32.
+fn from_utf32(file: File, code_point: fn([u8; 4]) -> u32) -> io::Result<File> {
+    let count = file.metadata()?.len() / 4;
+    let (mut input, mut output) = (BufReader::new(file), BufWriter::new(tempfile::tempfile()?));
+    for _ in 0..count {
         let mut bytes = [0; 4];
-        match input.read_exact(&mut bytes[..width]) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(None),
-            other => other?,
-        }
-        if is_big_endian {
-            bytes[..width].reverse();
-        }
-        io::Result::Ok(Some(u32::from_le_bytes(bytes)))
-    };
-    let mut output = BufWriter::new(tempfile::tempfile()?);
-    while let Some(mut unit) = next_unit()? {
-        if (0xd800..0xdc00).contains(&unit)
-            && let Some(low @ 0xdc00..0xe000) = next_unit()?
-        {
-            unit = 0x10000 + ((unit - 0xd800) << 10) + (low - 0xdc00);
-        }
-        match char::from_u32(unit) {
-            Some(character) => output.write_all(character.encode_utf8(&mut [0; 4]).as_bytes())?,
-            None => output.write_all(&[0xff])?,
-        }
+        input.read_exact(&mut bytes)?;
+        output.write_all(match char::from_u32(code_point(bytes)) {
+            Some(character) => character.encode_utf8(&mut bytes).as_bytes(),
+            None => NOT_UTF8,
+        })?;
     }
     output.into_inner().map_err(io::IntoInnerError::into_error)
 }

@@ -141,3 +141,25 @@ fn what_is_no_export_is_refused_with_the_cause() {
         refused(&desk, without).says(&format!("\"{key}\" is missing"));
     }
 }
+
+#[test]
+fn damaged_utf16_and_utf32_are_refused_with_their_place() {
+    let desk = Desk::with(&sample());
+    let text = format!("\u{feff}{}", desk.export());
+    let damage = |unit| {
+        if unit == u32::from('ë') {
+            0xd800
+        } else {
+            unit
+        }
+    };
+    let utf16 = text.encode_utf16().map(|unit| damage(unit.into()) as u16);
+    let utf32 = text.chars().map(|character| damage(character.into()));
+    let files: [Vec<u8>; 2] = [
+        utf16.flat_map(u16::to_le_bytes).collect(),
+        utf32.flat_map(u32::to_be_bytes).collect(),
+    ];
+    for file in files {
+        refused(&desk, file).says("at .statics.game.value.name: this text is not UTF-8");
+    }
+}

@@ -1,28 +1,24 @@
-use std::io::{self, BufRead, Bytes};
+use std::io::{BufRead, Bytes};
+
+use encoding_rs::{Decoder, UTF_8};
 
 use crate::Error;
 
-/// The longest line, in bytes of UTF-8 or units of UTF-16. The longest slot name fits with ease.
+/// The longest line, in bytes of UTF-8. The longest slot name fits with ease.
 const MAX_LINE: usize = 4096;
-
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    /// What `>` writes in Windows PowerShell. The function puts two bytes together.
-    Utf16(fn([u8; 2]) -> u16),
-}
 
 /// Lines as people type or pipe them.
 pub(crate) struct Input<R> {
     bytes: Bytes<R>,
-    encoding: Option<Encoding>,
+    /// It follows a byte order mark to UTF-16, which `>` writes in Windows PowerShell.
+    decoder: Decoder,
 }
 
 impl<R: BufRead> Input<R> {
     pub(crate) fn new(reader: R) -> Self {
         Self {
             bytes: reader.bytes(),
-            encoding: None,
+            decoder: UTF_8.new_decoder(),
         }
     }
 
@@ -30,57 +26,39 @@ impl<R: BufRead> Input<R> {
     ///
     /// A line that is refused has been read to its end, so the next call goes on after it.
     pub(crate) fn line(&mut self) -> Result<Option<String>, Error> {
-        let mut units = Vec::new();
+        let (mut line, mut is_malformed) = (String::new(), false);
+        // One byte at a time, so that nothing past the line is waited for or decoded.
         loop {
-            match self.unit(&mut units).map_err(Error::Input)? {
-                None if units.is_empty() => return Ok(None),
-                None | Some(0x0a) => break,
-                Some(unit) if units.len() <= MAX_LINE => units.push(unit),
-                Some(_) => {}
+            let byte = self.bytes.next().transpose().map_err(Error::Input)?;
+            let mut decoded = String::with_capacity(16);
+            let (.., had_errors) =
+                (self.decoder).decode_to_string(byte.as_slice(), &mut decoded, byte.is_none());
+            is_malformed |= had_errors;
+            if line.len() <= MAX_LINE {
+                line += decoded.trim_end_matches('\n');
+            }
+            if byte.is_none() {
+                // A decoder cannot be used past the end, and a terminal can go on after Ctrl-D.
+                self.decoder = UTF_8.new_decoder();
+                if line.is_empty() {
+                    return Ok(None);
+                }
+            }
+            if byte.is_none() || decoded.ends_with('\n') {
+                break;
             }
         }
-        if units.len() > MAX_LINE {
+        if line.len() > MAX_LINE {
             return Err(Error::refused(format!(
                 "that line is over the limit of {MAX_LINE} bytes"
             )));
         }
         // Guessing at the text could save under a name that the player never typed.
-        let text = match self.encoding {
-            Some(Encoding::Utf16(_)) => String::from_utf16(&units).ok(),
-            _ => String::from_utf8(units.iter().map(|&byte| byte as u8).collect()).ok(),
-        };
-        let text =
-            text.ok_or_else(|| Error::refused("that line is not valid text; send it as UTF-8"))?;
-        Ok(Some(text.trim_start_matches('\u{feff}').trim().to_owned()))
-    }
-
-    /// The next code unit. The first call tells the encoding, and may put a byte in `line` for that.
-    fn unit(&mut self, line: &mut Vec<u16>) -> io::Result<Option<u16>> {
-        let Some(first) = self.bytes.next().transpose()? else {
-            return Ok(None);
-        };
-        match self.encoding {
-            Some(Encoding::Utf16(join)) => {
-                let second = self.bytes.next().transpose()?;
-                Ok(second.map(|second| join([first, second])))
-            }
-            None if first >= 0xfe => {
-                let second = self.bytes.next().transpose()?;
-                self.encoding = Some(match (first, second) {
-                    (0xff, Some(0xfe)) => Encoding::Utf16(u16::from_le_bytes),
-                    (0xfe, Some(0xff)) => Encoding::Utf16(u16::from_be_bytes),
-                    _ => {
-                        self.encoding = Some(Encoding::Utf8);
-                        line.push(first.into());
-                        return Ok(second.map(u16::from));
-                    }
-                });
-                Ok(Some(0xfeff))
-            }
-            _ => {
-                self.encoding = Some(Encoding::Utf8);
-                Ok(Some(first.into()))
-            }
+        if is_malformed {
+            return Err(Error::refused(
+                "that line is not valid text; send it as UTF-8",
+            ));
         }
+        Ok(Some(line.trim_start_matches('\u{feff}').trim().to_owned()))
     }
 }

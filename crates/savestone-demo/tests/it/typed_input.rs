@@ -42,6 +42,23 @@ fn a_line_that_is_not_text_or_too_long_is_refused_alone() {
 }
 
 #[test]
+fn a_damaged_line_of_utf16_is_refused_alone() {
+    let units = "\u{feff}save x?\nopen\n".encode_utf16();
+    let units = units.map(|unit| {
+        if unit == u16::from(b'?') {
+            0xd800
+        } else {
+            unit
+        }
+    });
+    let folder = Folder::new();
+    let run = folder.play(units.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_has(&run.err, "not valid text");
+    assert_has(&run.out, "You take 7 gold");
+    assert!(folder.saves().is_empty());
+}
+
+#[test]
 fn any_text_names_a_slot_of_its_own_inside_the_folder() {
     let names = [
         "two  words",

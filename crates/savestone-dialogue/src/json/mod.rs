@@ -22,9 +22,14 @@ impl<'a> Document<'a> {
         text::decode(bytes).map(Self)
     }
 
+    /// Decoding removes one byte order mark, and a file that was converted may have another.
+    fn text(&self) -> &str {
+        self.0.trim_start_matches('\u{FEFF}')
+    }
+
     pub(crate) fn parse(&self) -> Result<Json<'_>, Problem> {
-        tree::parse(&self.0).map_err(|error| {
-            let (reason, line) = (explain(&self.0, &error), error.line());
+        tree::parse(self.text()).map_err(|error| {
+            let (reason, line) = (explain(self.text(), &error), error.line());
             let source = Arc::new(error);
             on_line(Some(line), Fault::Syntax { reason, source })
         })
@@ -36,7 +41,7 @@ impl<'a> Document<'a> {
         // A missing field has no line of its own, so its object's line stands in.
         let line = (1..=path.len())
             .rev()
-            .find_map(|len| tree::line_of(&self.0, &path[..len]));
+            .find_map(|len| tree::line_of(self.text(), &path[..len]));
         problem.place.line = problem.place.line.or(line);
         problem
     }

@@ -22,13 +22,15 @@ pub(super) struct Mistake {
 
 /// Every form in the file, in its order.
 pub(super) fn lock(file: &[u8]) -> Result<Vec<Form>, Mistake> {
-    let text = decode(file)?.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = || {
-        (1..).zip(
-            text.lines()
-                .map(|line| line.trim_start_matches('\u{feff}').trim()),
-        )
-    };
+    // This follows a byte order mark to UTF-16, which Windows PowerShell writes.
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(file);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let trimmed = (text.lines()).map(|line| line.trim_start_matches('\u{feff}').trim());
+    let lines = || (1..).zip(trimmed.clone());
+    if let Some((line, _)) = lines().find(|(_, line)| is_malformed && line.contains('\u{fffd}')) {
+        let reason = format!("it is not {}; save the file as UTF-8", encoding.name());
+        return Err(Mistake { line, reason });
+    }
     let is_marker = |line: &str| {
         ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
             .iter()
@@ -51,28 +53,6 @@ pub(super) fn lock(file: &[u8]) -> Result<Vec<Form>, Mistake> {
         read.map_err(|reason| Mistake { line, reason })?;
     }
     blocks.into_iter().map(Block::finish).collect()
-}
-
-/// Windows PowerShell writes UTF-16.
-fn decode(file: &[u8]) -> Result<String, Mistake> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = rest.as_chunks().0.iter().copied().map(unit);
-        let characters =
-            char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER));
-        Ok(characters.collect())
-    };
-    match file {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        _ => str::from_utf8(file)
-            .map(str::to_owned)
-            .map_err(|error| Mistake {
-                line: file[..error.valid_up_to()]
-                    .split(|byte| *byte == b'\n')
-                    .count(),
-                reason: "it is not UTF-8; save the file as UTF-8".to_owned(),
-            }),
-    }
 }
 
 fn first_line(rest: &mut Scanner<'_>) -> Result<(), String> {

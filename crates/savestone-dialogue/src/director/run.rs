@@ -1,4 +1,4 @@
-//! The walk from one stop to the next.
+//! Runs nodes until the conversation waits for the player or for an action, or ends.
 
 use std::collections::BTreeMap;
 

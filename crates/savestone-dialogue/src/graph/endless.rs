@@ -42,7 +42,7 @@ pub(super) fn nodes(dialogues: &[Dialogue]) -> Vec<(usize, usize)> {
         }
     }
 
-    // Each flag only ever turns on, so a node wakes its sources at most twice.
+    // Each flag only ever turns on, so the nodes that lead to a node are queued at most twice.
     let mut reach = vec![Reach::default(); all.len()];
     let mut work: Vec<_> = (0..all.len()).collect();
     while let Some(number) = work.pop() {

@@ -5,6 +5,7 @@ use std::{borrow::Cow, ops::RangeInclusive};
 use super::Json;
 use crate::{Fault, Place, Problem, id::excerpt, problem::Segment};
 
+/// The step from a value's parent to the value.
 #[derive(Clone, Copy)]
 enum Via<'a> {
     Root,
@@ -45,7 +46,7 @@ impl<'a> Cursor<'a> {
             Json::Text(_) => "a string",
             Json::Array(_) => "an array",
             Json::Object(_) => "an object",
-            Json::TooDeep => return self.problem(Fault::TooDeep),
+            Json::Skipped => return self.problem(Fault::TooDeep),
         };
         self.problem(Fault::WrongType { expected, found })
     }

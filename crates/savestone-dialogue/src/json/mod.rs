@@ -38,7 +38,7 @@ impl<'a> Document<'a> {
     /// Adds the line to a problem. That takes another pass, which only bad input pays for.
     pub(crate) fn locate(&self, mut problem: Problem) -> Problem {
         let path = &problem.place.segments;
-        // A missing field has no line of its own, so its object's line stands in.
+        // A missing field has no line of its own, so it gets that of its object.
         let line = (1..=path.len())
             .rev()
             .find_map(|len| tree::line_of(self.text(), &path[..len]));

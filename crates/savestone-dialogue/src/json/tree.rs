@@ -1,5 +1,10 @@
-//! A JSON tree. `serde_json::Value` will not do: it drops repeated keys, and its behaviour
-//! depends on features that any crate in the game can turn on.
+//! The tree that serde_json parses a text into. Its own types do not fit:
+//!
+//! - `Value` keeps only the last of two repeated keys, and its numbers and key order depend on
+//!   features that any crate in the game can turn on.
+//! - A derived `Deserialize` refuses `3.0` for `3`, and its errors are text, where a `Fault` has
+//!   variants and fields. `serde_path_to_error` would add only the path.
+//! - `RawValue` needs no tree, but parses the text again for each level of nesting.
 
 use std::{borrow::Cow, fmt};
 
@@ -16,8 +21,9 @@ pub(crate) enum Json<'a> {
     Text(Cow<'a, str>),
     Array(Box<[Json<'a>]>),
     Object(Box<[(Cow<'a, str>, Json<'a>)]>),
-    /// Skipped, not refused, so that a payload of another version is still reported as that.
-    TooDeep,
+    /// Nested too deep. It is refused only when it is read, so that a snapshot of another version
+    /// is still reported as that.
+    Skipped,
 }
 
 impl Json<'_> {
@@ -35,39 +41,57 @@ impl Json<'_> {
 
 pub(super) fn parse(text: &str) -> serde_json::Result<Json<'_>> {
     let mut reader = serde_json::Deserializer::from_str(text);
-    let json = Build { depth: 0 }.deserialize(&mut reader)?;
+    let json = Action::Build { depth: 0 }.deserialize(&mut reader)?;
     reader.end()?;
     Ok(json)
+}
+
+/// The line of the value at `path` in valid JSON. serde_json tells its position only in errors,
+/// so this reads up to the value and fails there.
+pub(super) fn line_of(text: &str, path: &[Segment]) -> Option<usize> {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let error = Action::FailAt(path).deserialize(&mut reader).err()?;
+    Some(error.line())
 }
 
 /// With its `arbitrary_precision` feature, serde_json presents a number as a map with this key.
 const NUMBER_KEY: &str = "$serde_json::private::Number";
 
+/// What to do with the next value in the text.
 #[derive(Clone, Copy)]
-struct Build {
-    depth: usize,
+enum Action<'a> {
+    Build {
+        depth: usize,
+    },
+    /// Fail on reaching this path inside it.
+    FailAt(&'a [Segment]),
+    Skip,
 }
 
-impl Build {
-    fn inner(self) -> Self {
-        let depth = self.depth + 1;
-        Self { depth }
+impl Action<'_> {
+    /// The action for one child. `is_child` says whether a step of a path names that child.
+    fn for_child(self, is_child: impl FnOnce(&Segment) -> bool) -> Self {
+        match self {
+            Self::Build { depth } if depth < MAX_JSON_DEPTH => Self::Build { depth: depth + 1 },
+            Self::FailAt([step, rest @ ..]) if is_child(step) => Self::FailAt(rest),
+            _ => Self::Skip,
+        }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Build {
+impl<'de> DeserializeSeed<'de> for Action<'_> {
     type Value = Json<'de>;
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Json<'de>, D::Error> {
-        if self.depth > MAX_JSON_DEPTH {
-            reader.deserialize_ignored_any(IgnoredAny)?;
-            return Ok(Json::TooDeep);
+        match self {
+            Self::FailAt([]) => Err(de::Error::custom("found")),
+            Self::Skip => (reader.deserialize_ignored_any(IgnoredAny)).map(|_| Json::Skipped),
+            _ => reader.deserialize_any(self),
         }
-        reader.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Build {
+impl<'de> Visitor<'de> for Action<'_> {
     type Value = Json<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -104,7 +128,8 @@ impl<'de> Visitor<'de> for Build {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Json<'de>, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) = seq.next_element_seed(self.inner())? {
+        let action = |index| self.for_child(|step| *step == Segment::Index(index));
+        while let Some(item) = seq.next_element_seed(action(items.len()))? {
             items.push(item);
         }
         Ok(Json::Array(items.into()))
@@ -112,8 +137,9 @@ impl<'de> Visitor<'de> for Build {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json<'de>, A::Error> {
         let mut fields = Vec::new();
-        while let Some(Json::Text(key)) = map.next_key_seed(self)? {
-            fields.push((key, map.next_value_seed(self.inner())?));
+        while let Some(Json::Text(key)) = map.next_key_seed(Self::Build { depth: 0 })? {
+            let action = self.for_child(|step| matches!(step, Segment::Key(name) if *name == key));
+            fields.push((key, map.next_value_seed(action)?));
         }
         if let [(key, Json::Text(digits))] = &fields[..]
             && key == NUMBER_KEY
@@ -122,56 +148,5 @@ impl<'de> Visitor<'de> for Build {
             return Ok(Json::from_float(number));
         }
         Ok(Json::Object(fields.into()))
-    }
-}
-
-/// The line of the value at `path` in valid JSON. serde_json tells its position only in errors,
-/// so this reads up to the value and fails there.
-pub(super) fn line_of(text: &str, path: &[Segment]) -> Option<usize> {
-    let mut reader = serde_json::Deserializer::from_str(text);
-    let error = FailAt(path).deserialize(&mut reader).err()?;
-    Some(error.line())
-}
-
-struct FailAt<'a>(&'a [Segment]);
-
-impl<'de> DeserializeSeed<'de> for FailAt<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
-        match self.0 {
-            [] => Err(de::Error::custom("found")),
-            _ => reader.deserialize_any(self),
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for FailAt<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an array or an object")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
-        if let [Segment::Index(index), rest @ ..] = self.0 {
-            for _ in 0..*index {
-                seq.next_element::<IgnoredAny>()?;
-            }
-            seq.next_element_seed(FailAt(rest))?;
-        }
-        IgnoredAny.visit_seq(seq).map(drop)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            match self.0 {
-                [Segment::Key(wanted), rest @ ..] if *wanted == key => {
-                    map.next_value_seed(FailAt(rest))?;
-                }
-                _ => map.next_value::<IgnoredAny>().map(drop)?,
-            }
-        }
-        Ok(())
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn export(
     let fingerprint = fingerprint(game, withheld, progress).map_err(Error::in_save(save.path))?;
     let directory = &*save.section(&game.directory)?;
     let mut out = Exporter {
-        printer: Printer::new(sink).guarding_dates(),
+        printer: Printer::new(sink).splitting_dates(),
         types,
         directory,
         keys: directory

@@ -70,11 +70,11 @@ impl Contents {
     fn read(parser: &mut Parser) -> Parsed<Self> {
         let progress = progress("Scanning", parser.len());
         let mut contents = Self {
-            at: parser.upcoming()?,
+            at: parser.value_offset()?,
             ..Self::default()
         };
         contents.parts = parser.members_by_key(|parser, key| {
-            let at = parser.upcoming()?;
+            let at = parser.value_offset()?;
             match key {
                 "regions" => {
                     contents.regions = parser.members(|it| Outline::read(it, &progress))?

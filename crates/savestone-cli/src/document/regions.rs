@@ -46,7 +46,7 @@ pub(super) struct Outline {
 
 impl Outline {
     pub(super) fn read(parser: &mut Parser, progress: &ProgressBar) -> Parsed<Self> {
-        let at = parser.upcoming()?;
+        let at = parser.value_offset()?;
         let mut entities = Vec::new();
         let parts = parser.members_by_key(|parser, key| {
             if key != "entities" {

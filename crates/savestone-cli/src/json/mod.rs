@@ -1,7 +1,18 @@
 //! JSON in and out.
 //!
-//! serde_json cannot serve here: an import must seek within a file too large to hold, keep every
-//! digit of a number, refuse repeated keys, and place mistakes that are found long after parsing.
+//! serde_json checks the spelling of numbers, `true`, `false` and `null`. It cannot do the rest:
+//!
+//! - **Reading.** An import goes back and forth in a file too large to hold, and gives the line and
+//!   column of mistakes that it finds after parsing. serde_json tells where a value starts only
+//!   through `RawValue`, with the whole text in memory, and `serde_path_to_error` gives a path only
+//!   to an error inside one `Deserialize` call.
+//! - **Syntax errors.** serde_json's have no kind to match on, and point past the cause: at the
+//!   brace in `{"a": 1,}`, and at the second escape in `"\ud83d\n"`.
+//! - **The trees.** `Value` keeps only the last of two repeated keys, rounds a `u128`, and widens
+//!   `0.1_f32` to `0.10000000149011612`. Its `preserve_order` and `arbitrary_precision` features
+//!   would also change every crate that is built with this one.
+//! - **Printing.** A `Formatter` cannot look ahead to see whether a collection fits on its line,
+//!   and the built-in ones leave characters that steer a terminal, such as U+202E, unescaped.
 
 mod node;
 mod parse;

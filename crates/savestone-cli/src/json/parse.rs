@@ -6,11 +6,12 @@ use std::{
 };
 
 use foldhash::HashSet;
+use serde::de::IgnoredAny;
 
 use super::{Kind, Member, Mistake, Node, Parsed, TEXT};
 
 const BUFFER: usize = 1 << 15;
-/// Three times what an export reaches.
+/// Bounds the recursion, at three times the depth that an export can reach.
 const MAX_DEPTH: usize = 300;
 
 pub(crate) struct Parser {
@@ -60,7 +61,7 @@ impl Parser {
     }
 
     pub(crate) fn node(&mut self) -> Parsed<Node> {
-        let first = self.significant()?;
+        let first = self.peek_token()?;
         let at = self.offset();
         let kind = match first {
             Some(b'{') => object(self.members(Self::node)?)?,
@@ -82,7 +83,7 @@ impl Parser {
 
     /// Checks a value's syntax, and says where it starts.
     pub(crate) fn skip(&mut self) -> Parsed<u64> {
-        let first = self.significant()?;
+        let first = self.peek_token()?;
         let at = self.offset();
         match first {
             Some(b'{') => self.collection(b'}', |parser| {
@@ -102,7 +103,7 @@ impl Parser {
         &mut self,
         mut member: impl FnMut(&mut Self, u64, String) -> Parsed<()>,
     ) -> Parsed<u64> {
-        if self.significant()? != Some(b'{') {
+        if self.peek_token()? != Some(b'{') {
             return Err(self.node()?.expected("an object"));
         }
         let start = self.offset();
@@ -147,16 +148,16 @@ impl Parser {
     }
 
     /// Where the next value starts.
-    pub(crate) fn upcoming(&mut self) -> Parsed<u64> {
-        self.significant().map(|_| self.offset())
+    pub(crate) fn value_offset(&mut self) -> Parsed<u64> {
+        self.peek_token().map(|_| self.offset())
     }
 
     pub(crate) fn expect_end(&mut self) -> Parsed<()> {
         // DOS tools end a text file with Ctrl-Z.
-        while self.significant()? == Some(0x1a) {
+        while self.peek_token()? == Some(0x1a) {
             self.next += 1;
         }
-        match self.significant()? {
+        match self.peek_token()? {
             None => Ok(()),
             Some(_) => Err(self.unexpected("the end of the file")),
         }
@@ -173,14 +174,14 @@ impl Parser {
         self.depth += 1;
         self.next += 1;
         let mut is_first = true;
-        while self.significant()? != Some(close) {
+        while self.peek_token()? != Some(close) {
             if !std::mem::take(&mut is_first) {
                 if self.peek()? != Some(b',') {
                     return Err(self.unexpected(&format!("a comma or {}", char::from(close))));
                 }
                 let comma = self.offset();
                 self.next += 1;
-                if self.significant()? == Some(close) {
+                if self.peek_token()? == Some(close) {
                     let message = "JSON allows no comma after the last item; remove it";
                     return Err(Mistake::new(comma, message));
                 }
@@ -194,12 +195,12 @@ impl Parser {
 
     /// Reads a key into `token`, and its colon.
     fn key(&mut self) -> Parsed<u64> {
-        if self.significant()? != Some(b'"') {
+        if self.peek_token()? != Some(b'"') {
             return Err(self.unexpected("a key in double quotes"));
         }
         let at = self.offset();
         self.string()?;
-        if self.significant()? != Some(b':') {
+        if self.peek_token()? != Some(b':') {
             return Err(self.unexpected("a colon"));
         }
         self.next += 1;
@@ -215,9 +216,7 @@ impl Parser {
         })?;
         match &self.token[..] {
             [] => Err(self.unexpected("a value")),
-            word if is_number(word) || matches!(word, b"null" | b"true" | b"false") => {
-                Ok(&self.token)
-            }
+            word if serde_json::from_slice::<IgnoredAny>(word).is_ok() => Ok(&self.token),
             word => {
                 let word = String::from_utf8_lossy(&word[..word.len().min(60)]);
                 let message = format!(
@@ -300,6 +299,7 @@ impl Parser {
         self.mistake(format!("expected {expected}, found {found}"))
     }
 
+    /// Adds bytes to `token` for as long as they are wanted.
     fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> Parsed<()> {
         while self.peek()?.is_some_and(&wanted) {
             let rest = &self.buffer[self.next..self.len];
@@ -312,7 +312,7 @@ impl Parser {
 
     /// Peeks past white space.
     #[inline]
-    fn significant(&mut self) -> Parsed<Option<u8>> {
+    fn peek_token(&mut self) -> Parsed<Option<u8>> {
         loop {
             match self.peek()? {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.next += 1,
@@ -343,6 +343,7 @@ impl Parser {
     }
 }
 
+/// `{"$text": [..]}` is a string in pieces, and anything else an ordinary object.
 fn object(members: Vec<Member>) -> Parsed<Kind> {
     match &members[..] {
         [only] if only.key == TEXT => {
@@ -351,26 +352,4 @@ fn object(members: Vec<Member>) -> Parsed<Kind> {
         }
         _ => Ok(Kind::Object(members)),
     }
-}
-
-fn is_number(word: &[u8]) -> bool {
-    fn after_digits(bytes: &[u8]) -> Option<&[u8]> {
-        let count = bytes.iter().take_while(|it| it.is_ascii_digit()).count();
-        (count > 0).then(|| &bytes[count..])
-    }
-    let rest = match word.strip_prefix(b"-").unwrap_or(word) {
-        [b'0', rest @ ..] => Some(rest),
-        whole => after_digits(whole),
-    };
-    let rest = match rest {
-        Some([b'.', fraction @ ..]) => after_digits(fraction),
-        rest => rest,
-    };
-    let rest = match rest {
-        Some([b'e' | b'E', b'+' | b'-', power @ ..] | [b'e' | b'E', power @ ..]) => {
-            after_digits(power)
-        }
-        rest => rest,
-    };
-    rest.is_some_and(<[u8]>::is_empty)
 }

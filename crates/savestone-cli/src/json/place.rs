@@ -1,4 +1,4 @@
-//! From a byte offset to what a person can find.
+//! Turns a byte offset into a line, a column and a path.
 
 use std::{
     fmt::{self, Write as _},
@@ -49,19 +49,20 @@ enum Step {
     Key(Option<Vec<u8>>),
 }
 
+/// Tracks the line, column and path while it is fed the bytes of a text.
 #[derive(Default)]
 struct Scan {
     line: u64,
     column: u64,
     previous: u8,
     steps: Vec<Step>,
-    /// The string that is being passed.
+    /// The string that the last byte was in, if any. Only a key's bytes are kept.
     string: Option<Vec<u8>>,
     is_escaped: bool,
 }
 
 impl Scan {
-    fn pass(&mut self, byte: u8) {
+    fn feed(&mut self, byte: u8) {
         match (std::mem::replace(&mut self.previous, byte), byte) {
             (b'\r', b'\n') | (_, 0x80..0xc0) => {}
             (_, b'\r' | b'\n') => (self.line, self.column) = (self.line + 1, 0),
@@ -119,7 +120,7 @@ impl Parser {
         let (mut scan, mut passed) = (Scan::default(), self.origin);
         let mut place_of = |&offset: &u64| {
             for (_, byte) in (passed..offset).zip(&mut bytes) {
-                scan.pass(byte?);
+                scan.feed(byte?);
             }
             passed = passed.max(offset);
             Ok(scan.place())

@@ -27,7 +27,7 @@ pub(crate) struct Printer<W> {
     /// The bracket that closes each open collection.
     open: Vec<char>,
     is_first: bool,
-    guards_dates: bool,
+    splits_dates: bool,
     is_ascii: bool,
 }
 
@@ -38,14 +38,14 @@ impl<W: Write> Printer<W> {
             text: String::new(),
             open: Vec::new(),
             is_first: true,
-            guards_dates: false,
+            splits_dates: false,
             is_ascii: true,
         }
     }
 
-    /// For a document that must come back unchanged from other tools.
-    pub(crate) fn guarding_dates(mut self) -> Self {
-        self.guards_dates = true;
+    /// Writes text that looks like a date in two pieces, so that PowerShell does not rewrite it.
+    pub(crate) fn splitting_dates(mut self) -> Self {
+        self.splits_dates = true;
         self
     }
 
@@ -79,7 +79,7 @@ impl<W: Write> Printer<W> {
         let is_collection = matches!(json, Json::Array(_) | Json::Object(_));
         if !self.inline(json, start + WIDTH) && is_collection {
             self.text.truncate(start);
-            self.spread(json)?;
+            self.multiline(json)?;
         }
         self.drain(FLUSH_AT)
     }
@@ -98,7 +98,7 @@ impl<W: Write> Printer<W> {
         Ok(())
     }
 
-    fn spread(&mut self, json: &Json<'_>) -> io::Result<()> {
+    fn multiline(&mut self, json: &Json<'_>) -> io::Result<()> {
         match json {
             Json::Object(members) => {
                 self.descend('{', '}');
@@ -149,7 +149,7 @@ impl<W: Write> Printer<W> {
         self.open.iter().for_each(|_| self.text.push_str("  "));
     }
 
-    /// Gives up, and says so, once the text is longer than `limit`.
+    /// Writes `json` on one line. Stops and returns `false` once the text is longer than `limit`.
     fn inline(&mut self, json: &Json<'_>, limit: usize) -> bool {
         // Writing to a `String` cannot fail.
         match json {
@@ -158,9 +158,9 @@ impl<W: Write> Printer<W> {
             Json::Integer(number) => _ = write!(self.text, "{number}"),
             Json::F32(number) => _ = write!(self.text, "{number:?}"),
             Json::F64(number) => _ = write!(self.text, "{number:?}"),
-            Json::Text(text) => match date_seam(text).filter(|_| self.guards_dates) {
-                Some(seam) => {
-                    let pieces = Json::array([&text[..seam], &text[seam..]]);
+            Json::Text(text) => match date_split_point(text).filter(|_| self.splits_dates) {
+                Some(at) => {
+                    let pieces = Json::array([&text[..at], &text[at..]]);
                     self.inline(&Json::object([(TEXT, pieces)]), usize::MAX);
                 }
                 None => self.string(text),
@@ -214,7 +214,7 @@ impl<W: Write> Printer<W> {
 }
 
 /// Where to cut a string that .NET would read as a date.
-fn date_seam(text: &str) -> Option<usize> {
+fn date_split_point(text: &str) -> Option<usize> {
     match text.as_bytes() {
         [b'/', b'D', b'a', b't', b'e', b'(', ..] => Some(1),
         [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', ..] => Some(10),

@@ -2,9 +2,9 @@ use std::{error::Error, fmt};
 
 use savestone_serial::BoxError;
 
-const MOST_SHOWN: usize = 50;
+const MAX_SHOWN: usize = 50;
 
-/// What a check found. `Debug` prints the same account as `Display`, so that a test can return it or
+/// What a check found. `Debug` prints the same text as `Display`, so that a test can return it or
 /// unwrap it.
 pub struct Failure {
     summary: String,
@@ -53,10 +53,10 @@ fn printable(text: &str) -> String {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.summary)?;
-        for problem in self.problems.iter().take(MOST_SHOWN) {
+        for problem in self.problems.iter().take(MAX_SHOWN) {
             write!(f, "\n  - {problem}")?;
         }
-        if let more @ 1.. = self.problems.len().saturating_sub(MOST_SHOWN) {
+        if let more @ 1.. = self.problems.len().saturating_sub(MAX_SHOWN) {
             write!(f, "\n  and {more} more")?;
         }
         if !self.advice.is_empty() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use savestone_serial::Value;
 
-use super::outline::{quoted_len, short};
+use super::debug_diff::short;
 
 const MAX_DEPTH: usize = 256;
 
@@ -96,7 +96,7 @@ pub(super) fn sort_maps(value: &mut Value) {
     }
 }
 
-/// A set is stored like a list, so the order of lists does not count either.
+/// Equal but for the order of maps and of lists. Lists count too, since a set is stored as one.
 pub(super) fn same_but_for_order(first: &Value, second: &Value) -> bool {
     fn sort_lists(value: &mut Value) {
         children(value).into_iter().for_each(sort_lists);
@@ -113,7 +113,8 @@ pub(super) fn same_but_for_order(first: &Value, second: &Value) -> bool {
     first == second || sorted(first) == sorted(second)
 }
 
-/// The rest of a line. Spaces between tokens do not count, and an error says what was expected.
+/// Takes tokens from the rest of a line. Spaces between them do not count, and an error says what
+/// was expected.
 pub(super) struct Scanner<'a>(pub(super) &'a str);
 
 impl<'a> Scanner<'a> {
@@ -143,7 +144,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Takes the next run of such characters, if `meaning` knows it.
+    /// Takes the next run of characters that `fits` allows, if `meaning` gives a value for it.
     fn run<T>(
         &mut self,
         fits: fn(char) -> bool,
@@ -175,8 +176,8 @@ impl<'a> Scanner<'a> {
 
     fn string(&mut self) -> Option<String> {
         let text = self.0.trim_start();
-        let (string, rest) = text.split_at(quoted_len(text)?);
-        serde_json::from_str(string).ok().inspect(|_| self.0 = rest)
+        let mut strings = serde_json::Deserializer::from_str(text).into_iter();
+        (strings.next()?.ok()).inspect(|_| self.0 = &text[strings.byte_offset()..])
     }
 
     fn list<T>(

@@ -8,12 +8,12 @@
 //!
 //! Each takes a function that sets up a [`Testable`] game as the real one is at startup.
 
+mod debug_diff;
 mod failure;
 mod game;
 mod literal;
 mod lock;
 mod old_saves;
-mod outline;
 mod round_trip;
 
 pub use self::{

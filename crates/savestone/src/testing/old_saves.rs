@@ -77,18 +77,18 @@ impl OldSaves {
             if !is_save(&path, &file) {
                 continue;
             }
-            let mut account = Account {
+            let mut check = SaveCheck {
                 accepted: &self.accepted,
                 problems: Vec::new(),
             };
             in_session(&mut start(&mut setup)?, |session| {
-                account.load(session, &file)
+                check.load(session, &file)
             })?;
             let name = path.strip_prefix(&self.folder).unwrap_or(&path).display();
             count += 1;
-            failed += usize::from(!account.problems.is_empty());
+            failed += usize::from(!check.problems.is_empty());
             problems.extend(
-                account
+                check
                     .problems
                     .iter()
                     .map(|problem| format!("{name}: {problem}")),
@@ -117,7 +117,7 @@ fn list(
     files: &mut BTreeSet<PathBuf>,
 ) -> Result<(), (PathBuf, io::Error)> {
     let here = |cause| (folder.to_owned(), cause);
-    // A link may lead back up.
+    // A symbolic link may lead back to a parent folder.
     if !visited.insert(fs::canonicalize(folder).map_err(here)?) {
         return Ok(());
     }
@@ -146,13 +146,13 @@ fn is_save(path: &Path, file: &Bytes) -> bool {
         )
 }
 
-/// What is wrong with one save.
-struct Account<'a> {
+/// Loads one save, and collects what is wrong with it.
+struct SaveCheck<'a> {
     accepted: &'a BTreeSet<String>,
     problems: Vec<String>,
 }
 
-impl Account<'_> {
+impl SaveCheck<'_> {
     fn load<E: Engine>(&mut self, session: &mut Session<'_, E>, file: &Bytes) {
         let request = || LoadRequest::bytes(file.clone());
         match session.load(request().dry_run()) {
@@ -176,7 +176,7 @@ impl Account<'_> {
         self.note_undeclared(session, file);
     }
 
-    /// Stand-ins, spawners and placed actors only meet a region's data when it is entered.
+    /// Enters each unloaded region, since a missing spawner or placed actor shows only then.
     fn visit_regions<E: Engine>(&mut self, session: &mut Session<'_, E>) {
         let regions: Vec<_> = session
             .saves()
@@ -199,7 +199,8 @@ impl Account<'_> {
         }
     }
 
-    /// A load lets the records of a placed actor wait, though its key may have changed for good.
+    /// A load keeps the records of a placed actor that the level lacks, and does not warn. Its key
+    /// may have been changed, though, and then they are never applied.
     fn note_absent<E: Engine>(&mut self, saves: &Saves<E>) {
         for key in saves.manager().absent_actors() {
             let text = "the level has no such actor; redirect its key with `rename_save_key`";
@@ -231,28 +232,17 @@ impl Account<'_> {
     }
 
     fn note_load(&mut self, report: &LoadReport) {
-        report
-            .failed_contributors
-            .iter()
-            .for_each(|failure| self.refuse(failure));
+        for failure in &report.failed_contributors {
+            self.refuse(failure);
+        }
         self.note_process(&report.process);
     }
 
     fn note_process(&mut self, report: &ProcessReport) {
-        report
-            .failed
-            .iter()
-            .for_each(|failure| self.refuse(failure));
-        report
-            .notes
-            .messages()
-            .iter()
-            .for_each(|message| self.note(message));
-        let listed = report
-            .notes
-            .messages()
-            .iter()
-            .filter(|message| message.severity > Severity::Info);
+        report.failed.iter().for_each(|it| self.refuse(it));
+        let messages = report.notes.messages();
+        messages.iter().for_each(|message| self.note(message));
+        let listed = messages.iter().filter(|it| it.severity > Severity::Info);
         let losses = report.notes.count(Severity::Warning) + report.notes.count(Severity::Error);
         if losses > listed.map(|message| message.count).sum() {
             self.add("has more losses than a report can list".to_owned());
@@ -277,7 +267,7 @@ impl Account<'_> {
         self.add(format!("does not load: {reason}"));
     }
 
-    /// The dry run and the load mostly find the same things.
+    /// Skips a repeat, since the dry run and the load mostly find the same things.
     fn add(&mut self, problem: String) {
         if !self.problems.contains(&problem) {
             self.problems.push(problem);
@@ -285,15 +275,11 @@ impl Account<'_> {
     }
 }
 
-/// A dropped field is named too, so that accepting one does not accept the next.
+/// The name that `accept` takes. That of a dropped field includes the field, so that accepting one
+/// does not accept another.
 fn loss_name(message: &Message) -> String {
-    let Message {
-        code,
-        context,
-        text,
-        ..
-    } = message;
-    match text.split('`').nth(1) {
+    let (code, context) = (&message.code, &message.context);
+    match message.text.split('`').nth(1) {
         Some(field) if *code == Code::DROPPED_FIELD => format!("{code}:{context}.{field}"),
         _ => format!("{code}:{context}"),
     }

@@ -6,9 +6,9 @@ use savestone_serial::{BoxError, ImportReport, Severity, Value, read_values};
 
 use super::{
     Failure, Testable,
+    debug_diff::differences,
     game::{in_session, start},
     literal,
-    outline::differences,
 };
 use crate::{LoadRequest, SaveRequest};
 
@@ -48,7 +48,7 @@ pub fn check_round_trip<E: Engine, G: Testable<E>, V: Debug>(
     let before = format!("{:?}", view(&mut played));
     let saved = in_session(&mut played, |session| session.save(SaveRequest::bytes()))?
         .map_err(|cause| Failure::caused("the game could not be saved", cause))?;
-    // An engine or a game may allow only one of itself.
+    // An engine or a game may allow only one instance at a time.
     drop(played);
 
     let mut loaded = start(&mut setup)?;

@@ -7,15 +7,15 @@ use std::{cell::Cell, collections::BTreeSet};
 use savestone_runtime::tracer::{Layout, Node, Part};
 use savestone_serial::Value;
 
-use super::form::inside;
+use super::schema::inside;
 
-/// How much may go into one value. A layout that asks for more has no end, or was edited.
-const MOST_PARTS: usize = 1 << 22;
+/// The most parts in one value. A layout that needs more is endless, or was edited by hand.
+const MAX_PARTS: usize = 1 << 22;
 const MAX_DEPTH: usize = 200;
 
 pub(super) struct Case {
     pub(super) value: Value,
-    /// The place that is special about it.
+    /// Where it differs from the ordinary value.
     pub(super) place: Vec<Part>,
     pub(super) kind: CaseKind,
 }
@@ -47,24 +47,24 @@ pub(super) fn edges(scalar: &Value) -> Vec<Value> {
     ranges! { U8(u8) U16(u16) U32(u32) U64(u64) U128(u128) I8(i8) I16(i16) I32(i32) I64(i64) I128(i128) }
 }
 
-pub(super) struct Maker<'a> {
+pub(super) struct Generator<'a> {
     layout: &'a Layout,
     /// Whether ordinary collections and options hold something. Empty ones keep a problem in one
     /// place from hiding the others.
-    fills: bool,
-    /// Variants by name, and samples by path, that ordinary values do without if they can.
-    pub(super) shunned_variants: BTreeSet<String>,
-    pub(super) shunned_samples: BTreeSet<Vec<Part>>,
+    is_filled: bool,
+    /// Variants by name, and samples by path, that ordinary values use only if there is no other.
+    pub(super) avoided_variants: BTreeSet<String>,
+    pub(super) avoided_samples: BTreeSet<Vec<Part>>,
     parts_left: Cell<usize>,
 }
 
-impl<'a> Maker<'a> {
-    pub(super) fn new(layout: &'a Layout, fills: bool) -> Self {
+impl<'a> Generator<'a> {
+    pub(super) fn new(layout: &'a Layout, is_filled: bool) -> Self {
         Self {
             layout,
-            fills,
-            shunned_variants: BTreeSet::new(),
-            shunned_samples: BTreeSet::new(),
+            is_filled,
+            avoided_variants: BTreeSet::new(),
+            avoided_samples: BTreeSet::new(),
             parts_left: Cell::new(0),
         }
     }
@@ -77,31 +77,31 @@ impl<'a> Maker<'a> {
     }
 
     fn ordinary(&self, place: &'a [Part]) -> Option<Value> {
-        self.parts_left.set(MOST_PARTS);
+        self.parts_left.set(MAX_PARTS);
         self.make(place, &mut Vec::new(), 0)
     }
 
-    /// `None` if the value would have to contain itself.
+    /// `None` if the value would have to contain itself. `repeats` counts the `like` nodes followed.
     fn make(
         &self,
         place: &'a [Part],
-        around: &mut Vec<&'a [Part]>,
+        ancestors: &mut Vec<&'a [Part]>,
         repeats: usize,
     ) -> Option<Value> {
         self.parts_left.set(self.parts_left.get().checked_sub(1)?);
-        if around.contains(&place) || around.len() > MAX_DEPTH {
+        if ancestors.contains(&place) || ancestors.len() > MAX_DEPTH {
             return None;
         }
-        around.push(place);
-        let value = self.make_node(place, around, repeats);
-        around.pop();
+        ancestors.push(place);
+        let value = self.make_node(place, ancestors, repeats);
+        ancestors.pop();
         value
     }
 
     fn make_node(
         &self,
         place: &'a [Part],
-        around: &mut Vec<&'a [Part]>,
+        ancestors: &mut Vec<&'a [Part]>,
         repeats: usize,
     ) -> Option<Value> {
         let node = self.layout.get(place)?;
@@ -109,26 +109,30 @@ impl<'a> Maker<'a> {
         match node {
             Node::Scalar(value) | Node::Sample(value) | Node::Edge(value) => Some(value.clone()),
             Node::Bare => Some(Value::Unit),
-            Node::Like(home) => self.make(home, around, repeats + 1),
+            Node::Like(original) => self.make(original, ancestors, repeats + 1),
             Node::Enum | Node::Samples => {
                 parts.sort_by_key(|&(place, part, node)| match part {
                     Part::Variant(name) => {
-                        (self.shunned_variants.contains(name), *node != Node::Bare)
+                        (self.avoided_variants.contains(name), *node != Node::Bare)
                     }
                     _ => (
                         matches!(node, Node::Edge(_)),
-                        self.shunned_samples.contains(place),
+                        self.avoided_samples.contains(place),
                     ),
                 });
                 parts.iter().find_map(|&(place, part, node)| {
-                    Some(choice(part, node, self.make(place, around, repeats)?))
+                    Some(in_variant(
+                        part,
+                        node,
+                        self.make(place, ancestors, repeats)?,
+                    ))
                 })
             }
-            Node::Option | Node::List | Node::Map if !self.fills || repeats > 1 => empty(node),
+            Node::Option | Node::List | Node::Map if !self.is_filled || repeats > 1 => empty(node),
             _ => {
                 let values = parts
                     .iter()
-                    .map(|(place, ..)| self.make(place, around, repeats));
+                    .map(|(place, ..)| self.make(place, ancestors, repeats));
                 let values = values.collect::<Option<_>>();
                 if let Node::Array(len) = node {
                     self.parts_left
@@ -141,8 +145,9 @@ impl<'a> Maker<'a> {
         }
     }
 
-    /// A repeated type is gone through again, since today it may be another type in only that place.
-    fn cases(&self, place: &'a [Part], follows: bool) -> Option<Vec<Case>> {
+    /// The cases for `place` and all inside it. A `like` node is followed once, since today's type
+    /// may differ there from the one that it was like.
+    fn cases(&self, place: &'a [Part], follow_like: bool) -> Option<Vec<Case>> {
         let node = self.layout.get(place)?;
         let parts = inside(self.layout, place);
         let edge = |value: Value| case(value.clone(), place, CaseKind::Edge(value));
@@ -151,16 +156,16 @@ impl<'a> Maker<'a> {
             Node::Scalar(value) => cases.extend(edges(value).into_iter().map(edge)),
             Node::Edge(value) => cases.push(edge(value.clone())),
             Node::Sample(value) => cases.push(case(value.clone(), place, CaseKind::Sample)),
-            Node::Like(home) if follows => return self.cases(home, false),
+            Node::Like(original) if follow_like => return self.cases(original, false),
             Node::Like(_) | Node::Bare => {}
             Node::Enum | Node::Samples => {
                 for (inner, part, inner_node) in parts {
-                    let mut own = self.cases(inner, follows)?;
+                    let mut own = self.cases(inner, follow_like)?;
                     if *node == Node::Enum {
                         own.insert(0, case(self.ordinary(inner)?, inner, CaseKind::Ordinary));
                     }
                     cases.extend(own.into_iter().map(|case| Case {
-                        value: choice(part, inner_node, case.value),
+                        value: in_variant(part, inner_node, case.value),
                         ..case
                     }));
                 }
@@ -177,7 +182,7 @@ impl<'a> Maker<'a> {
                     cases.push(case(empty, place, CaseKind::Empty));
                 }
                 for (index, (inner, ..)) in parts.iter().enumerate() {
-                    for mut case in self.cases(inner, follows)? {
+                    for mut case in self.cases(inner, follow_like)? {
                         let mut values = values.clone();
                         values[index] = case.value;
                         case.value = assemble(node, &parts, values);
@@ -204,7 +209,8 @@ fn empty(node: &Node) -> Option<Value> {
     }
 }
 
-fn choice(part: &Part, node: &Node, value: Value) -> Value {
+/// Wraps `value` in its variant, if `part` is one.
+fn in_variant(part: &Part, node: &Node, value: Value) -> Value {
     match part {
         Part::Variant(name) => Value::Variant(
             name.as_str().into(),
@@ -214,6 +220,7 @@ fn choice(part: &Part, node: &Node, value: Value) -> Value {
     }
 }
 
+/// The container that `node` describes, holding `values`.
 fn assemble(node: &Node, parts: &[(&[Part], &Part, &Node)], mut values: Vec<Value>) -> Value {
     match node {
         Node::Struct => {

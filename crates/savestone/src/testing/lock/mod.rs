@@ -1,13 +1,18 @@
 //! The schema lock.
+//!
+//! `read` parses the file into schemas. `review` compares them with those that `current` traces from
+//! the game's types, and `write` prints the result. To find what a change breaks, `compatibility`
+//! has `cases` make up values of a locked schema, and `loader` read them as today's type.
 
 mod cases;
-mod form;
-mod history;
-mod judge;
-mod probe;
+mod compatibility;
+mod current;
+mod loader;
+mod losses;
+mod nested;
 mod read;
-mod reader;
-mod survey;
+mod review;
+mod schema;
 mod write;
 
 use std::{
@@ -21,7 +26,10 @@ use savestone_runtime::{Engine, tracer::Samples};
 use savestone_serial::{BoxError, ValueLimits, read_values, to_bytes};
 use serde::Serialize;
 
-use self::{form::Form, history::Review};
+use self::{
+    review::Review,
+    schema::{Breakage, Schema},
+};
 use super::{
     Failure, Testable,
     game::{in_session, start},
@@ -33,7 +41,7 @@ const ACCEPT: &str = "SAVESTONE_ACCEPT";
 
 /// A committed text file of everything that the game's saves can hold, and have ever held.
 ///
-/// The check makes values of each locked form and reads them as a load would, through today's types
+/// The check makes values of each locked layout and reads them as a load would, through today's types
 /// and migrations. It fails on what would be refused or dropped, and says how to mend it. After a
 /// harmless change it only asks for a refresh.
 ///
@@ -114,12 +122,12 @@ impl SchemaLock {
         let review = self.review(setup, locked.as_deref(), &[])?;
         let state = match locked {
             None => "does not exist yet",
-            Some(_) if review.news.is_empty() => return Ok(()),
+            Some(_) if review.changes.is_empty() => return Ok(()),
             Some(_) => "is out of date, though no change breaks a save",
         };
         let advice = format!("Run this test with {REFRESH}=1, and commit the file.");
         Err(
-            Failure::new(format!("{} {state}", self.path.display()), review.news)
+            Failure::new(format!("{} {state}", self.path.display()), review.changes)
                 .with_advice(&advice),
         )
     }
@@ -134,7 +142,7 @@ impl SchemaLock {
         accept: &[&str],
     ) -> Result<(), Failure> {
         let review = self.review(setup, self.read()?.as_deref(), accept)?;
-        if review.news.is_empty() {
+        if review.changes.is_empty() {
             return Ok(());
         }
         let write = || -> Result<(), BoxError> {
@@ -147,7 +155,7 @@ impl SchemaLock {
         })
     }
 
-    fn read(&self) -> Result<Option<Vec<Form>>, Failure> {
+    fn read(&self) -> Result<Option<Vec<Schema>>, Failure> {
         let summary = format!("cannot read {}", self.path.display());
         match fs::read(&self.path) {
             Ok(file) => read::lock(&file)
@@ -162,7 +170,7 @@ impl SchemaLock {
     fn review<E: Engine, G: Testable<E>>(
         &self,
         setup: impl FnOnce() -> Result<G, BoxError>,
-        locked: Option<&[Form]>,
+        locked: Option<&[Schema]>,
         accept: &[&str],
     ) -> Result<Review, Failure> {
         if !self.bad_samples.is_empty() {
@@ -179,7 +187,7 @@ impl SchemaLock {
             .iter()
             .filter(|(name, _)| !accept.contains(&name.as_str()));
         let problems: Vec<_> = breaking
-            .map(|(name, account)| format!("{name}: {account}"))
+            .map(|(name, explanation)| format!("{name}: {explanation}"))
             .collect();
         if !problems.is_empty() {
             let summary = format!(
@@ -195,8 +203,8 @@ impl SchemaLock {
             .groups
             .iter()
             .flatten()
-            .flat_map(|form| &form.accepted);
-        let accepted: BTreeSet<_> = accepted.map(|harm| harm.1.as_str()).collect();
+            .flat_map(|schema| &schema.accepted);
+        let accepted: BTreeSet<_> = accepted.map(|Breakage(_, name)| name.as_str()).collect();
         let unknown = accept.iter().filter(|name| !accepted.contains(**name));
         let unknown: Vec<_> = unknown.map(|name| (*name).to_owned()).collect();
         if !unknown.is_empty() {

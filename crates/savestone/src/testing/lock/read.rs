@@ -1,11 +1,11 @@
-//! Reads a lock that editors, merges and checkouts have been at.
+//! Parses a lock file, whatever an editor or a checkout did to its encoding and white space.
 
 use std::collections::BTreeMap;
 
 use savestone_runtime::tracer::{Layout, Node, Part, scalars};
 
 use super::{
-    form::{Form, Harm, Kind, inside},
+    schema::{Breakage, Kind, Schema, inside},
     write::{self, EFFECTS, FIRST_LINE, FORMAT, KINDS, NODES},
 };
 use crate::testing::literal::Scanner;
@@ -15,13 +15,13 @@ const MAX_ARRAY: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {reason}")]
-pub(super) struct Mistake {
+pub(super) struct ParseError {
     line: usize,
     reason: String,
 }
 
-/// Every form in the file, in its order.
-pub(super) fn lock(file: &[u8]) -> Result<Vec<Form>, Mistake> {
+/// Every schema in the file, in its order.
+pub(super) fn lock(file: &[u8]) -> Result<Vec<Schema>, ParseError> {
     // This follows a byte order mark to UTF-16, which Windows PowerShell writes.
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(file);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -29,7 +29,7 @@ pub(super) fn lock(file: &[u8]) -> Result<Vec<Form>, Mistake> {
     let lines = || (1..).zip(trimmed.clone());
     if let Some((line, _)) = lines().find(|(_, line)| is_malformed && line.contains('\u{fffd}')) {
         let reason = format!("it is not {}; save the file as UTF-8", encoding.name());
-        return Err(Mistake { line, reason });
+        return Err(ParseError { line, reason });
     }
     let is_marker = |line: &str| {
         ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
@@ -40,17 +40,17 @@ pub(super) fn lock(file: &[u8]) -> Result<Vec<Form>, Mistake> {
         let reason =
             "there is a merge conflict; take the side that was released, then refresh the lock"
                 .to_owned();
-        return Err(Mistake { line, reason });
+        return Err(ParseError { line, reason });
     }
 
     let mut lines = lines().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let (line, first) = lines.next().unwrap_or((1, ""));
-    first_line(&mut Scanner(first)).map_err(|reason| Mistake { line, reason })?;
+    first_line(&mut Scanner(first)).map_err(|reason| ParseError { line, reason })?;
     let mut blocks = Vec::new();
     for (line, text) in lines {
         let mut rest = Scanner(text);
         let read = read_line(&mut blocks, line, &mut rest).and_then(|()| rest.end());
-        read.map_err(|reason| Mistake { line, reason })?;
+        read.map_err(|reason| ParseError { line, reason })?;
     }
     blocks.into_iter().map(Block::finish).collect()
 }
@@ -67,45 +67,46 @@ fn first_line(rest: &mut Scanner<'_>) -> Result<(), String> {
     }
 }
 
-/// A form, with the lines that it came from.
+/// A schema that is being read, with the line numbers of its heading and its entries.
 struct Block {
-    form: Form,
+    schema: Schema,
     line: usize,
     is_earlier: bool,
     lines: BTreeMap<Vec<Part>, usize>,
 }
 
-fn meaning<T: Clone>(rest: &mut Scanner<'_>, words: &[(&str, T)]) -> Option<T> {
+/// Takes the next word if it is in `words`, and returns what it stands for.
+fn one_of<T: Clone>(rest: &mut Scanner<'_>, words: &[(&str, T)]) -> Option<T> {
     rest.word(|word| Some(words.iter().find(|(known, _)| *known == word)?.1.clone()))
 }
 
 fn read_line(blocks: &mut Vec<Block>, line: usize, rest: &mut Scanner<'_>) -> Result<(), String> {
     let is_earlier = rest.keyword("earlier");
-    if let Some(kind) = meaning(rest, &KINDS) {
-        let mut form = Form::new(kind, &rest.name()?, 0);
+    if let Some(kind) = one_of(rest, &KINDS) {
+        let mut schema = Schema::new(kind, &rest.name()?, 0);
         if kind != Kind::AbsentContributor {
             rest.expect("version")?;
-            form.version = rest.number()?;
+            schema.version = rest.number()?;
         }
-        let is_twin = |block: &&Block| {
+        let is_duplicate = |block: &&Block| {
             !block.is_earlier
-                && block.form.name == form.name
-                && block.form.is_contributor() == form.is_contributor()
+                && block.schema.name == schema.name
+                && block.schema.is_contributor() == schema.is_contributor()
         };
         if is_earlier {
             let above = blocks
                 .last()
                 .ok_or("an `earlier` block needs a block above it")?;
-            form.layout = above.form.layout.clone();
-        } else if let Some(twin) = blocks.iter().find(is_twin) {
+            schema.layout = above.schema.layout.clone();
+        } else if let Some(first) = blocks.iter().find(is_duplicate) {
             return Err(format!(
                 "{:?} is already locked on line {}",
-                form.name, twin.line
+                schema.name, first.line
             ));
         }
         let lines = BTreeMap::new();
         blocks.push(Block {
-            form,
+            schema,
             line,
             is_earlier,
             lines,
@@ -121,15 +122,15 @@ fn read_line(blocks: &mut Vec<Block>, line: usize, rest: &mut Scanner<'_>) -> Re
 impl Block {
     fn read_line(&mut self, line: usize, rest: &mut Scanner<'_>) -> Result<(), String> {
         if rest.keyword("accepted") {
-            let effect = meaning(rest, &EFFECTS)
+            let effect = one_of(rest, &EFFECTS)
                 .ok_or_else(|| rest.expected("`removal`, `refusal` or `loss`"))?;
-            self.form.accepted.insert(Harm(effect, rest.name()?));
+            self.schema.accepted.insert(Breakage(effect, rest.name()?));
         } else if rest.keyword("without") {
             let place = path(rest)?;
-            if !self.form.layout.contains_key(&place) {
+            if !self.schema.layout.contains_key(&place) {
                 return Err(format!("the block above has no `{}`", write::path(&place)));
             }
-            self.form
+            self.schema
                 .layout
                 .retain(|known, _| !known.starts_with(&place));
         } else {
@@ -141,34 +142,34 @@ impl Block {
                     write::path(&place)
                 ));
             }
-            self.form.layout.insert(place, node(rest)?);
+            self.schema.layout.insert(place, node(rest)?);
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<Form, Mistake> {
-        let layout = &self.form.layout;
+    fn finish(self) -> Result<Schema, ParseError> {
+        let layout = &self.schema.layout;
         for (place, node) in layout {
-            if let Some(reason) = misfit(layout, place, node) {
-                return Err(Mistake {
+            if let Some(reason) = inconsistency(layout, place, node) {
+                return Err(ParseError {
                     line: self.lines.get(place).copied().unwrap_or(self.line),
                     reason: format!("`{}` {reason}", write::path(place)),
                 });
             }
         }
-        if layout.is_empty() && self.form.kind.has_layout() {
-            let reason = format!("{:?} has no `self` line", self.form.name);
-            return Err(Mistake {
+        if layout.is_empty() && self.schema.kind.has_layout() {
+            let reason = format!("{:?} has no `self` line", self.schema.name);
+            return Err(ParseError {
                 line: self.line,
                 reason,
             });
         }
-        Ok(self.form)
+        Ok(self.schema)
     }
 }
 
-/// Why a line does not fit among the others.
-fn misfit(layout: &Layout, place: &[Part], node: &Node) -> Option<String> {
+/// Why the entry at `place` contradicts the rest of its layout, if it does.
+fn inconsistency(layout: &Layout, place: &[Part], node: &Node) -> Option<String> {
     if let Some((part, parent)) = place.split_last() {
         let Some(outer) = layout.get(parent) else {
             return Some(format!("needs a line for `{}`", write::path(parent)));
@@ -188,9 +189,9 @@ fn misfit(layout: &Layout, place: &[Part], node: &Node) -> Option<String> {
         }
     }
     match node {
-        Node::Like(home) if !layout.contains_key(home) => Some(format!(
+        Node::Like(original) if !layout.contains_key(original) => Some(format!(
             "is like `{}`, which has no line",
-            write::path(home)
+            write::path(original)
         )),
         Node::Enum | Node::Samples | Node::Array(1..) if inside(layout, place).is_empty() => {
             Some("has no lines for what is in it".to_owned())
@@ -243,8 +244,8 @@ fn node(rest: &mut Scanner<'_>) -> Result<Node, String> {
     } else if rest.keyword("edge") {
         rest.value(0).map(Node::Edge)
     } else {
-        meaning(rest, &NODES)
-            .or_else(|| meaning(rest, &scalars()).map(Node::Scalar))
+        one_of(rest, &NODES)
+            .or_else(|| one_of(rest, &scalars()).map(Node::Scalar))
             .ok_or_else(|| rest.expected("a type, such as `u32` or `struct`"))
     }
 }

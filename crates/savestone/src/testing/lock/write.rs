@@ -1,8 +1,8 @@
-//! A lock as text.
+//! Prints a lock file, and lists the words that `read` parses.
 
 use savestone_runtime::tracer::{Layout, Node, Part, StoredKind, scalars};
 
-use super::form::{Effect, Form, Harm, Kind};
+use super::schema::{Breakage, Effect, Kind, Schema};
 use crate::testing::literal;
 
 pub(super) const FIRST_LINE: &str = "savestone schema lock";
@@ -48,41 +48,45 @@ pub(super) fn word<T: PartialEq>(words: &[(&'static str, T)], meaning: &T) -> &'
     found.map_or("", |(word, _)| word)
 }
 
-/// Each group is the forms of one type or contributor, newest first.
-pub(super) fn lock(groups: &[Vec<Form>]) -> String {
+/// Each group is the schemas of one type or contributor, newest first.
+pub(super) fn lock(groups: &[Vec<Schema>]) -> String {
     let mut lines = vec![format!("{FIRST_LINE} {FORMAT}"), COMMENT.to_owned()];
     for group in groups {
         lines.push(String::new());
         let mut above = &Layout::new();
-        for (age, form) in group.iter().enumerate() {
+        for (age, schema) in group.iter().enumerate() {
             lines.push(format!(
                 "{}{}",
                 if age > 0 { "earlier " } else { "" },
-                heading(form)
+                heading(schema)
             ));
             lines.extend(
-                changes(above, &form.layout)
+                changes(above, &schema.layout)
                     .iter()
                     .map(|line| format!("  {line}")),
             );
-            lines.extend(form.accepted.iter().map(|Harm(effect, name)| {
+            lines.extend(schema.accepted.iter().map(|Breakage(effect, name)| {
                 format!(
                     "  accepted {} {}",
                     word(&EFFECTS, effect),
                     literal::name(name)
                 )
             }));
-            above = &form.layout;
+            above = &schema.layout;
         }
     }
     lines.join("\n") + "\n"
 }
 
-pub(super) fn heading(form: &Form) -> String {
-    let named = format!("{} {}", word(&KINDS, &form.kind), literal::name(&form.name));
-    match form.kind {
+pub(super) fn heading(schema: &Schema) -> String {
+    let named = format!(
+        "{} {}",
+        word(&KINDS, &schema.kind),
+        literal::name(&schema.name)
+    );
+    match schema.kind {
         Kind::AbsentContributor => named,
-        _ => format!("{named} version {}", form.version),
+        _ => format!("{named} version {}", schema.version),
     }
 }
 
@@ -124,7 +128,7 @@ pub(super) fn node(node: &Node) -> String {
     match node {
         Node::Scalar(value) => word(&scalars(), value).to_owned(),
         Node::Array(len) => format!("array {len}"),
-        Node::Like(home) => format!("like {}", path(home)),
+        Node::Like(original) => format!("like {}", path(original)),
         Node::Sample(value) => format!("sample {}", literal::write(value)),
         Node::Edge(value) => format!("edge {}", literal::write(value)),
         simple => word(&NODES, simple).to_owned(),

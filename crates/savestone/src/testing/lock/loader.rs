@@ -42,12 +42,17 @@ impl Outcome {
 
 /// Reads values of one version as today's type.
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
-    pub(super) today: &'a StoredType<'a>,
-    pub(super) version: u32,
+pub(super) struct Loader<'a> {
+    today: &'a StoredType<'a>,
+    version: u32,
 }
 
-impl Reader<'_> {
+impl<'a> Loader<'a> {
+    pub(super) fn new(today: &'a StoredType<'a>, version: u32) -> Self {
+        Self { today, version }
+    }
+
+    /// Whether a read runs migration steps.
     pub(super) fn has_steps(self) -> bool {
         self.version < self.today.version()
     }
@@ -56,9 +61,9 @@ impl Reader<'_> {
         self.read_with_tail(value, &[])
     }
 
-    /// Never runs a migration step, which might loop or allocate by an extreme number. A block is
-    /// decoded whole before its first step, so a stray byte at its end stops the read just there.
-    pub(super) fn decode(self, value: &Value) -> Outcome {
+    /// Like `read`, but runs no migration step, which might loop or allocate by an extreme number. A
+    /// block is decoded whole before its first step, so an extra byte at its end stops the read there.
+    pub(super) fn read_without_steps(self, value: &Value) -> Outcome {
         self.read_with_tail(value, if self.has_steps() { &[0] } else { &[] })
     }
 
@@ -83,16 +88,16 @@ impl Reader<'_> {
                     Err(error) => refused(error),
                 }
             }
-            // It was read, into something such as a variant that is never written.
+            // It was read but cannot be written, as with a `skip_serializing` variant.
             Ok(Ok(Err(_))) => Outcome::Fits,
-            Ok(Err(error)) => judge(&error, !tail.is_empty()),
+            Ok(Err(error)) => outcome_of(&error, !tail.is_empty()),
             Err(_) if self.has_steps() => Outcome::Fits,
             Err(_) => refused("the type's `Deserialize` panicked"),
         }
     }
 }
 
-fn judge(error: &ReadError, has_tail: bool) -> Outcome {
+fn outcome_of(error: &ReadError, has_tail: bool) -> Outcome {
     match error.kind() {
         ReadErrorKind::Step { .. } => Outcome::Fits,
         ReadErrorKind::Decode { source, .. } if has_tail && source.is_damaged() => Outcome::Fits,

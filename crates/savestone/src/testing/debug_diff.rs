@@ -6,16 +6,16 @@
 use std::collections::BTreeMap;
 
 const MAX_DEPTH: usize = 200;
-const MOST_SHOWN: usize = 120;
+const MAX_SHOWN: usize = 120;
 
 /// A value such as `3`, `Some(3)` or `Item { count: 3 }`.
 #[derive(Default)]
-struct Outline {
+struct DebugValue {
     /// What stands before the bracket.
     head: String,
     bracket: Option<char>,
     /// Each with its field name or key, if it has one.
-    parts: Vec<(Option<String>, Outline)>,
+    parts: Vec<(Option<String>, DebugValue)>,
     /// The whole value, with what is in braces sorted.
     text: String,
 }
@@ -24,57 +24,57 @@ struct Outline {
 pub(super) fn differences(root: &str, before: &str, after: &str) -> Vec<String> {
     let mut found = Vec::new();
     if before != after {
-        compare(root, &whole(before), &whole(after), &mut found);
+        compare(root, &parse(before), &parse(after), &mut found);
     }
     found
 }
 
-fn whole(mut text: &str) -> Outline {
-    let mut outline = read(&mut text, 0);
+fn parse(mut text: &str) -> DebugValue {
+    let mut value = read(&mut text, 0);
     // Only a `Debug` written by hand leaves something over. It is compared as text.
     if !text.is_empty() {
-        outline.text.push_str(text);
-        outline.bracket = None;
+        value.text.push_str(text);
+        value.bracket = None;
     }
-    outline
+    value
 }
 
 /// Reads up to a comma, a colon or a closing bracket.
-fn read(rest: &mut &str, depth: usize) -> Outline {
-    let mut outline = Outline::default();
+fn read(rest: &mut &str, depth: usize) -> DebugValue {
+    let mut value = DebugValue::default();
     while let Some(next) = rest.chars().next() {
         if matches!(next, ',' | ')' | ']' | '}') || rest.starts_with(": ") {
             break;
         }
         if matches!(next, '(' | '[' | '{') && depth < MAX_DEPTH {
             *rest = &rest[1..];
-            let is_first = outline.head.is_empty() && outline.parts.is_empty();
-            outline.head = outline.text.trim().to_owned();
-            outline.bracket = is_first.then_some(next);
-            outline.parts = read_parts(rest, depth + 1);
-            let mut texts: Vec<_> = outline.parts.iter().map(entry).collect();
+            let is_first = value.head.is_empty() && value.parts.is_empty();
+            value.head = value.text.trim().to_owned();
+            value.bracket = is_first.then_some(next);
+            value.parts = read_parts(rest, depth + 1);
+            let mut texts: Vec<_> = value.parts.iter().map(entry).collect();
             if next == '{' {
                 texts.sort();
             }
             let close = rest.chars().next();
-            outline.text.push(next);
-            outline.text.push_str(&texts.join(", "));
-            outline.text.extend(close);
+            value.text.push(next);
+            value.text.push_str(&texts.join(", "));
+            value.text.extend(close);
             *rest = &rest[close.map_or(0, char::len_utf8)..];
         } else {
             let (token, after) = rest.split_at(quoted_len(rest).unwrap_or(next.len_utf8()));
             if !next.is_whitespace() {
-                outline.bracket = None;
+                value.bracket = None;
             }
-            outline.text.push_str(token);
+            value.text.push_str(token);
             *rest = after;
         }
     }
-    outline.text = outline.text.trim().to_owned();
-    outline
+    value.text = value.text.trim().to_owned();
+    value
 }
 
-fn read_parts(rest: &mut &str, depth: usize) -> Vec<(Option<String>, Outline)> {
+fn read_parts(rest: &mut &str, depth: usize) -> Vec<(Option<String>, DebugValue)> {
     let mut parts = Vec::new();
     loop {
         let (mut key, mut part) = (None::<String>, read(rest, depth));
@@ -93,7 +93,7 @@ fn read_parts(rest: &mut &str, depth: usize) -> Vec<(Option<String>, Outline)> {
     }
 }
 
-fn entry((key, part): &(Option<String>, Outline)) -> String {
+fn entry((key, part): &(Option<String>, DebugValue)) -> String {
     match key {
         Some(key) => format!("{key}: {}", part.text),
         None => part.text.clone(),
@@ -101,7 +101,7 @@ fn entry((key, part): &(Option<String>, Outline)) -> String {
 }
 
 /// The length of the string or character that `text` starts with.
-pub(super) fn quoted_len(text: &str) -> Option<usize> {
+fn quoted_len(text: &str) -> Option<usize> {
     let mut characters = text.char_indices();
     let (_, quote) = characters.next().filter(|(_, c)| matches!(c, '"' | '\''))?;
     while let Some((at, character)) = characters.next() {
@@ -114,7 +114,7 @@ pub(super) fn quoted_len(text: &str) -> Option<usize> {
     None
 }
 
-fn compare(path: &str, before: &Outline, after: &Outline, found: &mut Vec<String>) {
+fn compare(path: &str, before: &DebugValue, after: &DebugValue, found: &mut Vec<String>) {
     if before.text == after.text {
         return;
     }
@@ -132,7 +132,7 @@ fn compare(path: &str, before: &Outline, after: &Outline, found: &mut Vec<String
     }
 }
 
-fn compare_in_order(path: &str, before: &Outline, after: &Outline, found: &mut Vec<String>) {
+fn compare_in_order(path: &str, before: &DebugValue, after: &DebugValue, found: &mut Vec<String>) {
     let (had, has) = (before.parts.len(), after.parts.len());
     if had != has {
         let (before, after) = (short(&before.text), short(&after.text));
@@ -150,10 +150,10 @@ fn compare_in_order(path: &str, before: &Outline, after: &Outline, found: &mut V
     }
 }
 
-fn compare_by_key(path: &str, before: &Outline, after: &Outline, found: &mut Vec<String>) {
-    let mut pairs = BTreeMap::<&str, [Option<&Outline>; 2]>::new();
-    for (side, outline) in [before, after].into_iter().enumerate() {
-        for (key, part) in &outline.parts {
+fn compare_by_key(path: &str, before: &DebugValue, after: &DebugValue, found: &mut Vec<String>) {
+    let mut pairs = BTreeMap::<&str, [Option<&DebugValue>; 2]>::new();
+    for (side, value) in [before, after].into_iter().enumerate() {
+        for (key, part) in &value.parts {
             pairs.entry(key.as_ref().unwrap_or(&part.text)).or_default()[side] = Some(part);
         }
     }
@@ -178,8 +178,9 @@ fn compare_by_key(path: &str, before: &Outline, after: &Outline, found: &mut Vec
     }
 }
 
+/// Cuts text down to what a message can show.
 pub(super) fn short(text: &str) -> String {
-    match text.char_indices().nth(MOST_SHOWN) {
+    match text.char_indices().nth(MAX_SHOWN) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

@@ -1,4 +1,4 @@
-//! Finds the form in which today's build stores a type.
+//! Works out the schema of a type in today's build.
 
 use std::collections::BTreeMap;
 
@@ -6,49 +6,46 @@ use savestone_runtime::tracer::{Layout, Node, Part, Samples, StoredType, Untrace
 use savestone_serial::Value;
 
 use super::{
-    cases::{Case, CaseKind, Maker, edges},
-    form::{Effect, Form, Kind, inside},
-    judge,
-    probe::{changed, sites},
-    reader::{Outcome, Reader},
+    cases::{Case, CaseKind, Generator, edges},
+    compatibility,
+    loader::{Loader, Outcome},
+    nested::{at, changed, nested_values},
+    schema::{Effect, Kind, Schema, inside},
     write,
 };
 
-pub(super) fn form(today: &StoredType<'_>, samples: &Samples) -> Result<Form, String> {
-    let mut form = Form::new(Kind::Type(today.kind), today.name(), today.version());
-    if !form.kind.has_layout() {
-        return Ok(form);
+pub(super) fn schema(today: &StoredType<'_>, samples: &Samples) -> Result<Schema, String> {
+    let mut schema = Schema::new(Kind::Type(today.kind), today.name(), today.version());
+    if !schema.kind.has_layout() {
+        return Ok(schema);
     }
-    form.layout = today.trace(samples).map_err(|Untraceable { rust_type, reason }| {
+    schema.layout = today.trace(samples).map_err(|Untraceable { rust_type, reason }| {
         format!("`{rust_type}` cannot be traced, since {reason}; give `SchemaLock::sample` a value of it, one for each variant")
     })?;
-    let reader = Reader {
-        today,
-        version: form.version,
-    };
-    narrow(&mut form.layout, reader)?;
-    stretch(&mut form.layout, reader);
-    for (harm, account) in judge::stored_type(&form, Some(today)) {
+    let loader = Loader::new(today, schema.version);
+    remove_refused_values(&mut schema.layout, loader)?;
+    add_extreme_samples(&mut schema.layout, loader);
+    for (breakage, explanation) in compatibility::stored_type(&schema, Some(today)) {
         // What the type has always ignored, such as its catch-all variant, is no loss.
-        if harm.0 != Effect::Loss {
+        if breakage.0 != Effect::Loss {
             return Err(format!(
-                "{account}; if the values that were made up for this check are at fault, give `SchemaLock::sample` a real one"
+                "{explanation}; if the values that were made up for this check are at fault, give `SchemaLock::sample` a real one"
             ));
         }
-        form.accepted.insert(harm);
+        schema.accepted.insert(breakage);
     }
-    Ok(form)
+    Ok(schema)
 }
 
 /// Takes out of the layout what the type itself refuses, since no save can hold that.
-fn narrow(layout: &mut Layout, reader: Reader<'_>) -> Result<(), String> {
+fn remove_refused_values(layout: &mut Layout, loader: Loader<'_>) -> Result<(), String> {
     let mut refused = BTreeMap::<_, Vec<_>>::new();
-    let cases = Maker::new(layout, true).all().unwrap_or_default();
+    let cases = Generator::new(layout, true).all().unwrap_or_default();
     for Case { value, place, kind } in cases {
-        match reader.read(&value) {
+        match loader.read(&value) {
             Outcome::Refused(_) => refused.entry(place).or_default().push(kind),
             Outcome::Read(written, _) if !matches!(kind, CaseKind::Edge(_)) => {
-                if let Outcome::Refused(refusal) = reader.read(&written) {
+                if let Outcome::Refused(refusal) = loader.read(&written) {
                     let place = write::path(&place);
                     return Err(format!(
                         "it cannot read what it writes for `{place}`: {}",
@@ -91,51 +88,43 @@ fn add_sample(layout: &mut Layout, place: &[Part], node: Node) {
 
 /// Adds to each sample a copy with its numbers as extreme as the type allows, which a narrower type
 /// then refuses.
-fn stretch(layout: &mut Layout, reader: Reader<'_>) {
-    let cases = Maker::new(layout, true).all().unwrap_or_default();
-    let mut stretched = BTreeMap::new();
-    for case in cases
-        .into_iter()
-        .filter(|case| case.kind == CaseKind::Sample)
-    {
+fn add_extreme_samples(layout: &mut Layout, loader: Loader<'_>) {
+    let cases = Generator::new(layout, true).all().unwrap_or_default();
+    let mut extremes = BTreeMap::new();
+    for mut case in cases {
         let Some(Node::Sample(sample)) = layout.get(&case.place) else {
             continue;
         };
-        if stretched.contains_key(&case.place) {
+        if case.kind != CaseKind::Sample || extremes.contains_key(&case.place) {
             continue;
         }
-        let holds_sample = |address: &Vec<usize>| {
-            changed(&case.value, address, |part| {
-                (part == sample).then_some(Value::Unit)
-            })
-            .is_some()
-        };
-        let homes: Vec<_> = sites(&case.value)
-            .into_iter()
-            .map(|site| site.address)
-            .filter(holds_sample)
+        let addresses = nested_values(&case.value).into_iter().map(|it| it.address);
+        let addresses: Vec<_> = addresses
+            .filter(|address| at(&mut case.value, address).is_some_and(|part| part == sample))
             .collect();
         // An equal value elsewhere may be of another type, so a change has to suit them all.
         let is_allowed = |edge: &Value| {
-            let put = |value, home: &Vec<usize>| changed(&value, home, |_| Some(edge.clone()));
-            let value = homes.iter().try_fold(case.value.clone(), put);
-            value.is_some_and(|value| !reader.read(&value).is_refused())
+            let put =
+                |value, address: &Vec<usize>| changed(&value, address, |_| Some(edge.clone()));
+            let value = addresses.iter().try_fold(case.value.clone(), put);
+            value.is_some_and(|value| !loader.read(&value).is_refused())
         };
         let mut edge = sample.clone();
-        for site in sites(sample) {
-            let wider = changed(&edge, &site.address, extreme).filter(is_allowed);
+        for nested in nested_values(sample) {
+            let wider = changed(&edge, &nested.address, extreme).filter(is_allowed);
             edge = wider.unwrap_or(edge);
         }
         let is_new = edge != *sample;
-        stretched.insert(case.place, is_new.then_some(edge));
+        extremes.insert(case.place, is_new.then_some(edge));
     }
-    for (place, edge) in stretched {
+    for (place, edge) in extremes {
         if let (Some((_, samples)), Some(edge)) = (place.split_last(), edge) {
             add_sample(layout, samples, Node::Edge(edge));
         }
     }
 }
 
+/// The lowest value of a signed integer type, and the first of [`edges`] for any other number.
 fn extreme(number: &Value) -> Option<Value> {
     let is_signed = matches!(
         number,

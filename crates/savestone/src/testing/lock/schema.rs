@@ -17,25 +17,28 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// A contributor's payload is opaque, and a relation's links are not of a type of the game's.
+    /// A contributor has none, since its payload is opaque. Nor has a relation, whose links are
+    /// stored in Savestone's own type.
     pub(super) fn has_layout(self) -> bool {
         matches!(self, Self::Type(kind) if kind != StoredKind::Relation)
     }
 }
 
-/// A stored type or a contributor, as some build wrote it.
+/// One block of the lock: a stored type or a contributor, as some build wrote it.
 #[derive(Clone, Debug)]
-pub(super) struct Form {
+pub(super) struct Schema {
     pub(super) kind: Kind,
     pub(super) name: String,
     pub(super) version: u32,
     pub(super) layout: Layout,
-    pub(super) accepted: BTreeSet<Harm>,
+    /// What the developer has allowed to break, with `SAVESTONE_ACCEPT`.
+    pub(super) accepted: BTreeSet<Breakage>,
 }
 
-/// What today's build does to the data of a form, and the name of the place.
+/// One way in which today's build breaks the data of a schema, and the name to accept it by, such
+/// as `hero.gold`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Harm(pub(super) Effect, pub(super) String);
+pub(super) struct Breakage(pub(super) Effect, pub(super) String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Effect {
@@ -47,7 +50,7 @@ pub(super) enum Effect {
     Loss,
 }
 
-impl Form {
+impl Schema {
     pub(super) fn new(kind: Kind, name: &str, version: u32) -> Self {
         Self {
             kind,
@@ -80,7 +83,7 @@ impl Form {
     }
 }
 
-/// The places directly inside `path`.
+/// The full path, last part and node of each entry directly inside `path`.
 pub(super) fn inside<'a>(
     layout: &'a Layout,
     path: &[Part],

@@ -31,6 +31,8 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T
 /// `E: Stores<Self>`, turned round so that it can bound [`Harness::Component`]. There is nothing to
 /// implement.
 pub trait StoredBy<E: Engine>: Sized {
+    // The suite's generic code reaches `Stores` through these, since Rust does not infer
+    // `E: Stores<C>` from a bound on `C`. A trait's methods cannot be private, so they are hidden.
     #[doc(hidden)]
     fn register(registry: &mut Registry<E>, saved: SavedType<E, Self>) -> Result<(), RuntimeError>;
     #[doc(hidden)]

@@ -65,6 +65,8 @@ pub use self::{
 /// Lists the cases. A case that is left out is reported as dead code.
 macro_rules! cases {
     ($($module:ident { $($case:ident)* })*) => {
+        // Public only because `conformance_tests!` expands in the adapter's crate and calls these.
+        // Hidden, since cases are run through that macro and not by name.
         #[doc(hidden)]
         pub mod cases {
             $($(pub fn $case<H: super::Harness>() {

@@ -67,8 +67,9 @@ impl Model {
         })
     }
 
-    /// The region that holds an actor's outermost ancestor, and the one that this belongs in.
-    fn whereabouts(&self, name: &str) -> (String, Option<String>) {
+    /// The region that holds an actor's outermost ancestor, and the one that the ancestor's marker or
+    /// position names.
+    fn current_and_wanted_region(&self, name: &str) -> (String, Option<String>) {
         let root = self.lineage(name).last().unwrap();
         let Actor {
             marker, position, ..
@@ -83,7 +84,7 @@ impl Model {
     /// entry does first.
     pub(super) fn settle(&mut self) {
         let moves = self.loaded().into_keys().map(|name| {
-            let (holder, wanted) = self.whereabouts(&name);
+            let (holder, wanted) = self.current_and_wanted_region(&name);
             (
                 name,
                 wanted
@@ -143,7 +144,8 @@ impl Model {
         }
         self.settle();
         let leaving = self.holders.iter().filter(|(_, holder)| *holder == region);
-        let moves = leaving.filter_map(|(name, _)| Some((name.clone(), self.whereabouts(name).1?)));
+        let moves = leaving
+            .filter_map(|(name, _)| Some((name.clone(), self.current_and_wanted_region(name).1?)));
         let moves: Vec<_> = moves.collect();
         self.holders.extend(moves);
         self.live.remove(region);

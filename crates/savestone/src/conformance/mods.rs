@@ -161,7 +161,7 @@ pub(super) fn redirects_follow_a_renamed_region_key_and_component<H: Harness>() 
     patched.save("b");
     patched.load("b");
     patched.enter("mine");
-    // Names are a saved component.
+    // A name is a saved component, so the actors keep their names from before the patch.
     assert_eq!(patched.names(), ["bat", "chest", "q"]);
     assert_eq!(patched.get("chest"), Some(Health(4)));
     assert_eq!(patched.get::<Health>("q"), None);

@@ -50,7 +50,7 @@ pub(super) struct Tiles(pub(super) Vec<u8>);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Chunk(pub(super) String, pub(super) Tiles);
 
-/// An actor's marks, owned.
+/// An owned copy of an actor's save key, region marker and spawner class.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Labels {
     pub(super) placed: Option<SaveKey>,

@@ -61,7 +61,7 @@ fn start<H: Harness>(slots: Slots) -> Game<H> {
 struct Run<H: Harness> {
     game: Game<H>,
     model: Model,
-    /// Each save's slot or checkpoint is named after its place here.
+    /// The model at each save. A save's slot or checkpoint is named after its index in this list.
     saved: Vec<(Model, Medium)>,
     random: u64,
     log: Vec<String>,

@@ -228,7 +228,7 @@ pub(super) fn a_region_whose_level_callback_fails_stays_unloaded<H: Harness>() {
     game.enter("town");
     assert_eq!(game.names(), ["cat", "guard"]);
 
-    // In a load there is no way back, so it is reported.
+    // A load has already replaced the game when the callback fails, so it reports the failure.
     game.save("a");
     fails.store(true, Ordering::Relaxed);
     let report = game.load(LoadRequest::slot("a").best_effort());

@@ -99,7 +99,7 @@ pub(super) fn a_link_made_meanwhile_replaces_one_into_an_unloaded_region<H: Harn
     follow(&mut game, "a", "b");
     follow(&mut game, "c", "b");
     game.save("a");
-    // The save has seen that it left the guard.
+    // The save above has recorded that `c` no longer follows the guard.
     let stray = game.entity("c");
     Following::<H>(PhantomData).unlink(&mut game.world, stray);
     game.enter("town");

@@ -89,7 +89,7 @@ pub(crate) fn check_vacant(path: &Path, force: bool) -> Result<()> {
 }
 
 pub(crate) fn write(path: &Path, bytes: &[u8], force: bool) -> Result<()> {
-    // Again, since the game may have saved here during the work.
+    // Checked again, since the game may have saved here while the command ran.
     check_vacant(path, force)?;
     if replace_file(path, bytes)? != Durability::Durable {
         terminal::warning("the disk did not confirm the write; a power cut now could undo it");

@@ -22,7 +22,7 @@ fn main() -> ExitCode {
     match commands::run(&args) {
         Ok(Verdict::Good) => ExitCode::SUCCESS,
         Ok(Verdict::Bad) => ExitCode::FAILURE,
-        // The reader has all that it wants, as with `| head`.
+        // A closed pipe is no failure: the reader, such as `head`, has all that it wants.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             terminal::error(&error.to_string());

@@ -1,4 +1,4 @@
-//! A region's blocks, which are by type, seen by entity.
+//! Reads a region entity by entity, though its blocks store the values type by type.
 
 use std::{cmp::Reverse, collections::BinaryHeap, vec};
 
@@ -75,7 +75,7 @@ impl<'a> Columns<'a> {
 
 /// The values of one of [`Columns::readable`].
 pub(crate) fn values_of(block: &Block) -> Vec<Value> {
-    // `count_values` has passed it, and fails whenever this does.
+    // This cannot fail: a block is readable only if `count_values`, which checks the same, passed.
     read_values(&block.bytes, &ValueLimits::default()).unwrap_or_default()
 }
 

@@ -1,4 +1,4 @@
-//! All that reaches the terminal. Text is made harmless here, whatever its source.
+//! All that reaches the terminal. Control characters are escaped here, whatever their source.
 
 use std::{
     borrow::Cow,
@@ -19,7 +19,7 @@ use crate::{
 
 const MAX_CELL: usize = 60;
 
-fn harmless(text: &str) -> String {
+fn escaped(text: &str) -> String {
     Printable(text).to_string()
 }
 
@@ -73,12 +73,12 @@ pub(crate) fn error(message: &str) {
 }
 
 pub(crate) fn warning(message: &str) {
-    notice("warning:", Tone::Doubtful, message);
+    notice("warning:", Tone::Warning, message);
 }
 
 fn notice(label: &str, tone: Tone, message: &str) {
     let label = tone.style().for_stderr().apply_to(label);
-    let _ = writeln!(io::stderr(), "{label} {}", harmless(message));
+    let _ = writeln!(io::stderr(), "{label} {}", escaped(message));
 }
 
 /// A bar on standard error if that is a terminal, which goes when it is dropped.
@@ -95,7 +95,7 @@ pub(crate) enum Tone {
     Plain,
     Heading,
     Good,
-    Doubtful,
+    Warning,
     Bad,
 }
 
@@ -105,7 +105,7 @@ impl Tone {
             Self::Plain => Style::new(),
             Self::Heading => Style::new().bold(),
             Self::Good => Style::new().green(),
-            Self::Doubtful => Style::new().yellow(),
+            Self::Warning => Style::new().yellow(),
             Self::Bad => Style::new().red(),
         }
     }
@@ -128,12 +128,12 @@ impl Out {
 
     pub(crate) fn line(&mut self, tone: Tone, text: impl Display) -> Result<()> {
         let text = text.to_string();
-        writeln!(self, "{}", tone.style().apply_to(harmless(&text))).map_err(Error::Output)
+        writeln!(self, "{}", tone.style().apply_to(escaped(&text))).map_err(Error::Output)
     }
 
     /// A heading that starts with `>` aligns its column to the right.
     pub(crate) fn table(&mut self, headings: &[&str], rows: &[(Tone, Vec<String>)]) -> Result<()> {
-        let cell = |text: &str| truncate_str(&harmless(text), MAX_CELL, "...").into_owned();
+        let cell = |text: &str| truncate_str(&escaped(text), MAX_CELL, "...").into_owned();
         let first = headings.iter().map(|it| it.trim_start_matches('>').into());
         let mut lines: Vec<(_, Vec<String>)> = vec![(Tone::Heading, first.collect())];
         lines.extend(

@@ -26,7 +26,7 @@ pub(super) fn run(args: &Import, context: &mut Context) -> Result<Verdict> {
         Ok(imported) => imported,
         Err(mistake) => return Err(locate(&mut parser, path, vec![mistake])?.remove(0)),
     };
-    let doubts = locate(&mut parser, path, std::mem::take(&mut imported.doubts))?;
+    let located = locate(&mut parser, path, std::mem::take(&mut imported.warnings))?;
     let (protection, options) = write_options(args, &imported, &context.keyring)?;
 
     let Imported {
@@ -47,17 +47,17 @@ pub(super) fn run(args: &Import, context: &mut Context) -> Result<Verdict> {
     let has_same_secrets = fill_withheld(&mut game, &withheld, args, &context.keyring)?;
     let is_edited = exported != Some(found) || !has_same_secrets;
     if is_edited {
-        // Or sync would take it for the save that it was made from.
+        // A new lineage, so that sync does not take it for the save that it was made from.
         game.header.lineage = game.header.lineage.successor();
         if game.stored_history.is_some() {
-            // Or one of the two could rotate away in favour of the other.
+            // A history of its own, so that neither save rotates away in favour of the other.
             game.stored_history = Some(game.history().edited(&game.header));
         }
     }
     let bytes = game.to_bytes(&options).map_err(&in_export)?;
     files::write(&args.output, &bytes, args.force)?;
 
-    let mut warnings: Vec<_> = doubts.iter().map(Error::to_string).collect();
+    let mut warnings: Vec<_> = located.iter().map(Error::to_string).collect();
     warnings.extend(check_content(&game).iter().map(|problem| problem.text()));
     if args.drop_sensitive && !withheld.is_empty() {
         let ids = listed(withheld.iter().map(String::as_str));
@@ -145,20 +145,20 @@ fn fill_withheld(
             listed(withheld.iter().map(String::as_str))
         )));
     };
-    let mut donor = Save::open(path, keyring)?.game;
+    let mut original = Save::open(path, keyring)?.game;
     let refuse = |why: &str| {
         Error::Refused(format!(
             "{} {why}; give the save that was exported",
             path.display()
         ))
     };
-    if donor.header.playthrough != game.header.playthrough {
+    if original.header.playthrough != game.header.playthrough {
         return Err(refuse("is of another playthrough"));
     }
     for id in withheld {
-        let record = donor.contributors.remove(id);
+        let record = original.contributors.remove(id);
         let record = record.ok_or_else(|| refuse(&format!("has no contributor {}", quoted(id))))?;
         game.contributors.insert(id.clone(), record);
     }
-    Ok(donor.header.lineage == game.header.lineage)
+    Ok(original.header.lineage == game.header.lineage)
 }

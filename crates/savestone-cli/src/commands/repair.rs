@@ -78,7 +78,7 @@ pub(super) fn run(args: &Repair, context: &mut Context) -> Result<Verdict> {
         ),
         (true, false) => (Tone::Good, "nothing was lost".into()),
         (false, _) => (
-            Tone::Doubtful,
+            Tone::Warning,
             format!("{} could not be read", size(unreadable)),
         ),
     };

@@ -64,7 +64,7 @@ impl Status {
     fn describe(self) -> (Tone, &'static str) {
         match self {
             Self::Good => (Tone::Good, "good"),
-            Self::Locked => (Tone::Doubtful, "locked"),
+            Self::Locked => (Tone::Warning, "locked"),
             Self::Damaged => (Tone::Bad, "damaged"),
             Self::Refused => (Tone::Bad, "refused"),
             Self::Unreadable => (Tone::Bad, "unreadable"),

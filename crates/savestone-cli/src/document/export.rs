@@ -12,7 +12,7 @@ use super::{
         block_to_json, contributor_to_json, object_to_json, payload_value, record_to_json,
         record_value, thumbnail_to_json, unknown_to_json,
     },
-    types::{Survey, Types},
+    types::{Types, TypesBuilder},
 };
 use crate::{
     error::{Error, Result},
@@ -32,7 +32,7 @@ pub(crate) fn export(
     progress: &ProgressBar,
 ) -> Result<()> {
     let game = &save.game;
-    let types = &survey(save, progress)?;
+    let types = &learn_types(save, progress)?;
     let fingerprint = fingerprint(game, withheld, progress).map_err(Error::in_save(save.path))?;
     let directory = &*save.section(&game.directory)?;
     let mut out = Exporter {
@@ -76,31 +76,31 @@ pub(crate) fn export(
     out.printer.finish().map_err(Error::Output)
 }
 
-fn survey(save: &Save<'_>, progress: &ProgressBar) -> Result<Types> {
-    fn learn(survey: &mut Survey, record: &Record) {
+fn learn_types(save: &Save<'_>, progress: &ProgressBar) -> Result<Types> {
+    fn learn(types: &mut TypesBuilder, record: &Record) {
         if let Some(value) = record_value(record) {
-            survey.learn(&record.type_name, record.version, &[value]);
+            types.learn(&record.type_name, record.version, &[value]);
         }
     }
-    let mut survey = Survey::default();
+    let mut types = TypesBuilder::default();
     for section in save.game.statics.values() {
-        learn(&mut survey, &*save.section(section)?);
+        learn(&mut types, &*save.section(section)?);
     }
     for object in save.section(&save.game.objects)?.records.values() {
-        learn(&mut survey, &object.record);
+        learn(&mut types, &object.record);
     }
     for section in save.game.regions.values() {
         let region = save.section(section)?;
         region
             .data
             .iter()
-            .for_each(|record| learn(&mut survey, record));
+            .for_each(|record| learn(&mut types, record));
         for block in Columns::of(&region).readable {
-            survey.learn(&block.type_name, block.version, &values_of(block));
+            types.learn(&block.type_name, block.version, &values_of(block));
         }
         progress.inc(region.members.len() as u64);
     }
-    Ok(survey.finish())
+    Ok(types.finish())
 }
 
 /// The key check is the header of an empty save under the same key. With it, an import can refuse
@@ -192,8 +192,8 @@ impl<W: Write> Exporter<'_, W> {
             let mut members = Vec::from_iter(key);
             for (block, value) in &row.components {
                 let stored = types.stored_as(&block.type_name, block.version);
-                let stored =
-                    stored.ok_or_else(|| Error::Refused("a type escaped the survey".into()))?;
+                let stored = stored
+                    .ok_or_else(|| Error::Refused("a type is missing from \"types\"".into()))?;
                 members.push((key_of(&stored.label), to_json(value, &stored.layout)?));
             }
             self.put(&row.id.get().to_string(), Json::Object(members))?;

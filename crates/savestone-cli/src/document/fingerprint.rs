@@ -47,7 +47,7 @@ pub(crate) fn fingerprint(
                 hasher.write(&block.version.to_le_bytes());
                 if encoder.byte_len() >= BATCH_BYTES || encoder.push_value(&value).is_err() {
                     hasher.write(&encoder.finish());
-                    // It came from a block, so it fits an empty one.
+                    // This cannot fail: the value came from a block, so it fits in an empty encoder.
                     let _ = encoder.push_value(&value);
                 }
             }

@@ -14,7 +14,7 @@ use super::{
         contributor_from_json, history_from_json, object_from_json, record_from_json,
         thumbnail_from_json, unknown_from_json,
     },
-    regions::{Outline, RegionReader, check_ids},
+    regions::{RegionIndex, RegionReader, check_ids},
     types::Types,
 };
 use crate::{
@@ -53,34 +53,34 @@ pub(crate) struct Imported {
     /// How the exported save was protected, and the start of a save under the same key.
     pub(crate) encryption: Option<(Protection, Vec<u8>)>,
     pub(crate) fingerprint: Option<String>,
-    pub(crate) doubts: Vec<Mistake>,
+    pub(crate) warnings: Vec<Mistake>,
 }
 
 /// Where the parts of a document are.
 #[derive(Default)]
-struct Contents {
+struct DocumentIndex {
     parts: Vec<Member<u64>>,
     /// The members of the objects that may be large, by the key of each.
     tables: BTreeMap<String, Vec<Member<u64>>>,
-    regions: Vec<Member<Outline>>,
+    regions: Vec<Member<RegionIndex>>,
     at: u64,
 }
 
-impl Contents {
+impl DocumentIndex {
     fn read(parser: &mut Parser) -> Parsed<Self> {
         let progress = progress("Scanning", parser.len());
-        let mut contents = Self {
+        let mut index = Self {
             at: parser.value_offset()?,
             ..Self::default()
         };
-        contents.parts = parser.members_by_key(|parser, key| {
+        index.parts = parser.members_by_key(|parser, key| {
             let at = parser.value_offset()?;
             match key {
                 "regions" => {
-                    contents.regions = parser.members(|it| Outline::read(it, &progress))?
+                    index.regions = parser.members(|it| RegionIndex::read(it, &progress))?
                 }
                 "statics" | "contributors" | "objects" | "placed" => {
-                    contents
+                    index
                         .tables
                         .insert(key.into(), parser.members(Parser::skip)?);
                 }
@@ -89,8 +89,8 @@ impl Contents {
             Ok(at)
         })?;
         parser.expect_end()?;
-        contents.check(parser)?;
-        Ok(contents)
+        index.check(parser)?;
+        Ok(index)
     }
 
     fn check(&self, parser: &mut Parser) -> Parsed<()> {
@@ -159,7 +159,7 @@ impl Contents {
         entries.collect()
     }
 
-    /// All but the members.
+    /// The world directory, without the regions' members, which are added as each region is read.
     fn directory(&mut self, parser: &mut Parser) -> Parsed<Directory> {
         let next_id = self.need(parser, "next_id")?.id()?;
         let given_out = |node: &Node| match node.id()? {
@@ -185,38 +185,39 @@ impl Contents {
 }
 
 pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
-    let mut contents = Contents::read(parser)?;
-    let types = &Types::from_json(&contents.need(parser, "types")?)?;
+    let mut index = DocumentIndex::read(parser)?;
+    let types = &Types::from_json(&index.need(parser, "types")?)?;
     let mut reader = Reader::default();
     let mut game = SaveGame::default();
-    game.header = header_from_json(&contents.need(parser, "header")?)?;
-    game.thumbnail = contents
+    game.header = header_from_json(&index.need(parser, "header")?)?;
+    game.thumbnail = index
         .get(parser, "thumbnail")?
         .as_ref()
         .map(thumbnail_from_json)
         .transpose()?;
-    game.stored_history = contents
+    game.stored_history = index
         .get(parser, "history")?
         .as_ref()
         .map(history_from_json)
         .transpose()?;
-    game.statics = contents.table(parser, "statics", |node| {
+    game.statics = index.table(parser, "statics", |node| {
         Ok(Section::new(
             record_from_json(node, &[], types, &mut reader)?.0,
         ))
     })?;
-    game.objects = Section::new(Objects::new(contents.table(parser, "objects", |node| {
+    game.objects = Section::new(Objects::new(index.table(parser, "objects", |node| {
         object_from_json(node, types, &mut reader)
     })?));
-    game.unknown = contents
+    game.unknown = index
         .need(parser, "unknown_sections")?
         .list(unknown_from_json)?;
 
-    // Either mention keeps a payload from being dropped unnoticed.
-    let mut withheld: Vec<_> = contents
+    // A payload counts as withheld if this list or its own record says so. An edit to only one of
+    // them then cannot drop it unnoticed.
+    let mut withheld: Vec<_> = index
         .need(parser, "withheld")?
         .list(|it| it.text().map(String::from))?;
-    for (id, record) in contents.table(parser, "contributors", |it| {
+    for (id, record) in index.table(parser, "contributors", |it| {
         contributor_from_json(it, &mut reader)
     })? {
         withheld.retain(|other| *other != id);
@@ -226,10 +227,10 @@ pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
         }
     }
 
-    let mut directory = contents.directory(parser)?;
+    let mut directory = index.directory(parser)?;
     let progress = progress(
         "Importing",
-        contents.regions.iter().map(|it| it.value.len()).sum(),
+        index.regions.iter().map(|it| it.value.len()).sum(),
     );
     let mut regions = RegionReader {
         parser,
@@ -238,7 +239,7 @@ pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
         directory: &mut directory,
         progress: &progress,
     };
-    for member in std::mem::take(&mut contents.regions) {
+    for member in std::mem::take(&mut index.regions) {
         let (name, region) = regions.read(&member)?;
         let section = Section::new(region);
         (section.pack(&WriteOptions::default()))
@@ -247,17 +248,17 @@ pub(crate) fn import(parser: &mut Parser) -> Parsed<Imported> {
     }
     game.directory = Section::new(directory);
 
-    let fingerprint = contents.get(parser, "fingerprint")?;
+    let fingerprint = index.get(parser, "fingerprint")?;
     Ok(Imported {
         game,
         withheld,
-        encryption: contents
+        encryption: index
             .get(parser, "encryption")?
             .as_ref()
             .map(encryption)
             .transpose()?,
         fingerprint: fingerprint.and_then(|node| node.text().ok().map(String::from)),
-        doubts: reader.doubts,
+        warnings: reader.warnings,
     })
 }
 

@@ -38,13 +38,13 @@ struct Entity {
 }
 
 /// Where the parts of a region are.
-pub(super) struct Outline {
+pub(super) struct RegionIndex {
     at: u64,
     parts: Vec<Member<u64>>,
     entities: Vec<Entity>,
 }
 
-impl Outline {
+impl RegionIndex {
     pub(super) fn read(parser: &mut Parser, progress: &ProgressBar) -> Parsed<Self> {
         let at = parser.value_offset()?;
         let mut entities = Vec::new();
@@ -107,7 +107,7 @@ impl Outline {
 }
 
 /// Checks that each entity is in one region, with an id that was given out.
-pub(super) fn check_ids(regions: &[Member<Outline>], next_id: PersistentId) -> Parsed<()> {
+pub(super) fn check_ids(regions: &[Member<RegionIndex>], next_id: PersistentId) -> Parsed<()> {
     let mut all = Vec::new();
     for region in regions {
         // A region that the directory disagrees with is kept as it was found.
@@ -142,23 +142,23 @@ pub(super) struct RegionReader<'a> {
 
 impl RegionReader<'_> {
     /// Also lists the region's entities in the directory.
-    pub(super) fn read(&mut self, member: &Member<Outline>) -> Parsed<(RegionName, Region)> {
+    pub(super) fn read(&mut self, member: &Member<RegionIndex>) -> Parsed<(RegionName, Region)> {
         let name = RegionName::from(if member.key == GLOBAL {
             ""
         } else {
             member.name()?
         });
-        let outline = &member.value;
-        outline.need("entities")?;
-        let registered = self.parser.node_at(outline.need("registered")?)?;
-        let data = self.parser.node_at(outline.need("data")?)?;
+        let index = &member.value;
+        index.need("entities")?;
+        let registered = self.parser.node_at(index.need("registered")?)?;
+        let data = self.parser.node_at(index.need("data")?)?;
         let mut region = Region::new(
-            outline.entities.iter().map(|it| it.id).collect(),
-            self.blocks(&outline.entities)?,
+            index.entities.iter().map(|it| it.id).collect(),
+            self.blocks(&index.entities)?,
         );
         region.registered = registered.list(|it| it.text().map(String::from))?;
         region.data = data.list(|it| Ok(record_from_json(it, &[], self.types, self.reader)?.0))?;
-        if let Some(at) = outline.find("raw_blocks") {
+        if let Some(at) = index.find("raw_blocks") {
             for node in self.parser.node_at(at)?.items()? {
                 let block = block_from_json(node)?;
                 if let Some(id) = block.ids.iter().find(|&id| !region.members.contains(id)) {
@@ -170,7 +170,7 @@ impl RegionReader<'_> {
                 region.blocks.push(block);
             }
         }
-        let listed: IdList = match outline.find("listed_in_directory") {
+        let listed: IdList = match index.find("listed_in_directory") {
             Some(at) => self.parser.node_at(at)?.list(Node::id)?,
             None => region.members.clone(),
         };

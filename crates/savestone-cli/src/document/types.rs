@@ -17,11 +17,11 @@ pub(super) struct Type {
     pub(super) layout: Layout,
 }
 
-/// The layouts that an export has met so far.
+/// Learns the layout of each type and version from the values in a save.
 #[derive(Default)]
-pub(super) struct Survey(BTreeMap<String, BTreeMap<u32, Layout>>);
+pub(super) struct TypesBuilder(BTreeMap<String, BTreeMap<u32, Layout>>);
 
-impl Survey {
+impl TypesBuilder {
     pub(super) fn learn(&mut self, name: &str, version: u32, values: &[Value]) {
         let layout = self
             .0
@@ -75,7 +75,7 @@ impl Types {
         self.types.get(index.ok()?)
     }
 
-    /// The type with the label that is written `at`.
+    /// The type with this label. `at` is the offset of the label, for the error.
     pub(super) fn labelled(&self, label: &str, at: u64) -> Parsed<&Type> {
         let index = self.by_label.get(label).ok_or_else(|| {
             let (label, known) = (
@@ -112,8 +112,8 @@ impl Types {
                 version: fields.need("version")?.integer()?,
                 layout: Layout::from_json(fields.need("layout")?)?,
             };
-            if let Some(twin) = sorted.insert((stored.name.clone(), stored.version), stored) {
-                let message = format!("{} has the same name and version", quoted(&twin.label));
+            if let Some(other) = sorted.insert((stored.name.clone(), stored.version), stored) {
+                let message = format!("{} has the same name and version", quoted(&other.label));
                 return Err(member.value.mistake(message));
             }
         }

@@ -13,12 +13,13 @@ use crate::{
     terminal::{listed, quoted},
 };
 
-const MAX_DOUBTS: usize = 20;
+const MAX_WARNINGS: usize = 20;
 
 #[derive(Default)]
 pub(crate) struct Reader {
-    /// The first few things that were accepted, though the save could not vouch for them.
-    pub(crate) doubts: Vec<Mistake>,
+    /// The first few values that were accepted unchecked, since the save shows no type or variant
+    /// for them.
+    pub(crate) warnings: Vec<Mistake>,
 }
 
 impl Reader {
@@ -40,7 +41,7 @@ impl Reader {
         }
         Ok(match layout {
             Layout::Unknown => {
-                self.doubt(node, || {
+                self.warn(node, || {
                     "the save does not show what type belongs here, so it was guessed; \
                      state it in \"types\", or write {\"$type\": \"f32\", \"$value\": 1.5}"
                         .into()
@@ -75,7 +76,7 @@ impl Reader {
                 };
                 let layout = variants.get(name);
                 if layout.is_none() {
-                    self.doubt(node, || {
+                    self.warn(node, || {
                         let (name, known) = (quoted(name), listed(variants.keys().map(|it| &**it)));
                         format!(
                             "check that the game has a variant {name}; the save uses only {known}"
@@ -91,9 +92,9 @@ impl Reader {
         })
     }
 
-    fn doubt(&mut self, node: &Node, message: impl FnOnce() -> String) {
-        if self.doubts.len() < MAX_DOUBTS {
-            self.doubts.push(node.mistake(message()));
+    fn warn(&mut self, node: &Node, message: impl FnOnce() -> String) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(node.mistake(message()));
         }
     }
 

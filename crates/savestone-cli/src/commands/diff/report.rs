@@ -10,7 +10,7 @@ use crate::{
     values::{Layout, plain},
 };
 
-/// Of a value in a line of text. `--json` gives all of it.
+/// How many characters of a value a line of the report shows. `--json` gives all of them.
 const SHOWN: usize = 160;
 
 /// The thing that a change is in.
@@ -124,15 +124,15 @@ fn describe(change: Change<'_>) -> Result<(Tone, char, String)> {
                 ),
                 (true, true) => format!("{before} differs further on; --json shows all of it"),
             };
-            (Tone::Doubtful, '~', what)
+            (Tone::Warning, '~', what)
         }
         Change::Reordered => (
-            Tone::Doubtful,
+            Tone::Warning,
             '~',
             "the same elements in another order".into(),
         ),
         Change::Withheld => (
-            Tone::Doubtful,
+            Tone::Warning,
             '~',
             "the sensitive payload differs; --reveal shows how".into(),
         ),

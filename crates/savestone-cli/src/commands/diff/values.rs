@@ -33,14 +33,14 @@ pub(super) fn compare(
     .either(a.as_ref(), b.as_ref())
 }
 
-/// Stands for a value where one is needed as a key. A value that was read can be written.
+/// A value's bytes, for use as a key. Encoding cannot fail, since the value came from a save.
 fn identity(value: &Value) -> Vec<u8> {
     encode(value).unwrap_or_default()
 }
 
 /// Puts maps and fields in order, at every depth, and opens typed values.
 fn normalise(value: &mut Value, depth: usize) {
-    // Each typed value starts the format's count of depth again.
+    // The format limits the depth inside each typed value anew, so their nesting needs a limit here.
     const MAX_OPENED_DEPTH: usize = 32;
     let inner = |value: &mut Value| normalise(value, depth + 1);
     match value {
@@ -122,7 +122,8 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// Pairs values by the first of each triple, and those of a repeated key in their order.
+    /// Compares the values of two sides that have the same `I`. Where that repeats, they are paired in
+    /// order.
     fn keyed<'v, I: Ord, K: Copy>(
         &mut self,
         sides: [impl Iterator<Item = (I, K, &'v Value)>; 2],

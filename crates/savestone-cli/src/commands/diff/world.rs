@@ -26,7 +26,7 @@ pub(super) fn compare_worlds(report: &mut Report<'_>, a: &Save<'_>, b: &Save<'_>
     let directories = [&*directory_a, &*directory_b];
     compare_directories(report, directories)?;
 
-    // Lines of the report would run into the bar.
+    // On a terminal, the report's lines would be mixed up with the progress bar.
     let is_watched = std::io::IsTerminal::is_terminal(&std::io::stdout());
     let bar = if is_watched {
         ProgressBar::hidden()

@@ -163,7 +163,10 @@ impl Contributions {
 
     /// Gives contributors that have joined since the load the records that were kept for them.
     /// Returns `None` if there are none.
-    pub(crate) fn welcome<E: Engine>(&mut self, host: &mut Host<'_, E>) -> Option<ImportReport> {
+    pub(crate) fn restore_late<E: Engine>(
+        &mut self,
+        host: &mut Host<'_, E>,
+    ) -> Option<ImportReport> {
         if self.carried.is_empty() {
             return None;
         }

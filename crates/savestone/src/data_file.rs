@@ -14,8 +14,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Error, Stored,
     files::{Reading, decode, warn_of_fallback},
-    panics::caught,
-    progress::{FileBranch, KnownFiles, Profile, has_loss, lock},
+    panics::{caught, lock},
+    profile::{FileBranch, KnownFiles, Profile},
+    progress::has_loss,
 };
 
 /// The name under which a data file lists the game's data version, among those of its types. Release
@@ -114,7 +115,7 @@ impl<T> DataFile<T> {
     where
         T: DeserializeOwned + Send + 'static,
     {
-        self.lend_reader();
+        self.share_reader();
         let (loading, file) = (
             self.files.load(&self.name, self.load_options()),
             self.clone(),
@@ -161,7 +162,7 @@ impl<T> DataFile<T> {
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
-        self.lend_reader();
+        self.share_reader();
         let (options, file) = (self.load_options(), self.clone());
         let updating = self.files.update(&self.name, options, move |loaded| {
             let (stored, branch) = loaded.map(|it| file.decode(&it)).transpose()?.unzip();
@@ -178,7 +179,8 @@ impl<T> DataFile<T> {
         })
     }
 
-    fn lend_reader(&self)
+    /// Lets every handle of this file check that a value which it writes reads back.
+    fn share_reader(&self)
     where
         T: DeserializeOwned + 'static,
     {

@@ -15,25 +15,29 @@
 //! [`serial`] for values, and [`format`](mod@format) for files.
 
 mod autosave;
-#[cfg(not(target_arch = "wasm32"))]
-mod blocking;
 #[cfg(all(feature = "conformance", not(target_arch = "wasm32")))]
 pub mod conformance;
 mod contributors;
 mod data_file;
 #[cfg(feature = "dialogue")]
 pub mod dialogue;
+mod erase;
 mod error;
+mod event;
 mod files;
-mod header_limit;
+mod load;
+mod log;
 mod panics;
-mod pipeline;
+mod pending;
 mod playthrough;
+mod profile;
 mod progress;
 mod report;
 mod request;
+mod save;
 mod saves;
-mod session;
+mod scheduler;
+mod state;
 #[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
 pub mod testing;
 mod thumbnail;
@@ -60,12 +64,12 @@ pub use self::{
     autosave::{Autosave, AutosaveHold},
     data_file::DataFile,
     error::Error,
+    event::Event,
     files::{Stored, read_from_slot},
     playthrough::GameInfo,
-    progress::Moment,
-    report::{Event, LoadReport, SaveReport},
+    profile::Moment,
+    report::{LoadReport, SaveReport},
     request::{EraseRequest, LoadRequest, QUICK_SLOT, RequestId, SaveRequest},
-    saves::Saves,
-    session::Session,
+    saves::{Saves, Session},
     thumbnail::{ThumbnailSender, ThumbnailSource},
 };

@@ -32,7 +32,7 @@ pub struct GameInfo {
 
 pub(crate) struct Playthrough {
     pub(crate) id: PlaythroughId,
-    /// The play time at the moment `since` of the clock.
+    /// The play time when the clock showed `since`.
     play_time: Duration,
     since: Option<Duration>,
     /// The time of the newest save that this game has written or loaded.
@@ -55,7 +55,7 @@ impl Playthrough {
     }
 
     pub(crate) fn play_time(&self, clock: &Clock) -> Duration {
-        // With no mark, the game has run since the clock started.
+        // Without `since`, the game has run since the clock started.
         self.play_time
             .saturating_add(clock.now().saturating_sub(self.since.unwrap_or_default()))
     }

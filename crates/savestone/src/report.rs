@@ -1,3 +1,5 @@
+//! What a save or a load did.
+
 use std::fmt;
 
 use savestone_contributor::ContributorError;
@@ -5,29 +7,6 @@ use savestone_format::{Header, Loss, SaveKind};
 use savestone_runtime::ProcessReport;
 use savestone_serial::{ImportReport, Severity};
 use savestone_store::{Backup, Durability, Fallback};
-
-use crate::{Error, RequestId};
-
-/// What a tick has to tell.
-#[derive(Debug)]
-#[non_exhaustive]
-#[allow(
-    clippy::large_enum_variant,
-    reason = "a frame has a few events at most, and boxes would get in the way of matching"
-)]
-pub enum Event {
-    /// A request is this far, from 0 to 1.
-    Progress(RequestId, f32),
-    /// A save has ended. One that the autosave timer started has an id of its own.
-    Saved(RequestId, Result<SaveReport, Error>),
-    /// A load, a dry run or a new game has ended.
-    Loaded(RequestId, Result<LoadReport, Error>),
-    /// Stored state was applied outside a load: to an actor, an object or a contributor that appeared,
-    /// or to the models of an entered region that needed more frames.
-    Arrived(ProcessReport),
-    /// A playthrough has been erased, or could not be.
-    Erased(RequestId, Result<(), Error>),
-}
 
 /// What a save wrote.
 #[non_exhaustive]

@@ -1,12 +1,14 @@
 use std::{
     fmt,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use savestone_format::{Limits, Thumbnail};
 use savestone_serial::BoxError;
 use savestone_store::{Completer, Pending};
+
+use crate::panics::lock;
 
 /// Room for the two lengths that are stored with a picture.
 const FRAMING: usize = 20;
@@ -32,16 +34,17 @@ pub struct ThumbnailSource(Picture);
 
 enum Picture {
     Make(Box<dyn FnOnce() -> Outcome + Send>),
-    Later(Pending<Outcome>, Mailbox),
+    Later(Pending<Outcome>, Delivery),
 }
 
-/// Holds the one right to deliver a picture, which the game and the timeout race for.
+/// Completes a picture that comes later. The game's sender and the timeout share it, and the first
+/// of them wins.
 #[derive(Clone)]
-pub(crate) struct Mailbox(Arc<Mutex<Option<Completer<Outcome>>>>);
+pub(crate) struct Delivery(Arc<Mutex<Option<Completer<Outcome>>>>);
 
-impl Mailbox {
+impl Delivery {
     fn take(&self) -> Option<Completer<Outcome>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+        lock(&self.0).take()
     }
 
     /// Lets the save go on without its picture, unless that has come.
@@ -62,17 +65,17 @@ impl ThumbnailSource {
     /// [timeout](savestone_runtime::Settings::timeout), a blocking call, or the drop of the sender.
     pub fn later() -> (ThumbnailSender, Self) {
         let (completer, pending) = Pending::channel_or(|| Err("it did not come in time".into()));
-        let mailbox = Mailbox(Arc::new(Mutex::new(Some(completer))));
+        let delivery = Delivery(Arc::new(Mutex::new(Some(completer))));
         (
-            ThumbnailSender(mailbox.clone()),
-            Self(Picture::Later(pending, mailbox)),
+            ThumbnailSender(delivery.clone()),
+            Self(Picture::Later(pending, delivery)),
         )
     }
 
-    pub(crate) fn mailbox(&self) -> Option<Mailbox> {
+    pub(crate) fn delivery(&self) -> Option<Delivery> {
         match &self.0 {
             Picture::Make(_) => None,
-            Picture::Later(_, mailbox) => Some(mailbox.clone()),
+            Picture::Later(_, delivery) => Some(delivery.clone()),
         }
     }
 
@@ -99,7 +102,7 @@ impl From<Thumbnail> for ThumbnailSource {
 }
 
 /// Delivers the picture of [`ThumbnailSource::later`], from any thread.
-pub struct ThumbnailSender(Mailbox);
+pub struct ThumbnailSender(Delivery);
 
 impl ThumbnailSender {
     /// Delivers the picture, or why there is none. It is ignored if the save has gone on without it.

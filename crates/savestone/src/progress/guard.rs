@@ -38,7 +38,7 @@ pub(crate) struct Guard {
 impl Guard {
     /// `None` if nothing is protected.
     pub(crate) fn of(game: &RunningGame, playthrough: PlaythroughId) -> Option<Self> {
-        let source = game.ancestry.origin.protected().cloned();
+        let source = game.origin().protected().cloned();
         let blank = (game.start == Start::Failed).then_some(playthrough);
         (source.is_some() || blank.is_some()).then_some(Self { source, blank })
     }

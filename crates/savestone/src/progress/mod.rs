@@ -1,29 +1,23 @@
-//! What the running game knows of itself, so that its saves cost the player nothing.
+//! Keeping a player's progress: where the running game came from, what it has lost since, and which
+//! saves it may not replace.
 //!
-//! The store decides which save may go, by the history that each save gets here.
+//! Each save gets its history here. The store then decides, by that history, which save may go.
 
 mod guard;
 mod origin;
-mod profile;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use savestone_format::History;
 
-pub use self::profile::Moment;
 pub(crate) use self::{
     guard::{Guard, Start},
     origin::{Ancestry, Origin, has_loss},
-    profile::{FileBranch, KnownFiles, Profile},
 };
-
-/// None of the state behind these locks is ever left half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::{panics::lock, profile::Profile};
 
 #[derive(Default)]
 pub(crate) struct RunningGame {
@@ -56,8 +50,8 @@ pub(crate) enum Actors {
     Lost,
 }
 
-/// By slot, the save that this game last loaded from it or wrote to it. Writes in the background
-/// add to it, each before the next begins.
+/// For each slot's name, the save that this game last loaded from it or wrote to it. Writes in the
+/// background add to it, each before the next begins.
 #[derive(Clone, Default)]
 pub(crate) struct SeenSaves(Arc<Mutex<HashMap<String, History>>>);
 
@@ -72,7 +66,16 @@ impl SeenSaves {
 }
 
 impl RunningGame {
-    /// Takes in whether the world has actors now, and says whether they have just appeared.
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.ancestry.origin
+    }
+
+    /// Whether it is being played, and was loaded whole.
+    pub(crate) fn may_autosave(&self) -> bool {
+        self.status == Status::Playing && !self.origin().is_partial()
+    }
+
+    /// Records whether the world has actors now, and says whether they have just appeared.
     pub(crate) fn watch_actors(&mut self, has_actors: bool) -> bool {
         match (self.actors, has_actors) {
             (Actors::Present, false) => {

@@ -29,13 +29,13 @@ fn identity(header: &Header) -> (PlaythroughId, Timestamp) {
     (header.playthrough, header.saved_at)
 }
 
-/// The default is that of a new game. A game shares it with its checkpoints, which lack whatever the
-/// game lacks.
+/// The save that a game came from, and what it has lost of it. The default is that of a new game. A
+/// game shares it with its checkpoints, which lack whatever the game lacks.
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
     source: Option<SourceSave>,
     is_partial: Arc<AtomicBool>,
-    /// How often the game has lost something. Unlike a partial load, that cannot be accepted away.
+    /// How often the game has lost something. `accept_partial` does not reset it.
     losses: Arc<AtomicU32>,
 }
 
@@ -57,10 +57,10 @@ impl Origin {
         self.losses.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Takes in what reading stored data has come to, in a load or later.
+    /// Records a loss if the `notes` of reading stored data, in a load or later, show one.
     ///
-    /// The last save before the first loss holds all that the game was loaded with. So a game that
-    /// reads an outdated value in every frame keeps that one save, and not each.
+    /// Only the first such loss counts, since the last save before it holds all that the game was
+    /// loaded with. So a game that reads an outdated value in every frame keeps one save, not each.
     pub(crate) fn note_reading(&self, notes: &ImportReport) {
         if has_loss(notes) {
             self.losses.fetch_max(1, Ordering::Relaxed);

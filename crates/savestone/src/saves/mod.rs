@@ -1,33 +1,20 @@
 //! [`Saves`], the one object that a game holds.
 
 mod requests;
+mod session;
 mod values;
 
 use std::{any::Any, collections::BTreeMap, fmt, time::Duration};
 
 use savestone_contributor::Contributors;
-use savestone_format::{PlaythroughId, SaveGame, Timestamp, Versions};
+use savestone_format::{PlaythroughId, Timestamp};
 use savestone_runtime::{Engine, Host, Manager, NoWorld, Registry};
 use savestone_store::{Pending, SlotInfo, Slots};
 
+pub use self::session::Session;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::{EraseRequest, LoadReport, LoadRequest, SaveReport, SaveRequest};
-use crate::{
-    Error, Event, GameInfo, Session,
-    autosave::Timer,
-    contributors::Contributions,
-    data_file::{DATA_VERSION, DataVersion},
-    pipeline::Schedule,
-    playthrough::Playthrough,
-    progress::{Ancestry, Profile, RunningGame, lock},
-};
-
-pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool + Send>;
-
-pub(crate) struct Checkpoint {
-    pub(crate) game: SaveGame,
-    pub(crate) ancestry: Ancestry,
-}
+use crate::{Error, Event, GameInfo, profile::Profile, scheduler::Scheduler, state::State};
 
 /// The one object that a game holds to save and load.
 ///
@@ -51,20 +38,10 @@ pub(crate) struct Checkpoint {
 /// Dropping it waits for the files that are being written. Only [`Session::finish`] can also carry
 /// out requests that have not captured the game yet.
 pub struct Saves<E: Engine = NoWorld> {
-    pub(crate) manager: Manager<E>,
-    pub(crate) profile: Profile,
+    state: State<E>,
+    scheduler: Scheduler<E>,
     /// The work that was left in the slots of earlier profiles.
     earlier_work: Vec<Pending<()>>,
-    pub(crate) contributions: Contributions,
-    pub(crate) info: GameInfo,
-    pub(crate) playthrough: Playthrough,
-    pub(crate) timer: Timer,
-    pub(crate) schedule: Schedule<E>,
-    pub(crate) checkpoints: BTreeMap<String, Checkpoint>,
-    pub(crate) level: Option<LevelCallback<E>>,
-    pub(crate) game: RunningGame,
-    /// That of `info`, for the handles of data files.
-    data_version: DataVersion,
     /// The manager only holds weak references to static models.
     kept_models: BTreeMap<String, Box<dyn Any + Send>>,
 }
@@ -89,18 +66,9 @@ impl<E: Engine> Saves<E> {
     /// Saves in any slots: those of a profile, in memory, in the cloud, or encrypted.
     pub fn new(slots: Slots) -> Self {
         let mut saves = Self {
-            manager: Manager::new(),
-            profile: Profile::new(slots),
+            state: State::new(slots),
+            scheduler: Scheduler::new(),
             earlier_work: Vec::new(),
-            contributions: Contributions::default(),
-            info: GameInfo::default(),
-            playthrough: Playthrough::new(),
-            timer: Timer::default(),
-            schedule: Schedule::new(),
-            checkpoints: BTreeMap::new(),
-            level: None,
-            game: RunningGame::default(),
-            data_version: DataVersion::default(),
             kept_models: BTreeMap::new(),
         };
         saves.adopt_limits();
@@ -114,27 +82,27 @@ impl<E: Engine> Saves<E> {
     /// game from another [profile](Slots::profile), until the next load, new game, save or `put`.
     pub fn set_slots(&mut self, slots: Slots) {
         self.earlier_work.retain_mut(|work| work.poll().is_none());
-        self.earlier_work.push(self.profile.slots.flush());
-        self.profile = Profile::new(slots);
+        self.earlier_work.push(self.state.profile.slots.flush());
+        self.state.profile = Profile::new(slots);
         self.adopt_limits();
     }
 
     fn adopt_limits(&mut self) {
-        let file = self.profile.slots.write_options().clone();
+        let file = self.state.profile.slots.write_options().clone();
         self.register().migrations().set_limits(file.limits.values);
-        self.manager.settings_mut().file = file;
+        self.state.manager.settings_mut().file = file;
     }
 
     #[cfg(not(target_arch = "wasm32"))]
-    pub(crate) fn flush(&mut self) {
+    fn flush(&mut self) {
         self.earlier_work.drain(..).for_each(Pending::wait);
-        self.profile.slots.flush().wait();
+        self.state.profile.slots.flush().wait();
     }
 
     /// The slots, to copy, delete, restore or sync them. They know this build's versions, so
     /// they tell which saves are too new.
     pub fn slots(&mut self) -> Slots {
-        Slots::clone(&self.profile.slots).with_versions(self.versions())
+        Slots::clone(&self.state.profile.slots).with_versions(self.state.versions())
     }
 
     /// What a load menu shows: every slot, starting with the one that "continue" takes. Files without a
@@ -156,19 +124,6 @@ impl<E: Engine> Saves<E> {
         Pending::spawn(async move { Ok(listing.await?) })
     }
 
-    pub(crate) fn publish_data_version(&self) {
-        *lock(&self.data_version) = Some(self.info.data_version);
-    }
-
-    pub(crate) fn versions(&mut self) -> Versions {
-        let mut versions = Versions::new(self.info.data_version);
-        versions.types = self.manager.type_versions();
-        (versions.types).insert(DATA_VERSION.into(), self.info.data_version);
-        // A set that cannot be listed fails the save or load itself, with the cause.
-        versions.contributors = self.contributions.versions().unwrap_or_default();
-        versions
-    }
-
     /// Borrows the game's world, to save, load or tick.
     pub fn with<'a>(&'a mut self, world: &'a mut E::World) -> Session<'a, E> {
         Session::new(self, Host::new(world))
@@ -176,53 +131,54 @@ impl<E: Engine> Saves<E> {
 
     /// The saved types, their migrations and the world's callbacks, to add to them.
     pub fn register(&mut self) -> &mut Registry<E> {
-        self.manager.register()
+        self.state.manager.register()
     }
 
     /// The contributors, to add one or to reach their registry of factories.
     pub fn contributors(&mut self) -> &mut Contributors {
-        &mut self.contributions.set
+        &mut self.state.contributions.set
     }
 
     /// The manager, to look up actors, regions and records.
     pub fn manager(&self) -> &Manager<E> {
-        &self.manager
+        &self.state.manager
     }
 
     /// The manager, for collectors and settings. Start saves and loads here, not there.
     pub fn manager_mut(&mut self) -> &mut Manager<E> {
-        &mut self.manager
+        &mut self.state.manager
     }
 
     /// What goes into the header of each save.
     pub fn info(&self) -> &GameInfo {
-        &self.info
+        &self.state.info
     }
 
     /// What goes into the header of each save, to change it.
     pub fn info_mut(&mut self) -> &mut GameInfo {
-        &mut self.info
+        &mut self.state.info
     }
 
     /// The id that all saves of this playthrough share.
     pub fn playthrough(&self) -> PlaythroughId {
-        self.playthrough.id
+        self.state.playthrough.id
     }
 
     /// The time since the new game, over all sessions.
     pub fn play_time(&self) -> Duration {
-        self.playthrough.play_time(&self.manager.settings().clock)
+        let clock = &self.state.manager.settings().clock;
+        self.state.playthrough.play_time(clock)
     }
 
     /// Corrects the play time, as a game does that leaves out its pauses.
     pub fn set_play_time(&mut self, play_time: Duration) {
-        self.playthrough
-            .set_play_time(play_time, &self.manager.settings().clock);
+        let clock = &self.state.manager.settings().clock;
+        self.state.playthrough.set_play_time(play_time, clock);
     }
 
     /// Sets where the time of a save comes from, in place of the system's clock: a server, or a test.
     pub fn set_wall_clock(&mut self, now: impl Fn() -> Timestamp + Send + 'static) {
-        self.playthrough.wall_clock = Box::new(now);
+        self.state.playthrough.wall_clock = Box::new(now);
     }
 
     /// Sets what brings the game to a save's level. It is called on every tick of a load, once the
@@ -231,21 +187,20 @@ impl<E: Engine> Saves<E> {
         &mut self,
         is_ready: impl FnMut(&mut Host<'_, E>, &str) -> bool + Send + 'static,
     ) {
-        self.level = Some(Box::new(is_ready));
+        self.state.level = Some(Box::new(is_ready));
     }
 
     /// Frees a checkpoint, and says whether there was one.
     pub fn drop_checkpoint(&mut self, name: &str) -> bool {
-        self.checkpoints.remove(name).is_some()
+        self.state.checkpoints.remove(name).is_some()
     }
 
     /// Stops carrying what is stored under a name: a type, a contributor's id or a content id.
     pub fn purge(&mut self, name: &str) -> Result<(), Error> {
-        self.manager.purge(name)?;
-        self.contributions.purge(name);
-        self.playthrough
-            .absent_content
-            .retain(|content| content.id != name);
+        self.state.manager.purge(name)?;
+        self.state.contributions.purge(name);
+        let absent = &mut self.state.playthrough.absent_content;
+        absent.retain(|content| content.id != name);
         Ok(())
     }
 }
@@ -290,7 +245,7 @@ impl Saves<NoWorld> {
 /// A game that quits must not lose a save that it has captured, or a data file that it has written.
 impl<E: Engine> Drop for Saves<E> {
     fn drop(&mut self) {
-        self.schedule.close();
+        self.scheduler.close();
         #[cfg(not(target_arch = "wasm32"))]
         self.flush();
     }
@@ -299,8 +254,8 @@ impl<E: Engine> Drop for Saves<E> {
 impl<E: Engine> fmt::Debug for Saves<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Saves")
-            .field("info", &self.info)
-            .field("manager", &self.manager)
+            .field("info", &self.state.info)
+            .field("manager", &self.state.manager)
             .finish_non_exhaustive()
     }
 }

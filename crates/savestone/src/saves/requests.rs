@@ -1,35 +1,34 @@
-//! Making requests, and what decides whether a save may run.
+//! Making requests, and the switches that stop or pause autosaves.
 
 use savestone_runtime::Engine;
 
 use super::Saves;
 use crate::{
     Autosave, AutosaveHold, EraseRequest, LoadRequest, Moment, RequestId, SaveRequest,
-    pipeline::{Asker, Erasing, Request, Save},
+    erase::Erase,
     progress::{Start, Status},
+    save::Save,
+    scheduler::Request,
 };
 
 impl<E: Engine> Saves<E> {
     /// Asks for a save, which later ticks carry out. The game is captured when its turn comes.
     pub fn request_save(&mut self, request: impl Into<SaveRequest<E>>) -> RequestId {
-        self.push_save(request.into(), Asker::Game)
-    }
-
-    pub(crate) fn push_save(&mut self, mut request: SaveRequest<E>, asker: Asker) -> RequestId {
-        let (id, moment) = (request.id(), request.moment.take());
+        let mut request = request.into();
+        let moment = request.moment.take().unwrap_or_else(|| self.moment());
         let save = Save {
             request,
-            moment: moment.unwrap_or_else(|| self.moment()),
-            asker,
+            moment,
+            is_timed: false,
         };
-        self.schedule.push(id, Request::Save(save))
+        self.push(save.request.id(), Request::Save(save))
     }
 
     /// Asks for a load or a new game, which later ticks carry out.
     pub fn request_load(&mut self, request: impl Into<LoadRequest<E>>) -> RequestId {
         let mut request = request.into();
         let moment = request.moment.take().unwrap_or_else(|| self.moment());
-        (self.schedule).push(request.id(), Request::Load(request, moment))
+        self.push(request.id(), Request::Load(request, moment))
     }
 
     /// Asks to end a playthrough for good, as for permadeath or "delete character". Its slots,
@@ -51,71 +50,75 @@ impl<E: Engine> Saves<E> {
     pub fn request_erase(&mut self, request: impl Into<EraseRequest>) -> RequestId {
         let mut request = request.into();
         let moment = request.moment.take().unwrap_or_else(|| self.moment());
-        self.note_erased(request.playthrough);
-        let erasing = Erasing::new(request.playthrough, moment);
-        self.schedule.push(request.id(), Request::Erase(erasing))
+        let erase = Erase {
+            playthrough: request.playthrough,
+            moment,
+            removal: None,
+        };
+        self.push(request.id(), Request::Erase(erase))
+    }
+
+    fn push(&mut self, id: RequestId, request: Request<E>) -> RequestId {
+        self.scheduler.push(id, request, &mut self.state);
+        id
     }
 
     /// What a request that is made now belongs to.
     pub fn moment(&self) -> Moment {
-        Moment {
-            profile: self.profile.clone(),
-            is_held: self.timer.is_held(),
-            has_ended: self.game.status != Status::Playing,
-        }
+        self.state.moment()
     }
 
     /// Says that the player has left the game, as for the main menu. Nothing autosaves until the next
     /// load or new game. Saves that were asked for before this are still made.
     pub fn end_game(&mut self) {
-        if self.game.status == Status::Playing {
-            self.game.status = Status::Ended;
+        if self.state.game.status == Status::Playing {
+            self.state.game.status = Status::Ended;
         }
     }
 
     /// Whether a game has begun, with a load, a new game, a save, a `put` or an actor, and has
     /// not [ended](Self::end_game).
     pub fn is_in_progress(&self) -> bool {
-        self.game.status == Status::Playing && self.timer.has_started()
+        self.state.game.status == Status::Playing && self.state.timer.has_started()
     }
 
     /// Whether a request has yet to end.
     pub fn is_busy(&self) -> bool {
-        self.schedule.is_busy()
+        self.scheduler.is_busy()
     }
 
     /// Whether the game is half restored, so that gameplay must not run.
     pub fn is_restoring(&self) -> bool {
-        self.manager.is_restoring()
+        self.state.manager.is_restoring()
     }
 
     /// The autosave interval, and how many autosaves are kept.
     pub fn autosave(&self) -> &Autosave {
-        &self.timer.settings
+        &self.state.timer.settings
     }
 
     /// The autosave settings, to change them.
     pub fn autosave_mut(&mut self) -> &mut Autosave {
-        &mut self.timer.settings
+        &mut self.state.timer.settings
     }
 
     /// Keeps autosaves waiting until the result is dropped.
     pub fn hold_autosave(&self) -> AutosaveHold {
-        self.timer.hold()
+        self.state.timer.hold()
     }
 
     /// Whether a part of the running game failed to load. Autosave is then paused, and the slot that
     /// it came from is only overwritten by force.
     pub fn is_partly_loaded(&self) -> bool {
-        self.game.ancestry.origin.is_partial()
+        self.state.game.origin().is_partial()
     }
 
     /// Goes on with a partly loaded game as if it were whole, or with a blank one whose first load
     /// failed, and lifts the guard on saves.
     pub fn accept_partial_load(&mut self) {
-        self.game.ancestry.origin.accept_partial();
-        if self.game.start == Start::Failed {
-            self.game.start = Start::Made;
+        self.state.game.origin().accept_partial();
+        if self.state.game.start == Start::Failed {
+            self.state.game.start = Start::Made;
         }
     }
 }

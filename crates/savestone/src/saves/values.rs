@@ -19,16 +19,8 @@ impl<E: Engine> Saves<E> {
         key: Key<T>,
         value: &T,
     ) -> Result<(), Error> {
-        self.note_play();
-        Ok(self.manager.put(key, value)?)
-    }
-
-    /// There is a sign that someone is playing, with the slots that are in use now.
-    pub(crate) fn note_play(&mut self) {
-        self.timer.start(self.manager.settings().clock.now());
-        self.game
-            .home
-            .take_if(|home| home.slots.path() != self.profile.slots.path());
+        self.state.note_play();
+        Ok(self.state.manager.put(key, value)?)
     }
 
     /// The value that was put or loaded under `key`, migrated to today's type.
@@ -40,9 +32,9 @@ impl<E: Engine> Saves<E> {
     /// # Errors
     /// [`Error::NoValue`] if there is none, and [`Error::Runtime`] if it no longer fits its type.
     pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<T, Error> {
-        let (origin, name) = (&self.game.ancestry.origin, key.name().to_owned());
+        let (origin, name) = (self.state.game.origin(), key.name().to_owned());
         let mut notes = ImportReport::new();
-        let value = self.manager.get(key, Some(&mut notes));
+        let value = self.manager().get(key, Some(&mut notes));
         if !notes.messages().is_empty() {
             notes.log(&name);
             origin.note_reading(&notes);
@@ -76,21 +68,21 @@ impl<E: Engine> Saves<E> {
 
     /// Whether there is a value under `key`.
     pub fn contains<T>(&self, key: Key<T>) -> bool {
-        self.manager.has_record(RecordType::Static, key.name())
+        self.manager().has_record(RecordType::Static, key.name())
     }
 
     /// The static model under `key`. It is the same one on every call, every save writes it, and every
     /// load refreshes it in place.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, Error> {
-        let (origin, name) = (&self.game.ancestry.origin, key.name().to_owned());
+        let (origin, name) = (self.state.game.origin(), key.name().to_owned());
         if !self.kept_models.contains_key(&name) {
             // The load did not know of it, so this is the first that is heard of a dropped field.
             let mut notes = ImportReport::new();
-            if self.manager.get(key.clone(), Some(&mut notes)).is_ok() {
+            if self.manager().get(key.clone(), Some(&mut notes)).is_ok() {
                 origin.note_reading(&notes);
             }
         }
-        let model = (self.manager.static_model(key))
+        let model = (self.state.manager.static_model(key))
             .inspect_err(|error| origin.note_late_failure(error))?;
         self.kept_models.insert(name, Box::new(model.clone()));
         Ok(model)
@@ -102,16 +94,18 @@ impl<E: Engine> Saves<E> {
         slot: &str,
         key: Key<T>,
     ) -> Pending<Result<Option<Stored<T>>, Error>> {
-        read_from_slot(&self.profile.slots, slot, key, self.manager.migrations())
+        let slots = &self.state.profile.slots;
+        read_from_slot(slots, slot, key, self.manager().migrations())
     }
 
     /// A file outside the slots, for what no load or new game should reset.
     pub fn data_file<T>(&self, name: impl Into<String>, key: Key<T>) -> DataFile<T> {
         // Zero may only mean that the game has yet to set it, until it saves, loads or ticks.
-        if self.info.data_version > 0 {
-            self.publish_data_version();
+        if self.state.info.data_version > 0 {
+            self.state.publish_data_version();
         }
-        DataFile::new(&self.profile.slots, name, key, self.manager.migrations())
-            .of_game(&self.profile, &self.data_version)
+        let profile = &self.state.profile;
+        DataFile::new(&profile.slots, name, key, self.manager().migrations())
+            .of_game(profile, &self.state.data_version)
     }
 }

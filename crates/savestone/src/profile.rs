@@ -12,7 +12,7 @@ use savestone_runtime::RuntimeError;
 use savestone_serial::Key;
 use savestone_store::Slots;
 
-use super::lock;
+use crate::panics::lock;
 
 /// Where the game stands in the history of one data file.
 pub(crate) type FileBranch = Arc<Mutex<Branch>>;
@@ -30,9 +30,10 @@ fn use_of<T>(file: &str, key: &Key<T>) -> Use {
 /// What the handles of a game's data files share.
 #[derive(Clone, Default)]
 pub(crate) struct KnownFiles {
-    /// By file, what the game last read or wrote.
+    /// For each file's name, the save that the game last read or wrote.
     branches: Arc<Mutex<HashMap<String, FileBranch>>>,
-    /// A write has no bound by which to read its value back, so it borrows that of a read.
+    /// `DataFile::write` does not require `Deserialize`, so it checks that a value reads back with
+    /// the function that an earlier read has left here.
     readers: Arc<Mutex<HashMap<Use, ReadBack>>>,
 }
 
@@ -57,7 +58,7 @@ impl KnownFiles {
     }
 }
 
-/// One call of `set_slots`.
+/// The slots from one call of `set_slots`, with what the game knows of the data files in them.
 #[derive(Clone)]
 pub(crate) struct Profile {
     pub(crate) slots: Arc<Slots>,

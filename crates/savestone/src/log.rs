@@ -4,7 +4,7 @@ use savestone_runtime::ProcessReport;
 
 use crate::{Error, LoadReport, SaveReport};
 
-pub(super) fn save(result: &Result<SaveReport, Error>) {
+pub(crate) fn save(result: &Result<SaveReport, Error>) {
     match result {
         Ok(report) => {
             process("a save", &report.process);
@@ -18,7 +18,7 @@ pub(super) fn save(result: &Result<SaveReport, Error>) {
     }
 }
 
-pub(super) fn load(result: &Result<LoadReport, Error>) {
+pub(crate) fn load(result: &Result<LoadReport, Error>) {
     match result {
         Ok(report) => {
             process("a load", &report.process);

@@ -9,7 +9,7 @@ const FIXED_BYTES: u64 = 5 << 10;
 
 /// Cuts what only people read, where the header would otherwise pass its limit. A load needs the
 /// level, so only best effort drops that.
-pub(crate) fn fit(
+pub(super) fn fit(
     header: &mut Header,
     limits: &Limits,
     tolerance: Tolerance,

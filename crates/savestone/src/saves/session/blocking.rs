@@ -45,14 +45,21 @@ impl<E: Engine> Session<'_, E> {
 
     /// Carries out every request and waits for storage. Call it before the game exits.
     pub fn finish(&mut self) -> Vec<Event> {
-        self.saves.pump(&mut self.host, Pace::Blocking, None);
+        self.run_until(None);
         self.saves.flush();
-        self.saves.schedule.take_events()
+        std::mem::take(&mut self.saves.state.events)
+    }
+
+    /// Carries out the requests up to `goal`, or all of them.
+    fn run_until(&mut self, goal: Option<RequestId>) {
+        let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
+        scheduler.advance(state, &mut self.host, Pace::Blocking, goal);
     }
 
     fn wait_for(&mut self, id: RequestId) -> Option<Event> {
-        self.saves.pump(&mut self.host, Pace::Blocking, Some(id));
-        self.saves.schedule.take_result(id)
+        self.run_until(Some(id));
+        let events = &mut self.saves.state.events;
+        events.extract_if(.., |event| event.ends(id)).next()
     }
 
     /// Moves one of the game's own old saves into `slot`.
@@ -78,7 +85,7 @@ impl<E: Engine> Session<'_, E> {
         slot: &str,
         old_loader: impl FnOnce(&mut Self) -> Result<(), BoxError>,
     ) -> Result<LoadReport, Error> {
-        self.saves.pump(&mut self.host, Pace::Blocking, None);
+        self.run_until(None);
         refuse_taken(&self.saves.slots(), slot)?;
         // Nothing of the last import, or of the game before, may leak into this one.
         self.load(LoadRequest::new_game())?;
@@ -90,7 +97,7 @@ impl<E: Engine> Session<'_, E> {
         imported
             .unwrap_or_else(|panic| Err(panic.into()))
             .map_err(Error::Import)
-            .inspect_err(|_| self.saves.game.ancestry.origin.note_partial())
+            .inspect_err(|_| self.saves.state.game.origin().note_partial())
     }
 
     fn write_verified(&mut self, slot: &str) -> Result<LoadReport, Error> {
@@ -106,21 +113,18 @@ impl<E: Engine> Session<'_, E> {
     /// Rewrites a slot with every registered type and contributor at today's version, in every region,
     /// without loading it. What it held becomes a backup.
     pub fn upgrade(&mut self, slot: &str) -> Result<ImportReport, Error> {
-        self.saves.pump(&mut self.host, Pace::Blocking, None);
+        self.run_until(None);
         let slots = self.saves.slots();
         let stored = slots.load(slot, LoadOptions::default()).wait()?.game;
         let mut notes = ImportReport::new();
-        let mut game = self.saves.manager.upgrade(&stored, &mut notes)?;
-        let plan = self.saves.contributions.preflight(
-            &mut self.host,
-            &game.contributors,
-            PreflightOptions::default(),
-            &mut notes,
-        )?;
+        let (state, host) = (&mut self.saves.state, &mut self.host);
+        let mut game = state.manager.upgrade(&stored, &mut notes)?;
+        let (records, options) = (&game.contributors, PreflightOptions::default());
+        let plan = (state.contributions).preflight(host, records, options, &mut notes)?;
         game.contributors
             .extend(plan.records().map(contributors::stored));
         game.header.versions.contributors = contributors::versions(&game.contributors);
-        game.header.versions.data = self.saves.info.data_version;
+        game.header.versions.data = state.info.data_version;
         if has_loss(&notes) {
             game.stored_history = Some(stored.history().edited(&game.header));
         }

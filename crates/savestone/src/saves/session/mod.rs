@@ -1,3 +1,8 @@
+//! [`Session`], through which every call that needs the game goes.
+
+#[cfg(not(target_arch = "wasm32"))]
+mod blocking;
+
 use std::{any::Any, fmt};
 
 use savestone_runtime::{
@@ -5,7 +10,7 @@ use savestone_runtime::{
 };
 use savestone_serial::KeyIssue;
 
-use crate::{Error, Event, RequestId, Saves, pipeline::log};
+use crate::{Error, Event, RequestId, Saves, log};
 
 /// [`Saves`] together with the game that it borrows for a call.
 ///
@@ -31,12 +36,12 @@ use crate::{Error, Event, RequestId, Saves, pipeline::log};
 /// # Ok::<(), savestone::Error>(())
 /// ```
 pub struct Session<'a, E: Engine> {
-    pub(crate) saves: &'a mut Saves<E>,
-    pub(crate) host: Host<'a, E>,
+    saves: &'a mut Saves<E>,
+    host: Host<'a, E>,
 }
 
 impl<'a, E: Engine> Session<'a, E> {
-    pub(crate) fn new(saves: &'a mut Saves<E>, host: Host<'a, E>) -> Self {
+    pub(super) fn new(saves: &'a mut Saves<E>, host: Host<'a, E>) -> Self {
         Self { saves, host }
     }
 
@@ -62,15 +67,16 @@ impl<'a, E: Engine> Session<'a, E> {
     /// Does one frame's work on the requests, and never waits for storage. Call it every frame: it
     /// also runs the autosave timer, and gives waiting records to what has appeared.
     pub fn tick(&mut self) -> Vec<Event> {
-        self.saves.request_due_autosave(self.host.world());
-        self.saves.pump(&mut self.host, Pace::Frame, None);
-        self.saves.schedule.take_events()
+        let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
+        scheduler.request_due_autosave(state, self.host.world());
+        scheduler.advance(state, &mut self.host, Pace::Frame, None);
+        std::mem::take(&mut state.events)
     }
 
     /// Withdraws a request, and says whether it could. A save cannot be cancelled once it has captured
     /// the game, nor a load once it has touched it, nor an erase at all.
     pub fn cancel(&mut self, request: RequestId) -> bool {
-        self.saves.cancel(&mut self.host, request)
+        (self.saves.scheduler).cancel(request, &mut self.saves.state, &mut self.host)
     }
 
     /// Builds a region through the level callback, applies what is stored for it, and reports on that.
@@ -82,13 +88,13 @@ impl<'a, E: Engine> Session<'a, E> {
     /// and keeps its bytes.
     pub fn enter_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
         // What arrived before is no part of this report.
-        self.saves.note_arrivals();
-        let manager = &mut self.saves.manager;
+        self.saves.state.report_arrivals();
+        let manager = &mut self.saves.state.manager;
         (manager.enter_region(&mut self.host, &region.into()))
             .map_err(Error::from)
             .inspect_err(|error| log::failure("entering a region", error))?;
         let report = manager.take_arrivals().unwrap_or_default();
-        self.saves.weigh_arrival(&report);
+        self.saves.state.note_late_losses(&report);
         Ok(report)
     }
 
@@ -107,11 +113,11 @@ impl<'a, E: Engine> Session<'a, E> {
     }
 
     fn leave(&mut self, region: &RegionName, tolerance: Tolerance) -> Result<ProcessReport, Error> {
-        let left = (self.saves.manager).leave_region_with(&mut self.host, region, tolerance);
+        let left = (self.saves.state.manager).leave_region_with(&mut self.host, region, tolerance);
         if let Ok(report) = &left {
-            let game = &mut self.saves.game;
+            let game = &mut self.saves.state.game;
             if !report.is_complete() {
-                game.ancestry.origin.note_loss();
+                game.origin().note_loss();
             }
             // Actors that went with their region are stored, not lost.
             if report.actors > 0 {
@@ -126,20 +132,20 @@ impl<'a, E: Engine> Session<'a, E> {
     /// Lifts the tombstone of a destroyed placed actor, so that it can be placed again as a new one.
     /// Says whether there was one.
     pub fn revive(&mut self, key: impl Into<SaveKey>) -> Result<bool, Error> {
-        Ok(self.saves.manager.revive(&mut self.host, &key.into())?)
+        let manager = &mut self.saves.state.manager;
+        Ok(manager.revive(&mut self.host, &key.into())?)
     }
 
     /// Adds one object to saves and loads, and by default gives it its record now.
     pub fn register_object(&mut self, object: Object<E>, options: RegisterOptions) {
-        self.saves
-            .manager
-            .register_object(&mut self.host, object, options);
-        self.saves.note_arrivals();
+        let manager = &mut self.saves.state.manager;
+        manager.register_object(&mut self.host, object, options);
+        self.saves.state.report_arrivals();
     }
 
     /// Lists the collected objects whose keys may change between sessions or builds, or collide.
     pub fn check_keys(&mut self) -> Result<Vec<KeyIssue>, Error> {
-        Ok(self.saves.manager.check_keys(&mut self.host)?)
+        Ok(self.saves.state.manager.check_keys(&mut self.host)?)
     }
 }
 

@@ -5,33 +5,32 @@ use savestone_runtime::{Engine, Tolerance};
 use savestone_serial::{Code, ImportReport};
 use savestone_store::{LoadOptions, Pending, Slots, StoreError};
 
+use super::Load;
 use crate::{
-    Error, LoadReport, LoadRequest, Saves, autosave,
+    Error, LoadReport, autosave,
     files::warn_of_fallback,
     request::{Rescue, Source},
+    state::State,
 };
 
 /// A save, and the beginnings of its load's report.
 pub(super) type Fetched = (SaveGame, LoadReport);
 
-impl<E: Engine> Saves<E> {
-    /// Starts to fetch and verify a save.
-    pub(super) fn fetch(
-        &mut self,
-        request: &LoadRequest<E>,
-        slots: &Slots,
-    ) -> Pending<Result<Fetched, Error>> {
-        let (source, rescue, tolerance) =
-            (request.source.clone(), request.rescue, request.tolerance);
-        let ours = self.versions();
-        let slots = slots.clone().with_versions(match tolerance {
+impl<E: Engine> Load<E> {
+    pub(super) fn start_fetch(&mut self, state: &mut State<E>) -> Pending<Result<Fetched, Error>> {
+        let source = self.request.source.clone();
+        let (rescue, tolerance) = (self.request.rescue, self.request.tolerance);
+        let ours = state.versions();
+        let slots = Slots::clone(&self.profile.slots).with_versions(match tolerance {
             Tolerance::BestEffort => Versions::new(u32::MAX),
             _ => ours.clone(),
         });
         let checkpoint = match &source {
-            Source::Checkpoint(name) => self.checkpoints.get(name).map(|kept| kept.game.clone()),
+            Source::Checkpoint(name) => state.checkpoints.get(name),
             _ => None,
         };
+        self.checkpoint_ancestry = checkpoint.map(|it| it.ancestry.fork());
+        let checkpoint = checkpoint.map(|it| it.game.clone());
         Pending::spawn(async move {
             let (game, mut report) = match source {
                 Source::NewGame => Fetched::default(),

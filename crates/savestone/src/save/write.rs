@@ -1,38 +1,14 @@
-//! The part of a save that follows the capture, away from the game thread.
+//! Picking the slot of a save, checking what is protected, and writing.
 
-use savestone_format::{Header, History, SaveGame, Versions};
-use savestone_runtime::{ProcessReport, Snapshot, Tolerance};
-use savestone_serial::{Code, ImportReport};
-use savestone_store::{Overwrite, Pending, SaveOptions, Slots, StoreError, Written};
+use savestone_format::{History, SaveGame};
+use savestone_serial::Code;
+use savestone_store::{Overwrite, SaveOptions, Slots, StoreError, Written};
 
 use crate::{
-    Autosave, Error, SaveReport, ThumbnailSource, autosave,
-    contributors::StoredRecords,
-    header_limit,
-    progress::{Ancestry, Guard, SeenSaves},
+    Autosave, Error, SaveReport, autosave,
+    progress::{Guard, SeenSaves},
     request::Replace,
-    saves::Checkpoint,
 };
-
-/// All that a captured save needs to become a file. It shares nothing with the running game.
-pub(super) struct Job {
-    pub(super) snapshot: Snapshot,
-    pub(super) header: Header,
-    pub(super) contributors: StoredRecords,
-    pub(super) thumbnail: Option<ThumbnailSource>,
-    pub(super) target: Target,
-    pub(super) tolerance: Tolerance,
-    pub(super) rules: Rules,
-    /// This build's, for the too-new guard.
-    pub(super) versions: Versions,
-    pub(super) slots: Slots,
-    pub(super) report: ProcessReport,
-}
-
-pub(super) enum Target {
-    Checkpoint(String, Ancestry),
-    File(Place, History),
-}
 
 pub(super) enum Place {
     Bytes,
@@ -52,81 +28,8 @@ pub(super) struct Rules {
     pub(super) seen: SeenSaves,
 }
 
-pub(super) struct Done {
-    pub(super) report: SaveReport,
-    pub(super) checkpoint: Option<(String, Checkpoint)>,
-}
-
-impl Job {
-    pub(super) async fn run(mut self, earlier: Option<Pending<()>>) -> Result<Done, Error> {
-        let finished = self.snapshot.finish(&mut self.report.notes);
-        let thumbnail = match self.thumbnail {
-            Some(source) => source
-                .get(&self.slots.write_options().limits)
-                .await
-                .map(Some),
-            None => Ok(None),
-        };
-        // Even a failed save waits, since the one after it goes by its end.
-        if let Some(earlier) = earlier {
-            earlier.await;
-        }
-        let mut game = finished?;
-        self.header.versions.types = std::mem::take(&mut game.header.versions.types);
-        let limits = &self.slots.write_options().limits;
-        header_limit::fit(
-            &mut self.header,
-            limits,
-            self.tolerance,
-            &mut self.report.notes,
-        );
-        (game.header, game.contributors) = (self.header, self.contributors);
-        game.thumbnail = thumbnail.unwrap_or_else(|error| {
-            self.report.notes.add_warning(
-                Code::NO_THUMBNAIL,
-                "thumbnail",
-                format!("is left out: {error}"),
-            );
-            None
-        });
-        let mut report = SaveReport {
-            slot: None,
-            kind: game.header.kind,
-            size: 0,
-            durability: None,
-            bytes: Vec::new(),
-            kept: Vec::new(),
-            process: self.report,
-        };
-        // What best effort left out may still be in the saves before this one.
-        let is_complete = report.process.is_complete();
-        let checkpoint = match self.target {
-            Target::Checkpoint(name, mut ancestry) => {
-                if !is_complete {
-                    ancestry.branch.note_loss();
-                }
-                Some((name, Checkpoint { game, ancestry }))
-            }
-            Target::File(place, history) => {
-                game.stored_history = Some(if is_complete {
-                    history
-                } else {
-                    history.with_loss()
-                });
-                // Byte-saveables are not registered, so only this save knows their versions.
-                let mut versions = game.header.versions.clone();
-                versions.types.extend(self.versions.types);
-                let slots = self.slots.with_versions(versions);
-                self.rules.store(game, place, &slots, &mut report).await?;
-                None
-            }
-        };
-        Ok(Done { report, checkpoint })
-    }
-}
-
 impl Rules {
-    async fn store(
+    pub(super) async fn store(
         &self,
         mut game: SaveGame,
         place: Place,
@@ -195,6 +98,7 @@ impl Rules {
         Ok(written)
     }
 
+    /// Writes an autosave to the best slot of its rotation that accepts it.
     async fn rotate(
         &self,
         slots: &Slots,
@@ -224,7 +128,7 @@ impl Rules {
             (self.guard()).map_or(Ok(()), |guard| guard.check(&listed, &name))?;
             match self.write(slots, &name, game.clone()).await {
                 Ok(written) => break (name, written),
-                // A strict save leaves a branch that it does not know, while it has another slot.
+                // `replace_only_known` spares a save that it does not know, while a slot is left.
                 Err(StoreError::Conflict { .. }) if usual.peek().is_some() => {}
                 // One file that cannot be read or replaced must not stop every later autosave.
                 Err(
@@ -237,25 +141,16 @@ impl Rules {
                 Err(error) => return Err(error.into()),
             }
         };
-        // Only now is there a save to take their place.
+        // The autosaves of other playthroughs go only once this one is written.
         if let Some(playthroughs) = playthroughs {
-            delete_all(
-                slots,
-                autosave::outdated(&listed, playthroughs, running),
-                notes,
-            )
-            .await;
+            for slot in autosave::outdated(&listed, playthroughs, running) {
+                if let Err(error) = slots.delete(&slot).await {
+                    let text = format!("is outdated, but could not be deleted: {error}");
+                    notes.add_warning(Code::NOT_DELETED, slot, text);
+                }
+            }
         }
         report.slot = Some(name);
         Ok(written)
-    }
-}
-
-async fn delete_all(slots: &Slots, outdated: Vec<String>, notes: &mut ImportReport) {
-    for slot in outdated {
-        if let Err(error) = slots.delete(&slot).await {
-            let text = format!("is outdated, but could not be deleted: {error}");
-            notes.add_warning(Code::NOT_DELETED, slot, text);
-        }
     }
 }

@@ -1,0 +1,153 @@
+//! The part of a save that needs the game: up to and including the capture.
+
+use std::ops::ControlFlow;
+
+use savestone_format::Header;
+use savestone_runtime::{Engine, Finished, Host, Pace, ProcessId, Step, Tolerance};
+use savestone_store::Slots;
+
+use super::{
+    Save,
+    assemble::{Job, Target},
+    write::{Place, Rules},
+};
+use crate::{
+    Error, contributors,
+    panics::lock,
+    progress::{Actors, Guard},
+    request::Destination,
+    state::State,
+};
+
+/// The share of a save's progress that passes before the capture.
+const CAPTURE_SHARE: f32 = 0.5;
+
+/// A save that the manager is working on.
+pub(crate) struct Capture<E: Engine> {
+    pub(crate) process: ProcessId,
+    pub(crate) save: Save<E>,
+}
+
+impl<E: Engine> Capture<E> {
+    pub(crate) fn start(
+        mut save: Save<E>,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+    ) -> Result<Self, Error> {
+        let (part, tolerance) = (save.request.part.take(), save.request.tolerance);
+        if save.is_whole() {
+            state.restore_late_contributors(host);
+            save.check_allowed(state)?;
+            if let Err(error) = state.contributions.readiness(host)
+                && (error.is_not_ready() || tolerance == Tolerance::Strict)
+            {
+                return Err(error.into());
+            }
+        }
+        let process = state.manager.start_save_with(part, tolerance);
+        Ok(Self { process, save })
+    }
+
+    /// Gives what the manager has captured, or the progress if that needs another frame.
+    pub(crate) fn advance(
+        &self,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+    ) -> ControlFlow<Result<Box<Finished>, Error>, f32> {
+        let finished = loop {
+            match state.manager.tick(host, pace) {
+                Step::Finished(process, finished) if process == self.process => {
+                    break finished.map_err(Error::from);
+                }
+                Step::Working(_, progress) => {
+                    return ControlFlow::Continue(progress.fraction() * CAPTURE_SHARE);
+                }
+                Step::Idle => break Err(Error::Cancelled),
+                _ => {}
+            }
+        };
+        // A record that arrived just now may have failed, which changes what this save may replace.
+        state.report_arrivals();
+        ControlFlow::Break(finished)
+    }
+
+    /// Adds the contributors and the header. Call it in the tick in which the manager has finished,
+    /// so that the save is one instant of the game.
+    pub(crate) fn finish(
+        self,
+        finished: Finished,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+    ) -> Result<Job, Error> {
+        let (save, mut report) = (self.save, finished.report);
+        let tolerance = save.request.tolerance;
+        let snapshot = finished.snapshot.ok_or(Error::Cancelled)?;
+        if !report.failed.is_empty() && tolerance == Tolerance::Strict {
+            return Err(Error::Models(report.failed));
+        }
+        let slots = Slots::clone(&save.moment.profile.slots);
+        let mut contributors = contributors::StoredRecords::new();
+        if save.is_whole() {
+            save.check_allowed(state)?;
+            let (limits, notes) = (&slots.write_options().limits, &mut report.notes);
+            contributors = (state.contributions).capture(host, tolerance, limits, notes)?;
+            state.game.watch_actors(report.actors > 0);
+        }
+        let clock = &state.manager.settings().clock;
+        let mut header = state.playthrough.stamp(&state.info, clock);
+        let target = target_of(&save, &header, state);
+        let request = save.request;
+        header.kind = request.kind;
+        header.title = request.title.unwrap_or(header.title);
+        header.versions.contributors = contributors::versions(&contributors);
+        if let Destination::Slot(_) | Destination::Rotation = request.destination {
+            state.timer.restart(state.now());
+            state.game.home = Some(save.moment.profile);
+        }
+        if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
+            state.game.ancestry.origin.release(slot);
+        }
+
+        Ok(Job {
+            snapshot,
+            contributors,
+            thumbnail: request.thumbnail,
+            target,
+            tolerance,
+            rules: Rules {
+                force: request.force,
+                replace: request.replace,
+                guard: Guard::of(&state.game, header.playthrough),
+                seen: state.game.seen.clone(),
+            },
+            header,
+            versions: state.versions(),
+            slots,
+            report,
+        })
+    }
+}
+
+/// Where a save goes, with its place in the history of the game or of its data file.
+fn target_of<E: Engine>(save: &Save<E>, header: &Header, state: &mut State<E>) -> Target {
+    let game = &mut state.game;
+    let place = match &save.request.destination {
+        Destination::Checkpoint(name) => {
+            return Target::Checkpoint(name.clone(), game.ancestry.fork());
+        }
+        Destination::Data(name) => {
+            let history = lock(&save.moment.profile.files.branch(name)).add(header);
+            return Target::File(Place::Data(name.clone()), history);
+        }
+        Destination::Bytes => Place::Bytes,
+        Destination::Slot(name) => Place::Slot(name.clone()),
+        Destination::Rotation if save.is_timed && game.actors == Actors::Lost => Place::Emptied,
+        Destination::Rotation => Place::Rotation(state.timer.settings.clone()),
+    };
+    if let (Place::Slot(_) | Place::Rotation(_), Actors::Lost) = (&place, game.actors) {
+        // The game has asked for this save, so it means to be without its actors.
+        game.actors = Actors::NoneYet;
+    }
+    Target::File(place, game.ancestry.add_save(header))
+}

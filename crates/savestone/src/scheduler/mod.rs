@@ -1,0 +1,182 @@
+//! The one place that decides the order of requests.
+//!
+//! - Requests take turns, one at a time, in the order in which they were made.
+//! - A save's turn ends with its capture. Its file is written after those of earlier saves.
+//! - A load or an erase waits for those files. A new game does not.
+//! - An autosave that has to wait lets later requests pass. It is cancelled if one of them replaces
+//!   the game, or if a later autosave waits too.
+
+mod turns;
+mod writes;
+
+use std::collections::VecDeque;
+
+use savestone_runtime::{Engine, Host, Pace};
+
+use self::writes::Writes;
+use crate::{
+    Error, Event, LoadRequest, Moment, RequestId, SaveReport, SaveRequest,
+    erase::Erase,
+    load::Load,
+    log,
+    save::{Capture, Save},
+    state::State,
+};
+
+/// A request that waits for its turn.
+pub(crate) enum Request<E: Engine> {
+    Save(Save<E>),
+    Load(LoadRequest<E>, Moment),
+    Erase(Erase),
+}
+
+impl<E: Engine> Request<E> {
+    /// Whether it is an autosave for which `test` holds.
+    fn is_autosave_and(&self, test: impl FnOnce(&Save<E>) -> bool) -> bool {
+        matches!(self, Self::Save(save) if save.is_autosave() && test(save))
+    }
+}
+
+type Queue<E> = VecDeque<(RequestId, Request<E>)>;
+
+/// The request whose turn it is.
+enum Active<E: Engine> {
+    Save(Capture<E>),
+    /// With the waiting autosaves that it has passed.
+    Load(Box<Load<E>>, Vec<RequestId>),
+    Erase(Erase),
+}
+
+pub(crate) struct Scheduler<E: Engine> {
+    waiting: Queue<E>,
+    active: Option<(RequestId, Active<E>)>,
+    writes: Writes,
+}
+
+impl<E: Engine> Scheduler<E> {
+    pub(crate) fn new() -> Self {
+        Self {
+            waiting: Queue::new(),
+            active: None,
+            writes: Writes::default(),
+        }
+    }
+
+    pub(crate) fn push(&mut self, id: RequestId, request: Request<E>, state: &mut State<E>) {
+        if let Request::Erase(erase) = &request {
+            // No save may write the playthrough from now on, even one that was requested earlier.
+            state.note_erased(erase.playthrough);
+        }
+        self.waiting.push_back((id, request));
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        !self.waiting.is_empty() || self.active.is_some() || !self.writes.is_empty()
+    }
+
+    /// Requests the timer's autosave if it is due, and no other request makes it needless.
+    pub(crate) fn request_due_autosave(&mut self, state: &mut State<E>, world: &E::World) {
+        let now = state.now();
+        if !state.manager.is_restoring() && state.game.watch_actors(E::has_actors(world)) {
+            state.note_play();
+        }
+        let is_needless = self.active.is_some()
+            || self.waiting.iter().any(|(_, request)| match request {
+                Request::Save(save) => save.is_autosave(),
+                Request::Load(load, _) => load.replaces_game(),
+                Request::Erase(_) => false,
+            });
+        if state.timer.is_due(now) && state.game.may_autosave() && !is_needless {
+            state.timer.restart(now);
+            let mut save = Save {
+                request: SaveRequest::autosave(),
+                moment: state.moment(),
+                is_timed: true,
+            };
+            if let Some(home) = state.game.home_apart_from(&state.profile) {
+                save.moment.profile = home.clone();
+            }
+            (self.waiting).push_back((save.request.id(), Request::Save(save)));
+        }
+    }
+
+    /// Says whether the request could be cancelled.
+    pub(crate) fn cancel(
+        &mut self,
+        id: RequestId,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+    ) -> bool {
+        if withdraw(&mut self.waiting, &mut state.events, |own, _| own == id) {
+            return true;
+        }
+        // The manager reports the end of a process that it cancels.
+        match self.active.as_ref().filter(|(own, _)| *own == id) {
+            Some((_, Active::Save(capture))) => state.manager.cancel(host, capture.process),
+            Some((_, Active::Load(load, _))) => {
+                if let Some(process) = load.process() {
+                    return state.manager.cancel(host, process);
+                }
+                load.abandon(state.game.origin());
+                self.active = None;
+                state.events.push(Event::Loaded(id, Err(Error::Cancelled)));
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Finishes what needs no game: the writes, and then the erases. Otherwise a player could keep
+    /// an ended playthrough by quitting at once.
+    pub(crate) fn close(&mut self) {
+        let (mut erases, mut loses_save) = (Vec::new(), false);
+        match self.active.take() {
+            Some((_, Active::Save(_))) => loses_save = true,
+            Some((_, Active::Erase(erase))) => erases.push(erase),
+            _ => {}
+        }
+        for (_, request) in self.waiting.drain(..) {
+            match request {
+                Request::Save(_) => loses_save = true,
+                Request::Erase(erase) => erases.push(erase),
+                Request::Load(..) => {}
+            }
+        }
+        if loses_save {
+            tracing::error!(
+                "a requested save never captured the game; tick every frame, and call `finish` before exiting"
+            );
+        }
+        self.writes.close();
+        for mut erase in erases {
+            if let Some(Err(error)) = erase.advance(Pace::Blocking) {
+                tracing::error!(%error, "erasing a playthrough failed while the game was closing");
+            }
+        }
+    }
+}
+
+/// Cancels the saves and loads in `queue` that `is_unwanted` picks, and says whether there were any.
+fn withdraw<E: Engine>(
+    queue: &mut Queue<E>,
+    events: &mut Vec<Event>,
+    is_unwanted: impl Fn(RequestId, &Request<E>) -> bool,
+) -> bool {
+    let before = queue.len();
+    queue.retain(|&(id, ref request)| {
+        events.push(match request {
+            _ if !is_unwanted(id, request) => return true,
+            // The game has counted as erased since the request was made.
+            Request::Erase(_) => return true,
+            Request::Save(_) => Event::Saved(id, Err(Error::Cancelled)),
+            Request::Load(..) => Event::Loaded(id, Err(Error::Cancelled)),
+        });
+        false
+    });
+    queue.len() < before
+}
+
+fn saved(id: RequestId, result: Result<SaveReport, Error>) -> Event {
+    log::save(&result);
+    Event::Saved(id, result)
+}

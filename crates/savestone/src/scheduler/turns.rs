@@ -1,0 +1,221 @@
+//! Giving each request its turn, and running it until it ends or needs another frame.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use savestone_runtime::{Engine, Host, Pace};
+
+use super::{Active, Request, Scheduler, saved, withdraw};
+use crate::{
+    Event, RequestId,
+    erase::Erase,
+    load::{Load, Replacement},
+    log,
+    request::Destination,
+    save::{Capture, Delay},
+    state::State,
+};
+
+impl<E: Engine> Scheduler<E> {
+    /// Works on the requests until it would have to wait, or until `goal` has its result. A blocking
+    /// pace never has to wait.
+    pub(crate) fn advance(
+        &mut self,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+        goal: Option<RequestId>,
+    ) {
+        state.publish_data_version();
+        self.writes.collect(state, Pace::Frame);
+        while !goal.is_some_and(|goal| state.events.iter().any(|event| event.ends(goal))) {
+            if goal.is_some_and(|goal| self.writes.contains(goal)) {
+                self.writes.collect(state, pace);
+                break;
+            }
+            let Some((id, active)) = self.active.take() else {
+                if self.start_next(state, host, pace, goal) {
+                    continue;
+                }
+                state.apply_waiting_records(host);
+                self.writes.collect(state, pace);
+                break;
+            };
+            let is_save = matches!(active, Active::Save(_));
+            let unfinished = match active {
+                Active::Save(capture) => self.advance_save(id, capture, state, host, pace),
+                Active::Load(load, passed) => {
+                    self.advance_load(id, load, passed, state, host, pace)
+                }
+                Active::Erase(erase) => self.advance_erase(id, erase, state, pace),
+            };
+            if unfinished.as_ref().is_some_and(Active::is_in_background) {
+                // Storage may take long, and the game is being played meanwhile.
+                state.apply_waiting_records(host);
+            }
+            self.active = unfinished.map(|active| (id, active));
+            if pace == Pace::Frame && (self.active.is_some() || is_save) {
+                // One capture is enough for a frame.
+                break;
+            }
+        }
+        state.report_arrivals();
+    }
+
+    /// Gives the first request that can run its turn, and says whether there was one.
+    fn start_next(
+        &mut self,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+        goal: Option<RequestId>,
+    ) -> bool {
+        // A blocking call leaves other autosaves for later frames, unless it is the game's last.
+        let can_wait = |id| pace == Pace::Frame || goal.is_some_and(|goal| goal != id);
+        let delay = self.delay(state, host, can_wait);
+        if pace == Pace::Frame {
+            self.keep_last_autosave(delay, &mut state.events);
+        }
+        let index = (self.waiting.iter())
+            .take_while(|(id, it)| can_wait(*id) && it.is_autosave_and(|it| delay.applies_to(it)))
+            .count();
+        let Some((id, request)) = self.waiting.remove(index) else {
+            return false;
+        };
+        match request {
+            Request::Save(save) => match Capture::start(save, state, host) {
+                Ok(capture) => self.active = Some((id, Active::Save(capture))),
+                Err(error) => state.events.push(saved(id, Err(error))),
+            },
+            Request::Load(request, moment) => {
+                let load = Box::new(Load::new(request, moment.profile));
+                let passed = self.waiting.iter().take(index).map(|(id, _)| *id);
+                self.active = Some((id, Active::Load(load, passed.collect())));
+            }
+            Request::Erase(erase) => self.active = Some((id, Active::Erase(erase))),
+        }
+        true
+    }
+
+    /// What delays the autosaves that `can_wait`. The contributors are only asked if there is one.
+    pub(super) fn delay(
+        &self,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+        can_wait: impl Fn(RequestId) -> bool,
+    ) -> Delay {
+        if (self.waiting.iter()).any(|(id, it)| it.is_autosave_and(|_| can_wait(*id))) {
+            Delay::current(state, host)
+        } else {
+            Delay::None
+        }
+    }
+
+    /// Autosaves that pile up behind a hold would all capture one moment, and rotate every earlier
+    /// moment out.
+    fn keep_last_autosave(&mut self, delay: Delay, events: &mut Vec<Event>) {
+        let piles_up = |request: &Request<E>| {
+            request.is_autosave_and(|save| {
+                matches!(save.request.destination, Destination::Rotation) && delay.applies_to(save)
+            })
+        };
+        if let Some(&(last, _)) = self.waiting.iter().rfind(|(_, request)| piles_up(request)) {
+            let is_earlier = |id, request: &Request<E>| id != last && piles_up(request);
+            withdraw(&mut self.waiting, events, is_earlier);
+        }
+    }
+
+    /// Returns the save if it still has to capture.
+    fn advance_save(
+        &mut self,
+        id: RequestId,
+        capture: Capture<E>,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+    ) -> Option<Active<E>> {
+        let finished = match capture.advance(state, host, pace) {
+            Break(finished) => finished,
+            Continue(fraction) => {
+                state.events.push(Event::Progress(id, fraction));
+                return Some(Active::Save(capture));
+            }
+        };
+        let save = &capture.save;
+        let can_wait = save.is_autosave() && save.is_whole() && pace == Pace::Frame;
+        if can_wait && finished.is_ok() && Delay::current(state, host).applies_to(save) {
+            // A hold began, or a contributor became busy, while the models got ready.
+            self.waiting.push_front((id, Request::Save(capture.save)));
+            return None;
+        }
+        match finished.and_then(|finished| capture.finish(*finished, state, host)) {
+            Ok(job) => {
+                let deadline = state.now().saturating_add(state.manager.settings().timeout);
+                self.writes.start(id, job, deadline);
+            }
+            Err(error) => state.events.push(saved(id, Err(error))),
+        }
+        None
+    }
+
+    /// Returns the load if it needs another frame.
+    fn advance_load(
+        &mut self,
+        id: RequestId,
+        mut load: Box<Load<E>>,
+        passed: Vec<RequestId>,
+        state: &mut State<E>,
+        host: &mut Host<'_, E>,
+        pace: Pace,
+    ) -> Option<Active<E>> {
+        // An earlier save may be of the very slot that is to be read.
+        let outcome = if load.is_about_to_fetch() && !self.writes.collect(state, pace) {
+            Continue(0.0)
+        } else {
+            load.advance(state, host, pace)
+        };
+        if let Some(replacement) = load.replacement {
+            // They were meant for the game before. After a rollback, the timer's is still due.
+            withdraw(&mut self.waiting, &mut state.events, |id, request| {
+                let is_timed = request.is_autosave_and(|save| save.is_timed);
+                passed.contains(&id) && !(is_timed && replacement == Replacement::Rollback)
+            });
+        }
+        let (event, unfinished) = match outcome {
+            Break(result) => (Event::Loaded(id, result), None),
+            Continue(done) => (Event::Progress(id, done), Some(Active::Load(load, passed))),
+        };
+        state.events.push(event);
+        unfinished
+    }
+
+    /// Returns the erase if it needs another frame.
+    fn advance_erase(
+        &mut self,
+        id: RequestId,
+        mut erase: Erase,
+        state: &mut State<E>,
+        pace: Pace,
+    ) -> Option<Active<E>> {
+        // A load that came before it may have brought the playthrough back.
+        state.note_erased(erase.playthrough);
+        if self.writes.collect(state, pace) {
+            (state.checkpoints).retain(|_, it| it.game.header.playthrough != erase.playthrough);
+            if let Some(result) = erase.advance(pace) {
+                let result = result.inspect_err(|it| log::failure("erasing a playthrough", it));
+                state.events.push(Event::Erased(id, result));
+                return None;
+            }
+        }
+        Some(Active::Erase(erase))
+    }
+}
+
+impl<E: Engine> Active<E> {
+    fn is_in_background(&self) -> bool {
+        match self {
+            Self::Save(_) => false,
+            Self::Load(load, _) => load.is_in_background(),
+            Self::Erase(_) => true,
+        }
+    }
+}

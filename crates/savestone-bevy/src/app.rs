@@ -6,7 +6,7 @@ use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
 use savestone::{BoxError, RegionName, Registry, RuntimeError, Saves, Visit};
 
-use crate::{Bevy, IntoSaved, Related, Savestone, lent::Lent, sealed::Sealed};
+use crate::{Bevy, IntoSaved, Related, lent::Lent, resource::PluginState, sealed::Sealed};
 
 /// Declares what an app saves. The calls may come before or after the plugin.
 ///
@@ -212,7 +212,7 @@ impl SaveAppExt for App {
         &mut self,
         configure: impl FnOnce(&mut Saves<Bevy>) -> Result<(), BoxError>,
     ) -> &mut Self {
-        let saves = Savestone::desk_in(self.world_mut()).access();
+        let saves = PluginState::of(self.world_mut()).saves_for_game();
         if let Err(error) = saves.map_or_else(|| Err(RuntimeError::Restoring.into()), configure) {
             panic!("Savestone cannot be set up: {error}");
         }

@@ -1,7 +1,12 @@
 use bevy_ecs::prelude::*;
-use savestone::{EraseRequest, LoadRequest, RegionName, RequestId, SaveRequest, Session};
+use savestone::{
+    EraseRequest, LoadRequest, Moment, RegionName, RequestId, SaveRequest, Saves, Session,
+};
 
-use crate::{Bevy, driver, moments::Issued, resource::Order, sealed::Sealed};
+use crate::{
+    Bevy, RegionEntered, RegionLeft, driver, moments::Issued, outbox::post, resource::PluginState,
+    sealed::Sealed,
+};
 
 /// Saves, loads and streams regions without blocking.
 ///
@@ -74,49 +79,89 @@ pub trait SaveCommandsExt: Sealed {
     fn with_saves(&mut self, call: impl FnOnce(&mut Session<'_, Bevy>) + Send + 'static);
 }
 
-fn order(commands: &mut Commands<'_, '_>, order: Order) {
-    commands.queue(|world: &mut World| driver::file(world, order));
+/// Puts `command` in the inbox when Bevy applies it.
+fn queue(
+    commands: &mut Commands<'_, '_>,
+    command: impl FnOnce(&mut Session<'_, Bevy>) + Send + 'static,
+) {
+    let command = Box::new(command);
+    commands.queue(|world: &mut World| PluginState::installed(world).inbox.push_back(command));
+}
+
+/// Queues the making of a request, which gets the [`Moment`] of this call.
+fn queue_request(
+    commands: &mut Commands<'_, '_>,
+    id: RequestId,
+    make: impl FnOnce(&mut Saves<Bevy>, Moment) -> RequestId + Send + 'static,
+) -> RequestId {
+    let issued = Issued::now();
+    queue(commands, move |session| {
+        let earlier = driver::state(session).moments.at(issued);
+        let moment = earlier.unwrap_or_else(|| session.saves().moment());
+        make(session.saves(), moment);
+    });
+    id
 }
 
 impl SaveCommandsExt for Commands<'_, '_> {
     fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> RequestId {
         let request = request.into();
-        let id = request.id();
-        order(self, Order::Save(request, Issued::now()));
-        id
+        queue_request(self, request.id(), |saves, moment| {
+            saves.request_save(request.made_at(moment))
+        })
     }
 
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId {
         let request = request.into();
-        let id = request.id();
-        order(self, Order::Load(request, Issued::now()));
-        id
+        queue_request(self, request.id(), |saves, moment| {
+            saves.request_load(request.made_at(moment))
+        })
     }
 
     fn erase_playthrough(&mut self, request: impl Into<EraseRequest>) -> RequestId {
         let request = request.into();
-        let id = request.id();
-        order(self, Order::Erase(request, Issued::now()));
-        id
+        queue_request(self, request.id(), |saves, moment| {
+            saves.request_erase(request.made_at(moment))
+        })
     }
 
     fn cancel_request(&mut self, request: RequestId) {
-        order(self, Order::Cancel(request));
+        queue(self, move |session| _ = session.cancel(request));
     }
 
     fn list_saves(&mut self) {
-        order(self, Order::List);
+        self.with_saves(|session| {
+            let listing = session.saves().list();
+            driver::state(session).listings.push_back(listing);
+        });
     }
 
     fn enter_region(&mut self, region: impl Into<RegionName>) {
-        order(self, Order::Enter(region.into()));
+        let region = region.into();
+        self.with_saves(|session| {
+            let result = session.enter_region(region.clone());
+            post(session.host().world_mut(), RegionEntered { region, result });
+        });
     }
 
     fn leave_region(&mut self, region: impl Into<RegionName>) {
-        order(self, Order::Leave(region.into()));
+        let region = region.into();
+        self.with_saves(|session| {
+            let result = session.leave_region(region.clone());
+            post(session.host().world_mut(), RegionLeft { region, result });
+        });
     }
 
     fn with_saves(&mut self, call: impl FnOnce(&mut Session<'_, Bevy>) + Send + 'static) {
-        order(self, Order::Call(Box::new(call)));
+        let call = |session: &mut Session<'_, Bevy>| {
+            // The events of earlier commands come before any of this one.
+            driver::post_events(session, Session::take_events);
+            let before = session.saves().moment();
+            call(session);
+            if session.saves().moment() != before {
+                driver::state(session).moments.clear();
+            }
+        };
+        queue(self, |session| session.call_in_turn(call));
     }
 }

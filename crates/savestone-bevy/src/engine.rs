@@ -15,6 +15,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Class, InRegion, Placed, Restores, Saved,
     lent::Lent,
+    outbox::post_restored,
     scan::{self, Scan},
     torn::abort_if_torn,
 };
@@ -154,7 +155,7 @@ impl Engine for Bevy {
 
     fn end_restore(world: &mut World, restored: &[Entity]) {
         Restores::ledger(world).finally(|| world.flush(), |ledger| ledger.end(restored));
-        crate::driver::announce(world, restored);
+        post_restored(world, restored.to_vec());
     }
 
     fn state(world: &World, id: TypeId) -> Option<&dyn Any> {

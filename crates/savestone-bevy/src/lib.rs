@@ -13,6 +13,7 @@ mod lent;
 mod mapping;
 mod markers;
 mod moments;
+mod outbox;
 mod plugin;
 #[cfg(feature = "reflect")]
 mod reflect;

@@ -1,6 +1,7 @@
-//! Binding a command to the state of the saves when a system issued it.
+//! Finding the [`Moment`] of a command: the profile that was in use when a system issued it, and
+//! whether autosaves were held or the game had ended.
 //!
-//! A command is applied later, and a system can switch the profile or hold autosaves at once.
+//! A command is applied later, but a system can change all three at once, through the resource.
 
 use std::{
     collections::VecDeque,
@@ -9,10 +10,11 @@ use std::{
 
 use savestone::Moment;
 
-/// Commands wait for a frame or two, and a game does not switch more often than this meanwhile.
+/// How many moments are kept. A command waits for a frame or two, in which a game makes fewer changes.
 const REMEMBERED: usize = 16;
 
-/// A point in the order of events. `Commands` cannot reach a resource, so the counter is global.
+/// When a command was issued, as a number that only rises. `Commands` cannot reach a resource, so
+/// the counter is global.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Issued(u64);
 
@@ -23,13 +25,13 @@ impl Issued {
     }
 }
 
-/// Earlier states of the saves, each with the last time that it is known to have held.
+/// Earlier moments, oldest first, each with the last time at which it is known to have applied.
 #[derive(Default)]
-pub(crate) struct Moments(VecDeque<(Issued, Moment)>);
+pub(crate) struct MomentHistory(VecDeque<(Issued, Moment)>);
 
-impl Moments {
-    /// Call it before the game gets at the saves.
-    pub(crate) fn note(&mut self, moment: Moment) {
+impl MomentHistory {
+    /// Call it before the game's code can change the saves.
+    pub(crate) fn record(&mut self, moment: Moment) {
         self.0.pop_back_if(|(_, last)| *last == moment);
         self.0.push_back((Issued::now(), moment));
         if self.0.len() > REMEMBERED {
@@ -37,13 +39,13 @@ impl Moments {
         }
     }
 
-    /// `None` if the game has not been at the saves since.
+    /// `None` if the game cannot have changed the saves since.
     pub(crate) fn at(&self, issued: Issued) -> Option<Moment> {
         let (_, moment) = self.0.iter().find(|(until, _)| *until > issued)?;
         Some(moment.clone())
     }
 
-    /// A command has changed the saves, which the commands after it are meant to see.
+    /// Call it when a command has changed the moment, since the commands after it get the new one.
     pub(crate) fn clear(&mut self) {
         self.0.clear();
     }

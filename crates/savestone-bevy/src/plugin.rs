@@ -7,8 +7,8 @@ use savestone::{SavedType, Slots};
 
 use crate::{
     Class, InRegion, LoadFinished, Placed, PlaythroughErased, RecordsArrived, RegionEntered,
-    RegionLeft, RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed,
-    Savestone, driver, world_is_whole,
+    RegionLeft, RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed, driver,
+    outbox::Outbox, resource::PluginState, world_is_whole,
 };
 
 /// Saves and loads the entities that are [`Saved`](crate::Saved), with their hierarchy and whether
@@ -61,7 +61,7 @@ struct FinishOnExit;
 impl Plugin for SavestonePlugin {
     fn build(&self, app: &mut App) {
         let world = app.world_mut();
-        Savestone::desk_in(world).has_plugin = true;
+        PluginState::of(world).has_plugin = true;
         // A query that names an unknown component cannot be made from a shared world.
         world.register_bundle::<(Placed, InRegion, Class)>();
 
@@ -76,6 +76,7 @@ impl Plugin for SavestonePlugin {
             |(), _| Some(Disabled),
         ))
         .init_resource::<Restores>()
+        .init_resource::<Outbox>()
         .add_message::<RequestProgress>()
         .add_message::<SavesListed>()
         .add_message::<SaveFinished>()

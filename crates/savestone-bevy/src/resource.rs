@@ -1,56 +1,60 @@
-//! The resource that holds the saves, and the requests that wait for them.
+//! The resource that holds the saves, and the commands that wait for them.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::VecDeque,
     fmt,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use bevy_ecs::prelude::*;
-use savestone::{
-    EraseRequest, Error, LoadRequest, Pending, RegionName, RequestId, SaveRequest, Saves, Session,
-    SlotInfo, Slots,
-};
+use savestone::{Error, Pending, RegionName, Saves, Session, SlotInfo, Slots};
 
-use crate::{
-    Bevy,
-    moments::{Issued, Moments},
-};
+use crate::{Bevy, moments::MomentHistory};
 
-pub(crate) type Call = Box<dyn FnOnce(&mut Session<'_, Bevy>) + Send>;
-pub(crate) type Delivery = Box<dyn FnOnce(&mut World) + Send>;
+type SaveCommand = Box<dyn FnOnce(&mut Session<'_, Bevy>) + Send>;
 
-/// What a command asks for.
-pub(crate) enum Order {
-    Save(SaveRequest<Bevy>, Issued),
-    Load(LoadRequest<Bevy>, Issued),
-    Erase(EraseRequest, Issued),
-    Cancel(RequestId),
-    List,
-    Enter(RegionName),
-    Leave(RegionName),
-    Call(Call),
-}
-
-pub(crate) struct Desk {
+/// What [`Savestone`] holds.
+#[derive(Default)]
+pub(crate) struct PluginState {
     /// `None` while they work on the world.
     pub(crate) saves: Option<Box<Saves<Bevy>>>,
-    pub(crate) orders: VecDeque<Order>,
-    pub(crate) moments: Moments,
-    /// The loads that the saves have taken on from commands.
-    pub(crate) loads: HashSet<RequestId>,
+    /// The commands that have yet to be handed to the saves, oldest first.
+    pub(crate) inbox: VecDeque<SaveCommand>,
+    pub(crate) moments: MomentHistory,
+    /// The answers to `list_saves` that storage has yet to give, oldest first.
     pub(crate) listings: VecDeque<Pending<Result<Vec<SlotInfo>, Error>>>,
-    /// Events wait until the saves are back, so that observers can use them.
-    pub(crate) outbox: VecDeque<Delivery>,
     /// Types may be registered before the plugin is added.
     pub(crate) has_plugin: bool,
 }
 
-impl Desk {
-    /// The saves, for code that may change what the waiting commands belong to.
-    pub(crate) fn access(&mut self) -> Option<&mut Saves<Bevy>> {
+impl PluginState {
+    /// Inserts the resource if the world lacks it.
+    pub(crate) fn of(world: &mut World) -> &mut Self {
+        let savestone = world.get_resource_or_insert_with(|| {
+            Savestone(Mutex::new(Self {
+                saves: Some(Box::new(Saves::new(Slots::in_memory()))),
+                ..Self::default()
+            }))
+        });
+        savestone.into_inner().state()
+    }
+
+    /// # Panics
+    /// Without the plugin, since saves would otherwise go nowhere.
+    pub(crate) fn installed(world: &mut World) -> &mut Self {
+        let state = Self::of(world);
+        assert!(
+            state.has_plugin,
+            "add `SavestonePlugin` to the app before saving or loading"
+        );
+        state
+    }
+
+    /// The saves, for the game's code. That may switch the profile or hold autosaves, so this first
+    /// records the moment that the commands issued so far belong to.
+    pub(crate) fn saves_for_game(&mut self) -> Option<&mut Saves<Bevy>> {
         let saves = self.saves.as_deref_mut()?;
-        self.moments.note(saves.moment());
+        self.moments.record(saves.moment());
         Some(saves)
     }
 }
@@ -70,54 +74,39 @@ impl Desk {
 #[derive(Resource)]
 pub struct Savestone(
     // The game's callbacks need not be `Sync`.
-    Mutex<Desk>,
+    Mutex<PluginState>,
 );
 
 impl Savestone {
     /// The saves. It is `None` only for code that a save or a load itself runs, such as a hook on a
     /// restored component, which can use [commands](crate::SaveCommandsExt) instead.
     pub fn saves(&mut self) -> Option<&mut Saves<Bevy>> {
-        self.desk().access()
+        self.state().saves_for_game()
     }
 
     /// Whether a command or an autosave has yet to end.
     pub fn is_busy(&self) -> bool {
-        let desk = self.lock();
-        !desk.orders.is_empty()
-            || !desk.listings.is_empty()
-            || desk.saves.as_ref().is_none_or(|saves| saves.is_busy())
+        let state = self.lock();
+        !state.inbox.is_empty()
+            || !state.listings.is_empty()
+            || state.saves.as_ref().is_none_or(|saves| saves.is_busy())
     }
 
     /// The regions that are loaded, apart from the global one. It is empty where [`Self::saves`] is
     /// `None`.
     pub fn live_regions(&self) -> Vec<RegionName> {
-        let desk = self.lock();
-        let saves = desk.saves.iter();
+        let state = self.lock();
+        let saves = state.saves.iter();
         saves
             .flat_map(|saves| saves.manager().live_regions().cloned())
             .collect()
     }
 
-    pub(crate) fn desk_in(world: &mut World) -> &mut Desk {
-        let savestone = world.get_resource_or_insert_with(|| {
-            Self(Mutex::new(Desk {
-                saves: Some(Box::new(Saves::new(Slots::in_memory()))),
-                orders: VecDeque::new(),
-                moments: Moments::default(),
-                loads: HashSet::new(),
-                listings: VecDeque::new(),
-                outbox: VecDeque::new(),
-                has_plugin: false,
-            }))
-        });
-        savestone.into_inner().desk()
-    }
-
-    fn desk(&mut self) -> &mut Desk {
+    fn state(&mut self) -> &mut PluginState {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Desk> {
+    fn lock(&self) -> MutexGuard<'_, PluginState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -12,6 +12,6 @@ impl Testable<Bevy> for App {
     ) -> Result<R, Error> {
         // What the game has asked for by command comes first.
         driver::finish(self.world_mut());
-        driver::lend(self.world_mut(), work)
+        driver::with_session(self.world_mut(), work)
     }
 }

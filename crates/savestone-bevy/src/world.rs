@@ -53,7 +53,7 @@ impl SaveWorldExt for World {
     #[cfg(not(target_arch = "wasm32"))]
     fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> Result<SaveReport, Error> {
         self.with_saves(|session| {
-            driver::catch_up(session);
+            driver::hand_over_commands(session);
             session.save(request)
         })
     }
@@ -61,7 +61,7 @@ impl SaveWorldExt for World {
     #[cfg(not(target_arch = "wasm32"))]
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> Result<LoadReport, Error> {
         self.with_saves(|session| {
-            driver::catch_up(session);
+            driver::hand_over_commands(session);
             session.load(request)
         })
     }
@@ -75,6 +75,6 @@ impl SaveWorldExt for World {
         &mut self,
         call: impl FnOnce(&mut Session<'_, Bevy>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        driver::lend(self, call)?
+        driver::with_session(self, call)?
     }
 }

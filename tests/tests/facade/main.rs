@@ -3,6 +3,7 @@
 
 mod autosave;
 mod bad_input;
+mod calls;
 mod continuing;
 mod conversations;
 mod data_files;

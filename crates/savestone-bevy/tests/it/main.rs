@@ -13,6 +13,7 @@ mod extensions;
 mod game;
 mod hooks;
 mod moments;
+mod order;
 mod references;
 #[cfg(feature = "reflect")]
 mod reflection;

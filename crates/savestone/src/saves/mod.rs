@@ -39,7 +39,7 @@ use crate::{Error, Event, GameInfo, profile::Profile, scheduler::Scheduler, stat
 /// out requests that have not captured the game yet.
 pub struct Saves<E: Engine = NoWorld> {
     state: State<E>,
-    scheduler: Scheduler<E>,
+    scheduler: Scheduler<E, session::Call<E>>,
     /// The work that was left in the slots of earlier profiles.
     earlier_work: Vec<Pending<()>>,
     /// The manager only holds weak references to static models.

@@ -82,7 +82,7 @@ impl<E: Engine> Saves<E> {
         self.state.game.status == Status::Playing && self.state.timer.has_started()
     }
 
-    /// Whether a request has yet to end.
+    /// Whether a request has yet to end, or a [call](crate::Session::call_in_turn) to run.
     pub fn is_busy(&self) -> bool {
         self.scheduler.is_busy()
     }

@@ -5,15 +5,18 @@
 //! - A load or an erase waits for those files. A new game does not.
 //! - An autosave that has to wait lets later requests pass. It is cancelled if one of them replaces
 //!   the game, or if a later autosave waits too.
+//! - A call of `Session::call_in_turn` runs once earlier loads have ended, and earlier saves and
+//!   erases have begun. Later requests wait for it.
 
+mod calls;
 mod turns;
 mod writes;
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, iter};
 
 use savestone_runtime::{Engine, Host, Pace};
 
-use self::writes::Writes;
+use self::{calls::Calls, writes::Writes};
 use crate::{
     Error, Event, LoadRequest, Moment, RequestId, SaveReport, SaveRequest,
     erase::Erase,
@@ -47,22 +50,29 @@ enum Active<E: Engine> {
     Erase(Erase),
 }
 
-pub(crate) struct Scheduler<E: Engine> {
+/// `C` is a call. It needs the whole session, so the scheduler only says when to run it.
+pub(crate) struct Scheduler<E: Engine, C> {
+    /// The requests that come before every call.
     waiting: Queue<E>,
+    calls: Calls<E, C>,
     active: Option<(RequestId, Active<E>)>,
     writes: Writes,
 }
 
-impl<E: Engine> Scheduler<E> {
+impl<E: Engine, C> Scheduler<E, C> {
     pub(crate) fn new() -> Self {
         Self {
             waiting: Queue::new(),
+            calls: Calls::new(),
             active: None,
             writes: Writes::default(),
         }
     }
 
     pub(crate) fn push(&mut self, id: RequestId, request: Request<E>, state: &mut State<E>) {
+        if let Some((_, after_call)) = self.calls.back_mut() {
+            return after_call.push_back((id, request));
+        }
         if let Request::Erase(erase) = &request {
             // No save may write the playthrough from now on, even one that was requested earlier.
             state.note_erased(erase.playthrough);
@@ -71,7 +81,13 @@ impl<E: Engine> Scheduler<E> {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        !self.waiting.is_empty() || self.active.is_some() || !self.writes.is_empty()
+        let is_empty = self.waiting.is_empty() && self.calls.is_empty() && self.writes.is_empty();
+        !is_empty || self.active.is_some()
+    }
+
+    /// The queues of all requests that wait, in order.
+    fn queues(&mut self) -> impl Iterator<Item = &mut Queue<E>> {
+        iter::once(&mut self.waiting).chain(self.calls.iter_mut().map(|(_, after)| after))
     }
 
     /// Requests the timer's autosave if it is due, and no other request makes it needless.
@@ -107,7 +123,7 @@ impl<E: Engine> Scheduler<E> {
         state: &mut State<E>,
         host: &mut Host<'_, E>,
     ) -> bool {
-        if withdraw(&mut self.waiting, &mut state.events, |own, _| own == id) {
+        if (self.queues()).any(|queue| withdraw(queue, &mut state.events, |own, _| own == id)) {
             return true;
         }
         // The manager reports the end of a process that it cancels.
@@ -135,7 +151,7 @@ impl<E: Engine> Scheduler<E> {
             Some((_, Active::Erase(erase))) => erases.push(erase),
             _ => {}
         }
-        for (_, request) in self.waiting.drain(..) {
+        for (_, request) in self.queues().flat_map(|queue| queue.drain(..)) {
             match request {
                 Request::Save(_) => loses_save = true,
                 Request::Erase(erase) => erases.push(erase),

@@ -15,7 +15,7 @@ use crate::{
     state::State,
 };
 
-impl<E: Engine> Scheduler<E> {
+impl<E: Engine, C> Scheduler<E, C> {
     /// Works on the requests until it would have to wait, or until `goal` has its result. A blocking
     /// pace never has to wait.
     pub(crate) fn advance(

@@ -47,13 +47,19 @@ impl<E: Engine> Session<'_, E> {
     pub fn finish(&mut self) -> Vec<Event> {
         self.run_until(None);
         self.saves.flush();
-        std::mem::take(&mut self.saves.state.events)
+        self.take_events()
     }
 
-    /// Carries out the requests up to `goal`, or all of them.
+    /// Carries out the requests and the calls up to `goal`, or all of them.
     fn run_until(&mut self, goal: Option<RequestId>) {
-        let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
-        scheduler.advance(state, &mut self.host, Pace::Blocking, goal);
+        loop {
+            self.run_calls();
+            let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
+            scheduler.advance(state, &mut self.host, Pace::Blocking, goal);
+            if !scheduler.has_calls() {
+                return;
+            }
+        }
     }
 
     fn wait_for(&mut self, id: RequestId) -> Option<Event> {

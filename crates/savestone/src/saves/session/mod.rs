@@ -3,7 +3,11 @@
 #[cfg(not(target_arch = "wasm32"))]
 mod blocking;
 
-use std::{any::Any, fmt};
+use std::{
+    any::Any,
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+};
 
 use savestone_runtime::{
     Engine, Host, Object, Pace, ProcessReport, RegionName, RegisterOptions, SaveKey, Tolerance,
@@ -11,6 +15,8 @@ use savestone_runtime::{
 use savestone_serial::KeyIssue;
 
 use crate::{Error, Event, RequestId, Saves, log};
+
+pub(super) type Call<E> = Box<dyn FnOnce(&mut Session<'_, E>) + Send>;
 
 /// [`Saves`] together with the game that it borrows for a call.
 ///
@@ -67,10 +73,55 @@ impl<'a, E: Engine> Session<'a, E> {
     /// Does one frame's work on the requests, and never waits for storage. Call it every frame: it
     /// also runs the autosave timer, and gives waiting records to what has appeared.
     pub fn tick(&mut self) -> Vec<Event> {
+        self.run_calls();
         let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
         scheduler.request_due_autosave(state, self.host.world());
         scheduler.advance(state, &mut self.host, Pace::Frame, None);
-        std::mem::take(&mut state.events)
+        self.run_calls();
+        self.take_events()
+    }
+
+    /// Runs `call` in its turn among the requests: now if none is before it, and otherwise in a later
+    /// tick or blocking call. An engine's command queue uses it to keep regions and listings in order
+    /// with saves and loads.
+    ///
+    /// Its turn comes once earlier loads have ended, and earlier saves and erases have begun. Like
+    /// gameplay, it does not wait for a capture that takes frames, for a file, or for an autosave that
+    /// has to wait. Later requests count as made after it has run: they follow what it requests, and
+    /// use the profile that it sets. Dropping `Saves` drops the calls that wait.
+    ///
+    /// ```
+    /// use savestone::{Key, LoadRequest, Saves, Slots};
+    /// const GOLD: Key<u64> = Key::new("gold");
+    ///
+    /// let mut saves = Saves::new(Slots::in_memory());
+    /// saves.request_load(LoadRequest::new_game());
+    /// saves.session().call_in_turn(|session| session.saves().put(GOLD, &10).unwrap());
+    /// saves.finish();
+    /// assert_eq!(saves.get(GOLD)?, 10);
+    /// # Ok::<(), savestone::Error>(())
+    /// ```
+    pub fn call_in_turn(&mut self, call: impl FnOnce(&mut Session<'_, E>) + Send + 'static) {
+        self.saves.scheduler.push_call(Box::new(call));
+        self.run_calls();
+    }
+
+    /// Takes the events so far, which the next tick would return. A [call](Self::call_in_turn) uses it
+    /// to pass on the results of earlier requests before its own.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.saves.state.events)
+    }
+
+    /// Runs the calls whose turn has come.
+    fn run_calls(&mut self) {
+        while let Some((call, after)) =
+            (self.saves.scheduler).next_call(&mut self.saves.state, &mut self.host)
+        {
+            // A panic must not lose the requests that come after the call.
+            let outcome = catch_unwind(AssertUnwindSafe(|| call(self)));
+            self.saves.scheduler.resume(after, &mut self.saves.state);
+            outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        }
     }
 
     /// Withdraws a request, and says whether it could. A save cannot be cancelled once it has captured

@@ -2,8 +2,10 @@
 //!
 //! The saves decide the order of all work. Commands are handed over as they came.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use bevy_ecs::prelude::*;
-use savestone::{Error, Event, Pending, RuntimeError, Saves, Session};
+use savestone::{Error, Event, Pending, RuntimeError, Session};
 
 use crate::{
     Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RequestProgress, SaveFinished,
@@ -15,20 +17,6 @@ use crate::{
 /// An observer that answers each save with another must not keep a frame or an exit from ending.
 const MOST_ROUNDS: usize = 32;
 
-/// The saves, out of their resource. They go back even if a callback panics.
-struct Borrowed<'w> {
-    world: &'w mut World,
-    saves: Option<Box<Saves<Bevy>>>,
-}
-
-impl Drop for Borrowed<'_> {
-    fn drop(&mut self) {
-        if let Some(saves) = self.saves.take() {
-            PluginState::of(self.world).saves = Some(saves);
-        }
-    }
-}
-
 /// Runs `work` with the saves and the world, then delivers the events. The resource stays in the
 /// world meanwhile, so hooks can still issue commands.
 pub(crate) fn with_session<R>(
@@ -38,12 +26,12 @@ pub(crate) fn with_session<R>(
     // Entities that commands have only reserved so far belong to this instant.
     world.flush();
     let state = PluginState::installed(world);
-    state.saves_for_game();
-    let saves = state.saves.take();
-    let mut borrowed = Borrowed { world, saves };
-    let saves = borrowed.saves.as_mut().ok_or(RuntimeError::Restoring)?;
-    let outcome = work(&mut saves.with(borrowed.world));
-    drop(borrowed);
+    let mut saves = state.saves.take().ok_or(RuntimeError::Restoring)?;
+    state.moments.record(saves.moment());
+    // The saves go back even if a callback panics.
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut saves.with(world))));
+    PluginState::of(world).saves = Some(saves);
+    let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
     world.flush();
     deliver_all(world);
     Ok(outcome)

@@ -1,6 +1,9 @@
 //! Telling what a load or a region's streaming does from what the game does.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use bevy_ecs::prelude::*;
 
@@ -61,17 +64,10 @@ pub(crate) struct SharedLedger(Arc<Mutex<Ledger>>);
 
 impl SharedLedger {
     /// Runs `work`, and then `after`, even if a hook or an observer panics.
-    pub(crate) fn finally<R>(&self, work: impl FnOnce() -> R, after: impl FnMut(&mut Ledger)) -> R {
-        struct Guard<'a, F: FnMut(&mut Ledger)>(&'a SharedLedger, F);
-
-        impl<F: FnMut(&mut Ledger)> Drop for Guard<'_, F> {
-            fn drop(&mut self) {
-                (self.1)(&mut self.0.lock());
-            }
-        }
-
-        let _guard = Guard(self, after);
-        work()
+    pub(crate) fn finally(&self, work: impl FnOnce(), after: impl FnOnce(&mut Ledger)) {
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        after(&mut self.lock());
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Ledger> {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use savestone_format::{Content, Header, PlaythroughId, Timestamp};
-use savestone_runtime::Clock;
 use savestone_serial::{Code, ImportReport, Migrations};
 
 /// What the game tells menus and guards about itself. It goes into the header of every save.
@@ -54,18 +53,18 @@ impl Playthrough {
         }
     }
 
-    pub(crate) fn play_time(&self, clock: &Clock) -> Duration {
+    pub(crate) fn play_time(&self, now: Duration) -> Duration {
         // Without `since`, the game has run since the clock started.
         self.play_time
-            .saturating_add(clock.now().saturating_sub(self.since.unwrap_or_default()))
+            .saturating_add(now.saturating_sub(self.since.unwrap_or_default()))
     }
 
-    pub(crate) fn set_play_time(&mut self, play_time: Duration, clock: &Clock) {
-        (self.play_time, self.since) = (play_time, Some(clock.now()));
+    pub(crate) fn set_play_time(&mut self, play_time: Duration, now: Duration) {
+        (self.play_time, self.since) = (play_time, Some(now));
     }
 
     /// Fills in the header of a save that is captured now.
-    pub(crate) fn stamp(&mut self, info: &GameInfo, clock: &Clock) -> Header {
+    pub(crate) fn stamp(&mut self, info: &GameInfo, now: Duration) -> Header {
         // Earlier releases continue by this time, so it rises even if the system's clock is set back.
         let next = Timestamp::from_unix_millis(self.last_saved_at.unix_millis().saturating_add(1));
         self.last_saved_at = (self.wall_clock)().max(next);
@@ -76,7 +75,7 @@ impl Playthrough {
         let mut header = Header::default();
         header.title = info.title.clone();
         header.saved_at = self.last_saved_at;
-        header.play_time = self.play_time(clock);
+        header.play_time = self.play_time(now);
         header.level = info.level.clone();
         header.content = info.content.iter().chain(absent).cloned().collect();
         header.playthrough = self.id;
@@ -91,10 +90,10 @@ impl Playthrough {
         header: &Header,
         info: &mut GameInfo,
         migrations: &Migrations,
-        clock: &Clock,
+        now: Duration,
     ) {
         self.id = header.playthrough;
-        self.set_play_time(header.play_time, clock);
+        self.set_play_time(header.play_time, now);
         self.last_saved_at = self.last_saved_at.max(header.saved_at);
         self.absent_content = absent_content(header, info, migrations).collect();
         info.title.clone_from(&header.title);

@@ -7,6 +7,7 @@ use std::{
 
 use savestone_format::{Bytes, PlaythroughId, SaveKind};
 use savestone_runtime::{Engine, NoWorld, Selection, Tolerance};
+use savestone_store::Overwrite;
 
 use crate::{Moment, ThumbnailSource};
 
@@ -35,14 +36,6 @@ pub(crate) enum Destination {
     Checkpoint(String),
 }
 
-/// What a save may take the place of.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Replace {
-    Any,
-    Never,
-    Known,
-}
-
 /// A save with its options. A slot's name converts into one.
 ///
 /// ```
@@ -63,7 +56,7 @@ pub struct SaveRequest<E: Engine = NoWorld> {
     pub(crate) title: Option<String>,
     pub(crate) thumbnail: Option<ThumbnailSource>,
     pub(crate) force: bool,
-    pub(crate) replace: Replace,
+    pub(crate) overwrite: Overwrite,
     pub(crate) tolerance: Tolerance,
     pub(crate) moment: Option<Moment>,
 }
@@ -112,7 +105,7 @@ impl<E: Engine> SaveRequest<E> {
             title: None,
             thumbnail: None,
             force: false,
-            replace: Replace::Any,
+            overwrite: Overwrite::Any,
             tolerance: Tolerance::Strict,
             moment: None,
         }
@@ -157,7 +150,7 @@ impl<E: Engine> SaveRequest<E> {
     /// first save of a new game.
     pub fn never_replace(self) -> Self {
         Self {
-            replace: Replace::Never,
+            overwrite: Overwrite::Never,
             ..self
         }
     }
@@ -167,7 +160,7 @@ impl<E: Engine> SaveRequest<E> {
     /// So the player can be asked before another tab's or device's progress is displaced.
     pub fn replace_only_known(self) -> Self {
         Self {
-            replace: Replace::Known,
+            overwrite: Overwrite::Known(None),
             ..self
         }
     }

@@ -42,6 +42,13 @@ pub(crate) struct State<E: Engine> {
     pub(crate) events: Vec<Event>,
 }
 
+/// What the steps of a request work with, during one tick or blocking call.
+pub(crate) struct Tick<'a, 'h, E: Engine> {
+    pub(crate) state: &'a mut State<E>,
+    pub(crate) host: &'a mut Host<'h, E>,
+    pub(crate) pace: Pace,
+}
+
 impl<E: Engine> State<E> {
     pub(crate) fn new(slots: Slots) -> Self {
         Self {

@@ -1,6 +1,5 @@
 use std::{
     fmt,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Mutex},
 };
 
@@ -8,7 +7,7 @@ use savestone_format::{Limits, Thumbnail};
 use savestone_serial::BoxError;
 use savestone_store::{Completer, Pending};
 
-use crate::panics::lock;
+use crate::panics::{caught, lock};
 
 /// Room for the two lengths that are stored with a picture.
 const FRAMING: usize = 20;
@@ -82,7 +81,7 @@ impl ThumbnailSource {
     pub(crate) async fn get(self, limits: &Limits) -> Outcome {
         let thumbnail = match self.0 {
             Picture::Make(make) => {
-                catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(|_| Err("it panicked".into()))
+                caught("the thumbnail", make).unwrap_or_else(|_| Err("it panicked".into()))
             }
             Picture::Later(pending, _) => pending.await,
         }?;

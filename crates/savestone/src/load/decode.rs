@@ -12,7 +12,7 @@ use savestone_runtime::{Depth, Engine, Pace, Preparation, PreparedLoad, Settings
 use savestone_store::Pending;
 
 use super::{Load, Stage, fetch::Fetched};
-use crate::{Error, pending::take_result, playthrough::warn_of_absent_content, state::State};
+use crate::{Error, pending::take_result, playthrough::warn_of_absent_content, state::Tick};
 
 /// How many jobs a worker decodes between two reports of its progress.
 const JOBS_PER_REPORT: usize = 64;
@@ -22,11 +22,10 @@ impl<E: Engine> Load<E> {
     pub(super) fn start_decoding(
         &mut self,
         (game, report): Fetched,
-        state: &mut State<E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Result<Stage<E>, Error> {
         (self.report, self.history) = (report, game.history());
-        let (manager, notes) = (&mut state.manager, &mut self.report.process.notes);
+        let (manager, notes) = (&mut tick.state.manager, &mut self.report.process.notes);
         let depth = if self.request.dry_run {
             Depth::Everything
         } else if let Some(models) = self.request.part.take() {
@@ -34,10 +33,10 @@ impl<E: Engine> Load<E> {
         } else {
             Depth::Live
         };
-        warn_of_absent_content(&game.header, &state.info, manager.migrations(), notes);
+        warn_of_absent_content(&game.header, &tick.state.info, manager.migrations(), notes);
         self.contributors = game.contributors.clone();
         let preparation = manager.prepare(game, self.request.tolerance, depth);
-        Ok(Stage::Decoding(Decoding::start(preparation, pace)))
+        Ok(Stage::Decoding(Decoding::start(preparation, tick.pace)))
     }
 }
 

@@ -16,7 +16,7 @@ use std::{mem, ops::ControlFlow, time::Duration};
 
 use savestone_contributor::Plan;
 use savestone_format::History;
-use savestone_runtime::{Engine, Host, Pace, PreparedLoad, ProcessId};
+use savestone_runtime::{Engine, PreparedLoad, ProcessId};
 use savestone_serial::Code;
 use savestone_store::Pending;
 
@@ -30,7 +30,7 @@ use crate::{
     profile::Profile,
     progress::{Ancestry, Origin},
     request::Source,
-    state::State,
+    state::Tick,
 };
 
 /// The progress of a load once its file is read, and once it is decoded.
@@ -131,17 +131,15 @@ impl<E: Engine> Load<E> {
     /// Gives the result, or the progress if the load needs another frame.
     pub(crate) fn advance(
         &mut self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> ControlFlow<Result<LoadReport, Error>, f32> {
         let result = loop {
             let is_restoring = self.process().is_some();
-            let next = match caught("the load", || self.step(state, host, pace)) {
+            let next = match caught("the load", || self.step(tick)) {
                 Ok(next) => next,
                 // Whatever the step was, nothing is known of how far it got.
                 Err(panic) if is_restoring || self.has_called_level => {
-                    state.game.origin().note_partial();
+                    tick.state.game.origin().note_partial();
                     let notes = &mut self.report.process.notes;
                     notes.add_error(Code::PANICKED, "", panic.to_string());
                     break Err(Error::Incomplete(Box::new(mem::take(&mut self.report))));
@@ -154,14 +152,14 @@ impl<E: Engine> Load<E> {
                     self.stage = stage;
                     return ControlFlow::Continue(fraction);
                 }
-                Ok(Next::Done) => break self.conclude(state, host.world()),
+                Ok(Next::Done) => break self.conclude(tick),
                 Err(error) => {
-                    self.abandon(state.game.origin());
+                    self.abandon(tick.state.game.origin());
                     if self.replaces_game
                         && matches!(self.request.source, Source::Slot(_) | Source::Latest)
-                        && self.report.header.playthrough != state.playthrough.id
+                        && self.report.header.playthrough != tick.state.playthrough.id
                     {
-                        state.game.start.note_failed_load(&error);
+                        tick.state.game.start.note_failed_load(&error);
                     }
                     break Err(error);
                 }
@@ -173,39 +171,36 @@ impl<E: Engine> Load<E> {
         ControlFlow::Break(result)
     }
 
-    fn step(
-        &mut self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
-    ) -> Result<Next<E>, Error> {
+    fn step(&mut self, tick: &mut Tick<'_, '_, E>) -> Result<Next<E>, Error> {
+        let (manager, pace) = (&mut tick.state.manager, tick.pace);
         Ok(match mem::replace(&mut self.stage, Stage::Start) {
             Stage::Start if self.is_about_to_fetch() => {
-                Next::Now(Stage::Fetching(self.start_fetch(state)))
+                Next::Now(Stage::Fetching(self.start_fetch(tick.state)))
             }
             Stage::Start => {
-                let process = state.manager.start_restore(PreparedLoad::new_game());
+                let process = manager.start_restore(PreparedLoad::new_game());
                 Next::Now(Stage::Restoring(process))
             }
             Stage::Fetching(mut fetching) => match take_result(&mut fetching, pace) {
-                Some(fetched) => Next::Now(self.start_decoding(fetched?, state, pace)?),
+                Some(fetched) => Next::Now(self.start_decoding(fetched?, tick)?),
                 None => Next::Later(Stage::Fetching(fetching), 0.0),
             },
-            Stage::Decoding(decoding) => match decoding.advance(pace, state.manager.settings())? {
-                ControlFlow::Break(prepared) => self.validate(prepared, state, host)?,
+            Stage::Decoding(decoding) => match decoding.advance(pace, manager.settings())? {
+                ControlFlow::Break(prepared) => self.validate(prepared, tick)?,
                 ControlFlow::Continue(decoding) => {
                     let fraction = READ + decoding.fraction() * (DECODED - READ);
                     Next::Later(Stage::Decoding(decoding), fraction)
                 }
             },
             Stage::AwaitingLevel(prepared, deadline) => {
-                if self.is_level_ready(deadline, state, host, pace)? {
-                    Next::Now(Stage::Restoring(state.manager.start_restore(*prepared)))
+                if self.is_level_ready(deadline, tick)? {
+                    let process = tick.state.manager.start_restore(*prepared);
+                    Next::Now(Stage::Restoring(process))
                 } else {
                     Next::Later(Stage::AwaitingLevel(prepared, deadline), DECODED)
                 }
             }
-            Stage::Restoring(process) => self.restore(process, state, host, pace)?,
+            Stage::Restoring(process) => self.restore(process, tick)?,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use savestone_format::{Branch, PlaythroughId};
-use savestone_runtime::{Boundary, Engine, Host, Pace, ProcessId, Step, Tolerance};
+use savestone_runtime::{Boundary, Engine, ProcessId, Step, Tolerance};
 use savestone_store::StorePath;
 
 use super::{DECODED, Load, Next, Replacement, Stage};
@@ -11,7 +11,7 @@ use crate::{
     Error, LoadReport,
     progress::{Ancestry, SeenSaves, Start, Status, has_loss},
     request::Source,
-    state::State,
+    state::{State, Tick},
 };
 
 impl<E: Engine> Load<E> {
@@ -19,11 +19,10 @@ impl<E: Engine> Load<E> {
     pub(super) fn restore(
         &mut self,
         own: ProcessId,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Result<Next<E>, Error> {
-        match state.manager.tick(host, pace) {
+        let Tick { state, host, pace } = tick;
+        match state.manager.tick(host, *pace) {
             Step::Boundary(process, boundary) if process == own => {
                 if boundary == Boundary::BeforeActorRestore {
                     self.replace_game(state);
@@ -59,7 +58,7 @@ impl<E: Engine> Load<E> {
         });
         state.report_arrivals();
         (state.contributions).adopt(mem::take(&mut self.contributors), self.plan.as_ref());
-        let (game, info) = (&mut state.game, &mut state.info);
+        let (now, game, info) = (state.now(), &mut state.game, &mut state.info);
         if is_new_game {
             header.playthrough = PlaythroughId::random();
             // The game names the title and the level of a new game itself.
@@ -68,8 +67,7 @@ impl<E: Engine> Load<E> {
         if header.playthrough != state.playthrough.id {
             game.seen = SeenSaves::default();
         }
-        let (migrations, clock) = (state.manager.migrations(), &state.manager.settings().clock);
-        state.playthrough.resume(header, info, migrations, clock);
+        (state.playthrough).resume(header, info, state.manager.migrations(), now);
         game.status = Status::Playing;
         if !matches!(source, Source::Checkpoint(_)) {
             game.start = Start::Made;
@@ -90,12 +88,8 @@ impl<E: Engine> Load<E> {
     }
 
     /// Starts the autosave timer, records what the load has lost, and gives its result.
-    pub(super) fn conclude(
-        &mut self,
-        state: &mut State<E>,
-        world: &E::World,
-    ) -> Result<LoadReport, Error> {
-        let report = mem::take(&mut self.report);
+    pub(super) fn conclude(&mut self, tick: &mut Tick<'_, '_, E>) -> Result<LoadReport, Error> {
+        let (state, report) = (&mut *tick.state, mem::take(&mut self.report));
         if self.request.dry_run {
             return Ok(report);
         }
@@ -105,7 +99,7 @@ impl<E: Engine> Load<E> {
         }
         if self.replaces_game {
             state.timer.start(now);
-            state.game.reset_actors(E::has_actors(world));
+            state.game.reset_actors(E::has_actors(tick.host.world()));
         }
         if let Source::Data(file) = &self.request.source {
             let mut branch = Branch::from(mem::take(&mut self.history));

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use savestone_contributor::PreflightOptions;
-use savestone_runtime::{Engine, Host, Pace, PreparedLoad, Tolerance};
+use savestone_runtime::{Engine, Pace, PreparedLoad, Tolerance};
 
 use super::{Load, Next, Stage};
-use crate::{Error, state::State};
+use crate::{Error, state::Tick};
 
 /// How long the level callback may take. Levels load far more slowly than models get ready.
 const LEVEL_TIMEOUT: Duration = Duration::from_secs(300);
@@ -16,9 +16,9 @@ impl<E: Engine> Load<E> {
     pub(super) fn validate(
         &mut self,
         prepared: PreparedLoad,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Result<Next<E>, Error> {
+        let Tick { state, host, .. } = tick;
         let mut options = PreflightOptions::default();
         options.best_effort = self.request.tolerance == Tolerance::BestEffort;
         // A dry run of a part, whose file has no contributors.
@@ -40,14 +40,13 @@ impl<E: Engine> Load<E> {
     pub(super) fn is_level_ready(
         &mut self,
         deadline: Duration,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Result<bool, Error> {
+        let Tick { state, host, pace } = tick;
         self.has_called_level |= state.level.is_some();
         let level = &self.report.header.level;
         let is_ready = state.level.as_mut().is_none_or(|ask| ask(host, level));
-        if is_ready || (pace == Pace::Frame && state.now() < deadline) {
+        if is_ready || (*pace == Pace::Frame && state.now() < deadline) {
             return Ok(is_ready);
         }
         let level = level.clone();

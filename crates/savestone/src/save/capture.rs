@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use savestone_format::Header;
-use savestone_runtime::{Engine, Finished, Host, Pace, ProcessId, Step, Tolerance};
+use savestone_runtime::{Engine, Finished, ProcessId, Step, Tolerance};
 use savestone_store::Slots;
 
 use super::{
@@ -16,7 +16,7 @@ use crate::{
     panics::lock,
     progress::{Actors, Guard},
     request::Destination,
-    state::State,
+    state::{State, Tick},
 };
 
 /// The share of a save's progress that passes before the capture.
@@ -29,34 +29,28 @@ pub(crate) struct Capture<E: Engine> {
 }
 
 impl<E: Engine> Capture<E> {
-    pub(crate) fn start(
-        mut save: Save<E>,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-    ) -> Result<Self, Error> {
+    pub(crate) fn start(mut save: Save<E>, tick: &mut Tick<'_, '_, E>) -> Result<Self, Error> {
         let (part, tolerance) = (save.request.part.take(), save.request.tolerance);
         if save.is_whole() {
-            state.restore_late_contributors(host);
-            save.check_allowed(state)?;
-            if let Err(error) = state.contributions.readiness(host)
+            tick.state.restore_late_contributors(tick.host);
+            save.check_allowed(tick.state)?;
+            if let Err(error) = tick.state.contributions.readiness(tick.host)
                 && (error.is_not_ready() || tolerance == Tolerance::Strict)
             {
                 return Err(error.into());
             }
         }
-        let process = state.manager.start_save_with(part, tolerance);
+        let process = tick.state.manager.start_save_with(part, tolerance);
         Ok(Self { process, save })
     }
 
     /// Gives what the manager has captured, or the progress if that needs another frame.
     pub(crate) fn advance(
         &self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> ControlFlow<Result<Box<Finished>, Error>, f32> {
         let finished = loop {
-            match state.manager.tick(host, pace) {
+            match tick.state.manager.tick(tick.host, tick.pace) {
                 Step::Finished(process, finished) if process == self.process => {
                     break finished.map_err(Error::from);
                 }
@@ -68,7 +62,7 @@ impl<E: Engine> Capture<E> {
             }
         };
         // A record that arrived just now may have failed, which changes what this save may replace.
-        state.report_arrivals();
+        tick.state.report_arrivals();
         ControlFlow::Break(finished)
     }
 
@@ -77,9 +71,9 @@ impl<E: Engine> Capture<E> {
     pub(crate) fn finish(
         self,
         finished: Finished,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Result<Job, Error> {
+        let Tick { state, host, .. } = tick;
         let (save, mut report) = (self.save, finished.report);
         let tolerance = save.request.tolerance;
         let snapshot = finished.snapshot.ok_or(Error::Cancelled)?;
@@ -94,15 +88,15 @@ impl<E: Engine> Capture<E> {
             contributors = (state.contributions).capture(host, tolerance, limits, notes)?;
             state.game.watch_actors(report.actors > 0);
         }
-        let clock = &state.manager.settings().clock;
-        let mut header = state.playthrough.stamp(&state.info, clock);
+        let now = state.now();
+        let mut header = state.playthrough.stamp(&state.info, now);
         let target = target_of(&save, &header, state);
         let request = save.request;
         header.kind = request.kind;
         header.title = request.title.unwrap_or(header.title);
         header.versions.contributors = contributors::versions(&contributors);
         if let Destination::Slot(_) | Destination::Rotation = request.destination {
-            state.timer.restart(state.now());
+            state.timer.restart(now);
             state.game.home = Some(save.moment.profile);
         }
         if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
@@ -117,7 +111,7 @@ impl<E: Engine> Capture<E> {
             tolerance,
             rules: Rules {
                 force: request.force,
-                replace: request.replace,
+                overwrite: request.overwrite,
                 guard: Guard::of(&state.game, header.playthrough),
                 seen: state.game.seen.clone(),
             },

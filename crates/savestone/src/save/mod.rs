@@ -13,13 +13,18 @@ mod header_limit;
 mod write;
 
 use savestone_format::SaveKind;
-use savestone_runtime::{Engine, Host};
+use savestone_runtime::Engine;
 
 pub(crate) use self::{
     assemble::{Done, Job},
     capture::Capture,
 };
-use crate::{Error, Moment, SaveRequest, progress::Status, request::Destination, state::State};
+use crate::{
+    Error, Moment, SaveRequest,
+    progress::Status,
+    request::Destination,
+    state::{State, Tick},
+};
 
 /// A save that has been asked for.
 pub(crate) struct Save<E: Engine> {
@@ -71,7 +76,8 @@ pub(crate) enum Delay {
 }
 
 impl Delay {
-    pub(crate) fn current<E: Engine>(state: &mut State<E>, host: &mut Host<'_, E>) -> Self {
+    pub(crate) fn current<E: Engine>(tick: &mut Tick<'_, '_, E>) -> Self {
+        let Tick { state, host, .. } = tick;
         if !state.game.may_autosave() {
             // No waiting would help.
             Self::None

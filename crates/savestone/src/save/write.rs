@@ -7,7 +7,6 @@ use savestone_store::{Overwrite, SaveOptions, Slots, StoreError, Written};
 use crate::{
     Autosave, Error, SaveReport, autosave,
     progress::{Guard, SeenSaves},
-    request::Replace,
 };
 
 pub(super) enum Place {
@@ -23,7 +22,7 @@ pub(super) enum Place {
 /// What a save may replace.
 pub(super) struct Rules {
     pub(super) force: bool,
-    pub(super) replace: Replace,
+    pub(super) overwrite: Overwrite,
     pub(super) guard: Option<Guard>,
     pub(super) seen: SeenSaves,
 }
@@ -76,11 +75,11 @@ impl Rules {
         self.guard.as_ref().filter(|_| !self.force)
     }
 
+    /// `seen` is the save that this game last saw in the slot.
     fn options(&self, seen: Option<History>) -> SaveOptions {
-        let mut options = SaveOptions::default().with_overwrite(match self.replace {
-            Replace::Any => Overwrite::Any,
-            Replace::Never => Overwrite::Never,
-            Replace::Known => Overwrite::Known(seen),
+        let mut options = SaveOptions::default().with_overwrite(match &self.overwrite {
+            Overwrite::Known(_) => Overwrite::Known(seen),
+            other => other.clone(),
         });
         options.force = self.force;
         options

@@ -166,14 +166,13 @@ impl<E: Engine> Saves<E> {
 
     /// The time since the new game, over all sessions.
     pub fn play_time(&self) -> Duration {
-        let clock = &self.state.manager.settings().clock;
-        self.state.playthrough.play_time(clock)
+        self.state.playthrough.play_time(self.state.now())
     }
 
     /// Corrects the play time, as a game does that leaves out its pauses.
     pub fn set_play_time(&mut self, play_time: Duration) {
-        let clock = &self.state.manager.settings().clock;
-        self.state.playthrough.set_play_time(play_time, clock);
+        let now = self.state.now();
+        self.state.playthrough.set_play_time(play_time, now);
     }
 
     /// Sets where the time of a save comes from, in place of the system's clock: a server, or a test.

@@ -2,10 +2,15 @@
 
 use std::{collections::VecDeque, mem};
 
-use savestone_runtime::{Engine, Host};
+use savestone_runtime::Engine;
 
 use super::{Active, Queue, Request, Scheduler};
-use crate::{Moment, erase::Erase, save::Save, state::State};
+use crate::{
+    Moment,
+    erase::Erase,
+    save::Save,
+    state::{State, Tick},
+};
 
 /// Each call that waits, with the requests that were made after it and before the next call.
 pub(super) type Calls<E, C> = VecDeque<(C, Queue<E>)>;
@@ -29,15 +34,11 @@ impl<E: Engine, C> Scheduler<E, C> {
     }
 
     /// The first call, if its turn has come. Run it, then [`resume`](Self::resume).
-    pub(crate) fn next_call(
-        &mut self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-    ) -> Option<(C, AfterCall<E, C>)> {
+    pub(crate) fn next_call(&mut self, tick: &mut Tick<'_, '_, E>) -> Option<(C, AfterCall<E, C>)> {
         if self.calls.is_empty() || matches!(self.active, Some((_, Active::Load(..)))) {
             return None;
         }
-        let delay = self.delay(state, host, |_| true);
+        let delay = self.delay(tick, |_| true);
         let may_pass =
             |it: &Request<E>| it.is_autosave_and(|it| it.is_timed || delay.applies_to(it));
         let is_turn = self.waiting.iter().all(|(_, request)| may_pass(request));
@@ -45,7 +46,7 @@ impl<E: Engine, C> Scheduler<E, C> {
         let after = AfterCall {
             requests,
             calls: mem::take(&mut self.calls),
-            moment_before: state.moment(),
+            moment_before: tick.state.moment(),
         };
         Some((call, after))
     }

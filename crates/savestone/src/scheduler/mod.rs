@@ -14,7 +14,7 @@ mod writes;
 
 use std::{collections::VecDeque, iter};
 
-use savestone_runtime::{Engine, Host, Pace};
+use savestone_runtime::{Engine, Pace};
 
 use self::{calls::Calls, writes::Writes};
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     load::Load,
     log,
     save::{Capture, Save},
-    state::State,
+    state::{State, Tick},
 };
 
 /// A request that waits for its turn.
@@ -91,7 +91,8 @@ impl<E: Engine, C> Scheduler<E, C> {
     }
 
     /// Requests the timer's autosave if it is due, and no other request makes it needless.
-    pub(crate) fn request_due_autosave(&mut self, state: &mut State<E>, world: &E::World) {
+    pub(crate) fn request_due_autosave(&mut self, tick: &mut Tick<'_, '_, E>) {
+        let (state, world) = (&mut *tick.state, tick.host.world());
         let now = state.now();
         if !state.manager.is_restoring() && state.game.watch_actors(E::has_actors(world)) {
             state.note_play();
@@ -117,12 +118,8 @@ impl<E: Engine, C> Scheduler<E, C> {
     }
 
     /// Says whether the request could be cancelled.
-    pub(crate) fn cancel(
-        &mut self,
-        id: RequestId,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-    ) -> bool {
+    pub(crate) fn cancel(&mut self, id: RequestId, tick: &mut Tick<'_, '_, E>) -> bool {
+        let Tick { state, host, .. } = tick;
         if (self.queues()).any(|queue| withdraw(queue, &mut state.events, |own, _| own == id)) {
             return true;
         }

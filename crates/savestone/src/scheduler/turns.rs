@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use savestone_runtime::{Engine, Host, Pace};
+use savestone_runtime::{Engine, Pace};
 
 use super::{Active, Request, Scheduler, saved, withdraw};
 use crate::{
@@ -12,68 +12,59 @@ use crate::{
     log,
     request::Destination,
     save::{Capture, Delay},
-    state::State,
+    state::Tick,
 };
 
 impl<E: Engine, C> Scheduler<E, C> {
     /// Works on the requests until it would have to wait, or until `goal` has its result. A blocking
     /// pace never has to wait.
-    pub(crate) fn advance(
-        &mut self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
-        goal: Option<RequestId>,
-    ) {
-        state.publish_data_version();
-        self.writes.collect(state, Pace::Frame);
-        while !goal.is_some_and(|goal| state.events.iter().any(|event| event.ends(goal))) {
+    pub(crate) fn advance(&mut self, tick: &mut Tick<'_, '_, E>, goal: Option<RequestId>) {
+        tick.state.publish_data_version();
+        self.writes.collect(tick.state, Pace::Frame);
+        while !goal.is_some_and(|goal| tick.state.events.iter().any(|event| event.ends(goal))) {
             if goal.is_some_and(|goal| self.writes.contains(goal)) {
-                self.writes.collect(state, pace);
+                self.writes.collect(tick.state, tick.pace);
                 break;
             }
             let Some((id, active)) = self.active.take() else {
-                if self.start_next(state, host, pace, goal) {
+                if self.start_next(tick, goal) {
                     continue;
                 }
-                state.apply_waiting_records(host);
-                self.writes.collect(state, pace);
+                tick.state.apply_waiting_records(tick.host);
+                self.writes.collect(tick.state, tick.pace);
                 break;
             };
             let is_save = matches!(active, Active::Save(_));
             let unfinished = match active {
-                Active::Save(capture) => self.advance_save(id, capture, state, host, pace),
-                Active::Load(load, passed) => {
-                    self.advance_load(id, load, passed, state, host, pace)
-                }
-                Active::Erase(erase) => self.advance_erase(id, erase, state, pace),
+                Active::Save(capture) => self.advance_save(id, capture, tick),
+                Active::Load(load, passed) => self.advance_load(id, load, passed, tick),
+                Active::Erase(erase) => self.advance_erase(id, erase, tick),
             };
-            if unfinished.as_ref().is_some_and(Active::is_in_background) {
+            let is_in_background = match &unfinished {
+                Some(Active::Load(load, _)) => load.is_in_background(),
+                other => matches!(other, Some(Active::Erase(_))),
+            };
+            if is_in_background {
                 // Storage may take long, and the game is being played meanwhile.
-                state.apply_waiting_records(host);
+                tick.state.apply_waiting_records(tick.host);
             }
             self.active = unfinished.map(|active| (id, active));
-            if pace == Pace::Frame && (self.active.is_some() || is_save) {
+            if tick.pace == Pace::Frame && (self.active.is_some() || is_save) {
                 // One capture is enough for a frame.
                 break;
             }
         }
-        state.report_arrivals();
+        tick.state.report_arrivals();
     }
 
     /// Gives the first request that can run its turn, and says whether there was one.
-    fn start_next(
-        &mut self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
-        goal: Option<RequestId>,
-    ) -> bool {
+    fn start_next(&mut self, tick: &mut Tick<'_, '_, E>, goal: Option<RequestId>) -> bool {
         // A blocking call leaves other autosaves for later frames, unless it is the game's last.
-        let can_wait = |id| pace == Pace::Frame || goal.is_some_and(|goal| goal != id);
-        let delay = self.delay(state, host, can_wait);
-        if pace == Pace::Frame {
-            self.keep_last_autosave(delay, &mut state.events);
+        let is_frame = tick.pace == Pace::Frame;
+        let can_wait = |id| is_frame || goal.is_some_and(|goal| goal != id);
+        let delay = self.delay(tick, can_wait);
+        if is_frame {
+            self.keep_last_autosave(delay, &mut tick.state.events);
         }
         let index = (self.waiting.iter())
             .take_while(|(id, it)| can_wait(*id) && it.is_autosave_and(|it| delay.applies_to(it)))
@@ -82,9 +73,9 @@ impl<E: Engine, C> Scheduler<E, C> {
             return false;
         };
         match request {
-            Request::Save(save) => match Capture::start(save, state, host) {
+            Request::Save(save) => match Capture::start(save, tick) {
                 Ok(capture) => self.active = Some((id, Active::Save(capture))),
-                Err(error) => state.events.push(saved(id, Err(error))),
+                Err(error) => tick.state.events.push(saved(id, Err(error))),
             },
             Request::Load(request, moment) => {
                 let load = Box::new(Load::new(request, moment.profile));
@@ -99,12 +90,11 @@ impl<E: Engine, C> Scheduler<E, C> {
     /// What delays the autosaves that `can_wait`. The contributors are only asked if there is one.
     pub(super) fn delay(
         &self,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
+        tick: &mut Tick<'_, '_, E>,
         can_wait: impl Fn(RequestId) -> bool,
     ) -> Delay {
         if (self.waiting.iter()).any(|(id, it)| it.is_autosave_and(|_| can_wait(*id))) {
-            Delay::current(state, host)
+            Delay::current(tick)
         } else {
             Delay::None
         }
@@ -129,30 +119,28 @@ impl<E: Engine, C> Scheduler<E, C> {
         &mut self,
         id: RequestId,
         capture: Capture<E>,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Option<Active<E>> {
-        let finished = match capture.advance(state, host, pace) {
+        let finished = match capture.advance(tick) {
             Break(finished) => finished,
             Continue(fraction) => {
-                state.events.push(Event::Progress(id, fraction));
+                tick.state.events.push(Event::Progress(id, fraction));
                 return Some(Active::Save(capture));
             }
         };
         let save = &capture.save;
-        let can_wait = save.is_autosave() && save.is_whole() && pace == Pace::Frame;
-        if can_wait && finished.is_ok() && Delay::current(state, host).applies_to(save) {
+        let can_wait = save.is_autosave() && save.is_whole() && tick.pace == Pace::Frame;
+        if can_wait && finished.is_ok() && Delay::current(tick).applies_to(save) {
             // A hold began, or a contributor became busy, while the models got ready.
             self.waiting.push_front((id, Request::Save(capture.save)));
             return None;
         }
-        match finished.and_then(|finished| capture.finish(*finished, state, host)) {
+        match finished.and_then(|finished| capture.finish(*finished, tick)) {
             Ok(job) => {
-                let deadline = state.now().saturating_add(state.manager.settings().timeout);
-                self.writes.start(id, job, deadline);
+                let timeout = tick.state.manager.settings().timeout;
+                (self.writes).start(id, job, tick.state.now().saturating_add(timeout));
             }
-            Err(error) => state.events.push(saved(id, Err(error))),
+            Err(error) => tick.state.events.push(saved(id, Err(error))),
         }
         None
     }
@@ -163,19 +151,17 @@ impl<E: Engine, C> Scheduler<E, C> {
         id: RequestId,
         mut load: Box<Load<E>>,
         passed: Vec<RequestId>,
-        state: &mut State<E>,
-        host: &mut Host<'_, E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Option<Active<E>> {
         // An earlier save may be of the very slot that is to be read.
-        let outcome = if load.is_about_to_fetch() && !self.writes.collect(state, pace) {
+        let outcome = if load.is_about_to_fetch() && !self.writes.collect(tick.state, tick.pace) {
             Continue(0.0)
         } else {
-            load.advance(state, host, pace)
+            load.advance(tick)
         };
         if let Some(replacement) = load.replacement {
             // They were meant for the game before. After a rollback, the timer's is still due.
-            withdraw(&mut self.waiting, &mut state.events, |id, request| {
+            withdraw(&mut self.waiting, &mut tick.state.events, |id, request| {
                 let is_timed = request.is_autosave_and(|save| save.is_timed);
                 passed.contains(&id) && !(is_timed && replacement == Replacement::Rollback)
             });
@@ -184,7 +170,7 @@ impl<E: Engine, C> Scheduler<E, C> {
             Break(result) => (Event::Loaded(id, result), None),
             Continue(done) => (Event::Progress(id, done), Some(Active::Load(load, passed))),
         };
-        state.events.push(event);
+        tick.state.events.push(event);
         unfinished
     }
 
@@ -193,29 +179,19 @@ impl<E: Engine, C> Scheduler<E, C> {
         &mut self,
         id: RequestId,
         mut erase: Erase,
-        state: &mut State<E>,
-        pace: Pace,
+        tick: &mut Tick<'_, '_, E>,
     ) -> Option<Active<E>> {
         // A load that came before it may have brought the playthrough back.
-        state.note_erased(erase.playthrough);
-        if self.writes.collect(state, pace) {
-            (state.checkpoints).retain(|_, it| it.game.header.playthrough != erase.playthrough);
-            if let Some(result) = erase.advance(pace) {
+        tick.state.note_erased(erase.playthrough);
+        if self.writes.collect(tick.state, tick.pace) {
+            (tick.state.checkpoints)
+                .retain(|_, it| it.game.header.playthrough != erase.playthrough);
+            if let Some(result) = erase.advance(tick.pace) {
                 let result = result.inspect_err(|it| log::failure("erasing a playthrough", it));
-                state.events.push(Event::Erased(id, result));
+                tick.state.events.push(Event::Erased(id, result));
                 return None;
             }
         }
         Some(Active::Erase(erase))
-    }
-}
-
-impl<E: Engine> Active<E> {
-    fn is_in_background(&self) -> bool {
-        match self {
-            Self::Save(_) => false,
-            Self::Load(load, _) => load.is_in_background(),
-            Self::Erase(_) => true,
-        }
     }
 }

@@ -54,9 +54,8 @@ impl<E: Engine> Session<'_, E> {
     fn run_until(&mut self, goal: Option<RequestId>) {
         loop {
             self.run_calls();
-            let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
-            scheduler.advance(state, &mut self.host, Pace::Blocking, goal);
-            if !scheduler.has_calls() {
+            self.with_tick(Pace::Blocking, |it, tick| it.advance(tick, goal));
+            if !self.saves.scheduler.has_calls() {
                 return;
             }
         }

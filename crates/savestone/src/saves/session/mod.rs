@@ -14,7 +14,7 @@ use savestone_runtime::{
 };
 use savestone_serial::KeyIssue;
 
-use crate::{Error, Event, RequestId, Saves, log};
+use crate::{Error, Event, RequestId, Saves, log, scheduler::Scheduler, state::Tick};
 
 pub(super) type Call<E> = Box<dyn FnOnce(&mut Session<'_, E>) + Send>;
 
@@ -74,9 +74,8 @@ impl<'a, E: Engine> Session<'a, E> {
     /// also runs the autosave timer, and gives waiting records to what has appeared.
     pub fn tick(&mut self) -> Vec<Event> {
         self.run_calls();
-        let (scheduler, state) = (&mut self.saves.scheduler, &mut self.saves.state);
-        scheduler.request_due_autosave(state, self.host.world());
-        scheduler.advance(state, &mut self.host, Pace::Frame, None);
+        self.with_tick(Pace::Frame, Scheduler::request_due_autosave);
+        self.with_tick(Pace::Frame, |scheduler, tick| scheduler.advance(tick, None));
         self.run_calls();
         self.take_events()
     }
@@ -112,11 +111,18 @@ impl<'a, E: Engine> Session<'a, E> {
         std::mem::take(&mut self.saves.state.events)
     }
 
+    fn with_tick<R>(
+        &mut self,
+        pace: Pace,
+        work: impl FnOnce(&mut Scheduler<E, Call<E>>, &mut Tick<'_, 'a, E>) -> R,
+    ) -> R {
+        let (state, host) = (&mut self.saves.state, &mut self.host);
+        work(&mut self.saves.scheduler, &mut Tick { state, host, pace })
+    }
+
     /// Runs the calls whose turn has come.
     fn run_calls(&mut self) {
-        while let Some((call, after)) =
-            (self.saves.scheduler).next_call(&mut self.saves.state, &mut self.host)
-        {
+        while let Some((call, after)) = self.with_tick(Pace::Frame, Scheduler::next_call) {
             // A panic must not lose the requests that come after the call.
             let outcome = catch_unwind(AssertUnwindSafe(|| call(self)));
             self.saves.scheduler.resume(after, &mut self.saves.state);
@@ -127,7 +133,7 @@ impl<'a, E: Engine> Session<'a, E> {
     /// Withdraws a request, and says whether it could. A save cannot be cancelled once it has captured
     /// the game, nor a load once it has touched it, nor an erase at all.
     pub fn cancel(&mut self, request: RequestId) -> bool {
-        (self.saves.scheduler).cancel(request, &mut self.saves.state, &mut self.host)
+        self.with_tick(Pace::Frame, |it, tick| it.cancel(request, tick))
     }
 
     /// Builds a region through the level callback, applies what is stored for it, and reports on that.

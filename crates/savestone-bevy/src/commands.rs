@@ -1,7 +1,5 @@
 use bevy_ecs::prelude::*;
-use savestone::{
-    EraseRequest, LoadRequest, Moment, RegionName, RequestId, SaveRequest, Saves, Session,
-};
+use savestone::{EraseRequest, LoadRequest, RegionName, RequestId, SaveRequest, Saves, Session};
 
 use crate::{
     Bevy, RegionEntered, RegionLeft, driver, moments::Issued, outbox::post, resource::PluginState,
@@ -88,17 +86,18 @@ fn queue(
     commands.queue(|world: &mut World| PluginState::installed(world).inbox.push_back(command));
 }
 
-/// Queues the making of a request, which gets the [`Moment`] of this call.
+/// Queues the making of a request, which belongs to the moment of this call.
 fn queue_request(
     commands: &mut Commands<'_, '_>,
     id: RequestId,
-    make: impl FnOnce(&mut Saves<Bevy>, Moment) -> RequestId + Send + 'static,
+    make: impl FnOnce(&mut Saves<Bevy>) -> RequestId + Send + 'static,
 ) -> RequestId {
     let issued = Issued::now();
     queue(commands, move |session| {
-        let earlier = driver::state(session).moments.at(issued);
-        let moment = earlier.unwrap_or_else(|| session.saves().moment());
-        make(session.saves(), moment);
+        make(session.saves());
+        if let Some(moment) = driver::state(session).moments.at(issued) {
+            session.saves().backdate(id, moment);
+        }
     });
     id
 }
@@ -106,23 +105,17 @@ fn queue_request(
 impl SaveCommandsExt for Commands<'_, '_> {
     fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> RequestId {
         let request = request.into();
-        queue_request(self, request.id(), |saves, moment| {
-            saves.request_save(request.made_at(moment))
-        })
+        queue_request(self, request.id(), |saves| saves.request_save(request))
     }
 
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId {
         let request = request.into();
-        queue_request(self, request.id(), |saves, moment| {
-            saves.request_load(request.made_at(moment))
-        })
+        queue_request(self, request.id(), |saves| saves.request_load(request))
     }
 
     fn erase_playthrough(&mut self, request: impl Into<EraseRequest>) -> RequestId {
         let request = request.into();
-        queue_request(self, request.id(), |saves, moment| {
-            saves.request_erase(request.made_at(moment))
-        })
+        queue_request(self, request.id(), |saves| saves.request_erase(request))
     }
 
     fn cancel_request(&mut self, request: RequestId) {

@@ -6,6 +6,10 @@ use bevy_ecs::{event::GlobalTrigger, prelude::*};
 
 use crate::Restored;
 
+/// An event that is triggered for observers, and then written as a message.
+pub(crate) trait PluginEvent: Message + for<'a> Event<Trigger<'a> = GlobalTrigger> {}
+impl<E: Message + for<'a> Event<Trigger<'a> = GlobalTrigger>> PluginEvent for E {}
+
 type Delivery = Box<dyn FnOnce(&mut World) + Send + Sync>;
 
 #[derive(Resource, Default)]
@@ -18,10 +22,7 @@ fn push(world: &mut World, delivery: impl FnOnce(&mut World) + Send + Sync + 'st
     }
 }
 
-pub(crate) fn post<E: Message + for<'a> Event<Trigger<'a> = GlobalTrigger>>(
-    world: &mut World,
-    event: E,
-) {
+pub(crate) fn post(world: &mut World, event: impl PluginEvent) {
     push(world, |world| deliver(world, event));
 }
 
@@ -43,10 +44,7 @@ pub(crate) fn deliver_all(world: &mut World) {
     }
 }
 
-fn deliver<E: Message + for<'a> Event<Trigger<'a> = GlobalTrigger>>(
-    world: &mut World,
-    mut event: E,
-) {
+fn deliver(world: &mut World, mut event: impl PluginEvent) {
     world.trigger_ref(&mut event);
     world.write_message(event);
     world.flush();

@@ -181,14 +181,9 @@ impl Contributions {
         }
         let mut notes = ImportReport::new();
         let mut failures = Vec::new();
-        for (id, record) in records {
+        for record in records {
             let options = PreflightOptions::default().partial();
-            match self.preflight(
-                host,
-                &StoredRecords::from([(id, record)]),
-                options,
-                &mut notes,
-            ) {
+            match self.preflight(host, &[record].into(), options, &mut notes) {
                 Ok(mut plan) => {
                     for phase in Phase::ALL {
                         let outcome = self.set.restore(&mut plan, phase, &mut Hosted(host));

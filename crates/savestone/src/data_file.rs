@@ -15,8 +15,7 @@ use crate::{
     Error, Stored,
     files::{Reading, decode, warn_of_fallback},
     panics::{caught, lock},
-    profile::{FileBranch, KnownFiles, Profile},
-    progress::has_loss,
+    progress::{FileBranch, KnownFiles, Profile, has_loss},
 };
 
 /// The name under which a data file lists the game's data version, among those of its types. Release

@@ -30,7 +30,6 @@ mod log;
 mod panics;
 mod pending;
 mod playthrough;
-mod profile;
 mod progress;
 mod report;
 mod request;
@@ -67,7 +66,7 @@ pub use self::{
     event::Event,
     files::{Stored, read_from_slot},
     playthrough::GameInfo,
-    profile::Moment,
+    progress::Moment,
     report::{LoadReport, SaveReport},
     request::{EraseRequest, LoadRequest, QUICK_SLOT, RequestId, SaveRequest},
     saves::{Saves, Session},

@@ -9,7 +9,7 @@ use savestone_format::{Bytes, PlaythroughId, SaveKind};
 use savestone_runtime::{Engine, NoWorld, Selection, Tolerance};
 use savestone_store::Overwrite;
 
-use crate::{Moment, ThumbnailSource};
+use crate::ThumbnailSource;
 
 /// The slot of [`SaveRequest::quick`] and [`LoadRequest::quick`].
 pub const QUICK_SLOT: &str = "quick";
@@ -58,7 +58,6 @@ pub struct SaveRequest<E: Engine = NoWorld> {
     pub(crate) force: bool,
     pub(crate) overwrite: Overwrite,
     pub(crate) tolerance: Tolerance,
-    pub(crate) moment: Option<Moment>,
 }
 
 impl<E: Engine> SaveRequest<E> {
@@ -107,7 +106,6 @@ impl<E: Engine> SaveRequest<E> {
             force: false,
             overwrite: Overwrite::Any,
             tolerance: Tolerance::Strict,
-            moment: None,
         }
     }
 
@@ -161,14 +159,6 @@ impl<E: Engine> SaveRequest<E> {
     pub fn replace_only_known(self) -> Self {
         Self {
             overwrite: Overwrite::Known(None),
-            ..self
-        }
-    }
-
-    /// Binds it to an earlier moment than that of handing it over. See [`Moment`].
-    pub fn made_at(self, moment: Moment) -> Self {
-        Self {
-            moment: Some(moment),
             ..self
         }
     }
@@ -231,7 +221,6 @@ pub struct LoadRequest<E: Engine = NoWorld> {
     pub(crate) dry_run: bool,
     pub(crate) rescue: Rescue,
     pub(crate) tolerance: Tolerance,
-    pub(crate) moment: Option<Moment>,
 }
 
 impl<E: Engine> LoadRequest<E> {
@@ -289,7 +278,6 @@ impl<E: Engine> LoadRequest<E> {
             dry_run: false,
             rescue: Rescue::default(),
             tolerance: Tolerance::Strict,
-            moment: None,
         }
     }
 
@@ -325,14 +313,6 @@ impl<E: Engine> LoadRequest<E> {
         self.best_effort()
     }
 
-    /// Binds it to an earlier moment than that of handing it over. See [`Moment`].
-    pub fn made_at(self, moment: Moment) -> Self {
-        Self {
-            moment: Some(moment),
-            ..self
-        }
-    }
-
     /// Loads what can be loaded of a save that would be refused, and lists the rest in the report.
     pub fn best_effort(self) -> Self {
         Self {
@@ -348,21 +328,12 @@ impl<E: Engine> LoadRequest<E> {
 pub struct EraseRequest {
     id: RequestId,
     pub(crate) playthrough: PlaythroughId,
-    pub(crate) moment: Option<Moment>,
 }
 
 impl EraseRequest {
     /// The id that its event will carry.
     pub fn id(&self) -> RequestId {
         self.id
-    }
-
-    /// Binds it to an earlier moment than that of handing it over. See [`Moment`].
-    pub fn made_at(self, moment: Moment) -> Self {
-        Self {
-            moment: Some(moment),
-            ..self
-        }
     }
 }
 
@@ -371,7 +342,6 @@ impl From<PlaythroughId> for EraseRequest {
         Self {
             id: RequestId::new(),
             playthrough,
-            moment: None,
         }
     }
 }

@@ -14,8 +14,7 @@ use crate::{
     log,
     panics::lock,
     playthrough::Playthrough,
-    profile::Profile,
-    progress::{Ancestry, RunningGame, Status},
+    progress::{Ancestry, Profile, RunningGame, Status},
 };
 
 pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool + Send>;

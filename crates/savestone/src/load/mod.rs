@@ -27,8 +27,7 @@ use crate::{
     log,
     panics::caught,
     pending::take_result,
-    profile::Profile,
-    progress::{Ancestry, Origin},
+    progress::{Ancestry, Origin, Profile},
     request::Source,
     state::Tick,
 };
@@ -54,15 +53,6 @@ enum Next<E: Engine> {
     Done,
 }
 
-/// What has taken the place of the running game.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Replacement {
-    /// An earlier point of the same playthrough, from a checkpoint or from bytes. That point is in
-    /// no slot, so the autosave timer runs on.
-    Rollback,
-    OtherGame,
-}
-
 /// A load whose turn it is.
 pub(crate) struct Load<E: Engine> {
     request: LoadRequest<E>,
@@ -71,8 +61,10 @@ pub(crate) struct Load<E: Engine> {
     /// Whether the level callback has had the chance to change the game.
     has_called_level: bool,
     replaces_game: bool,
-    /// `None` until the running game has been replaced.
-    pub(crate) replacement: Option<Replacement>,
+    pub(crate) has_replaced_game: bool,
+    /// Whether it has gone back within the running playthrough, to a checkpoint or to bytes. That
+    /// point is in no slot, so the autosave timer runs on.
+    pub(crate) is_rollback: bool,
     checkpoint_ancestry: Option<Ancestry>,
     history: History,
     contributors: StoredRecords,
@@ -89,7 +81,8 @@ impl<E: Engine> Load<E> {
             profile,
             stage: Stage::Start,
             has_called_level: false,
-            replacement: None,
+            has_replaced_game: false,
+            is_rollback: false,
             checkpoint_ancestry: None,
             history: History::default(),
             contributors: StoredRecords::new(),

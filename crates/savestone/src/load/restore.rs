@@ -6,7 +6,7 @@ use savestone_format::{Branch, PlaythroughId};
 use savestone_runtime::{Boundary, Engine, ProcessId, Step, Tolerance};
 use savestone_store::StorePath;
 
-use super::{DECODED, Load, Next, Replacement, Stage};
+use super::{DECODED, Load, Next, Stage};
 use crate::{
     Error, LoadReport,
     progress::{Ancestry, SeenSaves, Start, Status, has_loss},
@@ -51,11 +51,7 @@ impl<E: Engine> Load<E> {
         let (header, slot) = (&mut self.report.header, &self.report.slot);
         let is_rollback = matches!(source, Source::Checkpoint(_) | Source::Bytes(_))
             && header.playthrough == state.playthrough.id;
-        self.replacement = Some(if is_rollback {
-            Replacement::Rollback
-        } else {
-            Replacement::OtherGame
-        });
+        (self.has_replaced_game, self.is_rollback) = (true, is_rollback);
         state.report_arrivals();
         (state.contributions).adopt(mem::take(&mut self.contributors), self.plan.as_ref());
         let (now, game, info) = (state.now(), &mut state.game, &mut state.info);
@@ -94,7 +90,7 @@ impl<E: Engine> Load<E> {
             return Ok(report);
         }
         let now = state.now();
-        if self.replacement == Some(Replacement::OtherGame) {
+        if self.has_replaced_game && !self.is_rollback {
             state.timer.restart(now);
         }
         if self.replaces_game {

@@ -1,10 +1,11 @@
-//! Keeping a player's progress: where the running game came from, what it has lost since, and which
-//! saves it may not replace.
+//! Keeping a player's progress: where the running game came from, what it has lost since, which
+//! saves it may not replace, and which profile it belongs to.
 //!
 //! Each save gets its history here. The store then decides, by that history, which save may go.
 
 mod guard;
 mod origin;
+mod profile;
 
 use std::{
     collections::HashMap,
@@ -13,11 +14,13 @@ use std::{
 
 use savestone_format::History;
 
+pub use self::profile::Moment;
 pub(crate) use self::{
     guard::{Guard, Start},
     origin::{Ancestry, Origin, has_loss},
+    profile::{FileBranch, KnownFiles, Profile},
 };
-use crate::{panics::lock, profile::Profile};
+use crate::panics::lock;
 
 #[derive(Default)]
 pub(crate) struct RunningGame {

@@ -14,7 +14,7 @@ use savestone_store::{Pending, SlotInfo, Slots};
 pub use self::session::Session;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::{EraseRequest, LoadReport, LoadRequest, SaveReport, SaveRequest};
-use crate::{Error, Event, GameInfo, profile::Profile, scheduler::Scheduler, state::State};
+use crate::{Error, Event, GameInfo, progress::Profile, scheduler::Scheduler, state::State};
 
 /// The one object that a game holds to save and load.
 ///

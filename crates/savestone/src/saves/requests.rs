@@ -14,8 +14,7 @@ use crate::{
 impl<E: Engine> Saves<E> {
     /// Asks for a save, which later ticks carry out. The game is captured when its turn comes.
     pub fn request_save(&mut self, request: impl Into<SaveRequest<E>>) -> RequestId {
-        let mut request = request.into();
-        let moment = request.moment.take().unwrap_or_else(|| self.moment());
+        let (request, moment) = (request.into(), self.moment());
         let save = Save {
             request,
             moment,
@@ -26,8 +25,7 @@ impl<E: Engine> Saves<E> {
 
     /// Asks for a load or a new game, which later ticks carry out.
     pub fn request_load(&mut self, request: impl Into<LoadRequest<E>>) -> RequestId {
-        let mut request = request.into();
-        let moment = request.moment.take().unwrap_or_else(|| self.moment());
+        let (request, moment) = (request.into(), self.moment());
         self.push(request.id(), Request::Load(request, moment))
     }
 
@@ -48,8 +46,7 @@ impl<E: Engine> Saves<E> {
     /// # Ok::<(), savestone::Error>(())
     /// ```
     pub fn request_erase(&mut self, request: impl Into<EraseRequest>) -> RequestId {
-        let mut request = request.into();
-        let moment = request.moment.take().unwrap_or_else(|| self.moment());
+        let (request, moment) = (request.into(), self.moment());
         let erase = Erase {
             playthrough: request.playthrough,
             moment,
@@ -66,6 +63,12 @@ impl<E: Engine> Saves<E> {
     /// What a request that is made now belongs to.
     pub fn moment(&self) -> Moment {
         self.state.moment()
+    }
+
+    /// Makes a waiting request belong to an earlier [`Moment`] than that of handing it over. It does
+    /// nothing once the request's turn has come.
+    pub fn backdate(&mut self, request: RequestId, moment: Moment) {
+        self.scheduler.backdate(request, moment);
     }
 
     /// Says that the player has left the game, as for the main menu. Nothing autosaves until the next

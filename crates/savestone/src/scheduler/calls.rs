@@ -7,8 +7,6 @@ use savestone_runtime::Engine;
 use super::{Active, Queue, Request, Scheduler};
 use crate::{
     Moment,
-    erase::Erase,
-    save::Save,
     state::{State, Tick},
 };
 
@@ -58,10 +56,7 @@ impl<E: Engine, C> Scheduler<E, C> {
         if now != after.moment_before {
             let later = after.calls.iter_mut().flat_map(|(_, requests)| requests);
             for (_, request) in after.requests.iter_mut().chain(later) {
-                let (Request::Save(Save { moment, .. })
-                | Request::Load(_, moment)
-                | Request::Erase(Erase { moment, .. })) = request;
-                moment.clone_from(&now);
+                request.set_moment(now.clone());
             }
         }
         for (id, request) in after.requests {

@@ -38,6 +38,14 @@ impl<E: Engine> Request<E> {
     fn is_autosave_and(&self, test: impl FnOnce(&Save<E>) -> bool) -> bool {
         matches!(self, Self::Save(save) if save.is_autosave() && test(save))
     }
+
+    fn set_moment(&mut self, moment: Moment) {
+        match self {
+            Self::Save(save) => save.moment = moment,
+            Self::Load(_, own) => *own = moment,
+            Self::Erase(erase) => erase.moment = moment,
+        }
+    }
 }
 
 type Queue<E> = VecDeque<(RequestId, Request<E>)>;
@@ -86,8 +94,15 @@ impl<E: Engine, C> Scheduler<E, C> {
     }
 
     /// The queues of all requests that wait, in order.
-    fn queues(&mut self) -> impl Iterator<Item = &mut Queue<E>> {
+    fn queues(&mut self) -> impl DoubleEndedIterator<Item = &mut Queue<E>> {
         iter::once(&mut self.waiting).chain(self.calls.iter_mut().map(|(_, after)| after))
+    }
+
+    pub(crate) fn backdate(&mut self, id: RequestId, moment: Moment) {
+        // From the back, since an adapter backdates the request that it has just made.
+        if let Some((_, request)) = self.queues().flatten().rfind(|(own, _)| *own == id) {
+            request.set_moment(moment);
+        }
     }
 
     /// Requests the timer's autosave if it is due, and no other request makes it needless.

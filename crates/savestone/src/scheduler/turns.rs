@@ -8,7 +8,7 @@ use super::{Active, Request, Scheduler, saved, withdraw};
 use crate::{
     Event, RequestId,
     erase::Erase,
-    load::{Load, Replacement},
+    load::Load,
     log,
     request::Destination,
     save::{Capture, Delay},
@@ -159,11 +159,12 @@ impl<E: Engine, C> Scheduler<E, C> {
         } else {
             load.advance(tick)
         };
-        if let Some(replacement) = load.replacement {
-            // They were meant for the game before. After a rollback, the timer's is still due.
+        if load.has_replaced_game {
+            // The passed autosaves were meant for the game before. After a rollback, the timer's
+            // is still due.
             withdraw(&mut self.waiting, &mut tick.state.events, |id, request| {
                 let is_timed = request.is_autosave_and(|save| save.is_timed);
-                passed.contains(&id) && !(is_timed && replacement == Replacement::Rollback)
+                passed.contains(&id) && !(is_timed && load.is_rollback)
             });
         }
         let (event, unfinished) = match outcome {

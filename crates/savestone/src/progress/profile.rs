@@ -78,7 +78,7 @@ impl Profile {
 /// held or the game had ended.
 ///
 /// A request takes this from its `Saves`. Only an engine adapter that hands requests over later
-/// needs [`Saves::moment`](crate::Saves::moment) and [`made_at`](crate::SaveRequest::made_at).
+/// needs [`Saves::moment`](crate::Saves::moment) and [`Saves::backdate`](crate::Saves::backdate).
 #[derive(Clone)]
 pub struct Moment {
     pub(crate) profile: Profile,

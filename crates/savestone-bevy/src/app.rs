@@ -6,7 +6,7 @@ use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
 use savestone::{BoxError, RegionName, Registry, RuntimeError, Saves, Visit};
 
-use crate::{Bevy, IntoSaved, Related, lent::Lent, resource::PluginState, sealed::Sealed};
+use crate::{Bevy, IntoSaved, Related, lent::LentResources, resource::PluginState, sealed::Sealed};
 
 /// Declares what an app saves. The calls may come before or after the plugin.
 ///
@@ -198,7 +198,7 @@ impl SaveAppExt for App {
     }
 
     fn lend_resource<R: Resource<Mutability = Mutable>>(&mut self) -> &mut Self {
-        Lent::add::<R>(
+        LentResources::add::<R>(
             self.world_mut(),
             |world| Some(world.get_resource::<R>()? as &dyn Any),
             |world| Some(world.get_resource_mut::<R>()?.into_inner() as &mut dyn Any),

@@ -6,7 +6,7 @@ use std::{
 use bevy_ecs::prelude::*;
 use savestone::dialogue::Director;
 
-use crate::lent::Lent;
+use crate::lent::LentResources;
 
 /// The game's dialogue [`Director`], as the resource that
 /// [`save_dialogue`](crate::SaveAppExt::save_dialogue) saves.
@@ -15,7 +15,7 @@ pub struct DialogueDirector(pub Director);
 
 impl DialogueDirector {
     pub(crate) fn lend(world: &mut World) {
-        Lent::add::<Director>(
+        LentResources::add::<Director>(
             world,
             |world| Some(&world.get_resource::<Self>()?.0 as &dyn Any),
             |world| Some(&mut world.get_resource_mut::<Self>()?.into_inner().0 as &mut dyn Any),

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// An observer that answers each save with another must not keep a frame or an exit from ending.
-const MOST_ROUNDS: usize = 32;
+const MAX_ROUNDS: usize = 32;
 
 /// Runs `work` with the saves and the world, then delivers the events. The resource stays in the
 /// world meanwhile, so hooks can still issue commands.
@@ -60,7 +60,7 @@ pub(crate) fn tick(world: &mut World) {
 /// Carries out everything, including what observers then ask for, and waits for storage.
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) fn finish(world: &mut World) {
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let finished = with_session(world, |session| {
             hand_over_commands(session);
             post_events(session, Session::finish);
@@ -78,7 +78,7 @@ pub(crate) fn finish(world: &mut World) {
 /// A browser cannot wait, so this only starts what it can.
 #[cfg(target_arch = "wasm32")]
 pub(crate) fn finish(world: &mut World) {
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         if world.get_resource().is_some_and(crate::Savestone::is_busy) {
             tick(world);
         }

@@ -1,4 +1,4 @@
-//! What the plugin tells. Each is triggered for observers, then written as a message.
+//! The events of the plugin. Each is triggered for observers, then written as a message.
 
 use bevy_ecs::prelude::*;
 use savestone::{Error, LoadReport, ProcessReport, RegionName, RequestId, SaveReport, SlotInfo};

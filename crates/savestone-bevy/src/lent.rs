@@ -12,9 +12,9 @@ type GetMut = fn(&mut World) -> Option<&mut dyn Any>;
 
 /// Bevy gives only an untyped pointer for a `TypeId`, so each type brings its own accessors.
 #[derive(Resource, Default)]
-pub(crate) struct Lent(HashMap<TypeId, (Get, GetMut)>);
+pub(crate) struct LentResources(HashMap<TypeId, (Get, GetMut)>);
 
-impl Lent {
+impl LentResources {
     pub(crate) fn add<T: Any>(world: &mut World, get: Get, get_mut: GetMut) {
         let mut lent = world.get_resource_or_init::<Self>();
         lent.0.insert(TypeId::of::<T>(), (get, get_mut));

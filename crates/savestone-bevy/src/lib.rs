@@ -10,7 +10,6 @@ mod driver;
 mod engine;
 mod events;
 mod lent;
-mod mapping;
 mod markers;
 mod moments;
 mod outbox;
@@ -25,7 +24,6 @@ mod scan;
 mod state;
 #[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
 mod testing;
-mod torn;
 #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod unavailable;
 mod world;
@@ -44,12 +42,11 @@ pub use self::reflect::{Reflected, reflected};
 pub use self::{
     app::SaveAppExt,
     commands::SaveCommandsExt,
-    engine::Bevy,
+    engine::{Bevy, cloned, saved},
     events::{
         LoadFinished, PlaythroughErased, RecordsArrived, RegionEntered, RegionLeft,
         RequestProgress, Restored, SaveFinished, SavesListed,
     },
-    mapping::{cloned, saved},
     markers::{Class, InRegion, Placed, Saved},
     plugin::{SavestonePlugin, SavestoneSystems},
     relation::Related,

@@ -19,7 +19,7 @@ use serde::{
     ser,
 };
 
-use crate::{Bevy, mapping::map_entities};
+use crate::{Bevy, engine::mapping::map_entities};
 
 /// Stores a component or a resource that has `Reflect` and no serde, and maps its `#[entities]`.
 ///

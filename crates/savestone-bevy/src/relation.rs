@@ -6,9 +6,18 @@ use savestone::runtime::Relation;
 use crate::{Bevy, scan};
 
 /// A Bevy relationship, as the runtime's [`Relation`].
-/// [`save_relationship`](crate::SaveAppExt::save_relationship) registers one. It is public only for
-/// the conformance tests.
-#[doc(hidden)]
+///
+/// [`save_relationship`](crate::SaveAppExt::save_relationship) registers one, and panics if its name
+/// is taken. Register it yourself to get an error instead, as for a relationship that a mod adds.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// use savestone_bevy::{Bevy, Related, Saves, Slots};
+///
+/// let mut saves = Saves::<Bevy>::new(Slots::in_memory());
+/// saves.register().relation("parent", Related::<ChildOf>::default())?;
+/// # Ok::<(), savestone_bevy::Error>(())
+/// ```
 pub struct Related<R>(PhantomData<R>);
 
 impl<R> Default for Related<R> {

@@ -22,15 +22,15 @@ use bevy_ecs::prelude::*;
 /// });
 /// ```
 #[derive(Resource, Debug, Default)]
-pub struct Restores(SharedLedger);
+pub struct Restores(SharedTracker);
 
 impl Restores {
     /// Whether `entity` is being given its stored state. That ends with [`Restored`](crate::Restored).
     ///
     /// An actor from the level callback is new until its first stored component arrives.
     pub fn is_restoring(&self, entity: Entity) -> bool {
-        let ledger = self.0.lock();
-        ledger.is_spawning || ledger.restoring.get(entity.index_u32() as usize) == Some(&entity)
+        let tracker = self.0.lock();
+        tracker.is_spawning || tracker.restoring.get(entity.index_u32() as usize) == Some(&entity)
     }
 
     /// Whether what is being despawned is only put away, by a load or with its region. It has not
@@ -44,7 +44,7 @@ impl Restores {
         self.0.lock().depth > 0
     }
 
-    pub(crate) fn ledger(world: &mut World) -> SharedLedger {
+    pub(crate) fn tracker(world: &mut World) -> SharedTracker {
         match world.get_resource::<Self>() {
             Some(restores) => restores.0.clone(),
             None => world.get_resource_or_init::<Self>().0.clone(),
@@ -58,38 +58,40 @@ pub fn world_is_whole(restores: Res<'_, Restores>) -> bool {
     !restores.in_progress()
 }
 
-/// It is shared so that it can be written while a batch borrows the world.
+/// The engine adapter writes to it while a spawning batch borrows the world, so it is shared.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SharedLedger(Arc<Mutex<Ledger>>);
+pub(crate) struct SharedTracker(Arc<Mutex<Tracker>>);
 
-impl SharedLedger {
+impl SharedTracker {
     /// Runs `work`, and then `after`, even if a hook or an observer panics.
-    pub(crate) fn finally(&self, work: impl FnOnce(), after: impl FnOnce(&mut Ledger)) {
+    pub(crate) fn finally(&self, work: impl FnOnce(), after: impl FnOnce(&mut Tracker)) {
         let outcome = catch_unwind(AssertUnwindSafe(work));
         after(&mut self.lock());
         outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 
-    pub(crate) fn lock(&self) -> MutexGuard<'_, Ledger> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Tracker> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Ledger {
+pub(crate) struct Tracker {
+    /// How many restores have begun and not ended. A region may be entered while another waits.
     depth: usize,
-    /// By entity index.
+    /// The entities that are being restored, each at its index. The gaps hold `Entity::PLACEHOLDER`.
     restoring: Vec<Entity>,
-    /// Hooks run before a batch gives out its entities.
+    /// Set while a batch spawns, since its hooks run before its entities are known.
     pub(crate) is_spawning: bool,
     pub(crate) is_unloading: bool,
 }
 
-impl Ledger {
+impl Tracker {
     pub(crate) fn begin(&mut self) {
         self.depth += 1;
     }
 
+    /// Marks `entities` as being restored, if a restore is under way.
     pub(crate) fn note(&mut self, entities: impl IntoIterator<Item = Entity>) {
         if self.depth == 0 {
             return;

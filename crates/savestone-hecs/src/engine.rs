@@ -1,7 +1,7 @@
 use hecs::{Component, Entity, Or, With, World};
 use savestone_runtime::{Engine, Marks, Mutates, PersistentId, Stores};
 
-use crate::{Class, Hierarchy, InRegion, Placed, Saved, witness};
+use crate::{Class, Hierarchy, InRegion, Placed, Saved, sentinel};
 
 /// hecs has no handle of generation 0, so a stored reference is an id plus this.
 const FIRST_GENERATION: u64 = 1 << 32;
@@ -89,9 +89,9 @@ impl Engine for Hecs {
         entity
     }
 
-    fn was_cleared(world: &mut World, witness: &mut Option<Entity>) -> bool {
-        let found = witness.and_then(|last| witness::follow(world, last));
-        let last = witness.replace(found.unwrap_or_else(|| witness::plant(world)));
+    fn was_cleared(world: &mut World, sentinel: &mut Option<Entity>) -> bool {
+        let found = sentinel.and_then(|last| sentinel::find(world, last));
+        let last = sentinel.replace(found.unwrap_or_else(|| sentinel::create(world)));
         last.is_some() && found.is_none()
     }
 }

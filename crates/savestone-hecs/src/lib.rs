@@ -3,7 +3,7 @@
 mod engine;
 mod hierarchy;
 mod markers;
-mod witness;
+mod sentinel;
 
 pub use engine::Hecs;
 pub use hierarchy::{Children, Hierarchy, Parent};

@@ -136,3 +136,18 @@ fn a_call_that_panics_loses_no_request() {
     assert!(catch_unwind(AssertUnwindSafe(|| saves.finish())).is_err());
     assert_eq!(succeeded(saves.finish()), [before, after]);
 }
+
+#[test]
+fn a_backdated_request_uses_the_earlier_profile_even_behind_a_call() {
+    let [ann, bob] = [folder(), folder()];
+    let mut saves = open(&ann);
+    let earlier = saves.moment();
+    saves.set_slots(Slots::in_dir(&bob));
+    saves.request_save("now");
+    put_in_turn(&mut saves, 1);
+    let request = saves.request_save("earlier");
+    saves.backdate(request, earlier);
+    saves.finish();
+    assert_eq!(slot_names(&mut open(&ann)), ["earlier"]);
+    assert_eq!(slot_names(&mut saves), ["now"]);
+}

@@ -52,7 +52,7 @@ type Queue<E> = VecDeque<(RequestId, Request<E>)>;
 
 /// The request whose turn it is.
 enum Active<E: Engine> {
-    Save(Capture<E>),
+    Save(Box<Capture<E>>),
     /// With the waiting autosaves that it has passed.
     Load(Box<Load<E>>, Vec<RequestId>),
     Erase(Erase),

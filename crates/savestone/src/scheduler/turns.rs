@@ -74,7 +74,7 @@ impl<E: Engine, C> Scheduler<E, C> {
         };
         match request {
             Request::Save(save) => match Capture::start(save, tick) {
-                Ok(capture) => self.active = Some((id, Active::Save(capture))),
+                Ok(capture) => self.active = Some((id, Active::Save(Box::new(capture)))),
                 Err(error) => tick.state.events.push(saved(id, Err(error))),
             },
             Request::Load(request, moment) => {
@@ -118,7 +118,7 @@ impl<E: Engine, C> Scheduler<E, C> {
     fn advance_save(
         &mut self,
         id: RequestId,
-        capture: Capture<E>,
+        capture: Box<Capture<E>>,
         tick: &mut Tick<'_, '_, E>,
     ) -> Option<Active<E>> {
         let finished = match capture.advance(tick) {

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use bevy_ecs::prelude::*;
 
 /// Runs `remove`, and ends the process if a panic in it has corrupted the world.
-pub(crate) fn abort_if_torn(world: &mut World, remove: impl FnOnce(&mut World)) {
+pub(super) fn abort_if_corrupted(world: &mut World, remove: impl FnOnce(&mut World)) {
     let Err(panic) = catch_unwind(AssertUnwindSafe(|| remove(world))) else {
         return;
     };

@@ -1,5 +1,8 @@
 //! The runtime's view of a Bevy world.
 
+mod corruption;
+pub(crate) mod mapping;
+
 use std::any::{Any, TypeId};
 
 use bevy_ecs::{
@@ -12,12 +15,13 @@ use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores};
 use savestone::{Key, SavedType};
 use serde::{Serialize, de::DeserializeOwned};
 
+use self::corruption::abort_if_corrupted;
+pub use self::mapping::{cloned, saved};
 use crate::{
     Class, InRegion, Placed, Restores, Saved,
-    lent::Lent,
+    lent::LentResources,
     outbox::post_restored,
     scan::{self, Scan},
-    torn::abort_if_torn,
 };
 
 /// How many bits of an id go into the low half of a stored reference.
@@ -27,9 +31,9 @@ use crate::{
 const LOW_BITS: u32 = 30;
 const LOW_MASK: u64 = (1 << LOW_BITS) - 1;
 
-/// How far the generation of a witness is raised, so that an index of another world is unlikely to
-/// match it.
-const WITNESS_GENERATION: u32 = 101;
+/// How far the generation of `was_cleared`'s sentinel is raised, so that an index of another world
+/// is unlikely to match it.
+const SENTINEL_GENERATION: u32 = 101;
 
 /// The engine type for Bevy, as in `Saves<Bevy>`.
 #[derive(Clone, Copy, Debug)]
@@ -83,26 +87,26 @@ impl Engine for Bevy {
     }
 
     fn spawn(world: &mut World, count: usize) -> Vec<Entity> {
-        let ledger = Restores::ledger(world);
-        ledger.lock().is_spawning = true;
+        let tracker = Restores::tracker(world);
+        tracker.lock().is_spawning = true;
         // A batch that is dropped spawns the rest, and a hook that panicked again would abort.
         let was_panicking = std::thread::panicking();
         let bundles =
             (0..count).map_while(|_| (std::thread::panicking() == was_panicking).then_some(Saved));
         let mut batch = world.spawn_batch(bundles);
         let mut entities = Vec::with_capacity(count);
-        ledger.finally(
+        tracker.finally(
             || entities.extend(batch.by_ref()),
-            |ledger| ledger.is_spawning = false,
+            |tracker| tracker.is_spawning = false,
         );
-        ledger.lock().note(entities.iter().copied());
+        tracker.lock().note(entities.iter().copied());
         // This applies the commands of hooks, which may spawn entities that are new.
         drop(batch);
         entities
     }
 
     fn mark(world: &mut World, entity: Entity, marks: Marks<'_>) {
-        Restores::ledger(world).lock().note([entity]);
+        Restores::tracker(world).lock().note([entity]);
         set(world, entity, marks.placed.cloned().map(Placed));
         set(world, entity, marks.region.cloned().map(InRegion));
         set(
@@ -114,10 +118,10 @@ impl Engine for Bevy {
 
     fn despawn(world: &mut World, entity: Entity) {
         if Self::contains(world, entity) {
-            let ledger = Restores::ledger(world);
-            ledger.lock().is_unloading = true;
-            let despawn = || abort_if_torn(world, |world| _ = world.despawn(entity));
-            ledger.finally(despawn, |ledger| ledger.is_unloading = false);
+            let tracker = Restores::tracker(world);
+            tracker.lock().is_unloading = true;
+            let despawn = || abort_if_corrupted(world, |world| _ = world.despawn(entity));
+            tracker.finally(despawn, |tracker| tracker.is_unloading = false);
         }
     }
 
@@ -127,21 +131,21 @@ impl Engine for Bevy {
         entity
     }
 
-    /// The witness is an index that is never freed, so its generation stays until a clear. An entity
-    /// or a resource would not do: a game may remove all of those and keep its actors.
-    fn was_cleared(world: &mut World, witness: &mut Option<Entity>) -> bool {
-        if witness.is_some_and(|entity| {
+    /// The sentinel is an entity index that is never freed, so its generation stays until a clear. A
+    /// live entity or a resource would not do: a game may remove all of those and keep its actors.
+    fn was_cleared(world: &mut World, sentinel: &mut Option<Entity>) -> bool {
+        if sentinel.is_some_and(|entity| {
             world.entities().contains(entity) && !Self::contains(world, entity)
         }) {
             return false;
         }
         let mut retired = world.entity_allocator().alloc();
-        for _ in 0..WITNESS_GENERATION {
+        for _ in 0..SENTINEL_GENERATION {
             if let Ok(entity) = world.spawn_empty_at(retired) {
                 retired = entity.despawn_no_free();
             }
         }
-        witness.replace(retired).is_some()
+        sentinel.replace(retired).is_some()
     }
 
     fn change_tick(world: &mut World) -> Option<u64> {
@@ -150,20 +154,20 @@ impl Engine for Bevy {
     }
 
     fn begin_restore(world: &mut World) {
-        Restores::ledger(world).lock().begin();
+        Restores::tracker(world).lock().begin();
     }
 
     fn end_restore(world: &mut World, restored: &[Entity]) {
-        Restores::ledger(world).finally(|| world.flush(), |ledger| ledger.end(restored));
+        Restores::tracker(world).finally(|| world.flush(), |tracker| tracker.end(restored));
         post_restored(world, restored.to_vec());
     }
 
     fn state(world: &World, id: TypeId) -> Option<&dyn Any> {
-        Lent::get(world, id)
+        LentResources::get(world, id)
     }
 
     fn state_mut(world: &mut World, id: TypeId) -> Option<&mut dyn Any> {
-        Lent::get_mut(world, id)
+        LentResources::get_mut(world, id)
     }
 }
 
@@ -248,7 +252,7 @@ impl<C: Component> Stores<C> for Bevy {
     where
         C: Serialize + DeserializeOwned,
     {
-        crate::saved(key)
+        saved(key)
     }
 
     fn with_all<R>(
@@ -289,7 +293,7 @@ impl<C: Component> Stores<C> for Bevy {
     }
 
     fn insert(world: &mut World, values: Vec<(Entity, C)>) {
-        Restores::ledger(world)
+        Restores::tracker(world)
             .lock()
             .note(values.iter().map(|&(entity, _)| entity));
         // The only error lists the entities that are gone.
@@ -299,12 +303,12 @@ impl<C: Component> Stores<C> for Bevy {
     }
 
     fn modify(world: &mut World, entity: Entity, change: impl FnOnce(&mut C)) -> bool {
-        Restores::ledger(world).lock().note([entity]);
+        Restores::tracker(world).lock().note([entity]);
         matches!(world.modify_component(entity, change), Ok(Some(())))
     }
 
     fn remove(world: &mut World, entity: Entity) {
-        abort_if_torn(world, |world| {
+        abort_if_corrupted(world, |world| {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.remove::<C>();
             }

@@ -4,7 +4,7 @@ use bevy_ecs::{entity::EntityMapper, prelude::*};
 use savestone::{Key, SavedType};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::Bevy;
+use super::Bevy;
 
 /// Entities that are reserved and not yet spawned lie a little past those that the world knows.
 const RESERVED_INDEXES: u32 = 1 << 20;

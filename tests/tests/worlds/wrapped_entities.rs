@@ -83,3 +83,22 @@ fn fields_whose_wrappers_share_a_name_are_told_apart() {
     assert!(!is_refused(mapped, value));
     assert!(is_refused("a", value));
 }
+
+#[test]
+fn a_number_that_is_refused_in_the_words_of_the_engine_is_no_entity() {
+    #[derive(Clone, Serialize)]
+    #[serde(transparent)]
+    struct Ticket(u64);
+
+    impl<'de> Deserialize<'de> for Ticket {
+        fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            use serde::de::{Error, Unexpected};
+            let as_hecs_says = "`a valid `Entity` bitpattern";
+            match u64::deserialize(deserializer)? {
+                0 => Err(Error::invalid_value(Unexpected::Unsigned(0), &as_hecs_says)),
+                number => Ok(Self(number)),
+            }
+        }
+    }
+    assert!(!is_refused("a", |_| Ticket(7)));
+}

@@ -1,6 +1,6 @@
 //! Why a block could not be read.
 
-use std::fmt;
+use std::{fmt, panic::Location};
 
 use serde::de::{self, Expected, Unexpected};
 
@@ -18,6 +18,7 @@ struct Inner {
     cause: Cause,
     path: Path,
     index: Option<usize>,
+    location: Option<&'static Location<'static>>,
     /// The saved fields that nothing took, one of which may be a missing field's old name.
     unread: Vec<String>,
 }
@@ -53,6 +54,7 @@ impl From<Cause> for DecodeError {
             cause,
             path: Path::default(),
             index: None,
+            location: None,
             unread: Vec::new(),
         }))
     }
@@ -131,6 +133,13 @@ impl DecodeError {
         }
     }
 
+    /// The line of Rust source that refused a value as invalid, such as one in a hand-written
+    /// `Deserialize`.
+    #[must_use]
+    pub fn location(&self) -> Option<&'static Location<'static>> {
+        self.0.location
+    }
+
     /// The limit that was exceeded, if that is the cause.
     #[must_use]
     pub fn limit(&self) -> Option<ValueLimit> {
@@ -157,11 +166,15 @@ impl std::error::Error for DecodeError {}
 
 impl de::Error for DecodeError {
     #[cold]
+    #[track_caller]
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Cause::Mismatch(printable(&message.to_string(), 500)).into()
+        let mut error = Self::from(Cause::Mismatch(printable(&message.to_string(), 500)));
+        error.0.location = Some(Location::caller());
+        error
     }
 
     #[cold]
+    #[track_caller]
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         let found = shown(&found.to_string());
         Self::custom(format_args!(
@@ -170,6 +183,7 @@ impl de::Error for DecodeError {
     }
 
     #[cold]
+    #[track_caller]
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         let found = shown(&found.to_string());
         Self::custom(format_args!("the saved {found} does not fit in {expected}"))

@@ -2,18 +2,24 @@
 //!
 //! A `Box` or a `#[serde(transparent)]` newtype serializes its content directly, so an entity in one
 //! looks like a number in one. Reading tells them apart: with the number set to 0, a value that
-//! holds an entity there fails with the engine's own error.
+//! holds an entity there is refused by the very line of the engine's source that refuses such an
+//! entity alone.
 
 use std::{any::type_name, cell::RefCell, num::NonZeroU64};
 
 use foldhash::HashMap;
-use savestone_serial::{Encoder, Value, ValueLimits, from_bytes, read_values, to_bytes};
-use serde::{Serialize, de::DeserializeOwned};
+use savestone_serial::{
+    DecodeError, Encoder, Value, ValueLimits, from_bytes, read_values, to_bytes,
+};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, Error},
+};
 
 /// A `u64` that some other type serialized as itself.
 pub(super) struct Wrapped {
     pub(super) wrapper: &'static str,
-    /// Among all `u64`s of the value.
+    /// Its index among all `u64`s of the value.
     pub(super) place: usize,
 }
 
@@ -42,7 +48,8 @@ pub(super) fn hides_more<Entity: DeserializeOwned, S: Serialize + DeserializeOwn
             holds_entity
         })
     });
-    // Unlike wrappers can share a name, as those of `serde(with)` do, so a save never fails on a guess.
+    // Different wrappers can share a name, as those of `serde(with)` do. So before a save fails, each
+    // number is checked by itself.
     wrapped.len() > spare && wrapped.into_iter().filter(is_entity).nth(spare).is_some()
 }
 
@@ -52,8 +59,11 @@ fn is_entity<Entity: DeserializeOwned, S: Serialize + DeserializeOwned>(
     mut place: usize,
 ) -> Option<bool> {
     let zero = to_bytes(&0_u64).ok()?;
-    let refusal = from_bytes::<Entity>(&zero).err()?.to_string();
-    if refusal == from_bytes::<NonZeroU64>(&zero).err()?.to_string() {
+    let refusal = from_bytes::<Entity>(&zero).err()?.location()?;
+    // A line in serde or the standard library refuses other types too, so it proves nothing.
+    let passed_on = Err::<(), _>("").map_err(DecodeError::custom);
+    let shared = [from_bytes::<NonZeroU64>(&zero).err()?, passed_on.err()?];
+    if shared.iter().any(|error| error.location() == Some(refusal)) {
         return None;
     }
     let bytes = to_bytes(value).ok()?;
@@ -62,7 +72,7 @@ fn is_entity<Entity: DeserializeOwned, S: Serialize + DeserializeOwned>(
     let mut encoder = Encoder::new();
     encoder.push_value(&tree).ok()?;
     let error = from_bytes::<S>(&encoder.finish()).err()?;
-    Some(error.to_string().ends_with(&refusal))
+    Some(error.location() == Some(refusal))
 }
 
 /// The `u64` that comes after `before` others.

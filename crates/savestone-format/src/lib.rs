@@ -46,6 +46,7 @@ mod wire;
 pub use bytes::Bytes;
 pub use encryption::{Encryption, EncryptionKey};
 pub use error::{Damage, FormatError, TooNew};
+// Hidden, since only tests and fuzzers want a damaged file that passes its checksums.
 #[doc(hidden)]
 pub use file::mend_checksums;
 pub use file::{

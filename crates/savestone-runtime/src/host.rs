@@ -57,8 +57,7 @@ impl<'a, E: Engine> Host<'a, E> {
         self.get_by_id_mut(TypeId::of::<T>())?.downcast_mut()
     }
 
-    /// [`Self::get`] by id, for the `savestone` crate. Outside the promise of a stable API.
-    #[doc(hidden)]
+    /// [`Self::get`], for code that has only the id of the type, as behind a trait object.
     pub fn get_by_id(&self, id: TypeId) -> Option<&dyn Any> {
         match self.position(id) {
             Some(position) => Some(&*self.lent[position]),
@@ -67,8 +66,7 @@ impl<'a, E: Engine> Host<'a, E> {
         }
     }
 
-    /// [`Self::get_mut`] by id, for the `savestone` crate. Outside the promise of a stable API.
-    #[doc(hidden)]
+    /// The same as [`Self::get_by_id`], to change it.
     pub fn get_by_id_mut(&mut self, id: TypeId) -> Option<&mut dyn Any> {
         match self.position(id) {
             Some(position) => Some(&mut *self.lent[position]),

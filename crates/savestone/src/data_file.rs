@@ -6,15 +6,15 @@ use std::{
 };
 
 use savestone_format::{Branch, Record, SaveGame, Section, Timestamp, Versions};
-use savestone_runtime::{RuntimeError, read_static};
-use savestone_serial::{Encoder, ImportReport, Key, Migrations};
+use savestone_runtime::{RuntimeError, read_static, write_static};
+use savestone_serial::{ImportReport, Key, Migrations};
 use savestone_store::{LoadOptions, Loaded, Pending, SaveOptions, Slots, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Error, Stored,
     files::{Reading, decode, warn_of_fallback},
-    panics::{caught, lock},
+    panics::lock,
     progress::{FileBranch, KnownFiles, Profile, has_loss},
 };
 
@@ -221,12 +221,7 @@ impl<T> DataFile<T> {
     where
         T: Serialize,
     {
-        let (name, version) = (self.key.name(), self.key.version());
-        let record = format!("{name:?}");
-        let mut encoder = Encoder::with_limits(*self.migrations.limits());
-        caught(&record, || encoder.push(value))?
-            .map_err(|source| RuntimeError::Encode { record, source })?;
-        let record = Record::values(name, version, encoder.finish());
+        let record = write_static(&self.key, value, &self.migrations)?;
         if let Some(read_back) = self.known.reader(&self.name, &self.key) {
             read_back(&record)?;
         }
@@ -235,7 +230,8 @@ impl<T> DataFile<T> {
         game.header.saved_at = Timestamp::now();
         game.header.versions = self.versions();
         game.stored_history = Some(branch.add(&game.header));
-        game.statics.insert(name.to_owned(), Section::new(record));
+        game.statics
+            .insert(self.key.name().to_owned(), Section::new(record));
         Ok(game)
     }
 

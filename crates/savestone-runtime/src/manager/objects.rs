@@ -104,7 +104,8 @@ impl<E: Engine> Manager<E> {
         self.game.collectors.registered.contains(object)
     }
 
-    /// Whether the model with this key is cached from an earlier save or load. For tests.
+    /// Whether the model with this key is cached from an earlier save or load. Hidden, since only tests
+    /// can care.
     #[doc(hidden)]
     pub fn has_cached_model(&self, key: &SaveKey) -> bool {
         self.game.cache.contains(key)

@@ -55,7 +55,8 @@ pub trait Saveable: Any + Send {
     /// Tells it that its record was not applied.
     fn load_failed(&mut self, _kind: FailureKind) {}
 
-    // These two are for the blanket implementation below, and outside the promise of a stable API.
+    // Only the blanket implementation below overrides these two. Rust has no other way to ask a
+    // `dyn Saveable` whether it is a `ByteSaveable`.
     #[doc(hidden)]
     fn as_byte_saveable(&self) -> Option<&dyn ByteSaveable> {
         None

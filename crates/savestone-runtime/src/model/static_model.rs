@@ -54,9 +54,11 @@ pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
     fn post_save(&mut self) {}
 }
 
-/// Reads the value of a static record, migrating it as needed. For the `savestone` crate, and outside
-/// the promise of a stable API.
-#[doc(hidden)]
+/// Reads the record of a value, a static model or a resource without a manager, such as one that
+/// was read alone from a file. It is migrated as needed.
+///
+/// # Errors
+/// The record does not fit `T`, or the game's `Deserialize` or a migration panics.
 pub fn read_static<T: DeserializeOwned>(
     key: &Key<T>,
     record: &Record,
@@ -74,8 +76,10 @@ pub fn read_static<T: DeserializeOwned>(
     })
 }
 
-/// The reverse of [`read_static`], and as hidden. It cannot check that the record reads back.
-#[doc(hidden)]
+/// The reverse of [`read_static`]. Unlike a save, it does not check that the record reads back.
+///
+/// # Errors
+/// The game's `Serialize` fails or panics.
 pub fn write_static<T: Serialize>(
     key: &Key<T>,
     value: &T,

@@ -142,8 +142,7 @@ impl Encoder {
     /// A number that is equal for blocks with the same field lists and variants. It is `None` for a
     /// block that holds a 128-bit integer or a flattened struct, which serde cannot always read.
     ///
-    /// For the `savestone-runtime` crate, and outside the promise of a stable API.
-    #[doc(hidden)]
+    /// It may differ between builds, so do not store it.
     #[must_use]
     pub fn fingerprint(&self) -> Option<u64> {
         self.writer.fingerprint()

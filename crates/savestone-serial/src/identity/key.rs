@@ -42,9 +42,8 @@ impl SaveKey {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
-    /// This key after the redirects of the placed actor whose name starts it. For the runtime, and
-    /// outside the promise of a stable API.
-    #[doc(hidden)]
+    /// This key after the redirects of the placed actor whose name starts it, so that the objects of
+    /// a renamed actor find their records.
     #[must_use]
     pub fn with_actor_renamed(self, migrations: &Migrations) -> Self {
         let (mut name, mut chars) = (String::new(), self.0.chars());

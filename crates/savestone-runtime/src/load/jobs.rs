@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use savestone_format::{Limits, ObjectRecord, Record, RegionName, Section};
 use savestone_serial::{ImportReport, SaveKey};
 
-use super::prepare::Depth;
 use crate::{
     Engine, RuntimeError, Tolerance,
     model::decode_state,
@@ -13,6 +12,17 @@ use crate::{
     stored::{UnloadedRegions, is_global, open_static},
     world::{Decoder, OpenedRegion, Part, warn_unknown},
 };
+
+/// How much of a save is decoded ahead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Depth {
+    /// What a load applies. The versions of the rest are checked against the migrations.
+    #[default]
+    Live,
+    /// Unloaded regions and the models of their actors too, as a dry run wants.
+    Everything,
+}
 
 pub(super) enum Job {
     Static(String),

@@ -17,7 +17,4 @@ pub(crate) use self::{
     partial::{PartLoad, Source},
     restore::{Restore, validate},
 };
-pub use self::{
-    prepare::{Depth, Preparation},
-    prepared::PreparedLoad,
-};
+pub use self::{jobs::Depth, prepare::Preparation, prepared::PreparedLoad};

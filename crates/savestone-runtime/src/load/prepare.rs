@@ -10,7 +10,7 @@ use savestone_format::{Limits, SaveGame};
 use savestone_serial::Code;
 
 use super::{
-    jobs::{Job, Outcome, Reader},
+    jobs::{Depth, Job, Outcome, Reader},
     prepared::PreparedLoad,
 };
 use crate::{
@@ -24,17 +24,6 @@ use crate::{
 
 /// How many records of models are decoded as one job.
 const RECORDS_PER_JOB: usize = 256;
-
-/// How much of a save is decoded ahead.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Depth {
-    /// What a load applies. The versions of the rest are checked against the migrations.
-    #[default]
-    Live,
-    /// Unloaded regions and the models of their actors too, as a dry run wants.
-    Everything,
-}
 
 /// A value that is not declared may yet be asked for, so it is only suspect where the save also lacks
 /// one that is. Even that can be in order, so it is no warning.

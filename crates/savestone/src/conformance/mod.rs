@@ -69,7 +69,7 @@ macro_rules! cases {
         // Hidden, since cases are run through that macro and not by name.
         #[doc(hidden)]
         pub mod cases {
-            $($(pub fn $case<H: super::Harness>() {
+            $($(pub fn $case<H: crate::conformance::Harness>() {
                 super::$module::$case::<H>();
             })*)*
         }

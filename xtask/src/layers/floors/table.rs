@@ -13,6 +13,49 @@ pub(crate) struct Floors {
 
 pub(crate) const TABLE: &[Floors] = &[
     Floors {
+        parent: "savestone",
+        floors: &[
+            &["conformance", "testing"],
+            &["saves"],
+            &["scheduler"],
+            &["erase", "load", "save"],
+            &["state"],
+            &["autosave", "data_file", "event"],
+            &["files", "log", "progress", "request"],
+            &["error", "thumbnail"],
+            &[
+                "contributors",
+                "dialogue",
+                "panics",
+                "pending",
+                "playthrough",
+                "report",
+            ],
+        ],
+    },
+    Floors {
+        parent: "savestone-bevy",
+        floors: &[
+            &["prelude"],
+            &["commands", "plugin", "testing", "world"],
+            &["app", "driver"],
+            &["asset", "reflect", "relation", "resource"],
+            &["engine"],
+            &["dialogue", "outbox"],
+            &[
+                "events",
+                "lent",
+                "markers",
+                "moments",
+                "restores",
+                "scan",
+                "sealed",
+                "state",
+                "unavailable",
+            ],
+        ],
+    },
+    Floors {
         parent: "savestone-contributor",
         floors: &[
             &["capture", "preflight", "restore"],
@@ -48,6 +91,82 @@ pub(crate) const TABLE: &[Floors] = &[
             &["header", "world"],
             &["ids", "lineage", "records"],
             &["stamps"],
+        ],
+    },
+    Floors {
+        parent: "savestone-runtime",
+        floors: &[
+            &["manager", "tracer"],
+            &["load", "save"],
+            &["state"],
+            &["registry"],
+            &["model"],
+            &["world"],
+            &["host"],
+            &["engine", "stored"],
+            &["schema"],
+            &["limits", "report", "settings", "shared"],
+            &["error", "parallel", "progress"],
+        ],
+    },
+    Floors {
+        parent: "savestone-runtime::load",
+        floors: &[
+            &["arrival", "partial", "restore"],
+            &["prepare", "resources"],
+            &["jobs", "models", "prepared", "steps"],
+        ],
+    },
+    Floors {
+        parent: "savestone-runtime::model",
+        floors: &[
+            &["collect", "readiness"],
+            &["release"],
+            &["tick"],
+            &["cache", "keys", "new_objects"],
+            &["collectors", "types"],
+            &["actor", "bytes", "register"],
+            &["collector", "factory"],
+            &["hooks"],
+            &["context", "statics"],
+            &["object", "records", "static_model"],
+        ],
+    },
+    Floors {
+        parent: "savestone-runtime::save",
+        floors: &[&["self", "leave"], &["models", "snapshot", "statics"]],
+    },
+    Floors {
+        parent: "savestone-runtime::stored",
+        floors: &[
+            &["upgrade"],
+            &["self"],
+            &["directory", "pending", "unloaded"],
+            &["records", "rows"],
+            &["block", "id_set", "link", "region_names", "versions"],
+        ],
+    },
+    Floors {
+        parent: "savestone-runtime::world",
+        floors: &[
+            &["stream"],
+            &["capture", "restore"],
+            &["refresh", "teardown"],
+            &["links", "placed"],
+            &["owners", "tick"],
+            &["types"],
+            &["encode"],
+            &["live"],
+        ],
+    },
+    Floors {
+        parent: "savestone-runtime::world::restore",
+        floors: &[
+            &["replace"],
+            &["create", "fill"],
+            &["removed", "rollback"],
+            &["created", "interleave", "level", "matching"],
+            &["decode"],
         ],
     },
     Floors {

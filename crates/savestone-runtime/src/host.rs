@@ -1,7 +1,8 @@
-use std::{
-    any::{Any, TypeId},
-    fmt,
-};
+//! The game, as the runtime borrows it.
+
+use std::any::{Any, TypeId};
+
+use derive_where::derive_where;
 
 use crate::{Engine, NoWorld};
 
@@ -16,6 +17,8 @@ use crate::{Engine, NoWorld};
 /// let host = Host::default().lend(&mut weather);
 /// assert_eq!(host.get::<Weather>().map(|weather| weather.rain), Some(80));
 /// ```
+#[derive_where(Debug)]
+#[derive_where(skip_inner)]
 pub struct Host<'a, E: Engine> {
     pub(crate) world: &'a mut E::World,
     lent: Vec<&'a mut dyn Any>,
@@ -91,11 +94,5 @@ impl Default for Host<'_, NoWorld> {
     fn default() -> Self {
         // `()` has no size, so nothing is allocated or leaked.
         Self::new(Box::leak(Box::new(())))
-    }
-}
-
-impl<E: Engine> fmt::Debug for Host<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Host").finish_non_exhaustive()
     }
 }

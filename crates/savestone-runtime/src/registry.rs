@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use derive_where::derive_where;
 use savestone_format::RegionName;
 use savestone_serial::{BoxError, Key, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
@@ -32,6 +33,7 @@ use crate::{
 /// registry.migrations().step("purse", 1, |gold: u64| gold * 100);
 /// # Ok::<(), savestone_runtime::RuntimeError>(())
 /// ```
+#[derive_where(Clone)]
 pub struct Registry<E: Engine> {
     pub(crate) table: TypeTable,
     pub(crate) world: WorldTypes<E>,
@@ -184,16 +186,6 @@ impl<E: Engine> Registry<E> {
             table: TypeTable::default(),
             world: WorldTypes::default(),
             models: ModelTypes::default(),
-        }
-    }
-}
-
-impl<E: Engine> Clone for Registry<E> {
-    fn clone(&self) -> Self {
-        Self {
-            table: self.table.clone(),
-            world: self.world.clone(),
-            models: self.models.clone(),
         }
     }
 }

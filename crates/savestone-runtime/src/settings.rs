@@ -1,3 +1,5 @@
+//! How the manager spends its time, and what it does about bad data.
+
 use std::{fmt, sync::Arc, time::Duration};
 
 use savestone_format::WriteOptions;

@@ -1,7 +1,11 @@
+//! Handles to values that the game and the save system both reach.
+
 use std::{
     fmt,
     sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak},
 };
+
+use derive_where::derive_where;
 
 use crate::RuntimeError;
 
@@ -9,6 +13,7 @@ use crate::RuntimeError;
 ///
 /// The save system never waits for the lock: finding it held is [`RuntimeError::Locked`].
 #[derive(Default)]
+#[derive_where(Clone)]
 pub struct Shared<T>(pub(crate) Arc<Mutex<T>>);
 
 impl<T> Shared<T> {
@@ -29,12 +34,6 @@ impl<T> Shared<T> {
 
     pub(crate) fn downgrade(&self) -> Weak<Mutex<T>> {
         Arc::downgrade(&self.0)
-    }
-}
-
-impl<T> Clone for Shared<T> {
-    fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
     }
 }
 

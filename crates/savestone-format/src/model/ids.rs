@@ -303,10 +303,10 @@ impl FromIterator<PersistentId> for IdList {
         let mut ids = ids.into_iter();
         let mut list = Inner::default();
         let (mut previous, mut step, mut count) = (0, 0, 0);
-        let mut stray = None;
+        let mut out_of_order = None;
         for id in ids.by_ref() {
             if id.get() <= previous {
-                stray = Some(id);
+                out_of_order = Some(id);
                 break;
             }
             if id.get() - previous != step {
@@ -322,10 +322,10 @@ impl FromIterator<PersistentId> for IdList {
             list.push(step, count);
         }
         let list = Self(Arc::new(list));
-        if stray.is_none() {
+        if out_of_order.is_none() {
             return list;
         }
-        let mut all: Vec<_> = list.iter().chain(stray).chain(ids).collect();
+        let mut all: Vec<_> = list.iter().chain(out_of_order).chain(ids).collect();
         all.sort_unstable();
         all.dedup();
         Self::from_iter(all)

@@ -1,12 +1,13 @@
 //! What a conversion to or from a stored type can see.
 
-use std::fmt;
-
+use derive_where::derive_where;
 use savestone_serial::{ImportReport, Migrations};
 
 use super::Engine;
 
 /// Lets a value see the world and map its entities while it is stored.
+#[derive_where(Debug)]
+#[derive_where(skip_inner)]
 pub struct Storing<'a, E: Engine> {
     pub(crate) world: &'a E::World,
     map: &'a mut dyn FnMut(E::Entity) -> E::Entity,
@@ -38,6 +39,8 @@ pub(crate) type Resolve<'a, E> =
     dyn FnMut(&mut <E as Engine>::World, <E as Engine>::Entity) -> <E as Engine>::Entity + 'a;
 
 /// Lets a value see the world, map its entities and report problems while it is restored.
+#[derive_where(Debug)]
+#[derive_where(skip_inner)]
 pub struct Restoring<'a, E: Engine> {
     pub(crate) world: &'a mut E::World,
     pub(crate) resolve: &'a mut Resolve<'a, E>,
@@ -65,17 +68,5 @@ impl<E: Engine> Restoring<'_, E> {
     /// The place for warnings, such as an asset that no longer exists.
     pub fn report(&mut self) -> &mut ImportReport {
         self.report
-    }
-}
-
-impl<E: Engine> fmt::Debug for Storing<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Storing").finish_non_exhaustive()
-    }
-}
-
-impl<E: Engine> fmt::Debug for Restoring<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Restoring").finish_non_exhaustive()
     }
 }

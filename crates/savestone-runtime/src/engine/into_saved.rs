@@ -1,3 +1,5 @@
+//! The ways to say how a component is stored.
+
 use savestone_serial::Key;
 use serde::{Serialize, de::DeserializeOwned};
 

@@ -1,3 +1,5 @@
+//! How a live value is converted to its stored type and back.
+
 use std::fmt;
 
 use savestone_serial::{EncodeError, Encoder, Key};

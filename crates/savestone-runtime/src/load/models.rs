@@ -33,7 +33,7 @@ pub(crate) struct Loader {
     todo: BTreeMap<(Turn, SaveKey), Decoded>,
     unready: Vec<(SaveKey, Decoded, Duration)>,
     turn: Option<Turn>,
-    /// Every key that has been taken on.
+    /// Every record that was added to this load, with its attempt.
     keys: BTreeMap<SaveKey, Attempt>,
     /// Records of unsaved entities that are gone, whose keys no object will ever have again.
     orphans: BTreeSet<SaveKey>,
@@ -229,7 +229,7 @@ impl Loader {
         self.unready.is_empty()
     }
 
-    /// Lets the record go on waiting if its object has gone since it was taken on.
+    /// Whether to apply the record now. If its object has gone since it was added, it goes on waiting.
     fn is_due<E: Engine>(&mut self, key: &SaveKey, tick: &mut ModelTick<'_, E>) -> bool {
         if self.is_loading(key, tick.records) {
             if tick
@@ -315,7 +315,7 @@ impl Loader {
     }
 }
 
-/// A record that had no object to fail on goes on waiting for one.
+/// Reports a failed load, and tells the model. A record without an object goes on waiting for one.
 fn fail<E: Engine>(
     key: &SaveKey,
     (kind, cause): Failure,

@@ -30,7 +30,7 @@ pub(crate) struct PartLoad<E: Engine> {
     source: Option<Source>,
     loader: Loader,
     has_touched_the_game: bool,
-    /// Set during each call of [`Self::advance`], so that it ends after a panic.
+    /// It is `true` while [`Self::advance`] runs, so that the call after a panic ends the load.
     has_ended: bool,
 }
 
@@ -174,7 +174,7 @@ impl Source {
     /// Moves those records into the game.
     fn take_over<E: Engine>(mut self, keys: &[SaveKey], tick: &mut Tick<'_, E>) {
         for (key, mut record) in keys.iter().filter_map(|key| self.objects.remove_entry(key)) {
-            // Its ids are those of another world.
+            // Its owner is an actor of the other save's world.
             record.owner = None;
             tick.game.records.insert(key, record);
         }

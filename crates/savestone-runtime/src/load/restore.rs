@@ -150,7 +150,8 @@ impl<E: Engine> Restore<E> {
         self.created = replace_world(&mut tick.world(), stored, regions, !prepared.is_new_game);
     }
 
-    /// The objects of actors have no components yet, so their records come after the filling.
+    /// Adds the records that belong to no actor. Those of actors wait until the components are
+    /// inserted, since only then can collectors find their objects.
     fn add_unowned_models(&mut self, tick: &mut ModelTick<'_, E>) {
         let unowned = tick
             .records

@@ -286,7 +286,7 @@ impl<E: Engine> Manager<E> {
         id
     }
 
-    /// The one result of a process.
+    /// Ends a process, whatever became of it.
     fn finish(
         &mut self,
         host: &mut Host<'_, E>,

@@ -28,7 +28,7 @@ enum Culprit<Entity> {
 pub(crate) struct Found<E: Engine> {
     pub(crate) objects: BTreeMap<SaveKey, (Object<E>, ModelType)>,
     pub(crate) failures: Vec<ModelFailure>,
-    /// One for each failure.
+    /// What each of the `failures` is about.
     culprits: Vec<Culprit<E::Entity>>,
     /// Keys that several objects have. None of those is among `objects`.
     pub(crate) contested: BTreeSet<SaveKey>,

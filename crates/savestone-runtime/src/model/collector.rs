@@ -1,5 +1,8 @@
+//! The trait that finds objects, the collector of components, and selections of models.
+
 use std::{fmt, hash::BuildHasher, marker::PhantomData, sync::Arc};
 
+use derive_where::derive_where;
 use savestone_serial::SaveKey;
 
 use super::object::{Object, Saveable};
@@ -58,6 +61,8 @@ impl CollectorId {
 type Filter<E> = Box<dyn Fn(&<E as Engine>::World, <E as Engine>::Entity) -> bool + Send>;
 
 /// Collects the `C` of every entity that has one and passes the filters.
+#[derive_where(Debug)]
+#[derive_where(skip_inner)]
 pub struct ActorCollector<E: Engine, C> {
     filters: Vec<(Option<Purpose>, Filter<E>)>,
     fingerprint: u64,
@@ -128,15 +133,11 @@ impl<E: Mutates<C>, C: Saveable> Collector<E> for ActorCollector<E, C> {
     }
 }
 
-impl<E: Engine, C> fmt::Debug for ActorCollector<E, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ActorCollector").finish_non_exhaustive()
-    }
-}
-
 /// The models that a partial save or load is about.
+#[derive_where(Clone)]
 pub struct Selection<E: Engine>(pub(crate) Chosen<E>);
 
+#[derive_where(Clone)]
 pub(crate) enum Chosen<E: Engine> {
     All,
     Collector(CollectorId),
@@ -192,17 +193,6 @@ impl<E: Engine> Selection<E> {
             ),
             Chosen::Collector(_) | Chosen::Objects(_) => Ok(false),
         }
-    }
-}
-
-impl<E: Engine> Clone for Selection<E> {
-    fn clone(&self) -> Self {
-        Self(match &self.0 {
-            Chosen::All => Chosen::All,
-            Chosen::Collector(id) => Chosen::Collector(*id),
-            Chosen::Objects(objects) => Chosen::Objects(objects.clone()),
-            Chosen::Keys(keep) => Chosen::Keys(Arc::clone(keep)),
-        })
     }
 }
 

@@ -1,3 +1,5 @@
+//! What a model's hooks can reach.
+
 use std::{
     any::{Any, type_name},
     fmt,

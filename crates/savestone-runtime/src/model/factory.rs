@@ -1,3 +1,5 @@
+//! Making models, with their state type erased.
+
 use std::{any::Any, fmt, marker::PhantomData};
 
 use savestone_format::Record;

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use derive_where::derive_where;
 use savestone_serial::{ByteSaveable, ObjectDescription, SaveKey};
 
 use crate::{Engine, FailureKind, Host, Mutates, RuntimeError, Shared, shared::lock_now};
@@ -93,6 +94,7 @@ impl<T: ByteSaveable + Any + Send> Saveable for T {
 type Read<E> = fn(&Host<'_, E>, <E as Engine>::Entity, &mut dyn FnMut(&dyn Saveable));
 type Write<E> = fn(&mut Host<'_, E>, <E as Engine>::Entity, &mut dyn FnMut(&mut dyn Saveable));
 
+#[derive_where(Clone)]
 enum Target<E: Engine> {
     /// A component of the entity, or state that the host finds by type.
     Hosted(Read<E>, Write<E>),
@@ -106,6 +108,7 @@ enum Target<E: Engine> {
 }
 
 /// A way to reach something that a model saves. It does not keep that thing alive.
+#[derive_where(Clone)]
 pub struct Object<E: Engine> {
     target: Target<E>,
     entity: Option<E::Entity>,
@@ -244,21 +247,6 @@ impl<E: Engine> Object<E> {
             use_value(&mut *lock_now(&value, || self.to_string())?);
         }
         Ok(())
-    }
-}
-
-impl<E: Engine> Clone for Object<E> {
-    fn clone(&self) -> Self {
-        let target = match &self.target {
-            Target::Hosted(read, write) => Target::Hosted(*read, *write),
-            Target::Shared(handle) => Target::Shared(Weak::clone(handle)),
-            Target::Entity => Target::Entity,
-            Target::Nothing { key, model } => Target::Nothing {
-                key: key.clone(),
-                model: model.clone(),
-            },
-        };
-        Self { target, ..*self }
     }
 }
 

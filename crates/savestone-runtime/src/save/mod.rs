@@ -137,7 +137,8 @@ impl<E: Engine> Save<E> {
         Ok(Advance::Done(snapshot))
     }
 
-    /// Sets up the encoding ahead, if this save can do that, and says whether it took this frame.
+    /// Sets up encoding ahead if this save can, and gives out ids for it. Says whether that has used
+    /// up this frame.
     fn prepare_to_spread(&mut self, tick: &mut Tick<'_, E>) -> bool {
         let has_ticks = self.part.is_none()
             && tick.budget.pace == Pace::Frame
@@ -156,7 +157,7 @@ impl<E: Engine> Save<E> {
         is_busy
     }
 
-    /// Gives every actor its id, writes the static models, and takes on the collected objects.
+    /// Gives every actor its id, writes the static models, and adds the collected objects.
     fn collect(&mut self, tick: &mut Tick<'_, E>) -> Option<ActorMarks<E>> {
         let all = Selection::all_models();
         let selection = self.part.as_ref().unwrap_or(&all);
@@ -171,7 +172,7 @@ impl<E: Engine> Save<E> {
         marks
     }
 
-    /// Says whether what is left can be done in this tick.
+    /// Runs a pass over the tracked components if one is due, and says whether to capture now.
     fn encode_ahead(&mut self, tick: &mut Tick<'_, E>) -> Result<bool, RuntimeError> {
         let Some(ahead) = &mut self.ahead else {
             return Ok(true);

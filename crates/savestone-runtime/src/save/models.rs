@@ -22,7 +22,7 @@ use crate::{
 pub(crate) struct Saver<E: Engine> {
     /// The keys of the objects that were last collected.
     pub(super) keys: BTreeSet<SaveKey>,
-    /// The objects that have been taken on.
+    /// Those of the objects that this save writes.
     objects: BTreeMap<SaveKey, Object<E>>,
     todo: VecDeque<(SaveKey, Object<E>, ModelType)>,
     unready: Vec<(SaveKey, Duration)>,
@@ -94,7 +94,7 @@ impl<E: Engine> Saver<E> {
                 let ready = poll(tick, &key, since, Purpose::Save);
                 self.note_readiness(key, since, ready, tick);
             } else {
-                // The last collection takes it on afresh, if it is still there.
+                // The save collects again before it captures, and adds the object anew if it is there.
                 self.objects.remove(&key);
             }
         }
@@ -163,7 +163,7 @@ fn begin<E: Engine>(
 ) -> Result<(), Failure> {
     let mut state = None;
     if let Some(stored) = tick.records.get(key).filter(|stored| {
-        // A cached model may have been kept when the records were swapped.
+        // `set_save_game` can give a cached model a record from a newer build.
         !tick.cache.contains(key) || !is_current(key, &stored.record, &object, tick)
     }) {
         let record = &stored.record;

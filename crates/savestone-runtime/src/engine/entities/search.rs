@@ -35,6 +35,8 @@ pub(super) fn numbers(value: &impl Serialize, number: impl FnMut(u64)) {
     let _ = value.serialize(&mut Search::<_, false>::new("", number));
 }
 
+/// A serializer that writes nothing.
+///
 /// Without `COUNTS` it looks at no type names, so that it can be optimized away.
 struct Search<F, const COUNTS: bool> {
     wanted: Name,

@@ -16,7 +16,7 @@ use serde::{
     de::{DeserializeOwned, Error},
 };
 
-/// A `u64` that some other type serialized as itself.
+/// A `u64` that was serialized on behalf of another type, such as a `Box`.
 pub(super) struct Wrapped {
     pub(super) wrapper: &'static str,
     /// Its index among all `u64`s of the value.
@@ -24,8 +24,8 @@ pub(super) struct Wrapped {
 }
 
 thread_local! {
-    /// By the names of an entity, a stored type and a wrapper in it: whether the first such wrapper
-    /// held an entity. It only saves work, since reading a value back is slow.
+    /// Whether a wrapper held an entity when it was first seen, since reading a value back is slow.
+    /// The key is the type names of the entity, the stored type and the wrapper.
     static SEEN: RefCell<HashMap<[&'static str; 3], bool>> = RefCell::default();
 }
 
@@ -53,7 +53,7 @@ pub(super) fn hides_more<Entity: DeserializeOwned, S: Serialize + DeserializeOwn
     wrapped.len() > spare && wrapped.into_iter().filter(is_entity).nth(spare).is_some()
 }
 
-/// `None` if there is no telling.
+/// Whether the `u64` with the index `place` is an entity, or `None` if there is no telling.
 fn is_entity<Entity: DeserializeOwned, S: Serialize + DeserializeOwned>(
     value: &S,
     mut place: usize,
@@ -61,6 +61,10 @@ fn is_entity<Entity: DeserializeOwned, S: Serialize + DeserializeOwned>(
     let zero = to_bytes(&0_u64).ok()?;
     let refusal = from_bytes::<Entity>(&zero).err()?.location()?;
     // A line in serde or the standard library refuses other types too, so it proves nothing.
+    #[expect(
+        clippy::unnecessary_map_on_constructor,
+        reason = "this is how `serde(try_from)` refuses, and the line that counts is the caller's"
+    )]
     let passed_on = Err::<(), _>("").map_err(DecodeError::custom);
     let shared = [from_bytes::<NonZeroU64>(&zero).err()?, passed_on.err()?];
     if shared.iter().any(|error| error.location() == Some(refusal)) {

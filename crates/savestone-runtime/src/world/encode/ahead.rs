@@ -25,7 +25,7 @@ use crate::{
 
 /// How many values are encoded between two checks of the clock.
 const VALUES_PER_CHECK: usize = 128;
-/// However late it is, a pass encodes the values of one actor in so many. Otherwise a world whose
+/// However late it is, a pass encodes a value for one actor in this many. Otherwise a world whose
 /// search for changes alone takes the whole budget would never be caught up with.
 const LEAST_SHARE: usize = 32;
 

@@ -14,7 +14,7 @@ use crate::{
     stored::{BLOCK_VALUES, Label, is_full},
 };
 
-/// Putting each value straight at its rank beats sorting them, if at least one actor in so many has one.
+/// If at least one actor in this many has a value, placing each at its rank is faster than sorting.
 const DENSE: usize = 16;
 /// How many places are prefetched at once: enough for their cache misses to overlap, and few enough
 /// to stay in the cache.
@@ -32,10 +32,11 @@ pub(crate) struct Rows<'a, T> {
     layout: Layout<'a>,
 }
 
+/// Which actor each index of [`Rows::values`] belongs to. Such an index is called a place here.
 struct Layout<'a> {
     /// The actor of each place.
     ids: Cow<'a, [PersistentId]>,
-    /// The places of at most one block's values, with their group.
+    /// The ranges of places that are encoded as one job, each with its group.
     runs: Vec<(usize, Range<usize>)>,
     values: usize,
 }
@@ -111,7 +112,7 @@ struct Cursor<'a> {
     at: Cell<usize>,
 }
 
-/// The values of at most one block, unless they are large.
+/// The values that one job encodes. They make one block, or several if they are large.
 pub(crate) struct Run<'a, T> {
     values: &'a [Option<T>],
     cursor: &'a Cursor<'a>,

@@ -34,13 +34,13 @@ pub(crate) struct CaptureOrder {
 }
 
 impl CaptureOrder {
-    /// `group_of` picks one of so many `groups`, or leaves the actor out.
+    /// `group_of` gives an actor's group, which is less than `groups`, or `None` to leave it out.
     pub(crate) fn new<E: Engine>(
         actors: &Actors<E>,
         groups: usize,
         mut group_of: impl FnMut(&Actor<E>) -> Option<usize>,
     ) -> Self {
-        // Until the groups are counted, a rank holds the group of its actor.
+        // A counting sort. Until the groups are counted, `ranks` holds each actor's group.
         let mut next = vec![0_u32; groups];
         let mut known = 0;
         let ranks = actors.by_index().map(|actor| {

@@ -1,4 +1,4 @@
-//! The typed path of one component: whole blocks at a time, with nothing boxed for a value.
+//! Capturing and restoring one type of component, whole blocks at a time, with no value boxed.
 
 use std::cell::Cell;
 

@@ -26,6 +26,7 @@ pub enum Visit {
     Return,
 }
 
+type NamedRelation<E> = (Arc<str>, Arc<dyn Relation<E>>);
 type World<E> = <E as Engine>::World;
 type Entity<E> = <E as Engine>::Entity;
 type Spawner<E> = dyn Fn(&mut World<E>, Entity<E>) + Send + Sync;
@@ -47,7 +48,7 @@ pub(crate) struct Callbacks<E: Engine> {
 #[derive_where(Clone, Default)]
 pub(crate) struct WorldTypes<E: Engine> {
     components: Vec<Arc<dyn Column<E>>>,
-    relations: Vec<(Arc<str>, Arc<dyn Relation<E>>)>,
+    relations: Vec<NamedRelation<E>>,
     resources: Vec<Arc<dyn Singleton<E>>>,
     region_data: Vec<Arc<dyn Singleton<E>>>,
     spawners: BTreeMap<String, Arc<Spawner<E>>>,
@@ -114,7 +115,7 @@ impl<E: Engine> WorldTypes<E> {
     }
 
     /// Each with its stored name.
-    pub(crate) fn relations(&self) -> &[(Arc<str>, Arc<dyn Relation<E>>)] {
+    pub(crate) fn relations(&self) -> &[NamedRelation<E>] {
         &self.relations
     }
 

@@ -8,8 +8,7 @@ pub(crate) fn run() -> Result {
     let (mut builds, mut failures) = (0, Vec::new());
     for member in Workspace::ours()?.published() {
         // `default` only lists others, but it is what most users build.
-        let features = member.features.keys().map(String::as_str);
-        for feature in [""].into_iter().chain(features) {
+        for feature in [""].into_iter().chain(member.light_features()) {
             let build = format!("{} [{feature}]", member.name);
             println!("==> {build}");
             // With lints, since code that only another feature uses is a warning.

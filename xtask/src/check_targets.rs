@@ -1,6 +1,9 @@
 //! `cargo xtask check-targets`: the code for platforms that the tests do not run on.
 
-use crate::{Result, cargo, test_web, tools, workspace::Workspace};
+use crate::{
+    Result, cargo, test_web, tools,
+    workspace::{Workspace, all_features},
+};
 
 pub(crate) const WASM: &str = "wasm32-unknown-unknown";
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
@@ -16,7 +19,10 @@ pub(crate) fn run() -> Result {
 pub(crate) fn windows() -> Result {
     let mut check = tools::cross_cargo(WINDOWS, "check --workspace --all-targets")?;
     for member in Workspace::ours()?.members {
-        for feature in member.features.keys().filter(|feature| *feature != NEEDS_C) {
+        for feature in member
+            .light_features()
+            .filter(|&feature| feature != NEEDS_C)
+        {
             check.arg(format!("--features={}/{feature}", member.name));
         }
     }
@@ -27,15 +33,20 @@ pub(crate) fn windows() -> Result {
 }
 
 pub(crate) fn wasm() -> Result {
-    let libraries: Vec<_> = Workspace::ours()?
+    let workspace = Workspace::ours()?;
+    let libraries: Vec<_> = workspace
         .published_libraries()
         .map(|member| format!("--package={}", member.name))
         .collect();
     cargo::run(tools::cross_cargo(WASM, "check")?.args(&libraries))?;
 
     // The browser's code is compiled only here, so it is linted here.
-    let mut clippy = tools::cross_cargo(WASM, "clippy --all-features")?;
+    let mut clippy = tools::cross_cargo(WASM, "clippy")?;
+    let members = workspace
+        .published_libraries()
+        .chain(workspace.member(test_web::PACKAGE));
     clippy
+        .arg(all_features(members))
         .args(&libraries)
         .args(["--package", test_web::PACKAGE]);
     cargo::run(clippy.args(["--", "-D", "warnings"]))

@@ -8,7 +8,8 @@ use std::env;
 use crate::{
     Result, cargo, check_features, check_install, check_released, check_targets,
     checks::{self, Check, IfMissing},
-    exports, layers, packages, test_s3, test_web, torture,
+    exports, layers, packages, test_bevy, test_s3, test_web, torture,
+    workspace::Workspace,
 };
 
 /// Each builds our crates again, which is too much to wait for before every commit.
@@ -22,31 +23,38 @@ const SLOW: &[Check<'_>] = &[
 
 pub(crate) fn run() -> Result {
     let root = cargo::root();
-    let cargo = |arguments| cargo::command(&root, arguments);
+    let cargo = |arguments: &str| cargo::command(&root, arguments);
+    let all = Workspace::ours()?.everything();
     // The tests' own build of the binaries: any other has other features, and compiles all again.
-    let binary = |name| cargo::binary("test --workspace --all-features --test it --no-run", name);
+    let binary = |name| cargo::binary(&format!("test {all} --test it --no-run"), name);
     let checks: &[Check<'_>] = &[
         ("rustfmt", &|| {
             cargo::run(&mut cargo("fmt --all --check"))?;
-            // These are workspaces of their own, too heavy to build here.
-            cargo::run(&mut cargo(
-                "fmt --check --manifest-path tests/fuzz/Cargo.toml",
-            ))?;
-            cargo::run(&mut cargo(
-                "fmt --check --manifest-path xtask/peers/Cargo.toml",
-            ))
+            // These are workspaces of their own.
+            let others = [
+                "tests/fuzz",
+                "xtask/peers",
+                test_bevy::GAME,
+                test_bevy::PACKAGE_0_19,
+            ];
+            others.iter().try_for_each(|folder| {
+                cargo::run(&mut cargo(&format!(
+                    "fmt --check --manifest-path {folder}/Cargo.toml"
+                )))
+            })
         }),
         ("layers", &layers::run),
         ("package contents", &packages::run),
         ("clippy", &|| {
-            cargo::run(&mut cargo(
-                "clippy --workspace --all-targets --all-features -- -D warnings",
-            ))
+            cargo::run(&mut cargo(&format!(
+                "clippy {all} --all-targets -- -D warnings"
+            )))
         }),
         // Without a choice of targets, this builds the examples and runs the doc tests too.
         ("tests and doc tests", &|| {
-            cargo::run(&mut cargo("test --workspace --all-features --no-fail-fast"))
+            cargo::run(&mut cargo(&format!("test {all} --no-fail-fast")))
         }),
+        ("Bevy 0.19", &test_bevy::version_0_19),
         ("a short torture round", &|| {
             torture::short_round(&binary("savestone-demo")?)
         }),
@@ -58,7 +66,7 @@ pub(crate) fn run() -> Result {
         }),
         // Libraries only: the `savestone` binary's page would overwrite the facade's.
         ("rustdoc", &|| {
-            let mut doc = cargo("doc --workspace --all-features --no-deps --lib");
+            let mut doc = cargo(&format!("doc {all} --no-deps --lib"));
             cargo::run(doc.env("RUSTDOCFLAGS", "-D warnings"))
         }),
         check_released::API,
@@ -69,7 +77,7 @@ pub(crate) fn run() -> Result {
                  --features serde_json/arbitrary_precision,serde_json/preserve_order",
             ))
         }),
-        ("S3 server", &|| test_s3::run_for("--workspace")),
+        ("S3 server", &|| test_s3::run_for(&all)),
         ("Windows type check", &check_targets::windows),
         ("wasm32 type check", &check_targets::wasm),
         ("browser", &test_web::run),

@@ -12,6 +12,7 @@ mod ci;
 mod exports;
 mod layers;
 mod packages;
+mod test_bevy;
 mod test_s3;
 mod test_web;
 mod tools;
@@ -58,6 +59,16 @@ const TASKS: &[Task] = &[
         name: "check-targets",
         about: "Type-checks for Windows and wasm32",
         run: check_targets::run,
+    },
+    Task {
+        name: "test-bevy-0-19",
+        about: "Runs the Bevy plugin's tests on Bevy 0.19",
+        run: test_bevy::version_0_19,
+    },
+    Task {
+        name: "test-bevy-game",
+        about: "Plays the example game in a virtual display, through a relaunch",
+        run: test_bevy::game,
     },
     Task {
         name: "test-s3",

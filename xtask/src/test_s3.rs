@@ -16,14 +16,14 @@ const KEY_ID: &str = "dummy-key-id";
 const SECRET: &str = "dummy-secret";
 
 pub(crate) fn run() -> Result {
-    run_for("--package savestone-store")
+    run_for("--package savestone-store --all-features")
 }
 
-/// With the packages of an earlier `cargo test`, nothing is compiled again.
+/// With the packages and features of an earlier `cargo test`, nothing is compiled again.
 pub(crate) fn run_for(packages: &str) -> Result {
     let weed = tools::program("weed", "SeaweedFS")?;
     let curl = tools::program("curl", "7.75 or later")?;
-    let test = format!("test {packages} --all-features --test it");
+    let test = format!("test {packages} --test it");
     let test = || cargo::command(&cargo::root(), &test);
     cargo::run(test().arg("--no-run"))?;
 

@@ -9,6 +9,9 @@ use serde::Deserialize;
 
 use crate::{Result, cargo};
 
+/// It builds Bevy's renderer, which takes longer than all the rest. Only `test-bevy-game` checks it.
+pub(crate) const HEAVY_FEATURE: &str = "screenshot";
+
 #[derive(Deserialize)]
 pub(crate) struct Workspace {
     #[serde(rename = "packages")]
@@ -74,6 +77,11 @@ impl Workspace {
         Ok(serde_json::from_str(&cargo::output(&mut metadata)?)?)
     }
 
+    /// The arguments that take every member, with every light feature.
+    pub(crate) fn everything(&self) -> String {
+        format!("--workspace {}", all_features(&self.members))
+    }
+
     pub(crate) fn member(&self, name: &str) -> Option<&Member> {
         self.members.iter().find(|member| member.name == name)
     }
@@ -87,7 +95,33 @@ impl Workspace {
     }
 }
 
+/// The argument that turns on every [light](Member::light_features) feature of `members`.
+pub(crate) fn all_features<'a>(members: impl IntoIterator<Item = &'a Member>) -> String {
+    let of =
+        |member: &'a Member| (member.light_features()).map(|it| format!("{}/{it}", member.name));
+    format!(
+        "--features={}",
+        Vec::from_iter(members.into_iter().flat_map(of)).join(",")
+    )
+}
+
 impl Member {
+    pub(crate) fn light_features(&self) -> impl Iterator<Item = &str> {
+        self.features
+            .keys()
+            .map(String::as_str)
+            .filter(|&it| it != HEAVY_FEATURE)
+    }
+
+    /// The dependencies that it has with every light feature on.
+    pub(crate) fn light_dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        let heavy = self
+            .features
+            .get(HEAVY_FEATURE)
+            .map_or(&[][..], Vec::as_slice);
+        (self.dependencies.iter()).filter(|used| !heavy.contains(&format!("dep:{}", used.name)))
+    }
+
     pub(crate) fn folder(&self) -> PathBuf {
         self.manifest_path.with_file_name("")
     }

@@ -4,9 +4,15 @@ use std::any::Any;
 
 use bevy_app::App;
 use bevy_ecs::{component::Mutable, prelude::*, relationship::Relationship};
-use savestone::{BoxError, RegionName, Registry, RuntimeError, Saves, Visit};
+use savestone::{BoxError, RegionName, Saves, ThumbnailSource, Visit};
 
-use crate::{Bevy, IntoSaved, Related, lent::LentResources, resource::PluginState, sealed::Sealed};
+use crate::{
+    Bevy, IntoSaved, Related,
+    lent::LentResources,
+    levels,
+    resource::{PluginState, add_resource, configure_saves, read_resource, register},
+    sealed::Sealed,
+};
 
 /// Declares what an app saves. The calls may come before or after the plugin.
 ///
@@ -50,7 +56,12 @@ pub trait SaveAppExt: Sealed {
     /// Any other fields of `R` get their defaults. `ChildOf` is saved without this call.
     fn save_relationship<R: Relationship>(&mut self, name: impl Into<String>) -> &mut Self;
 
-    /// Saves the current value of a state.
+    /// Says that actors are meant to lose these components in a load, so that a debug build does not
+    /// warn of them.
+    fn leave_unsaved<B: Bundle>(&mut self) -> &mut Self;
+
+    /// Saves the current value of a state or a sub-state, and the scopes that actors have for it, such
+    /// as `DespawnOnExit`.
     ///
     /// A load that changes it runs `OnExit` and `OnEnter` first, so what those set up gives way to
     /// the saved resources and actors. A new game, or a save without it, leaves it alone.
@@ -58,6 +69,30 @@ pub trait SaveAppExt: Sealed {
     fn save_state<S>(&mut self, key: impl Into<savestone::Key<S>>) -> &mut Self
     where
         S: bevy_state::state::FreelyMutableState + serde::Serialize + serde::de::DeserializeOwned;
+
+    /// Says that a game is in progress while this state lasts. Outside it, as in a menu, nothing
+    /// autosaves. Call it for each state in which the game is played.
+    #[cfg(feature = "state")]
+    fn play_in_state(&mut self, playing: impl bevy_state::state::States) -> &mut Self;
+
+    /// Autosaves a game in progress on `AppExit`, and when a phone suspends the app.
+    fn autosave_on_exit(&mut self) -> &mut Self;
+
+    /// Counts play time on `Time<Virtual>`, so that it stands still while that is paused.
+    #[cfg(feature = "time")]
+    fn count_virtual_play_time(&mut self) -> &mut Self;
+
+    /// Sets what gives a picture to each save that has none of its own, the timer's included. It is
+    /// called as the save captures the world.
+    fn thumbnail_with(
+        &mut self,
+        picture: impl FnMut(&mut World) -> Option<ThumbnailSource> + Send + 'static,
+    ) -> &mut Self;
+
+    /// [`thumbnail_with`](Self::thumbnail_with) a screenshot of the primary window, as a PNG of at most
+    /// 320 pixels a side. A save in the app's last frame, or a blocking one, goes without.
+    #[cfg(feature = "screenshot")]
+    fn thumbnail_with_screenshots(&mut self) -> &mut Self;
 
     /// Saves the conversation of the [`DialogueDirector`](crate::DialogueDirector) resource, which the
     /// game inserts.
@@ -73,8 +108,23 @@ pub trait SaveAppExt: Sealed {
         spawn: impl Fn(EntityWorldMut<'_>) + Send + Sync + 'static,
     ) -> &mut Self;
 
-    /// Sets the level callback, which spawns a region as its level data describes it. See
-    /// [`Registry::on_build_region`].
+    /// Adds a level callback, which spawns a region as its level data describes it. See
+    /// [`Registry::on_build_region`](savestone::Registry::on_build_region).
+    ///
+    /// A [`LevelRoot`](crate::LevelRoot) that it spawns belongs to the region.
+    fn add_region_builder(
+        &mut self,
+        build: impl Fn(&mut World, &RegionName, Visit) -> Result<(), BoxError> + Send + Sync + 'static,
+    ) -> &mut Self;
+
+    /// Adds what removes a region's unsaved entities and its data, once its actors are gone.
+    fn add_region_clearer(
+        &mut self,
+        clear: impl Fn(&mut World, &RegionName) + Send + Sync + 'static,
+    ) -> &mut Self;
+
+    /// As [`add_region_builder`](Self::add_region_builder), but a second call replaces the first, with
+    /// a warning.
     fn on_build_region(
         &mut self,
         build: impl Fn(&mut World, &RegionName, Visit) -> Result<(), BoxError> + Send + Sync + 'static,
@@ -91,20 +141,6 @@ pub trait SaveAppExt: Sealed {
     ) -> &mut Self;
 }
 
-#[track_caller]
-pub(crate) fn register(
-    app: &mut App,
-    add: impl FnOnce(&mut Registry<Bevy>) -> Result<&mut Registry<Bevy>, RuntimeError>,
-) -> &mut App {
-    app.configure_saves(|saves| Ok(add(saves.register()).map(drop)?))
-}
-
-fn read_resource<R: Resource>(world: &World, save: &mut dyn FnMut(&R)) {
-    if let Some(resource) = world.get_resource() {
-        save(resource);
-    }
-}
-
 impl SaveAppExt for App {
     #[track_caller]
     fn save_component<C: Component>(&mut self, saved: impl IntoSaved<Bevy, C>) -> &mut Self {
@@ -116,12 +152,7 @@ impl SaveAppExt for App {
         &mut self,
         saved: impl IntoSaved<Bevy, R>,
     ) -> &mut Self {
-        register(self, |registry| {
-            registry.resource(saved.into_saved(), read_resource, |world, stored| {
-                let resource = stored.unwrap_or_else(|| R::from_world(world));
-                world.insert_resource(resource);
-            })
-        })
+        register(self, |registry| add_resource(registry, saved.into_saved()))
     }
 
     #[track_caller]
@@ -143,6 +174,14 @@ impl SaveAppExt for App {
         register(self, |registry| {
             registry.relation(name, Related::<R>::default())
         })
+        // It is saved, but as no component.
+        .leave_unsaved::<R>()
+    }
+
+    fn leave_unsaved<B: Bundle>(&mut self) -> &mut Self {
+        #[cfg(feature = "debug")]
+        crate::unsaved::allow::<B>(self.world_mut());
+        self
     }
 
     #[cfg(feature = "state")]
@@ -151,10 +190,45 @@ impl SaveAppExt for App {
     where
         S: bevy_state::state::FreelyMutableState + serde::Serialize + serde::de::DeserializeOwned,
     {
-        let saved = savestone::SavedType::new(key).restored_first();
-        register(self, |registry| {
-            registry.resource(saved, crate::state::read, crate::state::write)
+        crate::state::save(self, key.into());
+        self
+    }
+
+    #[cfg(feature = "state")]
+    #[track_caller]
+    fn play_in_state(&mut self, playing: impl bevy_state::state::States) -> &mut Self {
+        crate::state::play_in(self, playing);
+        self
+    }
+
+    fn autosave_on_exit(&mut self) -> &mut Self {
+        PluginState::of(self.world_mut()).autosaves_on_exit = true;
+        self
+    }
+
+    #[cfg(feature = "time")]
+    #[track_caller]
+    fn count_virtual_play_time(&mut self) -> &mut Self {
+        crate::play_time::follow_virtual_clock(self);
+        self
+    }
+
+    #[track_caller]
+    fn thumbnail_with(
+        &mut self,
+        mut picture: impl FnMut(&mut World) -> Option<ThumbnailSource> + Send + 'static,
+    ) -> &mut Self {
+        self.configure_saves(|saves| {
+            saves.on_thumbnail(move |host| picture(host.world_mut()));
+            Ok(())
         })
+    }
+
+    #[cfg(feature = "screenshot")]
+    #[track_caller]
+    fn thumbnail_with_screenshots(&mut self) -> &mut Self {
+        self.add_systems(bevy_app::First, crate::screenshot::give_up_on_late_ones)
+            .thumbnail_with(crate::screenshot::request)
     }
 
     #[cfg(feature = "dialogue")]
@@ -173,13 +247,36 @@ impl SaveAppExt for App {
         class: impl Into<String>,
         spawn: impl Fn(EntityWorldMut<'_>) + Send + Sync + 'static,
     ) -> &mut Self {
+        let class = class.into();
         register(self, |registry| {
-            registry.spawner(class, move |world, entity| {
+            registry.spawner(class.clone(), move |world, entity| {
                 if let Ok(entity) = world.get_entity_mut(entity) {
                     spawn(entity);
                 }
                 world.flush();
+                #[cfg(feature = "debug")]
+                crate::unsaved::note_spawner(world, &class, entity);
             })
+        })
+    }
+
+    fn add_region_builder(
+        &mut self,
+        build: impl Fn(&mut World, &RegionName, Visit) -> Result<(), BoxError> + Send + Sync + 'static,
+    ) -> &mut Self {
+        let build = levels::builder(self, build);
+        register(self, |registry| Ok(registry.add_region_builder(build)))
+    }
+
+    fn add_region_clearer(
+        &mut self,
+        clear: impl Fn(&mut World, &RegionName) + Send + Sync + 'static,
+    ) -> &mut Self {
+        register(self, |registry| {
+            Ok(registry.add_region_clearer(move |world, region| {
+                clear(world, region);
+                world.flush();
+            }))
         })
     }
 
@@ -187,14 +284,8 @@ impl SaveAppExt for App {
         &mut self,
         build: impl Fn(&mut World, &RegionName, Visit) -> Result<(), BoxError> + Send + Sync + 'static,
     ) -> &mut Self {
-        register(self, |registry| {
-            Ok(registry.on_build_region(move |world, region, visit| {
-                let built = build(world, region, visit);
-                // What it spawned through commands is part of the level.
-                world.flush();
-                built
-            }))
-        })
+        let build = levels::builder(self, build);
+        register(self, |registry| Ok(registry.on_build_region(build)))
     }
 
     fn lend_resource<R: Resource<Mutability = Mutable>>(&mut self) -> &mut Self {
@@ -207,15 +298,11 @@ impl SaveAppExt for App {
     }
 
     #[track_caller]
-    #[expect(clippy::panic, reason = "a mistake in the program, not in its data")]
     fn configure_saves(
         &mut self,
         configure: impl FnOnce(&mut Saves<Bevy>) -> Result<(), BoxError>,
     ) -> &mut Self {
-        let saves = PluginState::of(self.world_mut()).saves_for_game();
-        if let Err(error) = saves.map_or_else(|| Err(RuntimeError::Restoring.into()), configure) {
-            panic!("Savestone cannot be set up: {error}");
-        }
+        configure_saves(self, configure);
         self
     }
 }

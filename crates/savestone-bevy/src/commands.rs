@@ -2,14 +2,18 @@ use bevy_ecs::prelude::*;
 use savestone::{EraseRequest, LoadRequest, RegionName, RequestId, SaveRequest, Saves, Session};
 
 use crate::{
-    Bevy, RegionEntered, RegionLeft, driver, moments::Issued, outbox::post, resource::PluginState,
+    Bevy, RegionEntered, RegionLeft, driver,
+    moments::Issued,
+    outbox::{Wait, post, post_after},
+    resource::PluginState,
     sealed::Sealed,
 };
 
 /// Saves, loads and streams regions without blocking.
 ///
 /// The commands are carried out in order, starting at the next
-/// [`SavestoneSystems::Work`](crate::SavestoneSystems::Work). Hooks and observers may use them at
+/// [`SavestoneSystems::Work`](crate::SavestoneSystems::Work). A save starts sooner: at the end of its
+/// frame, or before a state transition can tear the world down. Hooks and observers may use them at
 /// any time, also in the middle of a load.
 ///
 /// ```
@@ -105,7 +109,12 @@ fn queue_request(
 impl SaveCommandsExt for Commands<'_, '_> {
     fn save_game(&mut self, request: impl Into<SaveRequest<Bevy>>) -> RequestId {
         let request = request.into();
-        queue_request(self, request.id(), |saves| saves.request_save(request))
+        let id = queue_request(self, request.id(), |saves| saves.request_save(request));
+        self.queue(|world: &mut World| {
+            PluginState::of(world).may_have_new_save = true;
+            driver::hurry_if_exiting_state(world);
+        });
+        id
     }
 
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> RequestId {
@@ -133,7 +142,8 @@ impl SaveCommandsExt for Commands<'_, '_> {
         let region = region.into();
         self.with_saves(|session| {
             let result = session.enter_region(region.clone());
-            post(session.host().world_mut(), RegionEntered { region, result });
+            let (world, wait) = (session.host().world_mut(), Wait::LevelOf(region.clone()));
+            post_after(world, wait, RegionEntered { region, result });
         });
     }
 
@@ -143,6 +153,7 @@ impl SaveCommandsExt for Commands<'_, '_> {
             let result = session.leave_region(region.clone());
             post(session.host().world_mut(), RegionLeft { region, result });
         });
+        self.queue(driver::hurry_if_exiting_state);
     }
 
     fn with_saves(&mut self, call: impl FnOnce(&mut Session<'_, Bevy>) + Send + 'static) {

@@ -9,8 +9,9 @@ use savestone::{Error, Event, Pending, RuntimeError, Session};
 
 use crate::{
     Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RequestProgress, SaveFinished,
-    SavesListed,
-    outbox::{deliver_all, post},
+    SavesListed, levels,
+    outbox::{Outbox, Wait, deliver_all, post, post_after},
+    placed,
     resource::PluginState,
 };
 
@@ -25,6 +26,18 @@ pub(crate) fn with_session<R>(
 ) -> Result<R, Error> {
     // Entities that commands have only reserved so far belong to this instant.
     world.flush();
+    #[cfg(feature = "reflect")]
+    crate::reflect::register_opted_in(world);
+    levels::sync(world);
+    let outcome = lend_saves(world, work)?;
+    settle(world);
+    Ok(outcome)
+}
+
+fn lend_saves<R>(
+    world: &mut World,
+    work: impl FnOnce(&mut Session<'_, Bevy>) -> R,
+) -> Result<R, Error> {
     let state = PluginState::installed(world);
     let mut saves = state.saves.take().ok_or(RuntimeError::Restoring)?;
     state.moments.record(saves.moment());
@@ -33,8 +46,33 @@ pub(crate) fn with_session<R>(
     PluginState::of(world).saves = Some(saves);
     let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
     world.flush();
-    deliver_all(world);
     Ok(outcome)
+}
+
+/// Gives the placed actors that have appeared their records, and delivers the events. Observers of
+/// those may spawn more.
+fn settle(world: &mut World) {
+    for _ in 0..MAX_ROUNDS {
+        if placed::has_records_due(world) {
+            levels::sync(world);
+            let _ = lend_saves(world, |session| session.apply_waiting_records());
+        }
+        placed::review(world);
+        deliver_all(world);
+        if !placed::has_records_due(world) {
+            break;
+        }
+    }
+    let awaits_level = world.get_resource().is_some_and(Outbox::has_events);
+    PluginState::of(world).awaits_level = awaits_level;
+}
+
+/// Runs between the schedules of a frame, for what the one before has spawned.
+pub(crate) fn apply_records(world: &mut World) {
+    if PluginState::of(world).saves.is_some() {
+        levels::sync(world);
+        settle(world);
+    }
 }
 
 pub(crate) fn state<'a>(session: &'a mut Session<'_, Bevy>) -> &'a mut PluginState {
@@ -55,6 +93,36 @@ pub(crate) fn tick(world: &mut World) {
             post(session.host().world_mut(), SavesListed { result });
         }
     });
+}
+
+/// Ends a frame. The saves that it asked for begin now, since the app may be dropped before the next.
+pub(crate) fn start_saves(world: &mut World) {
+    if PluginState::of(world).may_have_new_save {
+        let _ = with_session(world, |session| {
+            hand_over_commands(session);
+            session.start_saves();
+        });
+    }
+}
+
+/// If a state is being exited, has the commands so far act on the world now, before the state's scopes
+/// despawn it.
+pub(crate) fn hurry_if_exiting_state(world: &mut World) {
+    if PluginState::of(world).is_exiting_state {
+        let _ = with_session(world, |session| {
+            hand_over_commands(session);
+            state(session).uncaptured = session.capture_now();
+        });
+    }
+}
+
+/// The last frame, or the last before a phone may end the app.
+pub(crate) fn exit(world: &mut World) {
+    finish(world);
+    if PluginState::of(world).autosaves_on_exit {
+        let _ = with_session(world, |session| session.autosave_now());
+        finish(world);
+    }
 }
 
 /// Carries out everything, including what observers then ask for, and waits for storage.
@@ -87,6 +155,7 @@ pub(crate) fn finish(world: &mut World) {
 
 /// Commands that hooks issue meanwhile stay in the inbox, so that this always ends.
 pub(crate) fn hand_over_commands(session: &mut Session<'_, Bevy>) {
+    state(session).may_have_new_save = false;
     for _ in 0..state(session).inbox.len() {
         if let Some(command) = state(session).inbox.pop_front() {
             command(session);
@@ -106,7 +175,13 @@ pub(crate) fn post_events<'a>(
                 post(world, RequestProgress { request, fraction })
             }
             Event::Saved(request, result) => post(world, SaveFinished { request, result }),
-            Event::Loaded(request, result) => post(world, LoadFinished { request, result }),
+            Event::Loaded(request, result) => {
+                let wait = match result {
+                    Ok(_) => Wait::AllLevels,
+                    Err(_) => Wait::Nothing,
+                };
+                post_after(world, wait, LoadFinished { request, result });
+            }
             Event::Erased(request, result) => post(world, PlaythroughErased { request, result }),
             Event::Arrived(report) => post(world, RecordsArrived { report }),
             _ => {}

@@ -1,18 +1,25 @@
 #![doc = include_str!("../README.md")]
 
 mod app;
+mod appeared;
 #[cfg(feature = "asset")]
 mod asset;
+mod attachment;
 mod commands;
 #[cfg(feature = "dialogue")]
 mod dialogue;
 mod driver;
 mod engine;
 mod events;
+mod hierarchy;
 mod lent;
+mod levels;
 mod markers;
 mod moments;
 mod outbox;
+mod placed;
+#[cfg(feature = "time")]
+mod play_time;
 mod plugin;
 #[cfg(feature = "reflect")]
 mod reflect;
@@ -20,25 +27,33 @@ mod relation;
 mod resource;
 mod restores;
 mod scan;
+#[cfg(feature = "screenshot")]
+mod screenshot;
 #[cfg(feature = "state")]
 mod state;
 #[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
 mod testing;
 #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod unavailable;
+#[cfg(feature = "debug")]
+mod unsaved;
+mod version;
 mod world;
 
 pub use savestone;
 pub use savestone::runtime::{IntoSaved, Restoring, Storing};
 pub use savestone::{
     BoxError, Content, Error, Key, LoadReport, LoadRequest, ProcessReport, RegionName, RequestId,
-    SaveKey, SaveKind, SaveReport, SaveRequest, SavedType, Saves, Session, SlotInfo, Slots, Visit,
+    SaveKey, SaveKind, SaveReport, SaveRequest, SavedType, Saves, Session, SlotInfo, Slots,
+    Thumbnail, ThumbnailSource, Visit,
 };
 
 #[cfg(feature = "asset")]
-pub use self::asset::{StoredHandle, by_asset_path};
+pub use self::asset::{AssetsLoaded, StoredHandle, by_asset_path};
 #[cfg(feature = "reflect")]
-pub use self::reflect::{Reflected, reflected};
+pub use self::reflect::{
+    ReflectSavedComponent, ReflectSavedResource, Reflected, SavedAs, reflected,
+};
 pub use self::{
     app::SaveAppExt,
     commands::SaveCommandsExt,
@@ -47,7 +62,7 @@ pub use self::{
         LoadFinished, PlaythroughErased, RecordsArrived, RegionEntered, RegionLeft,
         RequestProgress, Restored, SaveFinished, SavesListed,
     },
-    markers::{Class, InRegion, Placed, Saved},
+    markers::{AwaitingRecord, Class, InRegion, LevelLoading, LevelRoot, Placed, Saved},
     plugin::{SavestonePlugin, SavestoneSystems},
     relation::Related,
     resource::Savestone,
@@ -65,6 +80,8 @@ pub mod prelude {
         SaveCommandsExt, SaveFinished, SaveKind, SaveRequest, SaveWorldExt, Saved, SavedType,
         SavesListed, Savestone, SavestonePlugin, SavestoneSystems, SlotInfo, Visit,
     };
+    #[cfg(feature = "reflect")]
+    pub use crate::{ReflectSavedComponent, ReflectSavedResource, SavedAs};
 }
 
 /// Keeps the extension traits free to gain methods.

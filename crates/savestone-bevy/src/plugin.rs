@@ -1,14 +1,15 @@
 use bevy_app::{
-    App, AppExit, FixedPostUpdate, FixedPreUpdate, FixedUpdate, Last, MainScheduleOrder, Plugin,
-    PostUpdate, PreUpdate, Update,
+    App, AppExit, First, FixedPostUpdate, FixedPreUpdate, FixedUpdate, Last, MainScheduleOrder,
+    Plugin, PostUpdate, PreUpdate, RunFixedMainLoop, Update,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, schedule::ScheduleLabel};
 use savestone::{SavedType, Slots};
 
 use crate::{
     Class, InRegion, LoadFinished, Placed, PlaythroughErased, RecordsArrived, RegionEntered,
-    RegionLeft, RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed, driver,
-    outbox::Outbox, resource::PluginState, world_is_whole,
+    RegionLeft, RequestProgress, Restored, Restores, SaveAppExt, SaveFinished, SavesListed,
+    attachment, driver, engine::attachments::saved_attachments, levels, outbox::Outbox, placed,
+    relation::Hierarchy, resource::PluginState, world_is_whole,
 };
 
 /// Saves and loads the entities that are [`Saved`](crate::Saved), with their hierarchy and whether
@@ -56,7 +57,11 @@ pub enum SavestoneSystems {
 
 /// It follows `Last`, where the game may still ask for a save or for the exit.
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-struct FinishOnExit;
+struct EndOfFrame;
+
+/// It follows each group of schedules that may have spawned placed actors.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct ApplyRecords;
 
 impl Plugin for SavestonePlugin {
     fn build(&self, app: &mut App) {
@@ -67,9 +72,11 @@ impl Plugin for SavestonePlugin {
 
         app.configure_saves(|saves| {
             saves.set_slots(self.slots.clone());
+            let registry = saves.register();
+            registry.relation("bevy.child_of", Hierarchy::default())?;
+            registry.component(saved_attachments())?;
             Ok(())
         })
-        .save_relationship::<ChildOf>("bevy.child_of")
         .save_component(SavedType::stand_in(
             "bevy.disabled",
             |_: &Disabled, _| (),
@@ -102,9 +109,46 @@ impl Plugin for SavestonePlugin {
             app.configure_sets(schedule, SavestoneSystems::Gameplay.run_if(world_is_whole));
         }
 
-        app.add_systems(FinishOnExit, driver::finish.run_if(on_message::<AppExit>));
+        placed::install(app);
+        levels::install(app);
+        #[cfg(feature = "asset")]
+        crate::asset::install(app, SavestoneSystems::Work);
+        #[cfg(feature = "state")]
+        crate::state::install(app);
+
+        let is_exit = on_message::<AppExit>;
+        #[cfg(feature = "window")]
+        let is_exit = {
+            app.add_message::<bevy_window::AppLifecycle>();
+            is_exit.or_eager(is_suspended)
+        };
+        app.add_systems(
+            EndOfFrame,
+            (driver::start_saves, driver::exit.run_if(is_exit)).chain(),
+        );
+        let attach = attachment::attach.run_if(attachment::may_have_parent);
+        app.add_systems(ApplyRecords, (driver::apply_records, attach).chain());
         if let Some(mut order) = app.world_mut().get_resource_mut::<MainScheduleOrder>() {
-            order.insert_after(Last, FinishOnExit);
+            order.insert_before(First, ApplyRecords);
+            order.insert_before(RunFixedMainLoop, ApplyRecords);
+            order.insert_before(PostUpdate, ApplyRecords);
+            order.insert_after(Last, EndOfFrame);
         }
     }
+
+    #[cfg(feature = "reflect")]
+    fn finish(&self, app: &mut App) {
+        crate::reflect::register_opted_in(app.world_mut());
+    }
+}
+
+/// A phone may end a suspended app without another frame.
+#[cfg(feature = "window")]
+fn is_suspended(mut changes: MessageReader<'_, '_, bevy_window::AppLifecycle>) -> bool {
+    use bevy_window::AppLifecycle::{Suspended, WillSuspend};
+    changes
+        .read()
+        .filter(|change| matches!(change, WillSuspend | Suspended))
+        .count()
+        > 0
 }

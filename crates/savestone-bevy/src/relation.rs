@@ -3,7 +3,7 @@ use std::{any::type_name, fmt, marker::PhantomData};
 use bevy_ecs::{prelude::*, relationship::Relationship};
 use savestone::runtime::Relation;
 
-use crate::{Bevy, scan};
+use crate::{Bevy, attachment::can_be_found, hierarchy, scan};
 
 /// A Bevy relationship, as the runtime's [`Relation`].
 ///
@@ -57,5 +57,35 @@ impl<R: Relationship> Relation<Bevy> for Related<R> {
 
     fn target_owns_sources(&self) -> bool {
         R::RelationshipTarget::LINKED_SPAWN
+    }
+}
+
+/// `ChildOf`, whose links to unsaved parents are stored as attachments.
+#[derive(Default)]
+pub(crate) struct Hierarchy(Related<ChildOf>);
+
+impl Relation<Bevy> for Hierarchy {
+    fn for_each(&self, world: &World, visit: &mut dyn FnMut(Entity, Entity)) {
+        self.0.for_each(world, visit);
+    }
+
+    fn link(&self, world: &mut World, source: Entity, target: Entity) {
+        self.0.link(world, source, target);
+    }
+
+    fn unlink(&self, world: &mut World, source: Entity) {
+        self.0.unlink(world, source);
+    }
+
+    fn target_owns_sources(&self) -> bool {
+        true
+    }
+
+    fn unsaved_target_warning(&self, world: &World, source: Entity) -> Option<&'static str> {
+        let parent = hierarchy::parent(world, source)?;
+        (!can_be_found(world, parent)).then_some(
+            "is a child of an entity that is not saved, and that a load cannot find; give that \
+             parent a `Name` or a `LevelRoot`",
+        )
     }
 }

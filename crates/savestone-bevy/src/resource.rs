@@ -6,8 +6,12 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
+use bevy_app::App;
 use bevy_ecs::prelude::*;
-use savestone::{Error, Pending, RegionName, Saves, Session, SlotInfo, Slots};
+use savestone::{
+    BoxError, Error, Pending, RegionName, Registry, RequestId, RuntimeError, SavedType, Saves,
+    Session, SlotInfo, Slots,
+};
 
 use crate::{Bevy, moments::MomentHistory};
 
@@ -25,6 +29,15 @@ pub(crate) struct PluginState {
     pub(crate) listings: VecDeque<Pending<Result<Vec<SlotInfo>, Error>>>,
     /// Types may be registered before the plugin is added.
     pub(crate) has_plugin: bool,
+    /// A save may have been asked for since the commands were last handed over.
+    pub(crate) may_have_new_save: bool,
+    /// Whether `OnExit` is running in a world with actors, which may be gone right after it.
+    pub(crate) is_exiting_state: bool,
+    /// The saves that could not capture the world before that, since they wait for a model.
+    pub(crate) uncaptured: Vec<RequestId>,
+    pub(crate) autosaves_on_exit: bool,
+    /// The event of a load or a region waits for its level.
+    pub(crate) awaits_level: bool,
 }
 
 impl PluginState {
@@ -55,8 +68,53 @@ impl PluginState {
     pub(crate) fn saves_for_game(&mut self) -> Option<&mut Saves<Bevy>> {
         let saves = self.saves.as_deref_mut()?;
         self.moments.record(saves.moment());
+        self.may_have_new_save |= self.inbox.is_empty();
         Some(saves)
     }
+}
+
+/// Sets the saves up while the app is built.
+#[track_caller]
+pub(crate) fn configure_saves(
+    app: &mut App,
+    configure: impl FnOnce(&mut Saves<Bevy>) -> Result<(), BoxError>,
+) {
+    let saves = PluginState::of(app.world_mut()).saves_for_game();
+    or_stop(saves.map_or_else(|| Err(RuntimeError::Restoring.into()), configure));
+}
+
+#[track_caller]
+#[expect(clippy::panic, reason = "a mistake in the program, not in its data")]
+pub(crate) fn or_stop(set_up: Result<(), BoxError>) {
+    if let Err(error) = set_up {
+        panic!("Savestone cannot be set up: {error}");
+    }
+}
+
+pub(crate) fn read_resource<R: Resource>(world: &World, save: &mut dyn FnMut(&R)) {
+    if let Some(resource) = world.get_resource() {
+        save(resource);
+    }
+}
+
+/// Saves a resource that a new game resets.
+pub(crate) fn add_resource<R: Resource + FromWorld>(
+    registry: &mut Registry<Bevy>,
+    saved: SavedType<Bevy, R>,
+) -> Result<&mut Registry<Bevy>, RuntimeError> {
+    registry.resource(saved, read_resource, |world, stored| {
+        let resource = stored.unwrap_or_else(|| R::from_world(world));
+        world.insert_resource(resource);
+    })
+}
+
+#[track_caller]
+pub(crate) fn register(
+    app: &mut App,
+    add: impl FnOnce(&mut Registry<Bevy>) -> Result<&mut Registry<Bevy>, RuntimeError>,
+) -> &mut App {
+    configure_saves(app, |saves| Ok(add(saves.register()).map(drop)?));
+    app
 }
 
 /// The game's [`Saves`], for menus, settings, static models and contributors.
@@ -88,6 +146,7 @@ impl Savestone {
     pub fn is_busy(&self) -> bool {
         let state = self.lock();
         !state.inbox.is_empty()
+            || state.awaits_level
             || !state.listings.is_empty()
             || state.saves.as_ref().is_none_or(|saves| saves.is_busy())
     }
@@ -106,7 +165,7 @@ impl Savestone {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn lock(&self) -> MutexGuard<'_, PluginState> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, PluginState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

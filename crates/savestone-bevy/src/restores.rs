@@ -33,15 +33,22 @@ impl Restores {
         tracker.is_spawning || tracker.restoring.get(entity.index_u32() as usize) == Some(&entity)
     }
 
-    /// Whether what is being despawned is only put away, by a load or with its region. It has not
-    /// died, and should drop no loot.
+    /// Whether what is being despawned is only put away, by a load, with its region or by a state
+    /// scope. It has not died, and should drop no loot.
     pub fn is_unloading(&self) -> bool {
         self.0.lock().is_unloading
     }
 
-    /// Whether a load or an entered region is half restored. This spans frames while models wait.
+    /// Whether a load or an entered region is half restored. This spans frames while models wait,
+    /// or while a load waits for a [level](crate::LevelLoading).
     pub fn in_progress(&self) -> bool {
-        self.0.lock().depth > 0
+        let tracker = self.0.lock();
+        tracker.depth > 0 || tracker.awaits_level
+    }
+
+    #[cfg(feature = "state")]
+    pub(crate) fn shared(&self) -> SharedTracker {
+        self.0.clone()
     }
 
     pub(crate) fn tracker(world: &mut World) -> SharedTracker {
@@ -84,6 +91,10 @@ pub(crate) struct Tracker {
     /// Set while a batch spawns, since its hooks run before its entities are known.
     pub(crate) is_spawning: bool,
     pub(crate) is_unloading: bool,
+    /// A load has ended, but for a level that is still arriving.
+    pub(crate) awaits_level: bool,
+    /// A restore has ended since the assets were last reported.
+    pub(crate) has_ended: bool,
 }
 
 impl Tracker {
@@ -110,7 +121,7 @@ impl Tracker {
     }
 
     pub(crate) fn end(&mut self, restored: &[Entity]) {
-        self.depth = self.depth.saturating_sub(1);
+        (self.depth, self.has_ended) = (self.depth.saturating_sub(1), true);
         if self.depth == 0 {
             self.restoring = Vec::new();
             return;

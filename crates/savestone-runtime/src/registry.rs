@@ -136,7 +136,7 @@ impl<E: Engine> Registry<E> {
     /// whenever a region is entered, and for the global region on a new game and on every load.
     ///
     /// Actors that it spawns without a key are kept on the first visit only: from then on they come
-    /// back from their records.
+    /// back from their records. A second call replaces the first, with a warning.
     pub fn on_build_region(
         &mut self,
         build: impl Fn(&mut E::World, &RegionName, Visit) -> Result<(), BoxError>
@@ -144,16 +144,46 @@ impl<E: Engine> Registry<E> {
         + Sync
         + 'static,
     ) -> &mut Self {
-        self.world.callbacks.build = Some(Arc::new(build));
+        if self.world.callbacks.build.set(Arc::new(build)) {
+            tracing::warn!(
+                "`on_build_region` has replaced an earlier callback; to run both, use `add_region_builder`"
+            );
+        }
         self
     }
 
-    /// Sets what removes a region's unsaved entities and its data, once its actors are gone.
+    /// Adds a [level callback](Self::on_build_region). They all run, in order, until one fails.
+    pub fn add_region_builder(
+        &mut self,
+        build: impl Fn(&mut E::World, &RegionName, Visit) -> Result<(), BoxError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Self {
+        self.world.callbacks.build.all.push(Arc::new(build));
+        self
+    }
+
+    /// Sets what removes a region's unsaved entities and its data, once its actors are gone. A second
+    /// call replaces the first, with a warning.
     pub fn on_clear_region(
         &mut self,
         clear: impl Fn(&mut E::World, &RegionName) + Send + Sync + 'static,
     ) -> &mut Self {
-        self.world.callbacks.clear = Some(Arc::new(clear));
+        if self.world.callbacks.clear.set(Arc::new(clear)) {
+            tracing::warn!(
+                "`on_clear_region` has replaced an earlier callback; to run both, use `add_region_clearer`"
+            );
+        }
+        self
+    }
+
+    /// Adds a callback that [clears a region](Self::on_clear_region). They all run, in order.
+    pub fn add_region_clearer(
+        &mut self,
+        clear: impl Fn(&mut E::World, &RegionName) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.world.callbacks.clear.all.push(Arc::new(clear));
         self
     }
 

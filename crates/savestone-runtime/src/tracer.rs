@@ -34,9 +34,10 @@ pub enum StoredKind {
     Value,
 }
 
-/// Every registered type, in the order of their names.
+/// Every type that the game has registered, in the order of their names.
 pub fn stored_types<E: Engine>(registry: &Registry<E>) -> Vec<StoredType<'_>> {
-    let types = registry.table.iter().map(|(kind, schema)| StoredType {
+    let own = registry.table.iter().filter(|(_, it)| !it.is_built_in);
+    let types = own.map(|(kind, schema)| StoredType {
         kind: match kind {
             Kind::Component(_) => StoredKind::Component,
             Kind::Relation(_) => StoredKind::Relation,

@@ -37,6 +37,8 @@ pub(crate) struct Playthrough {
     /// The time of the newest save that this game has written or loaded.
     last_saved_at: Timestamp,
     pub(crate) wall_clock: Box<dyn Fn() -> Timestamp + Send>,
+    /// What play time follows, in place of the manager's clock.
+    play_clock: Option<Box<dyn Fn() -> Duration + Send>>,
     /// Content whose data is carried, although it is not active.
     pub(crate) absent_content: Vec<Content>,
 }
@@ -49,18 +51,36 @@ impl Playthrough {
             since: None,
             last_saved_at: Timestamp::default(),
             wall_clock: Box::new(Timestamp::now),
+            play_clock: None,
             absent_content: Vec::new(),
         }
     }
 
+    /// `now` is the time on the manager's clock, here and below.
+    fn clock(&self, now: Duration) -> Duration {
+        self.play_clock.as_ref().map_or(now, |clock| clock())
+    }
+
     pub(crate) fn play_time(&self, now: Duration) -> Duration {
         // Without `since`, the game has run since the clock started.
-        self.play_time
-            .saturating_add(now.saturating_sub(self.since.unwrap_or_default()))
+        let since = self.since.unwrap_or_default();
+        (self.play_time).saturating_add(self.clock(now).saturating_sub(since))
     }
 
     pub(crate) fn set_play_time(&mut self, play_time: Duration, now: Duration) {
-        (self.play_time, self.since) = (play_time, Some(now));
+        (self.play_time, self.since) = (play_time, Some(self.clock(now)));
+    }
+
+    pub(crate) fn set_play_clock(
+        &mut self,
+        clock: Box<dyn Fn() -> Duration + Send>,
+        now: Duration,
+    ) {
+        let so_far = self.since.map(|_| self.play_time(now));
+        self.play_clock = Some(clock);
+        if let Some(so_far) = so_far {
+            self.set_play_time(so_far, now);
+        }
     }
 
     /// Fills in the header of a save that is captured now.

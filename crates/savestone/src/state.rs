@@ -7,7 +7,7 @@ use savestone_runtime::{Engine, Host, Manager, Pace, ProcessReport, Step};
 use savestone_store::Slots;
 
 use crate::{
-    Event, GameInfo, Moment,
+    Event, GameInfo, Moment, ThumbnailSource,
     autosave::Timer,
     contributors::Contributions,
     data_file::{DATA_VERSION, DataVersion},
@@ -18,6 +18,8 @@ use crate::{
 };
 
 pub(crate) type LevelCallback<E> = Box<dyn FnMut(&mut Host<'_, E>, &str) -> bool + Send>;
+
+type ThumbnailCallback<E> = Box<dyn FnMut(&mut Host<'_, E>) -> Option<ThumbnailSource> + Send>;
 
 pub(crate) struct Checkpoint {
     pub(crate) game: SaveGame,
@@ -34,6 +36,7 @@ pub(crate) struct State<E: Engine> {
     pub(crate) timer: Timer,
     pub(crate) checkpoints: BTreeMap<String, Checkpoint>,
     pub(crate) level: Option<LevelCallback<E>>,
+    pub(crate) thumbnail: Option<ThumbnailCallback<E>>,
     pub(crate) game: RunningGame,
     /// A copy of `info.data_version` that the handles of data files share.
     pub(crate) data_version: DataVersion,
@@ -59,6 +62,7 @@ impl<E: Engine> State<E> {
             timer: Timer::default(),
             checkpoints: BTreeMap::new(),
             level: None,
+            thumbnail: None,
             game: RunningGame::default(),
             data_version: DataVersion::default(),
             events: Vec::new(),

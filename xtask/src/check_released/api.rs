@@ -76,7 +76,7 @@ impl Features {
         let mut doc = String::from("doc --no-deps --lib");
         match self {
             // As the docs check of `cargo xtask ci` has it, so that both use the same builds.
-            Self::All => doc += " --workspace --all-features",
+            Self::All => doc += &format!(" {}", workspace.everything()),
             // Any other member would turn on the features that it uses.
             Self::None => {
                 doc += " --no-default-features";

@@ -105,11 +105,11 @@ fn package(prefix: &str, member: &Member, today: &Workspace) -> String {
     }
     // The tests and examples of a library now reach it as a dependency.
     if let Some(library) = today.published_libraries().find(|it| it.name == *name) {
-        let (path, features) = (library.folder(), Vec::from_iter(library.features.keys()));
+        let (path, features) = (library.folder(), Vec::from_iter(library.light_features()));
         let (path, features) = (json!(path), json!(features));
         manifest += &format!("[dependencies.{name}]\npath = {path}\nfeatures = {features}\n");
     }
-    let dependencies = member.dependencies.iter();
+    let dependencies = member.light_dependencies();
     manifest.extend(dependencies.map(|used| dependency(used, today)));
     manifest
 }

@@ -1,5 +1,6 @@
 //! The runtime's view of a Bevy world.
 
+pub(crate) mod attachments;
 mod corruption;
 pub(crate) mod mapping;
 
@@ -12,14 +13,15 @@ use bevy_ecs::{
     query::ArchetypeFilter,
 };
 use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores};
-use savestone::{Key, SavedType};
+use savestone::{Key, RegionName, SavedType};
 use serde::{Serialize, de::DeserializeOwned};
 
 use self::corruption::abort_if_corrupted;
 pub use self::mapping::{cloned, saved};
 use crate::{
-    Class, InRegion, Placed, Restores, Saved,
+    AwaitingRecord, Class, InRegion, Placed, Restores, Saved, attachment, hierarchy,
     lent::LentResources,
+    markers::{LevelOf, reveal},
     outbox::post_restored,
     scan::{self, Scan},
 };
@@ -107,6 +109,9 @@ impl Engine for Bevy {
 
     fn mark(world: &mut World, entity: Entity, marks: Marks<'_>) {
         Restores::tracker(world).lock().note([entity]);
+        if marks.placed.is_some() {
+            reveal(world, entity);
+        }
         set(world, entity, marks.placed.cloned().map(Placed));
         set(world, entity, marks.region.cloned().map(InRegion));
         set(
@@ -153,12 +158,32 @@ impl Engine for Bevy {
         Some(world.increment_change_tick().get().into())
     }
 
+    #[inline]
+    fn level_of(world: &World, entity: Entity) -> Option<RegionName> {
+        world.component_id::<LevelOf>()?;
+        let level = hierarchy::upwards(world, entity).find_map(|above| world.get(above));
+        level.map(|LevelOf(region, _)| region.clone())
+    }
+
+    fn end_capture(world: &mut World, _saved: &[TypeId]) {
+        attachment::warn_of_unattached(world);
+        #[cfg(feature = "debug")]
+        crate::unsaved::check(world, _saved);
+    }
+
     fn begin_restore(world: &mut World) {
         Restores::tracker(world).lock().begin();
     }
 
     fn end_restore(world: &mut World, restored: &[Entity]) {
-        Restores::tracker(world).finally(|| world.flush(), |tracker| tracker.end(restored));
+        let tracker = Restores::tracker(world);
+        let finish = || {
+            world.flush();
+            attachment::attach(world);
+            #[cfg(feature = "transform")]
+            hierarchy::propagate_transforms(world, restored);
+        };
+        tracker.finally(finish, |tracker| tracker.end(restored));
         post_restored(world, restored.to_vec());
     }
 
@@ -222,7 +247,11 @@ fn for_each_marked<F: ArchetypeFilter>(
             }
         }
     }
-    for entity in scan.hidden() {
+    let is_whole = |entity: &EntityRef<'_>| {
+        let waiting = entity.get::<AwaitingRecord>();
+        !waiting.is_some_and(|waiting| waiting.is_incomplete)
+    };
+    for entity in scan.hidden().filter(is_whole) {
         let marked = (entity.id(), entity.get(), entity.get(), entity.get());
         visit(marked.0, marks(marked));
     }

@@ -1,8 +1,16 @@
 //! What the tests share.
 
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
 use bevy_app::prelude::*;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use savestone::Slots;
+use savestone::{Slots, runtime::Clock};
 use savestone_bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -89,4 +97,44 @@ pub(crate) struct Log(pub(crate) Vec<String>);
 
 pub(crate) fn take_log(app: &mut App) -> Vec<String> {
     std::mem::take(&mut app.world_mut().resource_mut::<Log>().0)
+}
+
+/// The parameter of an observer, which Bevy 0.19 and 0.20 spell differently.
+#[cfg(bevy_0_19)]
+macro_rules! on {
+    ($event:ident, $component:ty) => { On<$event, $component> };
+}
+#[cfg(not(bevy_0_19))]
+macro_rules! on {
+    ($event:ident, $component:ty) => { On<$event<$component>> };
+}
+pub(crate) use on;
+
+pub(crate) fn frames(app: &mut App, count: usize) {
+    (0..count).for_each(|_| app.update());
+}
+
+/// The tags and the health of the actors that gameplay can see.
+pub(crate) fn healths(app: &mut App) -> Vec<(u32, u32)> {
+    let mut query = app.world_mut().query::<(&Tag, &Health)>();
+    let mut all: Vec<_> = (query.iter(app.world()).map(|(tag, it)| (tag.0, it.0))).collect();
+    all.sort_unstable();
+    all
+}
+
+/// Gives the saves a clock that moves only when the returned function is called, by that many seconds.
+pub(crate) fn manual_clock(app: &mut App) -> impl Fn(u64) + use<> {
+    let seconds = Arc::new(AtomicU64::new(0));
+    let read = Arc::clone(&seconds);
+    app.configure_saves(|saves| {
+        saves.manager_mut().settings_mut().clock =
+            Clock::new(move || Duration::from_secs(read.load(Relaxed)));
+        Ok(())
+    });
+    move |more| _ = seconds.fetch_add(more, Relaxed)
+}
+
+/// Runs `system` once, in the next `Update`.
+pub(crate) fn in_update<M>(app: &mut App, system: impl IntoSystem<(), (), M>) {
+    app.add_systems(Update, IntoSystem::into_system(system).run_if(run_once));
 }

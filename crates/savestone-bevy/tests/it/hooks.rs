@@ -9,21 +9,21 @@ use savestone::{
 };
 use savestone_bevy::{Bevy, prelude::*};
 
-use crate::game::{Health, Log, Tag, Target, app, find, of, settle, take, take_log};
+use crate::game::{Health, Log, Tag, Target, app, find, of, on, settle, take, take_log};
 
 #[test]
 fn observers_tell_restored_entities_from_those_spawned_meanwhile() {
     let mut app = app(&Slots::in_memory());
     app.init_resource::<Log>()
         .add_observer(
-            |add: On<Add<Saved>>, restores: Res<Restores>, mut commands: Commands| {
+            |add: on!(Add, Saved), restores: Res<Restores>, mut commands: Commands| {
                 let health = Health(restores.is_restoring(add.entity).into());
                 commands.entity(add.entity).insert(health);
                 commands.spawn(Health(2));
             },
         )
         .add_observer(
-            |insert: On<Insert<Health>>,
+            |insert: on!(Insert, Health),
              restores: Res<Restores>,
              healths: Query<&Health>,
              mut log: ResMut<Log>| {
@@ -56,7 +56,7 @@ fn each_of_many_actors_gets_its_components_in_the_order_of_registration() {
     fn deal<const N: usize>(app: &mut App, actors: &[Entity], every: usize) {
         // The names sort against the order of registration.
         app.save_component::<Nth<N>>(Key::named((9 - N).to_string()))
-            .add_observer(|add: On<Add<Nth<N>>>, mut arrivals: ResMut<Arrivals>| {
+            .add_observer(|add: on!(Add, Nth<N>), mut arrivals: ResMut<Arrivals>| {
                 arrivals.0.entry(add.entity).or_default().push(N);
             });
         for &actor in actors.iter().step_by(every) {
@@ -92,7 +92,7 @@ fn each_of_many_actors_gets_its_components_in_the_order_of_registration() {
 fn observers_tell_unloading_from_death() {
     let mut app = app(&Slots::in_memory());
     app.init_resource::<Log>().add_observer(
-        |_: On<Remove<Tag>>, restores: Res<Restores>, mut log: ResMut<Log>| {
+        |_: on!(Remove, Tag), restores: Res<Restores>, mut log: ResMut<Log>| {
             log.0.push(restores.is_unloading().to_string());
         },
     );
@@ -142,7 +142,7 @@ fn a_save_asked_for_by_a_hook_in_mid_load_holds_the_whole_world() {
         app.world_mut().save_game("slot").unwrap();
         // Tags are inserted before healths.
         let observer = app.world_mut().add_observer(
-            |_: On<Add<Tag>>, mut savestone: ResMut<Savestone>, mut commands: Commands| {
+            |_: on!(Add, Tag), mut savestone: ResMut<Savestone>, mut commands: Commands| {
                 assert!(savestone.saves().is_none());
                 commands.save_game("from-hook");
                 commands.queue(|world: &mut World| {

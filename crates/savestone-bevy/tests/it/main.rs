@@ -9,14 +9,31 @@ mod bad_input;
 mod commands;
 mod components;
 mod conformance;
+mod exits;
 mod extensions;
 mod game;
+mod hierarchies;
 mod hooks;
+mod levels;
+mod menus;
 mod moments;
 mod order;
+#[cfg(all(
+    feature = "asset",
+    feature = "reflect",
+    feature = "state",
+    feature = "transform"
+))]
+mod pinned;
+mod placed;
 mod references;
 #[cfg(feature = "reflect")]
 mod reflection;
 mod resources;
+#[cfg(feature = "state")]
+mod states;
 #[cfg(feature = "testing")]
 mod test_kit;
+#[cfg(all(feature = "debug", debug_assertions))]
+mod unsaved;
+mod warnings;

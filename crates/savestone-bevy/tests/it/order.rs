@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use savestone::{Slots, runtime::Clock};
 use savestone_bevy::{prelude::*, saved};
 
-use crate::game::{Health, Log, Tag, bare_app, settle, take, take_log};
+use crate::game::{Health, Log, Tag, bare_app, on, settle, take, take_log};
 
 fn app(slots: &Slots) -> App {
     let mut app = bare_app(slots, 0);
@@ -95,7 +95,7 @@ fn a_region_is_entered_in_the_frame_of_a_save_that_waits_or_takes_frames() {
 fn a_region_that_a_hook_asks_for_is_entered_in_the_frame_of_the_load() {
     let mut app = app(&Slots::in_memory());
     app.world_mut().save_game("slot").unwrap();
-    app.add_observer(|_: On<Add<Tag>>, mut commands: Commands| commands.enter_region("cave"));
+    app.add_observer(|_: on!(Add, Tag), mut commands: Commands| commands.enter_region("cave"));
     app.world_mut().commands().load_game("slot");
     while take::<LoadFinished>(&mut app).is_empty() {
         app.update();

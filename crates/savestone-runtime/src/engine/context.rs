@@ -65,6 +65,11 @@ impl<E: Engine> Restoring<'_, E> {
         self.migrations.asset(stored).to_owned()
     }
 
+    /// The steps and redirects, for a stand-in that holds the bytes of another stored type.
+    pub fn migrations(&self) -> &Migrations {
+        self.migrations
+    }
+
     /// The place for warnings, such as an asset that no longer exists.
     pub fn report(&mut self) -> &mut ImportReport {
         self.report

@@ -95,6 +95,16 @@ pub trait Engine: Sized + Send + Sync + 'static {
         None
     }
 
+    /// The region whose level data `entity` hangs from, if the engine can tell. A placed actor that
+    /// arrives there after the level callback is treated as one that the callback spawned, and any
+    /// other new actor starts in that region.
+    fn level_of(_world: &Self::World, _entity: Self::Entity) -> Option<RegionName> {
+        None
+    }
+
+    /// Called once actors are captured, with the types of the registered components.
+    fn end_capture(_world: &mut Self::World, _saved: &[TypeId]) {}
+
     /// Called before the runtime starts to create or fill actors from stored records.
     fn begin_restore(_world: &mut Self::World) {}
 
@@ -158,6 +168,16 @@ pub trait Relation<E: Engine>: Send + Sync + 'static {
 
     /// Whether sources belong to their target, and so are always in its region.
     fn target_owns_sources(&self) -> bool;
+
+    /// What a save warns of when the target of `source` is not an actor. `None` if the adapter has
+    /// its own way to make that link again.
+    fn unsaved_target_warning(
+        &self,
+        _world: &E::World,
+        _source: E::Entity,
+    ) -> Option<&'static str> {
+        Some("links to an entity that is not saved, and has no link once loaded")
+    }
 }
 
 /// The engine of a game without entities.

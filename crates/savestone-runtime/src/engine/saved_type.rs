@@ -128,6 +128,14 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
         }
     }
 
+    /// Marks a type that an adapter registers by itself, and keeps compatible. A game's schema lock
+    /// leaves it out, so that a new release of the adapter does not change the lock.
+    #[must_use]
+    pub fn built_in(mut self) -> Self {
+        self.schema.is_built_in = true;
+        self
+    }
+
     /// Restores this resource ahead of the others, as one whose change sets others up must be.
     #[must_use]
     pub fn restored_first(self) -> Self {

@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod objects;
+mod placed;
 mod queue;
 mod records;
 mod regions;

@@ -150,6 +150,7 @@ impl<E: Engine> Save<E> {
             && assign_ids(
                 tick.host.world,
                 &mut tick.game.actors,
+                &tick.game.regions,
                 &mut tick.game.stored,
                 is_spent,
             );

@@ -64,6 +64,8 @@ pub(crate) struct Schema {
     pub(crate) rust_type: TypeId,
     /// For messages only.
     pub(crate) rust_name: &'static str,
+    /// An adapter has registered it, and not the game.
+    pub(crate) is_built_in: bool,
     decode: Read<(usize, Decoded)>,
     pub(crate) upgrade: Read<Result<Vec<u8>, savestone_serial::EncodeError>>,
     #[cfg(feature = "tracer")]
@@ -90,6 +92,7 @@ impl Schema {
             version: key.version(),
             rust_type: TypeId::of::<S>(),
             rust_name: type_name::<S>(),
+            is_built_in: false,
             #[cfg(feature = "tracer")]
             trace: trace::trace::<S>,
             decode: Arc::new(move |migrations, stored, report| {

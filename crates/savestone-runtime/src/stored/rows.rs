@@ -32,10 +32,20 @@ impl Row {
             record: name.to_owned(),
             source,
         })?;
-        let value = values(name, &encoder.finish(), &limits)?.pop();
+        Self::of(name, 1, &encoder.finish(), limits)
+    }
+
+    /// The row of a block that holds one value.
+    pub(crate) fn of(
+        name: &str,
+        version: u32,
+        bytes: &[u8],
+        limits: ValueLimits,
+    ) -> Result<Self, RuntimeError> {
+        let value = values(name, bytes, &limits)?.pop();
         Ok(Self {
             type_name: name.into(),
-            version: 1,
+            version,
             value: value.ok_or_else(|| miscounted(name.to_owned()))?,
         })
     }

@@ -18,9 +18,10 @@ mod types;
 
 pub use self::types::Visit;
 pub(crate) use self::{
-    capture::{CaptureRules, CapturedWorld, EncodedAhead, capture_all},
+    capture::{CaptureRules, CapturedWorld, EncodedAhead, capture_all, carry_actor},
     encode::CaptureSource,
     live::{Actors, Leftovers, LiveRegions},
+    placed::adopt_placed,
     refresh::{ActorMarks, assign_ids, refresh_actors},
     restore::{
         Created, DecodedRegion, Decoder, OpenedRegion, Part, create_appeared, fill_actors,

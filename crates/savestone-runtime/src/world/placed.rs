@@ -3,8 +3,12 @@
 use savestone_format::RegionName;
 use savestone_serial::SaveKey;
 
-use super::{live::Origin, tick::WorldTick, types::WorldTypes};
-use crate::{Engine, Marks, RuntimeError, global_region};
+use super::{
+    live::{Actors, LiveRegions, Origin, Placement, RegionSlot},
+    tick::WorldTick,
+    types::WorldTypes,
+};
+use crate::{Engine, Marks, RuntimeError, global_region, stored::StoredWorld};
 
 /// A live placed actor that has no id.
 pub(super) struct Candidate<E: Engine> {
@@ -26,7 +30,7 @@ impl<E: Engine> Candidate<E> {
         }
     }
 
-    /// An actor that the game spawned outside the level callback, if it is a placed one.
+    /// An actor that was spawned outside the level callback, if it is a placed one.
     pub(super) fn of_game(
         world: &E::World,
         types: &WorldTypes<E>,
@@ -34,15 +38,18 @@ impl<E: Engine> Candidate<E> {
         marks: Marks<'_>,
     ) -> Option<Self> {
         let key = marks.placed?.clone();
-        let home = marks
-            .region
-            .cloned()
-            .or_else(|| types.callbacks.locate.as_ref()?(world, entity));
+        let (home, origin) = match E::level_of(world, entity) {
+            Some(region) => (Some(region), Origin::Level),
+            None => {
+                let locate = || types.callbacks.locate.as_ref()?(world, entity);
+                (marks.region.cloned().or_else(locate), Origin::Game)
+            }
+        };
         Some(Self {
             entity,
             key,
             home: home.unwrap_or_else(global_region),
-            origin: Origin::Game,
+            origin,
             left_over: false,
         })
     }
@@ -73,4 +80,33 @@ pub(super) fn find_duplicates<E: Engine>(
         .into_iter()
         .filter_map(with_holder)
         .collect()
+}
+
+/// Makes an actor of a placed entity whose key is new to this playthrough.
+pub(crate) fn adopt_placed<E: Engine>(
+    world: &E::World,
+    types: &WorldTypes<E>,
+    (actors, regions): (&mut Actors<E>, &LiveRegions),
+    stored: &mut StoredWorld,
+    entity: E::Entity,
+    marks: Marks<'_>,
+) {
+    let is_new = |key| stored.directory.id(key).is_none() && actors.get(entity).is_none();
+    if marks.placed.is_some_and(is_new)
+        && let Some(Candidate {
+            key, home, origin, ..
+        }) = Candidate::of_game(world, types, entity, marks)
+    {
+        let id = stored.directory.new_id();
+        let region = regions.slot(&home).unwrap_or(RegionSlot::GLOBAL);
+        stored.directory.place(key.clone(), id, home);
+        let away = false;
+        actors.insert(
+            entity,
+            id,
+            region,
+            Some(Placement { key, origin, away }),
+            stored,
+        );
+    }
 }

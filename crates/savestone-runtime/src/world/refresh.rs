@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
 
 use super::{
-    live::{Actors, RegionSlot},
+    live::{Actors, LiveRegions, RegionSlot},
     owners::follow_owners,
     tick::WorldTick,
 };
@@ -63,7 +63,8 @@ pub(crate) fn refresh_actors<E: Engine>(tick: &mut WorldTick<'_, E>) -> ActorMar
             if is_known {
                 actors.confirm(entity, slot);
             } else {
-                actors.insert_new(entity, slot.unwrap_or(RegionSlot::GLOBAL), stored);
+                let slot = slot.unwrap_or_else(|| first_region::<E>(world, regions, entity));
+                actors.insert_new(entity, slot, stored);
             }
             count += 1;
             if let Some(region) = marks.region {
@@ -84,11 +85,23 @@ pub(crate) fn refresh_actors<E: Engine>(tick: &mut WorldTick<'_, E>) -> ActorMar
     found
 }
 
+/// The region of a new actor that neither a marker nor the game locates.
+#[inline]
+fn first_region<E: Engine>(
+    world: &E::World,
+    regions: &LiveRegions,
+    entity: E::Entity,
+) -> RegionSlot {
+    let slot = E::level_of(world, entity).and_then(|region| regions.slot(&region));
+    slot.unwrap_or(RegionSlot::GLOBAL)
+}
+
 /// Gives new spawned actors their ids until the time `is_spent`, so that refreshing a world which
 /// has never been saved does not take a frame. Says whether there were many.
 pub(crate) fn assign_ids<E: Engine>(
     world: &E::World,
     actors: &mut Actors<E>,
+    regions: &LiveRegions,
     stored: &mut StoredWorld,
     is_spent: impl Fn() -> bool,
 ) -> bool {
@@ -98,8 +111,8 @@ pub(crate) fn assign_ids<E: Engine>(
         #[inline(always)]
         |entity, marks| {
             if !spent && marks.placed.is_none() && actors.get(entity).is_none() {
-                // The refresh finds its region.
-                actors.insert_new(entity, RegionSlot::GLOBAL, stored);
+                // The refresh looks at its marker.
+                actors.insert_new(entity, first_region::<E>(world, regions, entity), stored);
                 assigned += 1;
                 spent = assigned.is_multiple_of(IDS_PER_CHECK) && is_spent();
             }

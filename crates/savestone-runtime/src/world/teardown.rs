@@ -62,9 +62,10 @@ pub(super) fn clear_again<E: Engine>(
 /// Actors that have walked out of the region may still be children of its unsaved scenery. They are
 /// unlinked during the callback, so that they are not destroyed with it.
 fn call_clear<E: Engine>(tick: &mut WorldTick<'_, E>, region: &RegionName) {
-    let Some(clear) = &tick.types.callbacks.clear else {
+    let clearers = &tick.types.callbacks.clear.all;
+    if clearers.is_empty() {
         return;
-    };
+    }
     let (world, actors, directory) = (&mut *tick.world, &*tick.actors, &tick.stored.directory);
     let mut unlinked = Vec::new();
     for relation in ownerships(tick.types) {
@@ -78,7 +79,7 @@ fn call_clear<E: Engine>(tick: &mut WorldTick<'_, E>, region: &RegionName) {
     for &(relation, owned, _) in &unlinked {
         relation.unlink(world, owned);
     }
-    clear(world, region);
+    clearers.iter().for_each(|clear| clear(world, region));
     for (relation, owned, owner) in unlinked {
         if E::contains(world, owned) && E::contains(world, owner) {
             relation.link(world, owned, owner);

@@ -7,6 +7,9 @@ use serde::{Serialize, Serializer};
 use super::{Code, ImportReport, Message, Severity};
 use crate::Printable;
 
+/// How many contexts the log names for one kind of warning.
+const NAMED: usize = 5;
+
 impl ImportReport {
     /// One line, such as
     /// `12 imported, 1 skipped, 0 error(s), 1 warning(s), 2 info(s) (migrated 1 -> 2)`.
@@ -26,12 +29,13 @@ impl ImportReport {
     }
 
     /// Logs through `tracing`, with the target `savestone::import`: the summary at the level of
-    /// the highest severity, then each message at its own.
+    /// the highest severity, then each message at its own. Many warnings that differ only in their
+    /// context make one line, with a count.
     pub fn log(&self, title: &str) {
         let title = Printable(title);
         let highest = self.max_severity().unwrap_or(Severity::Info);
         log_line(highest, format_args!("{title}: {}", self.summary()));
-        for message in &self.messages {
+        for message in self.grouped() {
             log_line(message.severity, format_args!("{title}: {message}"));
         }
         for line in self.omissions() {
@@ -43,6 +47,30 @@ impl ImportReport {
     pub fn section(&self, title: &str) -> String {
         let title = Printable(title).to_string();
         format!("{title}\n{}\n{self}\n", "-".repeat(title.chars().count()))
+    }
+
+    fn grouped(&self) -> Vec<Message> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (index, message) in self.messages.iter().enumerate() {
+            let kind = (message.severity, message.code, &message.text);
+            groups.entry(kind).or_default().push((index, message));
+        }
+        let mut lines = BTreeMap::new();
+        for ((severity, code, text), group) in groups {
+            if severity != Severity::Warning || group.len() <= NAMED {
+                lines.extend(group.iter().map(|&(index, one)| (index, one.clone())));
+                continue;
+            }
+            let named: Vec<_> = group[..NAMED]
+                .iter()
+                .map(|(_, one)| &*one.context)
+                .collect();
+            let context = format!("{} and others", named.join(", "));
+            let counts = group.iter().map(|(_, one)| one.count);
+            let line = Message::new(severity, code, context, text);
+            lines.insert(group[0].0, line.times(counts.fold(0, u64::saturating_add)));
+        }
+        lines.into_values().collect()
     }
 
     /// One "and N more" message for each severity and code of which some messages were not kept.

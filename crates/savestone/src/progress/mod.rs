@@ -51,6 +51,14 @@ pub(crate) enum Actors {
     Present,
     /// They have all gone, and not by leaving their regions.
     Lost,
+    /// As good as lost, the engine says, although some are left.
+    TornDown,
+}
+
+impl Actors {
+    pub(crate) fn are_lost(self) -> bool {
+        matches!(self, Self::Lost | Self::TornDown)
+    }
 }
 
 /// For each slot's name, the save that this game last loaded from it or wrote to it. Writes in the
@@ -91,6 +99,15 @@ impl RunningGame {
                 true
             }
             _ => false,
+        }
+    }
+
+    pub(crate) fn set_torn_down(&mut self, is_torn_down: bool) {
+        if is_torn_down {
+            self.actors = Actors::TornDown;
+            self.ancestry.branch.note_loss();
+        } else if self.actors == Actors::TornDown {
+            self.actors = Actors::Present;
         }
     }
 

@@ -12,8 +12,8 @@ use super::{
     write::{Place, Rules},
 };
 use crate::{
-    Error, contributors,
-    panics::lock,
+    Error, ThumbnailSource, contributors,
+    panics::{caught, lock},
     progress::{Actors, Guard},
     request::Destination,
     state::{State, Tick},
@@ -91,13 +91,19 @@ impl<E: Engine> Capture<E> {
         let now = state.now();
         let mut header = state.playthrough.stamp(&state.info, now);
         let target = target_of(&save, &header, state);
-        let request = save.request;
+        let mut request = save.request;
         header.kind = request.kind;
         header.title = request.title.unwrap_or(header.title);
         header.versions.contributors = contributors::versions(&contributors);
         if let Destination::Slot(_) | Destination::Rotation = request.destination {
             state.timer.restart(now);
             state.game.home = Some(save.moment.profile);
+            if let (None, Some(picture)) = (&request.thumbnail, &mut state.thumbnail) {
+                request.thumbnail =
+                    caught("the thumbnail", || picture(host)).unwrap_or_else(|panic| {
+                        Some(ThumbnailSource::encode_with(|| Err(panic.into())))
+                    });
+            }
         }
         if let (Destination::Slot(slot), true) = (&request.destination, request.force) {
             state.game.ancestry.origin.release(slot);
@@ -136,11 +142,15 @@ fn target_of<E: Engine>(save: &Save<E>, header: &Header, state: &mut State<E>) -
         }
         Destination::Bytes => Place::Bytes,
         Destination::Slot(name) => Place::Slot(name.clone()),
-        Destination::Rotation if save.is_timed && game.actors == Actors::Lost => Place::Emptied,
+        Destination::Rotation if save.is_timed && game.actors.are_lost() => Place::Emptied,
         Destination::Rotation => Place::Rotation(state.timer.settings.clone()),
     };
-    if let (Place::Slot(_) | Place::Rotation(_), Actors::Lost) = (&place, game.actors) {
-        // The game has asked for this save, so it means to be without its actors.
+    if matches!(place, Place::Slot(_) | Place::Rotation(_)) && game.actors.are_lost() {
+        // The game has asked for this save, so it may well mean to be without its actors.
+        tracing::warn!(
+            "this save was captured after the world lost its actors, so any save that it replaces is kept; \
+             to store the actors, ask for the save before they are despawned"
+        );
         game.actors = Actors::NoneYet;
     }
     Target::File(place, game.ancestry.add_save(header))

@@ -14,7 +14,9 @@ use savestone_store::{Pending, SlotInfo, Slots};
 pub use self::session::Session;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::{EraseRequest, LoadReport, LoadRequest, SaveReport, SaveRequest};
-use crate::{Error, Event, GameInfo, progress::Profile, scheduler::Scheduler, state::State};
+use crate::{
+    Error, Event, GameInfo, ThumbnailSource, progress::Profile, scheduler::Scheduler, state::State,
+};
 
 /// The one object that a game holds to save and load.
 ///
@@ -173,6 +175,24 @@ impl<E: Engine> Saves<E> {
     pub fn set_play_time(&mut self, play_time: Duration) {
         let now = self.state.now();
         self.state.playthrough.set_play_time(play_time, now);
+    }
+
+    /// Has play time follow a clock of the game, such as one that stands still in a pause. `elapsed`
+    /// gives the time since any fixed start.
+    pub fn set_play_clock(&mut self, elapsed: impl Fn() -> Duration + Send + 'static) {
+        let now = self.state.now();
+        self.state
+            .playthrough
+            .set_play_clock(Box::new(elapsed), now);
+    }
+
+    /// Sets what gives a picture to each save to a slot that has none of its own, the timer's
+    /// included. It is called as the save captures the game. If it panics, the save has no picture.
+    pub fn on_thumbnail(
+        &mut self,
+        picture: impl FnMut(&mut Host<'_, E>) -> Option<ThumbnailSource> + Send + 'static,
+    ) {
+        self.state.thumbnail = Some(Box::new(picture));
     }
 
     /// Sets where the time of a save comes from, in place of the system's clock: a server, or a test.

@@ -79,6 +79,24 @@ impl<E: Engine> Saves<E> {
         }
     }
 
+    /// Says that the player is back in the game that [ended](Self::end_game), without a load.
+    pub fn resume_game(&mut self) {
+        if self.state.game.status == Status::Ended {
+            self.state.game.status = Status::Playing;
+            // The time in the menu must not make an autosave due before the level is back.
+            if self.state.timer.has_started() {
+                self.state.timer.restart(self.state.now());
+            }
+        }
+    }
+
+    /// Says that the world has been torn down although some actors are left, or that it is back. Until
+    /// then, or until a load or a requested save, the timer treats it as a world that has lost all its
+    /// actors: it neither pushes out the saves that had them, nor becomes "continue".
+    pub fn set_torn_down(&mut self, is_torn_down: bool) {
+        self.state.game.set_torn_down(is_torn_down);
+    }
+
     /// Whether a game has begun, with a load, a new game, a save, a `put` or an actor, and has
     /// not [ended](Self::end_game).
     pub fn is_in_progress(&self) -> bool {

@@ -12,13 +12,14 @@ mod calls;
 mod turns;
 mod writes;
 
-use std::{collections::VecDeque, iter};
+use std::{collections::VecDeque, iter, time::Duration};
 
 use savestone_runtime::{Engine, Pace};
 
 use self::{calls::Calls, writes::Writes};
 use crate::{
     Error, Event, LoadRequest, Moment, RequestId, SaveReport, SaveRequest,
+    autosave::Timer,
     erase::Erase,
     load::Load,
     log,
@@ -105,8 +106,12 @@ impl<E: Engine, C> Scheduler<E, C> {
         }
     }
 
-    /// Requests the timer's autosave if it is due, and no other request makes it needless.
-    pub(crate) fn request_due_autosave(&mut self, tick: &mut Tick<'_, '_, E>) {
+    /// Requests the timer's autosave if `is_due`, and no other request makes it needless.
+    pub(crate) fn request_autosave(
+        &mut self,
+        tick: &mut Tick<'_, '_, E>,
+        is_due: impl FnOnce(&mut Timer, Duration) -> bool,
+    ) {
         let (state, world) = (&mut *tick.state, tick.host.world());
         let now = state.now();
         if !state.manager.is_restoring() && state.game.watch_actors(E::has_actors(world)) {
@@ -118,7 +123,7 @@ impl<E: Engine, C> Scheduler<E, C> {
                 Request::Load(load, _) => load.replaces_game(),
                 Request::Erase(_) => false,
             });
-        if state.timer.is_due(now) && state.game.may_autosave() && !is_needless {
+        if is_due(&mut state.timer, now) && state.game.may_autosave() && !is_needless {
             state.timer.restart(now);
             let mut save = Save {
                 request: SaveRequest::autosave(),

@@ -27,7 +27,8 @@ impl<E: Engine, C> Scheduler<E, C> {
                 break;
             }
             let Some((id, active)) = self.active.take() else {
-                if self.start_next(tick, goal) {
+                let index = self.next_index(tick, goal);
+                if self.start(index, tick) {
                     continue;
                 }
                 tick.state.apply_waiting_records(tick.host);
@@ -57,8 +58,49 @@ impl<E: Engine, C> Scheduler<E, C> {
         tick.state.report_arrivals();
     }
 
-    /// Gives the first request that can run its turn, and says whether there was one.
-    fn start_next(&mut self, tick: &mut Tick<'_, '_, E>, goal: Option<RequestId>) -> bool {
+    /// Does one step of the save whose turn it is, and says whether there was one. It starts no other
+    /// kind of request, so it never changes the game.
+    pub(crate) fn step_save(&mut self, tick: &mut Tick<'_, '_, E>) -> bool {
+        if self.active.is_none() {
+            let index = self.next_index(tick, None);
+            return matches!(self.waiting.get(index), Some((_, Request::Save(_))))
+                && self.start(index, tick);
+        }
+        let save = self.active.take_if(|(_, it)| matches!(it, Active::Save(_)));
+        let Some((id, Active::Save(capture))) = save else {
+            return false;
+        };
+        self.active = self.advance_save(id, capture, tick).map(|it| (id, it));
+        true
+    }
+
+    /// The save that has begun, and has yet to capture the game.
+    pub(crate) fn capturing(&self) -> Option<RequestId> {
+        match self.active {
+            Some((id, Active::Save(_))) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The saves of the running game that have yet to capture it, apart from delayed autosaves.
+    pub(crate) fn uncaptured(&self, tick: &mut Tick<'_, '_, E>) -> Vec<RequestId> {
+        if matches!(self.active, Some((_, Active::Load(..)))) {
+            return Vec::new();
+        }
+        let delay = self.delay(tick, |_| true);
+        let after_calls = self.calls.iter().flat_map(|(_, requests)| requests);
+        let requests = self.waiting.iter().chain(after_calls);
+        let requests = requests.take_while(|(_, it)| !matches!(it, Request::Load(..)));
+        let saves =
+            requests.filter(|(_, it)| matches!(it, Request::Save(save) if !delay.applies_to(save)));
+        self.capturing()
+            .into_iter()
+            .chain(saves.map(|&(id, _)| id))
+            .collect()
+    }
+
+    /// The index of the first waiting request that can run.
+    fn next_index(&mut self, tick: &mut Tick<'_, '_, E>, goal: Option<RequestId>) -> usize {
         // A blocking call leaves other autosaves for later frames, unless it is the game's last.
         let is_frame = tick.pace == Pace::Frame;
         let can_wait = |id| is_frame || goal.is_some_and(|goal| goal != id);
@@ -66,9 +108,13 @@ impl<E: Engine, C> Scheduler<E, C> {
         if is_frame {
             self.keep_last_autosave(delay, &mut tick.state.events);
         }
-        let index = (self.waiting.iter())
+        (self.waiting.iter())
             .take_while(|(id, it)| can_wait(*id) && it.is_autosave_and(|it| delay.applies_to(it)))
-            .count();
+            .count()
+    }
+
+    /// Gives a waiting request its turn, and says whether there was one at `index`.
+    fn start(&mut self, index: usize, tick: &mut Tick<'_, '_, E>) -> bool {
         let Some((id, request)) = self.waiting.remove(index) else {
             return false;
         };

@@ -8,7 +8,7 @@ use std::{
 };
 
 use savestone_serial::Value;
-use serde::de::{self, DeserializeOwned, DeserializeSeed};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Expected, Visitor};
 
 use super::{Layout, Node, Part, Samples, Untraceable, replay::Replay};
 
@@ -53,7 +53,7 @@ impl de::Error for Stop {
 pub(super) struct Findings {
     layout: Layout,
     /// The path at which each Rust type is spelled out.
-    homes: BTreeMap<&'static str, Vec<Part>>,
+    homes: BTreeMap<String, Vec<Part>>,
     /// serde lists these among a struct's fields.
     pub(super) aliases: BTreeSet<Vec<Part>>,
     /// The variants with nothing left to see in them.
@@ -68,6 +68,8 @@ pub(super) struct Findings {
     refusals: BTreeMap<Vec<Part>, usize>,
     /// The latest scalar, if there is another value to try there.
     retry: Option<Vec<Part>>,
+    /// This run has ended with [`Stop::Again`], which type erasure may turn into another error.
+    runs_again: bool,
 }
 
 impl Findings {
@@ -76,6 +78,7 @@ impl Findings {
         self.aliases.insert(alias);
         *self = Self {
             aliases: std::mem::take(&mut self.aliases),
+            runs_again: true,
             ..Self::default()
         };
     }
@@ -94,7 +97,7 @@ fn explore(
 ) -> Result<Layout, Untraceable> {
     let mut found = Findings::default();
     loop {
-        found.unfinished = 0;
+        (found.unfinished, found.runs_again) = (0, false);
         found.entered.clear();
         match run(Tracer {
             found: &mut found,
@@ -104,7 +107,8 @@ fn explore(
             depth: 0,
         }) {
             Ok(()) if found.unfinished == 0 => return Ok(spell_out_scalars(found.layout)),
-            Ok(()) | Err(Stop::Again) => {}
+            Ok(()) => {}
+            Err(_) if found.runs_again => {}
             Err(Stop::Blamed(untraceable)) => return Err(untraceable),
             Err(stop) => {
                 let reason = stop.to_string();
@@ -164,9 +168,13 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// Moves to where the named type `T` was first seen, if that is elsewhere.
-    pub(super) fn go_home<T>(&mut self) -> Result<(), Stop> {
-        let home = self.found.homes.entry(type_name::<T>());
+    /// Moves to where the named type that `visitor` makes was first seen, if that is elsewhere.
+    pub(super) fn go_home<'de, V: Visitor<'de>>(&mut self, visitor: &V) -> Result<(), Stop> {
+        let name = match type_name::<V::Value>() {
+            erased if is_erased(erased) => (visitor as &dyn Expected).to_string(),
+            name => name.to_owned(),
+        };
+        let home = self.found.homes.entry(name);
         let home = home.or_insert_with(|| self.path.clone()).clone();
         if home != self.path {
             self.note(Node::Like(home.clone()))?;
@@ -228,10 +236,14 @@ impl Tracer<'_> {
         {
             self.found.layout.remove(&path);
             *self.found.refusals.entry(path).or_default() += 1;
+            self.found.runs_again = true;
             return Stop::Again;
         }
         // serde's derive makes helper types, which a game cannot name.
-        if matches!(stop, Stop::Again | Stop::Blamed(_)) || rust_type.contains("::__") {
+        if matches!(stop, Stop::Again | Stop::Blamed(_))
+            || rust_type.contains("::__")
+            || is_erased(rust_type)
+        {
             return stop;
         }
         let names = std::iter::successors(Some(rust_type), |name| pointee(name));
@@ -240,6 +252,11 @@ impl Tracer<'_> {
             reason: stop.to_string(),
         })
     }
+}
+
+/// Whether this name stands for many types, as in reflection.
+fn is_erased(rust_type: &str) -> bool {
+    rust_type.starts_with("erased_serde::") || rust_type.starts_with("alloc::boxed::Box<dyn ")
 }
 
 /// The `T` in the name of a `Box<T>`, an `Rc<T>` or an `Arc<T>`.

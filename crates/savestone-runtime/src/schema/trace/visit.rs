@@ -74,7 +74,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         _: Name,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        self.go_home::<V::Value>()?;
+        self.go_home(&visitor)?;
         visitor.visit_newtype_struct(self)
     }
 
@@ -105,7 +105,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        self.go_home::<V::Value>()?;
+        self.go_home(&visitor)?;
         self.deserialize_tuple(len, visitor)
     }
 
@@ -125,7 +125,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         fields: Names,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        self.go_home::<V::Value>()?;
+        self.go_home(&visitor)?;
         self.struct_variant(fields, visitor)
     }
 
@@ -135,7 +135,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         variants: Names,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        self.go_home::<V::Value>()?;
+        self.go_home(&visitor)?;
         self.note(Node::Enum)?;
         let name = self.choose(variants).ok_or(Stop::Opaque)?;
         let (path, unfinished) = (self.variant(name), self.found.unfinished);

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use savestone_serial::{Code, Encoder, ImportReport, ValueLimits};
+use savestone_serial::{Encoder, ImportReport, ValueLimits};
 use serde::Serialize;
 
 use super::Group;
@@ -11,7 +11,7 @@ use crate::{
     schema::TypeTable,
     stored::{CLASS, Label, Link, MARKER, PendingLink, REGISTERED, actor_types},
     world::{
-        encode::{Blocks, CaptureOrder, CaptureSource, Rank, Rows},
+        encode::{Blocks, CaptureOrder, CaptureSource, Rank, Rows, warn_dangling},
         links::live_links,
         refresh::ActorMarks,
         types::WorldTypes,
@@ -31,17 +31,22 @@ pub(super) fn write_links<E: Engine>(
 ) -> Result<Blocks, RuntimeError> {
     let (actors, mut blocks) = (source.actors, Blocks::new());
     for (index, (name, relation)) in types.relations().iter().enumerate() {
-        let mut rows = Vec::new();
+        let (mut rows, mut dangling) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for (entity, link) in live_links(source.world, actors, &**relation) {
             let Some(rank) = order.rank(E::index(entity)) else {
                 continue;
             };
             // Level data links a placed actor to its unsaved surroundings again.
-            if link.target.is_none() && actors.key(entity).is_none() {
-                let text = "links to an entity that is not saved, and has no link once loaded";
-                report.add_warning(Code::DANGLING_REFERENCE, source.record(name, entity), text);
+            if link.target.is_none()
+                && actors.key(entity).is_none()
+                && let Some(text) = relation.unsaved_target_warning(source.world, entity)
+            {
+                dangling.entry(text).or_default().push(entity);
             }
             rows.push((rank, link));
+        }
+        for (text, holders) in dangling {
+            warn_dangling(report, text, &holders, |one| source.record(name, one));
         }
         let pending = pending.iter().filter(|link| link.relation == index);
         rows.extend(pending.filter_map(|link| {

@@ -4,6 +4,7 @@
 mod captured;
 mod marks;
 mod rules;
+mod single;
 mod tracked;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,9 @@ use savestone_format::{IdList, Record, Region, RegionName};
 use savestone_serial::Code;
 
 use self::marks::{LeftOut, write_links, write_marks};
-pub(crate) use self::{captured::CapturedWorld, rules::CaptureRules, tracked::EncodedAhead};
+pub(crate) use self::{
+    captured::CapturedWorld, rules::CaptureRules, single::carry_actor, tracked::EncodedAhead,
+};
 use super::{
     encode::{CaptureOrder, CaptureSource},
     links::drop_superseded_links,
@@ -54,7 +57,8 @@ pub(crate) fn capture_all<E: Engine>(
     ahead: Option<EncodedAhead<E>>,
     rules: CaptureRules,
 ) -> Result<CapturedWorld, RuntimeError> {
-    let mut columns = tick.types.components().iter();
+    let columns = tick.types.components().iter();
+    let mut columns = columns.filter(|column| !column.schema().is_built_in);
     if tick.stored.directory.is_unused()
         && let Some(column) = columns.find(|column| column.is_on_any(tick.world))
     {
@@ -152,6 +156,8 @@ pub(super) fn capture_groups<E: Engine>(
 
     let limits = source.limits;
     let regions = regions_without_actors(tick, groups, &order, rules)?;
+    let saved: Vec<_> = columns.iter().map(|column| column.live_type()).collect();
+    E::end_capture(tick.world, &saved);
     Ok(CapturedWorld {
         order,
         regions,

@@ -11,7 +11,7 @@ use fixedbitset::FixedBitSet;
 use savestone_serial::{Encoder, ImportReport, PersistentId, ValueLimits};
 
 use super::{
-    CaptureSource,
+    CaptureSource, DANGLING,
     blocks::{Blocks, Rows},
     order::CaptureOrder,
     warn_dangling,
@@ -132,18 +132,14 @@ impl<E: Engine> Ahead<E> {
         schema: &Schema,
         report: &mut ImportReport,
     ) -> Pieces {
-        for reference in self
-            .references
-            .iter()
-            .filter(|reference| reference.id.is_none())
-        {
-            if let Some(holder) = self.holder(reference.encoding)
-                && self.current.contains(E::index(holder))
-                && source.actors.get(holder).is_some()
-            {
-                warn_dangling(report, source.record(&schema.name, holder));
-            }
-        }
+        let dangling = self.references.iter().filter(|it| it.id.is_none());
+        let holders = dangling.filter_map(|reference| self.holder(reference.encoding));
+        let holders: Vec<_> = holders
+            .filter(|&one| self.current.contains(E::index(one)) && source.actors.get(one).is_some())
+            .collect();
+        warn_dangling(report, DANGLING, &holders, |holder| {
+            source.record(&schema.name, holder)
+        });
         Pieces {
             name: Arc::clone(&schema.name),
             version: schema.version,

@@ -4,7 +4,9 @@ mod ahead;
 mod blocks;
 mod order;
 
-use savestone_serial::{Code, Encoder, ImportReport, Migrations, PersistentId, ValueLimits};
+use savestone_serial::{
+    Code, Encoder, ImportReport, Message, Migrations, PersistentId, Severity, ValueLimits,
+};
 
 pub(crate) use self::{
     ahead::{Ahead, Pass, Pieces},
@@ -69,10 +71,23 @@ impl<'a, E: Engine> CaptureSource<'a, E> {
     }
 }
 
-pub(crate) fn warn_dangling(report: &mut ImportReport, record: String) {
-    report.add_warning(
-        Code::DANGLING_REFERENCE,
-        record,
-        "refers to an entity that is gone or not saved, and points at no entity once loaded",
-    );
+pub(crate) const DANGLING: &str =
+    "refers to an entity that is gone or not saved, and points at no entity once loaded";
+
+/// Adds one warning for all the `holders` of a type's lost references. It names the first.
+pub(crate) fn warn_dangling<H: Copy + PartialEq>(
+    report: &mut ImportReport,
+    text: &str,
+    holders: &[H],
+    record: impl FnOnce(H) -> String,
+) {
+    let Some(&first) = holders.first() else {
+        return;
+    };
+    let mut context = record(first);
+    if holders.iter().any(|&holder| holder != first) {
+        context += ", among others";
+    }
+    let warning = Message::new(Severity::Warning, Code::DANGLING_REFERENCE, context, text);
+    report.add(warning.times(holders.len() as u64));
 }

@@ -49,6 +49,10 @@ impl<E: Engine> Actor<E> {
         self.placement.as_ref().map(|placement| &placement.key)
     }
 
+    pub(crate) fn is_away(&self) -> bool {
+        self.placement.as_ref().is_some_and(|it| it.away)
+    }
+
     pub(crate) fn origin(&self) -> Option<Origin> {
         self.placement.as_ref().map(|placement| placement.origin)
     }

@@ -1,4 +1,4 @@
-//! What panics have left in the world, or taken from it, for the next load to put right.
+//! What panics and teardowns have left in the world, or taken from it, for a later step to put right.
 
 use derive_where::derive_where;
 use foldhash::HashSet;
@@ -18,6 +18,9 @@ pub(crate) struct Leftovers<E: Engine> {
     pub(crate) uncleared: Vec<RegionName>,
     /// The placed actors that a failed load took away, and that only their records can make again.
     pub(crate) from_records: HashSet<SaveKey>,
+    /// The game has torn a level down. Its destroyed actors need their tombstones before it is placed
+    /// again, or they would count as replaced.
+    pub(crate) needs_refresh: bool,
 }
 
 impl<E: Engine> Leftovers<E> {

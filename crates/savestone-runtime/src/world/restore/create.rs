@@ -17,6 +17,7 @@ use crate::{
     world::{
         live::{Origin, Placement, RegionSlot},
         placed::{Candidate, find_candidates},
+        refresh::refresh_actors,
         tick::WorldTick,
     },
 };
@@ -66,6 +67,9 @@ pub(crate) fn create_regions<E: Engine>(
 pub(crate) fn create_appeared<E: Engine>(
     tick: &mut WorldTick<'_, E>,
 ) -> (Option<Created<E>>, Option<RuntimeError>) {
+    if std::mem::take(&mut tick.leftovers.needs_refresh) {
+        refresh_actors(tick);
+    }
     let candidates = find_candidates(tick);
     if candidates.is_empty() {
         return (None, None);

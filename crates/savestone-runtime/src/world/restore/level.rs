@@ -35,16 +35,18 @@ pub(crate) fn build_level<E: Engine>(
         placed: Vec::new(),
         unkeyed: Vec::new(),
     };
-    let Some(build) = &tick.types.callbacks.build else {
+    let builders = &tick.types.callbacks.build.all;
+    if builders.is_empty() {
         return (built, Ok(()));
-    };
+    }
     let callback = || format!("the level callback of {}", describe_region(&region.name));
     let failed = |source: BoxError| RuntimeError::Callback {
         callback: callback(),
         source,
     };
-    let outcome = guarded(callback, || build(tick.world, &region.name, built.visit))
-        .and_then(|outcome| outcome.map_err(failed));
+    let build_all =
+        || (builders.iter()).try_for_each(|build| build(tick.world, &region.name, built.visit));
+    let outcome = guarded(callback, build_all).and_then(|outcome| outcome.map_err(failed));
     if tick.actors.notice_clearing(tick.world, tick.stored) {
         tick.leftovers.forget_entities();
     }

@@ -6,7 +6,7 @@ use savestone_serial::PersistentId;
 use crate::{
     Engine, RuntimeError,
     world::{
-        live::{Origin, Placement, RegionSlot},
+        live::{Actor, Origin, Placement, RegionSlot},
         owners::despawn,
         placed::Candidate,
         tick::WorldTick,
@@ -52,8 +52,8 @@ pub(super) fn match_placed<E: Engine>(
                 .entity(tick.stored.directory.id(&candidate.key)?)?;
             (E::contains(tick.world, entity) && !unbound.contains(&entity)).then_some(entity)
         });
-        let placement = |entity| tick.actors.get(entity)?.placement.as_ref();
-        let is_away = holder.and_then(placement).is_some_and(|it| it.away);
+        let actor = holder.and_then(|entity| tick.actors.get(entity));
+        let is_away = actor.is_some_and(Actor::is_away);
         let decision = match holder {
             Some(_) if candidate.left_over || is_away => Decision::Remove,
             Some(holder) => {

@@ -47,7 +47,9 @@ pub(crate) fn replace_world<E: Engine>(
             }
             candidates.extend(built.make_live(tick, &opened.name, &known));
         }
-        candidates.extend(kept);
+        // A level callback that swaps scenes has despawned the actors of the old one.
+        let is_alive = |one: &Candidate<E>| E::contains(tick.world, one.entity);
+        candidates.extend(kept.into_iter().filter(is_alive));
         create_regions(tick, regions, candidates, Reason::Load, created);
     });
     created
@@ -97,6 +99,5 @@ fn take_down<E: Engine>(
     for region in built.cloned().collect::<Vec<_>>() {
         clear_region(tick, &region);
     }
-    kept.retain(|candidate| E::contains(tick.world, candidate.entity));
     (kept, spared)
 }

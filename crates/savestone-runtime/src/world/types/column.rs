@@ -1,6 +1,6 @@
 //! Capturing and restoring one type of component, whole blocks at a time, with no value boxed.
 
-use std::cell::Cell;
+use std::{any::TypeId, cell::Cell};
 
 use savestone_format::IdList;
 use savestone_serial::{Encoder, ImportReport, Migrations};
@@ -9,9 +9,9 @@ use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
     engine::WriteFailure,
     schema::{Decoded, Fingerprint, Schema},
-    stored::Label,
+    stored::{Label, Row},
     world::{
-        encode::{Ahead, Blocks, CaptureOrder, CaptureSource, Pass, Rows, warn_dangling},
+        encode::{Ahead, Blocks, CaptureOrder, CaptureSource, DANGLING, Pass, Rows, warn_dangling},
         live::Revived,
     },
 };
@@ -20,6 +20,8 @@ use crate::{
 pub(crate) trait Column<E: Engine>: Send + Sync {
     fn schema(&self) -> &Schema;
 
+    fn live_type(&self) -> TypeId;
+
     fn is_tracked(&self) -> bool;
 
     fn capture(
@@ -27,6 +29,13 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
         source: &CaptureSource<'_, E>,
         order: &CaptureOrder,
     ) -> Result<(Blocks, ImportReport), RuntimeError>;
+
+    /// One actor's value, if it has one.
+    fn capture_one(
+        &self,
+        source: &CaptureSource<'_, E>,
+        entity: E::Entity,
+    ) -> Result<Option<Row>, RuntimeError>;
 
     /// The captured actors whose value cannot be saved. It tries each alone, which is slow.
     fn failures(
@@ -67,6 +76,10 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
 impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
     fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    fn live_type(&self) -> TypeId {
+        TypeId::of::<C>()
     }
 
     fn is_tracked(&self) -> bool {
@@ -119,10 +132,28 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             })
         })?;
         let mut report = ImportReport::new();
-        for id in dangling {
-            warn_dangling(&mut report, record(id));
-        }
+        warn_dangling(&mut report, DANGLING, &dangling, record);
         Ok((blocks, report))
+    }
+
+    fn capture_one(
+        &self,
+        source: &CaptureSource<'_, E>,
+        entity: E::Entity,
+    ) -> Result<Option<Row>, RuntimeError> {
+        let record = || source.record(&self.schema.name, entity);
+        let capture = |value: &C| {
+            let mut encoder = Encoder::with_limits(source.limits);
+            source.write(self, value, &mut encoder, &record, |_, _| ())?;
+            let stored = self.schema.finish(encoder, source.migrations, &record)?;
+            Row::of(
+                &stored.type_name,
+                stored.version,
+                &stored.bytes,
+                source.limits,
+            )
+        };
+        E::with(source.world, entity, capture).transpose()
     }
 
     fn failures(

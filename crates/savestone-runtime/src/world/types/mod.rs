@@ -38,10 +38,28 @@ type Restored<E> = dyn Fn(&mut World<E>, &[Entity<E>]) + Send + Sync;
 /// The game's code that builds, clears and locates regions. `Registry` documents each.
 #[derive_where(Clone, Default)]
 pub(crate) struct Callbacks<E: Engine> {
-    pub(crate) build: Option<Arc<Build<E>>>,
-    pub(crate) clear: Option<Arc<Clear<E>>>,
+    pub(crate) build: CallbackList<Build<E>>,
+    pub(crate) clear: CallbackList<Clear<E>>,
     pub(crate) locate: Option<Arc<Locate<E>>>,
     pub(crate) restored: Option<Arc<Restored<E>>>,
+}
+
+/// Callbacks of one kind, in the order in which they run.
+#[derive_where(Clone, Default)]
+pub(crate) struct CallbackList<F: ?Sized> {
+    pub(crate) all: Vec<Arc<F>>,
+    /// The index of the one that was set, and not added.
+    set: Option<usize>,
+}
+
+impl<F: ?Sized> CallbackList<F> {
+    /// Takes the place of the one that was set before, and says whether there was one.
+    pub(crate) fn set(&mut self, callback: Arc<F>) -> bool {
+        let earlier = self.set.map(|index| self.all.remove(index));
+        self.set = Some(self.all.len());
+        self.all.push(callback);
+        earlier.is_some()
+    }
 }
 
 /// Each type here has its name in the [`TypeTable`], whose [`Kind`] holds its index.

@@ -11,7 +11,7 @@ use crate::{
     schema::{Decoded, Schema},
     stored::describe_type,
     world::{
-        encode::{CaptureSource, warn_dangling},
+        encode::{CaptureSource, DANGLING, warn_dangling},
         live::Revived,
     },
 };
@@ -91,7 +91,7 @@ where
                 let mut encoder = Encoder::with_limits(source.limits);
                 let outcome = source.write(&self.saved, value, &mut encoder, &record, |_, id| {
                     if id.is_none() {
-                        warn_dangling(report, record());
+                        warn_dangling(report, DANGLING, &[()], |()| record());
                     }
                 });
                 let schema = &self.saved.schema;

@@ -2,6 +2,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod blocking;
+mod teardown;
 
 use std::{
     any::Any,
@@ -74,7 +75,9 @@ impl<'a, E: Engine> Session<'a, E> {
     /// also runs the autosave timer, and gives waiting records to what has appeared.
     pub fn tick(&mut self) -> Vec<Event> {
         self.run_calls();
-        self.with_tick(Pace::Frame, Scheduler::request_due_autosave);
+        self.with_tick(Pace::Frame, |it, tick| {
+            it.request_autosave(tick, |timer, now| timer.is_due(now))
+        });
         self.with_tick(Pace::Frame, |scheduler, tick| scheduler.advance(tick, None));
         self.run_calls();
         self.take_events()
@@ -103,6 +106,14 @@ impl<'a, E: Engine> Session<'a, E> {
     pub fn call_in_turn(&mut self, call: impl FnOnce(&mut Session<'_, E>) + Send + 'static) {
         self.saves.scheduler.push_call(Box::new(call));
         self.run_calls();
+    }
+
+    /// Gives what has appeared its waiting records now, and works on no request. An engine calls it
+    /// between ticks, so that no gameplay sees a placed actor as its level data made it.
+    pub fn apply_waiting_records(&mut self) {
+        let state = &mut self.saves.state;
+        state.manager.apply_waiting_records(&mut self.host);
+        state.report_arrivals();
     }
 
     /// Takes the events so far, which the next tick would return. A [call](Self::call_in_turn) uses it

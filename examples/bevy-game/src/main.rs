@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 const STEP: f32 = 80.0;
 
 #[derive(States, Clone, Debug, Default, PartialEq, Eq, Hash)]
-enum Screen {
+pub enum Screen {
     #[default]
     Menu,
     Playing,

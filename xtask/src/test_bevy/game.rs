@@ -25,6 +25,12 @@ pub(crate) fn game() -> Result {
     if lines > MOST_LINES_OF_SAVING {
         return Err(format!("the game's saving code has grown to {lines} lines").into());
     }
+    // The manual's other examples are doc tests, which cannot afford to build `bevy`.
+    let small = fs::read_to_string(folder.join("examples/small.rs"))?;
+    if !fs::read_to_string(cargo::root().join("docs/bevy.md"))?.contains(&small) {
+        return Err(format!("docs/bevy.md must open with {GAME}/examples/small.rs").into());
+    }
+    cargo::run(&mut cargo::command(&folder, "build --examples"))?;
     let program = cargo::built(&mut cargo::command(&folder, "build"), "savestone-bevy-game")?;
     let pictures = Workspace::ours()?.target_directory.join("bevy-game");
     fs::create_dir_all(&pictures)?;

@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 use crate::{Result, cargo};
 
-/// It builds Bevy's renderer, which takes longer than all the rest. Only `test-bevy-game` checks it.
+/// It builds Bevy's renderer, which takes longer than all the rest and needs Rust 1.97.1.
+/// Only `test-bevy-game` checks it.
 pub(crate) const HEAVY_FEATURE: &str = "screenshot";
 
 #[derive(Deserialize)]

@@ -90,7 +90,8 @@ pub trait SaveAppExt: Sealed {
     ) -> &mut Self;
 
     /// [`thumbnail_with`](Self::thumbnail_with) a screenshot of the primary window, as a PNG of at most
-    /// 320 pixels a side. A save in the app's last frame, or a blocking one, goes without.
+    /// 320 pixels a side. A save from `OnExit` or the app's last frame gets a recent one, and a
+    /// blocking save goes without.
     #[cfg(feature = "screenshot")]
     fn thumbnail_with_screenshots(&mut self) -> &mut Self;
 
@@ -227,8 +228,8 @@ impl SaveAppExt for App {
     #[cfg(feature = "screenshot")]
     #[track_caller]
     fn thumbnail_with_screenshots(&mut self) -> &mut Self {
-        self.add_systems(bevy_app::First, crate::screenshot::give_up_on_late_ones)
-            .thumbnail_with(crate::screenshot::request)
+        crate::screenshot::install(self);
+        self.thumbnail_with(crate::screenshot::thumbnail)
     }
 
     #[cfg(feature = "dialogue")]

@@ -142,7 +142,9 @@ fn unattached(world: &World) -> Vec<(Entity, Attachment)> {
 }
 
 /// The entities that some places could mean, by their anchor and their own name.
-struct Candidates(HashMap<(Anchor, Option<String>), Vec<(Entity, Place)>>);
+struct Candidates(HashMap<NameBelow, Vec<(Entity, Place)>>);
+
+type NameBelow = (Anchor, Option<String>);
 
 impl Candidates {
     fn new<'a>(world: &World, wanted: impl Iterator<Item = &'a Place>) -> Self {
@@ -169,7 +171,7 @@ impl Candidates {
         Self(candidates)
     }
 
-    fn key(place: &Place) -> (Anchor, Option<String>) {
+    fn key(place: &Place) -> NameBelow {
         (place.anchor.clone(), place.names.first().cloned())
     }
 

@@ -118,11 +118,13 @@ pub(crate) fn hurry_if_exiting_state(world: &mut World) {
 
 /// The last frame, or the last before a phone may end the app.
 pub(crate) fn exit(world: &mut World) {
+    PluginState::of(world).is_last_frame = true;
     finish(world);
     if PluginState::of(world).autosaves_on_exit {
         let _ = with_session(world, |session| session.autosave_now());
         finish(world);
     }
+    PluginState::of(world).is_last_frame = false;
 }
 
 /// Carries out everything, including what observers then ask for, and waits for storage.

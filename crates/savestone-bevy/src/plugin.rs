@@ -124,7 +124,7 @@ impl Plugin for SavestonePlugin {
         };
         app.add_systems(
             EndOfFrame,
-            (driver::start_saves, driver::exit.run_if(is_exit)).chain(),
+            (driver::exit.run_if(is_exit), driver::start_saves).chain(),
         );
         let attach = attachment::attach.run_if(attachment::may_have_parent);
         app.add_systems(ApplyRecords, (driver::apply_records, attach).chain());

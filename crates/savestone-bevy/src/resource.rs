@@ -36,6 +36,8 @@ pub(crate) struct PluginState {
     /// The saves that could not capture the world before that, since they wait for a model.
     pub(crate) uncaptured: Vec<RequestId>,
     pub(crate) autosaves_on_exit: bool,
+    /// The app is exiting or being suspended.
+    pub(crate) is_last_frame: bool,
     /// The event of a load or a region waits for its level.
     pub(crate) awaits_level: bool,
 }

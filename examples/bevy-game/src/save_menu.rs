@@ -127,14 +127,17 @@ fn show_main_menu(
     }
     menu.with_child(button("[N] New game", KeyCode::KeyN, Action::NewGame));
     for ((number, key), slot) in (1..).zip(SLOT_KEYS).zip(slots) {
-        let played = slot
-            .header
-            .as_ref()
-            .map(|header| header.play_time.as_secs());
-        let played = played.map_or("unreadable".into(), |all| {
-            format!("{}:{:02}", all / 60, all % 60)
-        });
-        let label = format!("[{number}] {}, {played}", slot.name);
+        let label = match &slot.header {
+            Some(header) => {
+                let (kind, seconds) = (header.kind, header.play_time.as_secs());
+                format!(
+                    "[{number}] {kind:?} save, {}:{:02}",
+                    seconds / 60,
+                    seconds % 60
+                )
+            }
+            None => format!("[{number}] {}, unreadable", slot.name),
+        };
         let picture = Picture(saves.slots().thumbnail(&slot.name));
         let size = Node {
             width: px(128),

@@ -93,7 +93,7 @@ impl Display {
         command
             .env("XDG_DATA_HOME", home)
             .env("NO_COLOR", "1")
-            .env_remove("RUST_LOG");
+            .env("RUST_LOG", "error,savestone=warn,savestone_bevy=debug");
         let mut process = Process(command.stderr(Stdio::piped()).spawn()?);
         let log = BufReader::new(process.0.stderr.take().ok_or("the game has no log")?);
         let (sender, lines) = mpsc::channel();
@@ -120,11 +120,7 @@ impl Running {
         };
         println!("{line}");
         let is_ours = |level| line.contains(&format!("{level} savestone"));
-        // A save in the last frame cannot wait for a screenshot.
-        if (is_ours("WARN") || is_ours("ERROR"))
-            && !line.contains("NoThumbnail")
-            && !line.contains("warning(s)")
-        {
+        if is_ours("WARN") || is_ours("ERROR") {
             return Err(format!("the game logged: {line}").into());
         }
         Ok(Some(line))

@@ -12,7 +12,11 @@ pub(crate) const GAME: &str = "examples/bevy-game";
 
 const MOST_LINES_OF_SAVING: usize = 59;
 
-/// The colours of the second room's floor, and of a button.
+/// The autosave of an exit gets a picture from the first frames of play.
+const SPARE_PICTURE: &str = "a screenshot was taken";
+
+/// The colours of the first two rooms' floors, and of a button.
+const HALL: &str = "#3C5A82";
 const GARDEN: &str = "#3C7850";
 const BUTTON: &str = "#383846";
 
@@ -61,6 +65,7 @@ pub(crate) fn game() -> Result {
     // Only the thumbnail has this colour now.
     display.photograph(&pictures.join("saved.png"), GARDEN)?;
     player.press("c", "Step 7, 12 gold")?;
+    player.game.expect(SPARE_PICTURE)?;
     player.walk("Left", [(6, 12)])?;
     player.exit_from_game()?;
 
@@ -68,6 +73,8 @@ pub(crate) fn game() -> Result {
     let player = launch(2)?;
     display.photograph(&pictures.join("menu.png"), GARDEN)?;
     player.press("c", "Step 6, 12 gold")?;
+    // These frames show the hall, which no earlier thumbnail does.
+    player.game.expect(SPARE_PICTURE)?;
     player.walk(
         "Left",
         [(5, 12), (4, 12), (3, 12), (2, 12), (1, 12), (0, 12)],
@@ -78,17 +85,20 @@ pub(crate) fn game() -> Result {
 
     // The oldest slot is still the first save.
     let player = launch(3)?;
+    display.photograph(&pictures.join("slots.png"), HALL)?;
     player.press("3", "Step 7, 12 gold")?;
     player.walk("Right", [(8, 22)])?;
     player.press("Escape", "Paused")?;
     player.press("s", "The menu lists 3 save(s)")?;
-    display.photograph(&pictures.join("slots.png"), GARDEN)?;
+    display.photograph(&pictures.join("last.png"), GARDEN)?;
     display.xdotool("key x")?;
     player.game.expect_exit()?;
 
-    // The game runs on Bevy 0.19, so this is the only build of that feature for 0.20.
-    let check =
-        format!("clippy --package savestone-bevy --features {HEAVY_FEATURE} -- -D warnings");
+    // The game runs on Bevy 0.19, so this is the only build of that feature for 0.20. Its renderer
+    // asks for a newer Rust than ours.
+    let check = format!(
+        "clippy --package savestone-bevy --features {HEAVY_FEATURE} --ignore-rust-version -- -D warnings"
+    );
     cargo::run(&mut cargo::command(&cargo::root(), &check))?;
     println!(
         "The game passed. Its screenshots are in {}.",

@@ -8,11 +8,12 @@ use bevy_ecs::prelude::*;
 use savestone::{Error, Event, Pending, RuntimeError, Session};
 
 use crate::{
-    Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RequestProgress, SaveFinished,
+    Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RequestProgress, Restores, SaveFinished,
     SavesListed, levels,
     outbox::{Outbox, Wait, deliver_all, post, post_after},
     placed,
-    resource::PluginState,
+    resource::{Exiting, PluginState},
+    scan::count_actors,
 };
 
 /// An observer that answers each save with another must not keep a frame or an exit from ending.
@@ -41,6 +42,7 @@ fn lend_saves<R>(
     let state = PluginState::installed(world);
     let mut saves = state.saves.take().ok_or(RuntimeError::Restoring)?;
     state.moments.record(saves.moment());
+    Restores::tracker(world).lock().forget_ended();
     // The saves go back even if a callback panics.
     let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut saves.with(world))));
     PluginState::of(world).saves = Some(saves);
@@ -108,12 +110,25 @@ pub(crate) fn start_saves(world: &mut World) {
 /// If a state is being exited, has the commands so far act on the world now, before the state's scopes
 /// despawn it.
 pub(crate) fn hurry_if_exiting_state(world: &mut World) {
-    if PluginState::of(world).is_exiting_state {
-        let _ = with_session(world, |session| {
-            hand_over_commands(session);
-            state(session).uncaptured = session.capture_now();
-        });
-    }
+    let Some(before) = PluginState::of(world).exiting else {
+        return;
+    };
+    // Another system of this exit has cleaned up first, so a save must not pass for the whole game.
+    let is_late = count_actors(world) < before.actors;
+    let _ = with_session(world, |session| {
+        let mark = |session: &mut Session<'_, Bevy>, is_torn_down| {
+            if is_late {
+                session.saves().set_torn_down(is_torn_down);
+            }
+        };
+        mark(session, true);
+        hand_over_commands(session);
+        state(session).uncaptured = session.capture_now();
+        mark(session, false);
+    });
+    // Those of a region that was left are stored.
+    let actors = count_actors(world);
+    PluginState::of(world).exiting = Some(if is_late { before } else { Exiting { actors } });
 }
 
 /// The last frame, or the last before a phone may end the app.
@@ -178,10 +193,8 @@ pub(crate) fn post_events<'a>(
             }
             Event::Saved(request, result) => post(world, SaveFinished { request, result }),
             Event::Loaded(request, result) => {
-                let wait = match result {
-                    Ok(_) => Wait::AllLevels,
-                    Err(_) => Wait::Nothing,
-                };
+                let wait = result.as_ref().map_or(Wait::Nothing, |_| Wait::AllLevels);
+                Restores::tracker(world).lock().note_load();
                 post_after(world, wait, LoadFinished { request, result });
             }
             Event::Erased(request, result) => post(world, PlaythroughErased { request, result }),

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use bevy_app::App;
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use savestone::{BoxError, RegionName, Visit};
+use savestone::{BoxError, RegionName, Visit, runtime::Engine};
 
 use crate::{
-    AwaitingRecord, LevelLoading, LevelRoot, Placed, Saved,
+    AwaitingRecord, Bevy, LevelLoading, LevelRoot, Placed, Saved,
     appeared::Appeared,
     hierarchy::{descendants, upwards},
     markers::{LevelOf, reveal},
@@ -79,7 +79,7 @@ fn despawn_roots(world: &mut World, region: &RegionName) {
                 survivor.remove::<ChildOf>();
             }
         }
-        world.try_despawn(root).unwrap_or(());
+        Bevy::despawn(world, root);
     }
 }
 
@@ -145,16 +145,16 @@ fn hand_over(world: &mut World, root: Entity, arrived: Vec<Entity>) {
         }
     }
     world.get_resource_or_init::<Appeared>().new.extend(placed);
-    if !unkeyed.is_empty() && !is_return {
+    if !unkeyed.is_empty() {
         tracing::warn!(
-            "{} actor(s) without a key arrived in a loading level; give them `Placed`, or they are \
-             lost if the region is saved or left before they arrive",
+            "{} actor(s) without a key arrived in a loading level, and count as its data, which only a \
+             first visit keeps; give them `Placed`, or spawn them after `RegionEntered`",
             unkeyed.len()
         );
     }
     for entity in unkeyed {
         match is_return {
-            true => <crate::Bevy as savestone::runtime::Engine>::despawn(world, entity),
+            true => Bevy::despawn(world, entity),
             false => reveal(world, entity),
         }
     }

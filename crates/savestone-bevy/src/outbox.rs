@@ -73,6 +73,12 @@ pub(crate) fn post_after(world: &mut World, wait: Wait, event: impl PluginEvent)
     push(world, wait, |world| deliver(world, event));
 }
 
+/// Pauses gameplay for the levels of a load that has no event.
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) fn await_levels(world: &mut World) {
+    push(world, Wait::AllLevels, |_| ());
+}
+
 pub(crate) fn post_restored(world: &mut World, mut entities: Vec<Entity>) {
     push(world, Wait::Nothing, |world| {
         // A later command of the same frame may have unloaded some.

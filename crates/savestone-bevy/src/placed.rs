@@ -3,13 +3,16 @@
 //! A record cannot be applied as its actor spawns, since the game may insert more right after. So an
 //! actor that gameplay spawns is hidden until the driver's next chance, at the end of that schedule.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use bevy_app::{App, PostStartup, PreStartup, SpawnScene, Startup};
 use bevy_ecs::{prelude::*, schedule::ScheduleLabel, world::DeferredWorld};
+use savestone::runtime::{Engine, Manager};
 
 use crate::{
-    AwaitingRecord, LevelRoot, Placed, Savestone,
+    AwaitingRecord, Bevy, LevelRoot, Placed, Savestone,
     appeared::Appeared,
-    hierarchy::descendants,
+    hierarchy::{children, descendants},
     markers::{marks_of, reveal},
     outbox::Outbox,
     version::{OnDespawn, OnInsert},
@@ -21,10 +24,38 @@ pub(crate) fn install(app: &mut App) {
     app.init_resource::<Appeared>()
         .add_observer(on_placed)
         .add_observer(on_despawned)
-        .add_observer(|root: OnDespawn<'_, '_, LevelRoot>, world: &World| {
-            let below = descendants(world, root.entity);
-            below.into_iter().for_each(|entity| store(world, entity));
-        });
+        .add_observer(on_root_despawned);
+}
+
+/// What hangs from a level root is put away with it, and has not died.
+fn on_root_despawned(
+    root: OnDespawn<'_, '_, LevelRoot>,
+    world: &World,
+    mut commands: Commands<'_, '_>,
+) {
+    for entity in descendants(world, root.entity) {
+        store(world, entity);
+    }
+    // This comes before the commands by which Bevy despawns them.
+    let children = children(world, root.entity).to_vec();
+    commands.queue(move |world: &mut World| {
+        children
+            .into_iter()
+            .for_each(|child| Bevy::despawn(world, child));
+    });
+}
+
+/// Runs `call`, unless the saves are at work. It may run the game's code, which may read the resource.
+fn with_manager(world: &World, call: impl FnOnce(&mut Manager<Bevy>)) {
+    let Some(savestone) = world.get_resource::<Savestone>() else {
+        return;
+    };
+    let Some(mut saves) = savestone.lock().saves.take() else {
+        return;
+    };
+    let outcome = catch_unwind(AssertUnwindSafe(|| call(saves.manager_mut())));
+    savestone.lock().saves = Some(saves);
+    outcome.unwrap_or_else(|panic| resume_unwind(panic));
 }
 
 /// `false` while the saves are at work.
@@ -82,35 +113,31 @@ fn hide(world: &mut World, entity: Entity) {
 }
 
 fn on_despawned(placed: OnDespawn<'_, '_, Placed>, world: &World) {
-    let Some(savestone) = world.get_resource::<Savestone>() else {
-        return;
-    };
-    if savestone.lock().saves.is_none() {
-        return;
-    }
+    let entity = placed.entity;
     // Bevy despawns a scene there in order to spawn it again, as when its file has changed.
     if is_running(world, SpawnScene) {
-        store(world, placed.entity);
-    } else if let Some(saves) = &mut savestone.lock().saves {
-        let marks = marks_of(world, placed.entity);
-        saves
-            .manager_mut()
-            .notice_actor(world, placed.entity, marks);
+        store(world, entity);
+    } else if !is_incomplete(world, entity) {
+        with_manager(world, |it| {
+            it.notice_actor(world, entity, marks_of(world, entity))
+        });
     }
+}
+
+fn is_incomplete(world: &World, entity: Entity) -> bool {
+    (world.get::<AwaitingRecord>(entity)).is_some_and(|waiting| waiting.is_incomplete)
 }
 
 /// Keeps the state of a placed actor that is about to be despawned, and is not destroyed.
 pub(crate) fn store(world: &World, entity: Entity) {
-    let is_incomplete = |waiting: &AwaitingRecord| waiting.is_incomplete;
-    if !world.get(entity).is_some_and(is_incomplete)
-        && let Some(savestone) = world.get_resource::<Savestone>()
-        && let Some(saves) = &mut savestone.lock().saves
-        && let Err(error) = saves
-            .manager_mut()
-            .store_actor(world, entity, marks_of(world, entity))
-    {
-        tracing::error!(%error, "an actor that left with its level was not stored whole");
+    if world.get::<Placed>(entity).is_none() || is_incomplete(world, entity) {
+        return;
     }
+    with_manager(world, |manager| {
+        if let Err(error) = manager.store_actor(world, entity, marks_of(world, entity)) {
+            tracing::error!(%error, "an actor that left with its level was not stored whole");
+        }
+    });
 }
 
 /// Whether an actor has appeared that something is stored for.
@@ -132,7 +159,7 @@ pub(crate) fn review(world: &mut World) {
     );
     waiting.extend(new);
     waiting.retain(|&entity| {
-        if (world.get::<AwaitingRecord>(entity)).is_some_and(|it| it.is_incomplete) {
+        if is_incomplete(world, entity) {
             // Its level hands it back once it is ready.
             return false;
         }

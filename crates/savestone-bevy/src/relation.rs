@@ -58,6 +58,10 @@ impl<R: Relationship> Relation<Bevy> for Related<R> {
     fn target_owns_sources(&self) -> bool {
         R::RelationshipTarget::LINKED_SPAWN
     }
+
+    fn target_of(&self, world: &World, source: Entity) -> Option<Entity> {
+        world.get(source).map(R::get)
+    }
 }
 
 /// `ChildOf`, whose links to unsaved parents are stored as attachments.
@@ -79,6 +83,10 @@ impl Relation<Bevy> for Hierarchy {
 
     fn target_owns_sources(&self) -> bool {
         true
+    }
+
+    fn target_of(&self, world: &World, source: Entity) -> Option<Entity> {
+        self.0.target_of(world, source)
     }
 
     fn unsaved_target_warning(&self, world: &World, source: Entity) -> Option<&'static str> {

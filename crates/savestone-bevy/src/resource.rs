@@ -31,15 +31,21 @@ pub(crate) struct PluginState {
     pub(crate) has_plugin: bool,
     /// A save may have been asked for since the commands were last handed over.
     pub(crate) may_have_new_save: bool,
-    /// Whether `OnExit` is running in a world with actors, which may be gone right after it.
-    pub(crate) is_exiting_state: bool,
-    /// The saves that could not capture the world before that, since they wait for a model.
+    /// Set while `OnExit` runs, after which the world may be gone.
+    pub(crate) exiting: Option<Exiting>,
+    /// The saves that could not capture the world before that, since they wait for a model or a hold.
     pub(crate) uncaptured: Vec<RequestId>,
     pub(crate) autosaves_on_exit: bool,
     /// The app is exiting or being suspended.
     pub(crate) is_last_frame: bool,
     /// The event of a load or a region waits for its level.
     pub(crate) awaits_level: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Exiting {
+    /// How many actors a save must find to be whole.
+    pub(crate) actors: usize,
 }
 
 impl PluginState {

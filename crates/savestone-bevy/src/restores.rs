@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{change_detection::Tick, prelude::*};
 
 /// Tells hooks and observers whether Savestone is the cause of what they see.
 ///
@@ -33,8 +33,8 @@ impl Restores {
         tracker.is_spawning || tracker.restoring.get(entity.index_u32() as usize) == Some(&entity)
     }
 
-    /// Whether what is being despawned is only put away, by a load, with its region or by a state
-    /// scope. It has not died, and should drop no loot.
+    /// Whether what is being despawned is only put away, by a load, with its region or level, or by a
+    /// state scope. It has not died, and should drop no loot.
     pub fn is_unloading(&self) -> bool {
         self.0.lock().is_unloading
     }
@@ -95,11 +95,24 @@ pub(crate) struct Tracker {
     pub(crate) awaits_level: bool,
     /// A restore has ended since the assets were last reported.
     pub(crate) has_ended: bool,
+    /// The change tick before the first restore since the saves were last idle.
+    pub(crate) began: Option<Tick>,
+    /// That of a load which has just ended, and how many times `StateTransition` has run since.
+    pub(crate) last_load: Option<(Tick, u8)>,
 }
 
 impl Tracker {
-    pub(crate) fn begin(&mut self) {
+    pub(crate) fn begin(&mut self, tick: Tick) {
+        self.began.get_or_insert(tick);
         self.depth += 1;
+    }
+
+    pub(crate) fn note_load(&mut self) {
+        self.last_load = self.began.map(|tick| (tick, 0));
+    }
+
+    pub(crate) fn forget_ended(&mut self) {
+        self.began.take_if(|_| self.depth == 0);
     }
 
     /// Marks `entities` as being restored, if a restore is under way.

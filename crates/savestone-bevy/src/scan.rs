@@ -9,6 +9,8 @@ use bevy_ecs::{
     },
 };
 
+use crate::Saved;
+
 /// The entities that have every one of some components.
 ///
 /// A query leaves out those with a disabling component, and a game may define its own, which no
@@ -85,4 +87,15 @@ pub(crate) fn with_all<C: Component, R>(
         Some(query) => read(&mut query.iter_manual(world).chain(hidden)),
         None => read(&mut hidden),
     }
+}
+
+/// The archetypes that have actors.
+pub(crate) fn actor_archetypes(world: &World) -> impl Iterator<Item = &Archetype> {
+    let saved = world.component_id::<Saved>();
+    let archetypes = world.archetypes().iter();
+    archetypes.filter(move |one| !one.is_empty() && saved.is_some_and(|saved| one.contains(saved)))
+}
+
+pub(crate) fn count_actors(world: &World) -> usize {
+    actor_archetypes(world).map(|one| one.len() as usize).sum()
 }

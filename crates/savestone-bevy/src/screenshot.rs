@@ -50,7 +50,7 @@ pub(crate) fn install(app: &mut App) {
 
 pub(crate) fn thumbnail(world: &mut World) -> Option<ThumbnailSource> {
     let state = PluginState::of(world);
-    if !state.is_last_frame && !state.is_exiting_state {
+    if !state.is_last_frame && state.exiting.is_none() {
         let (sender, source) = ThumbnailSource::later();
         if take_screenshot(world, Some(sender)).is_some() {
             return Some(source);

@@ -12,7 +12,7 @@ use bevy_ecs::{
     relationship::RelationshipAccessor,
 };
 
-use crate::{Class, Placed, Saved, appeared::Appeared};
+use crate::{Class, Placed, appeared::Appeared, scan::actor_archetypes};
 
 /// The ends of the names of components that Bevy's own systems add again.
 const DERIVED: &[&str] = &[
@@ -90,14 +90,13 @@ pub(crate) fn note_spawner(world: &mut World, class: &str, entity: Entity) {
 
 /// Looks at every kind of actor, after a capture that stored the `saved` types.
 pub(crate) fn check(world: &mut World, saved: &[TypeId]) {
-    let (Some(actor), Some(_)) = (world.component_id::<Saved>(), unsaved(world)) else {
+    if unsaved(world).is_none() {
         return;
-    };
+    }
     note_level_data(world);
     let known = world.resource::<Unsaved>();
     let (mut lost, mut undecided) = (Components::new(), Vec::new());
-    let archetypes = world.archetypes().iter();
-    for archetype in archetypes.filter(|it| !it.is_empty() && it.contains(actor)) {
+    for archetype in actor_archetypes(world) {
         let mut own = unexplained(world, archetype, saved);
         if (world.component_id::<Placed>()).is_some_and(|placed| archetype.contains(placed)) {
             own = &own - &known.from_level_data;

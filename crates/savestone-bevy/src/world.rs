@@ -62,7 +62,11 @@ impl SaveWorldExt for World {
     fn load_game(&mut self, request: impl Into<LoadRequest<Bevy>>) -> Result<LoadReport, Error> {
         self.with_saves(|session| {
             driver::hand_over_commands(session);
-            session.load(request)
+            let report = session.load(request)?;
+            let world = session.host().world_mut();
+            crate::Restores::tracker(world).lock().note_load();
+            crate::outbox::await_levels(world);
+            Ok(report)
         })
     }
 

@@ -78,10 +78,7 @@ impl Engine for Bevy {
     }
 
     fn has_actors(world: &World) -> bool {
-        world.component_id::<Saved>().is_some_and(|saved| {
-            let mut archetypes = world.archetypes().iter();
-            archetypes.any(|archetype| !archetype.is_empty() && archetype.contains(saved))
-        })
+        scan::actor_archetypes(world).next().is_some()
     }
 
     fn for_each_placed(world: &World, visit: impl FnMut(Entity, Marks<'_>)) {
@@ -124,9 +121,9 @@ impl Engine for Bevy {
     fn despawn(world: &mut World, entity: Entity) {
         if Self::contains(world, entity) {
             let tracker = Restores::tracker(world);
-            tracker.lock().is_unloading = true;
+            let before = std::mem::replace(&mut tracker.lock().is_unloading, true);
             let despawn = || abort_if_corrupted(world, |world| _ = world.despawn(entity));
-            tracker.finally(despawn, |tracker| tracker.is_unloading = false);
+            tracker.finally(despawn, |tracker| tracker.is_unloading = before);
         }
     }
 
@@ -172,7 +169,8 @@ impl Engine for Bevy {
     }
 
     fn begin_restore(world: &mut World) {
-        Restores::tracker(world).lock().begin();
+        let tick = world.increment_change_tick();
+        Restores::tracker(world).lock().begin(tick);
     }
 
     fn end_restore(world: &mut World, restored: &[Entity]) {

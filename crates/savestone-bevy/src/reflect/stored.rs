@@ -49,6 +49,7 @@ pub fn reflected<C: Component + FromReflect + GetTypeRegistration>(
             Some(value)
         },
     )
+    .mapped_in_place(|value, map| map_all(value, Types::of::<C>(), map))
 }
 
 /// Maps the entities that reflection shows, and then those that only `#[entities]` does.

@@ -16,8 +16,8 @@ use crate::{Bevy, scan};
 #[derive(Resource, Default)]
 pub(super) struct GameStates {
     states: Vec<(GameScope, Box<dyn GameState>)>,
-    /// Whether one of them was current after the last transition.
-    pub(super) was_playing: bool,
+    /// The index of the one that was current after the last transition.
+    pub(super) previous: Option<usize>,
 }
 
 /// The types of the states that are saved. Their scopes are stored with their own serde.
@@ -66,8 +66,10 @@ impl GameStates {
             .push((GameScope(format!("{playing:?}")), Box::new(playing)));
     }
 
-    pub(super) fn is_playing(&self, world: &World) -> bool {
-        self.states.iter().any(|(_, state)| state.is_current(world))
+    pub(super) fn current(&self, world: &World) -> Option<usize> {
+        self.states
+            .iter()
+            .position(|(_, state)| state.is_current(world))
     }
 
     /// With only one, its name does not matter, so a patch may change it.

@@ -18,6 +18,7 @@ pub(crate) fn play_in<S: States>(app: &mut App, playing: S) {
         app.add_systems(StateTransition, follow_state.in_set(Around::AfterExit));
         register(app, |registry| registry.component(saved_game_scopes()));
     }
+    super::reentry::watch::<S>(app);
     let world = app.world_mut();
     world.get_resource_or_init::<GameStates>().add(playing);
     #[cfg(feature = "debug")]
@@ -27,18 +28,21 @@ pub(crate) fn play_in<S: States>(app: &mut App, playing: S) {
 /// It runs after `OnExit`, whose saves still belong to the game, and before `OnEnter`.
 fn follow_state(world: &mut World) {
     let states = world.resource::<GameStates>();
-    let is_playing = states.is_playing(world);
-    let has_entered = is_playing && !states.was_playing;
+    let (previous, current) = (states.previous, states.current(world));
     let savestone = world.get_resource_mut::<Savestone>();
     // There are none in the transition that a load makes. The next frame catches up.
     let Some(saves) = savestone.and_then(|it| it.into_inner().saves()) else {
         return;
     };
-    if has_entered {
+    if previous.is_some() && previous != current {
+        saves.manager_mut().notice_teardown();
+    }
+    if previous.is_none() && current.is_some() {
         // Only on entering, so that the game's own `end_game` holds, as on a death screen.
         saves.resume_game();
-    } else if !is_playing {
+        saves.set_torn_down(false);
+    } else if current.is_none() {
         saves.end_game();
     }
-    world.resource_mut::<GameStates>().was_playing = is_playing;
+    world.resource_mut::<GameStates>().previous = current;
 }

@@ -19,6 +19,10 @@ struct NeedsTransition(bool);
 #[derive(Resource)]
 struct Before<S: FreelyMutableState>(Option<S>);
 
+/// The stored value of a sub-state that does not exist yet, as when the game loads from its menu.
+#[derive(Resource)]
+struct Awaited<S: FreelyMutableState>(Option<S>);
+
 #[track_caller]
 pub(crate) fn save<S>(app: &mut App, key: Key<S>)
 where
@@ -37,8 +41,13 @@ where
     scopes::save_values(app, &key);
     // The schedule must exist with its phases in order before anything is added to it.
     bevy_state::state::setup_state_transitions_in_world(app.world_mut());
+    super::reentry::watch::<S>(app);
     app.insert_resource(Before::<S>(None))
-        .add_systems(StateTransition, remember::<S>.in_set(Around::Before));
+        .insert_resource(Awaited::<S>(None))
+        .add_systems(
+            StateTransition,
+            (remember::<S>, offer::<S>).in_set(Around::Before),
+        );
 }
 
 fn remember<S: FreelyMutableState>(
@@ -48,14 +57,30 @@ fn remember<S: FreelyMutableState>(
     before.0 = state.map(|state| state.get().clone());
 }
 
+/// A sub-state begins at the value that is pending as it comes to exist.
+fn offer<S: FreelyMutableState>(
+    state: Option<Res<'_, State<S>>>,
+    next: Option<ResMut<'_, NextState<S>>>,
+    mut awaited: ResMut<'_, Awaited<S>>,
+) {
+    if state.is_some() {
+        awaited.0 = None;
+    } else if let (Some(mut next), Some(stored)) = (next, &awaited.0)
+        && matches!(*next, NextState::Unchanged)
+    {
+        next.set(stored.clone());
+    }
+}
+
 /// A pending transition is left out, or "save and quit" would store the menu.
 fn read<S: FreelyMutableState>(world: &World, save: &mut dyn FnMut(&S)) {
-    let is_exiting = |savestone: &Savestone| savestone.lock().is_exiting_state;
+    let is_exiting = |savestone: &Savestone| savestone.lock().exiting.is_some();
     let state = match world.get_resource::<Before<S>>() {
         Some(before) if world.get_resource().is_some_and(is_exiting) => before.0.as_ref(),
         _ => world.get_resource::<State<S>>().map(State::get),
     };
-    state.into_iter().for_each(save);
+    let awaited = || world.get_resource::<Awaited<S>>()?.0.as_ref();
+    state.or_else(awaited).into_iter().for_each(save);
 }
 
 /// All states change in one transition, after the last of them is read. A sub-state then begins at
@@ -65,6 +90,8 @@ fn write<S: FreelyMutableState>(world: &mut World, stored: Option<S>, number: us
     let is_different = stored
         .as_ref()
         .is_some_and(|stored| current != Some(stored));
+    let awaited = stored.clone().filter(|_| current.is_none());
+    world.insert_resource(Awaited(awaited));
     if let Some(stored) = stored {
         #[cfg(bevy_0_19)]
         let next = NextState::PendingIfNeq(stored);

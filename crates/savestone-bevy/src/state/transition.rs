@@ -8,11 +8,13 @@ use bevy_ecs::{change_detection::Tick, prelude::*};
 use bevy_state::state::{
     StateTransition, StateTransitionSystems as Phase, setup_state_transitions_in_world,
 };
-use savestone::RequestId;
 
-use super::game_states::GameStates;
+use super::{game_states::GameStates, reentry, teardown};
 use crate::{
-    Restores, Saved, Savestone, driver, placed, resource::PluginState, version::OnDespawn,
+    Restores, Saved, Savestone, driver, placed,
+    resource::{Exiting, PluginState},
+    scan::count_actors,
+    version::OnDespawn,
 };
 
 /// The plugin's places in `StateTransition`.
@@ -25,16 +27,12 @@ pub(super) enum Around {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Transitions {
+struct Transitions {
     /// The change tick just before the states took their new values.
     tick: Tick,
     running: Option<Running>,
-    /// How many actors a transition left, while the world counts as torn down.
-    survivors: Option<usize>,
-    has_warned: bool,
 }
 
-/// A transition in a world that has actors.
 struct Running {
     observer: Entity,
     /// How many schedules are running, with `StateTransition` and without `OnExit` or `OnEnter`.
@@ -60,7 +58,10 @@ pub(crate) fn install(app: &mut App) {
             StateTransition,
             (
                 (note_tick.after(Around::Before)).before(Phase::DependentTransitions),
-                (begin.after(Phase::DependentTransitions)).before(Phase::ExitSchedules),
+                (begin
+                    .after(Phase::DependentTransitions)
+                    .after(reentry::Noticing))
+                .before(Phase::ExitSchedules),
                 end_exit.in_set(Around::AfterExit),
                 end.after(Phase::EnterSchedules),
             ),
@@ -87,29 +88,24 @@ fn has_transition(world: &World) -> bool {
     })
 }
 
-fn count_actors(world: &World) -> usize {
-    let saved = world.component_id::<Saved>();
-    let archetypes = world.archetypes().iter();
-    let of_actors = archetypes.filter(|one| saved.is_some_and(|saved| one.contains(saved)));
-    of_actors.map(|one| one.len() as usize).sum()
-}
-
 fn running_schedules(world: &World) -> usize {
     let schedules = world.get_resource::<Schedules>();
     schedules.map_or(0, |all| all.get_temporarily_removed().len())
 }
 
 fn begin(world: &mut World) {
-    if !has_transition(world) || count_actors(world) == 0 {
+    if !has_transition(world) {
         return;
     }
-    PluginState::of(world).is_exiting_state = true;
+    let actors = count_actors(world);
+    PluginState::of(world).exiting = Some(Exiting { actors });
     driver::hurry_if_exiting_state(world);
     placed::reveal_waiting(world);
+    reentry::hide_loaded(world);
     let actors = count_actors(world);
     let states = world.get_resource::<GameStates>();
     let running = Running {
-        ends_game: states.is_some_and(|it| it.was_playing && !it.is_playing(world)),
+        ends_game: states.is_some_and(|it| it.previous.is_some() && it.current(world).is_none()),
         observer: world.add_observer(store_if_scoped).id(),
         depth: running_schedules(world),
         actors_before: actors,
@@ -126,7 +122,7 @@ fn store_if_scoped(
     world: &World,
     mut commands: Commands<'_, '_>,
 ) {
-    let is_exiting = |savestone: &Savestone| savestone.lock().is_exiting_state;
+    let is_exiting = |savestone: &Savestone| savestone.lock().exiting.is_some();
     let is_teardown = |running: &Running| {
         (running.ends_game && world.get_resource().is_some_and(is_exiting))
             || running.depth == running_schedules(world)
@@ -148,7 +144,8 @@ fn store_if_scoped(
 }
 
 fn end_exit(world: &mut World) {
-    PluginState::of(world).is_exiting_state = false;
+    PluginState::of(world).exiting = None;
+    reentry::show_loaded(world);
     if world.resource::<Transitions>().running.is_some() {
         let actors = count_actors(world);
         if let Some(running) = &mut world.resource_mut::<Transitions>().running {
@@ -158,47 +155,18 @@ fn end_exit(world: &mut World) {
 }
 
 fn end(world: &mut World) {
-    let mut transitions = world.resource_mut::<Transitions>();
-    let (running, survivors) = (transitions.running.take(), transitions.survivors);
-    if survivors.is_some_and(|survivors| count_actors(world) > survivors) {
-        world.resource_mut::<Transitions>().survivors = None;
-        if let Some(saves) = &mut PluginState::of(world).saves {
-            saves.set_torn_down(false);
-        }
-    }
-    let Some(running) = running else { return };
+    reentry::end_transition(world);
+    teardown::end_if_played(world);
+    let Some(running) = world.resource_mut::<Transitions>().running.take() else {
+        return;
+    };
     world.despawn(running.observer);
     let uncaptured = std::mem::take(&mut PluginState::of(world).uncaptured);
-    let left = count_actors(world);
-    // Most actors went and none came, as on the way to a menu.
-    if left * 2 < running.actors_before && left <= running.actors_after_exit {
-        note_teardown(world, &uncaptured, left);
+    let (before, left) = (running.actors_before, count_actors(world));
+    let has_lost_any = running.actors_after_exit.min(left) < before;
+    // Half of them or more went and none came, as on the way to a menu.
+    let has_lost_most = left * 2 <= before && left <= running.actors_after_exit;
+    if has_lost_any && (running.ends_game || has_lost_most) {
+        teardown::begin(world, &uncaptured, running.ends_game);
     }
-}
-
-fn note_teardown(world: &mut World, uncaptured: &[RequestId], survivors: usize) {
-    // It fails in the transition that a load makes, which brings its own actors.
-    let _ = driver::with_session(world, |session| {
-        for _ in uncaptured.iter().filter(|&&save| session.cancel(save)) {
-            tracing::error!(
-                "a save was cancelled, since a state transition tore the world down while a model was \
-                 not ready; change the state after `SaveFinished`"
-            );
-        }
-        let has_timer = session.saves().autosave().interval.is_some();
-        let world = session.host().world_mut();
-        if world.contains_resource::<GameStates>() {
-            // The game has said when it is played, so nothing needs guessing.
-            return;
-        }
-        let mut transitions = world.resource_mut::<Transitions>();
-        transitions.survivors = Some(survivors);
-        if has_timer && !std::mem::replace(&mut transitions.has_warned, true) {
-            tracing::warn!(
-                "a state transition despawned most actors, so until others appear, timed autosaves do \
-                 not become \"continue\"; say when the game is being played with `play_in_state`"
-            );
-        }
-        session.saves().set_torn_down(true);
-    });
 }

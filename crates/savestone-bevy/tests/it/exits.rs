@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use savestone::Slots;
 use savestone_bevy::prelude::*;
 
-use crate::game::{Health, Tag, app, healths, in_update};
+use crate::game::{Health, Tag, app, bare_app, healths, in_update, manual_clock};
 
 fn playing(folder: &Path) -> App {
     let mut game = app(&Slots::in_dir(folder));
@@ -69,4 +69,20 @@ fn a_suspend_writes_what_was_asked_for_within_its_frame() {
         game.update();
         assert_eq!(continued(folder.path()), Some(vec![(1, 70)]));
     }
+}
+
+#[test]
+fn a_small_tracked_save_is_written_when_the_app_is_dropped() {
+    let slots = Slots::in_memory();
+    let mut app = bare_app(&slots, 0);
+    // It stands still, so the capture takes no time.
+    let _clock = manual_clock(&mut app);
+    app.save_component(savestone_bevy::saved::<Health>("health").tracked());
+    app.world_mut().spawn((Saved, Tag(1), Health(1)));
+    in_update(&mut app, |mut commands: Commands| {
+        _ = commands.save_game("slot")
+    });
+    app.update();
+    drop(app);
+    assert_eq!(slots.list().wait().unwrap().len(), 1);
 }

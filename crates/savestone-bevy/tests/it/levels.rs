@@ -7,7 +7,7 @@ use savestone_bevy::{LevelLoading, LevelRoot, prelude::*};
 
 use crate::{
     game::{
-        Health, Log, Tag, app, find, frames, healths, manual_clock, of, settle, take, take_log,
+        Health, Log, Tag, app, find, frames, healths, manual_clock, of, on, settle, take, take_log,
     },
     warnings::warnings,
 };
@@ -270,4 +270,59 @@ fn added_callbacks_all_run_and_one_that_is_replaced_is_warned_of() {
         take_log(&mut game),
         ["terrain", "set", "enemies", "clear set", "clear added"]
     );
+}
+
+#[test]
+fn what_goes_with_a_despawned_root_counts_as_unloading() {
+    let mut app = app(&Slots::in_memory());
+    app.init_resource::<Log>().add_observer(
+        |_: on!(Remove, Tag), restores: Res<Restores>, mut log: ResMut<Log>| {
+            log.0.push(restores.is_unloading().to_string());
+        },
+    );
+    let root = app
+        .world_mut()
+        .spawn((LevelRoot, children![(Placed::new("orc"), Tag(2))]))
+        .id();
+    app.update();
+    app.world_mut().despawn(root);
+    assert_eq!(take_log(&mut app), ["true"]);
+}
+
+#[test]
+fn what_goes_with_a_level_that_is_left_while_loading_counts_as_unloading() {
+    let mut app = app(&Slots::in_memory());
+    app.init_resource::<Log>()
+        .add_observer(
+            |_: on!(Remove, Tag), restores: Res<Restores>, mut log: ResMut<Log>| {
+                log.0.push(restores.is_unloading().to_string());
+            },
+        )
+        .add_region_builder(|world, _, _| Ok(_ = world.spawn(LevelLoading)));
+    let world = app.world_mut();
+    world.with_saves(|it| it.enter_region("cave")).unwrap();
+    let root = world
+        .query_filtered::<Entity, With<LevelRoot>>()
+        .single(world)
+        .unwrap();
+    world.spawn((Placed::new("orc"), Tag(2), ChildOf(root)));
+    app.update();
+    app.world_mut()
+        .with_saves(|it| it.leave_region("cave"))
+        .unwrap();
+    assert_eq!(take_log(&mut app), ["true"]);
+}
+
+#[test]
+fn gameplay_waits_for_the_level_of_a_blocking_load() {
+    let mut app = app(&Slots::in_memory());
+    app.init_resource::<Log>()
+        .add_region_builder(|world, _, _| Ok(_ = world.spawn(LevelLoading)))
+        .add_systems(
+            Update,
+            (|mut log: ResMut<Log>| log.0.push("ran".into())).in_set(SavestoneSystems::Gameplay),
+        );
+    app.world_mut().load_game(LoadRequest::new_game()).unwrap();
+    frames(&mut app, 2);
+    assert_eq!(take_log(&mut app), [""; 0]);
 }

@@ -34,6 +34,8 @@ mod resources;
 mod states;
 #[cfg(feature = "testing")]
 mod test_kit;
+#[cfg(feature = "state")]
+mod transitions;
 #[cfg(all(feature = "debug", debug_assertions))]
 mod unsaved;
 mod warnings;

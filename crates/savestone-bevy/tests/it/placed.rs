@@ -153,3 +153,19 @@ fn an_actor_of_an_unloaded_region_is_hidden_until_that_is_entered() {
         .unwrap();
     assert_eq!(healths(&mut game), [(2, 40)]);
 }
+
+#[test]
+fn a_locator_may_read_the_resource_while_an_actor_is_despawned() {
+    let mut game = app(&Slots::in_memory());
+    game.configure_saves(|saves| {
+        let locate = |world: &World, _| world.resource::<Savestone>().live_regions().pop();
+        saves.register().locate_with(locate);
+        Ok(())
+    });
+    let coin = || (Placed::new("coin"), Tag(1), Health(1));
+    game.world_mut().spawn(coin()).despawn();
+    game.world_mut().save_game("slot").unwrap();
+    game.world_mut().spawn(coin());
+    game.update();
+    assert_eq!(healths(&mut game), []);
+}

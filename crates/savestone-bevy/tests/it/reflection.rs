@@ -365,3 +365,32 @@ fn the_schema_lock_sees_inside_reflected_types() {
     let failure = lock.check(build::<Patched>).unwrap_err().to_string();
     assert!(failure.contains("Patrol"), "{failure}");
 }
+
+#[test]
+fn unsaved_fields_stay_when_a_reference_follows_a_returning_actor() {
+    #[derive(Component, Reflect)]
+    struct Quest {
+        giver: Vec<Entity>,
+        #[reflect(ignore)]
+        cache: u32,
+    }
+    let mut app = bare_app(&Slots::in_memory(), 0);
+    app.save_component::<Quest>(reflected("quest"));
+    let world = app.world_mut();
+    world.with_saves(|it| it.enter_region("cave")).unwrap();
+    let giver = world.spawn((Saved, Tag(1), InRegion::new("cave"))).id();
+    world.spawn((
+        Saved,
+        Tag(2),
+        Quest {
+            giver: vec![giver],
+            cache: 7,
+        },
+    ));
+    world
+        .with_saves(|it| it.leave_region("cave").and(it.enter_region("cave")))
+        .unwrap();
+    let giver = find(world, 1);
+    let quest = of::<Quest>(world, 2).unwrap();
+    assert_eq!((&quest.giver, quest.cache), (&vec![giver], 7));
+}

@@ -152,8 +152,6 @@ fn idling_in_the_menu_leaves_continue_with_the_hero() {
             game.play_in_state(Screen::Playing);
         }
         play(&mut game);
-        game.world_mut()
-            .spawn_batch((2..4).map(|tag| (Saved, Tag(tag), SCOPE)));
         if has_survivor {
             game.world_mut().spawn((Saved, Tag(9)));
         }

@@ -16,7 +16,7 @@ use savestone_format::RegionName;
 use savestone_serial::{PersistentId, SaveKey};
 use serde::{Serialize, de::DeserializeOwned};
 
-pub(crate) use self::saved_type::WriteFailure;
+pub(crate) use self::saved_type::{MapInPlace, WriteFailure};
 pub use self::{
     context::{Restoring, Storing},
     into_saved::IntoSaved,
@@ -168,6 +168,12 @@ pub trait Relation<E: Engine>: Send + Sync + 'static {
 
     /// Whether sources belong to their target, and so are always in its region.
     fn target_owns_sources(&self) -> bool;
+
+    /// The target of `source`, for [`Manager::store_actor`](crate::Manager::store_actor). With `None`,
+    /// that leaves the link to level data.
+    fn target_of(&self, _world: &E::World, _source: E::Entity) -> Option<E::Entity> {
+        None
+    }
 
     /// What a save warns of when the target of `source` is not an actor. `None` if the adapter has
     /// its own way to make that link again.

@@ -35,6 +35,7 @@ pub struct SavedType<E: Engine, C> {
     pub(crate) conversion: Box<dyn Conversion<E, C>>,
     /// Lists the entities that some values refer to, where that is cheaper than waiting for each.
     pub(crate) targets: Option<Box<Targets<E, C>>>,
+    pub(crate) in_place: Option<MapEntities<E, C>>,
     pub(crate) tracked: bool,
     pub(crate) restored_first: bool,
 }
@@ -53,6 +54,7 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
             schema,
             conversion: Box::new(conversion),
             targets: None,
+            in_place: None,
             tracked: false,
             restored_first: false,
         }
@@ -128,8 +130,19 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
         }
     }
 
+    /// Lets a [stand-in](Self::stand_in) component keep its unsaved fields when an actor that it refers
+    /// to returns: `map` replaces the entities of the live value, which is then not converted again.
+    #[must_use]
+    pub fn mapped_in_place(self, map: fn(&mut C, &mut dyn FnMut(E::Entity) -> E::Entity)) -> Self {
+        Self {
+            in_place: Some(map),
+            ..self
+        }
+    }
+
     /// Marks a type that an adapter registers by itself, and keeps compatible. A game's schema lock
-    /// leaves it out, so that a new release of the adapter does not change the lock.
+    /// leaves it out, so that a new release of the adapter does not change the lock. So does
+    /// [`Manager::store_actor`](crate::Manager::store_actor), since the next entity brings its own.
     #[must_use]
     pub fn built_in(mut self) -> Self {
         self.schema.is_built_in = true;
@@ -188,6 +201,8 @@ impl WriteFailure {
 }
 
 type Targets<E, C> = dyn Fn(&[Option<&C>], &mut Vec<<E as Engine>::Entity>) + Send + Sync;
+
+type MapEntities<E, C> = fn(&mut C, &mut dyn FnMut(<E as Engine>::Entity) -> <E as Engine>::Entity);
 
 pub(crate) type MapInPlace<'a, E, C> =
     &'a dyn Fn(&mut C, &mut dyn FnMut(<E as Engine>::Entity) -> <E as Engine>::Entity);

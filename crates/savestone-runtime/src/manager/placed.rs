@@ -4,7 +4,7 @@ use super::Manager;
 use crate::{
     Engine, Host, Marks, RuntimeError,
     state::Game,
-    world::{CaptureSource, adopt_placed, carry_actor},
+    world::{CaptureSource, adopt_placed, assign_ids, carry_actor},
 };
 
 impl<E: Engine> Manager<E> {
@@ -55,7 +55,7 @@ impl<E: Engine> Manager<E> {
     /// As [`Self::notice_actor`], for one that is not destroyed although its entity goes, as when a menu
     /// opens. It leaves no tombstone. Its record waits, and is applied when it is placed again.
     ///
-    /// The actor's links are not stored, and its models keep their last records.
+    /// Its links to other actors are stored without their order, and its models keep their last records.
     ///
     /// # Errors
     /// A component cannot be saved. The actor is stored without it.
@@ -78,6 +78,10 @@ impl<E: Engine> Manager<E> {
             leftovers,
             ..
         } = &mut self.game;
+        if !std::mem::replace(&mut leftovers.needs_refresh, true) {
+            // It may refer to actors that no capture has seen.
+            assign_ids(world, actors, regions, stored, || false);
+        }
         let slot = marks.region.and_then(|name| regions.slot(name));
         let region = regions.by_slot()[slot.unwrap_or(last_region).index()].clone();
         let types = (&self.registry.table, &self.registry.world);
@@ -85,7 +89,12 @@ impl<E: Engine> Manager<E> {
         let carried = carry_actor(&source, types, (id, entity), marks, &mut stored.pending);
         stored.pending.defer(id, &region.unwrap_or_default());
         actors.unload(entity);
-        leftovers.needs_refresh = true;
         carried
+    }
+
+    /// Says that a level is gone, which [`Self::store_actor`] implies. When it is placed again, the actors
+    /// that were destroyed stay away, and those that outlived it are not doubled.
+    pub fn notice_teardown(&mut self) {
+        self.game.leftovers.needs_refresh = true;
     }
 }

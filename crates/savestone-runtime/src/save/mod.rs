@@ -154,6 +154,8 @@ impl<E: Engine> Save<E> {
                 &mut tick.game.stored,
                 is_spent,
             );
+        // Nothing has been encoded ahead yet, so nothing is stale.
+        tick.game.actors.forget_changes();
         self.passes += u32::from(is_busy);
         is_busy
     }

@@ -118,7 +118,5 @@ pub(crate) fn assign_ids<E: Engine>(
             }
         },
     );
-    // Nothing has been encoded ahead yet, so nothing is stale.
-    actors.forget_changes();
     assigned >= IDS_PER_CHECK
 }

@@ -82,17 +82,15 @@ impl<E: Engine, C> Scheduler<E, C> {
         }
     }
 
-    /// The saves of the running game that have yet to capture it, apart from delayed autosaves.
-    pub(crate) fn uncaptured(&self, tick: &mut Tick<'_, '_, E>) -> Vec<RequestId> {
+    /// The saves of the running game that have yet to capture it.
+    pub(crate) fn uncaptured(&self) -> Vec<RequestId> {
         if matches!(self.active, Some((_, Active::Load(..)))) {
             return Vec::new();
         }
-        let delay = self.delay(tick, |_| true);
         let after_calls = self.calls.iter().flat_map(|(_, requests)| requests);
         let requests = self.waiting.iter().chain(after_calls);
         let requests = requests.take_while(|(_, it)| !matches!(it, Request::Load(..)));
-        let saves =
-            requests.filter(|(_, it)| matches!(it, Request::Save(save) if !delay.applies_to(save)));
+        let saves = requests.filter(|(_, it)| matches!(it, Request::Save(_)));
         self.capturing()
             .into_iter()
             .chain(saves.map(|&(id, _)| id))

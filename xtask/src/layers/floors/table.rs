@@ -46,6 +46,7 @@ pub(crate) const TABLE: &[Floors] = &[
             &["resource"],
             &["engine"],
             &["attachment", "dialogue", "outbox", "unsaved"],
+            &["scan"],
             &[
                 "appeared",
                 "events",
@@ -54,7 +55,6 @@ pub(crate) const TABLE: &[Floors] = &[
                 "markers",
                 "moments",
                 "restores",
-                "scan",
                 "sealed",
                 "unavailable",
                 "version",

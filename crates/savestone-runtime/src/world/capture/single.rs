@@ -5,12 +5,11 @@ use savestone_serial::PersistentId;
 use crate::{
     Engine, Marks, RuntimeError,
     schema::TypeTable,
-    stored::{CLASS, MARKER, PendingRecords, REGISTERED, Row},
+    stored::{CLASS, Link, MARKER, PendingRecords, REGISTERED, Row},
     world::{encode::CaptureSource, types::WorldTypes},
 };
 
-/// Adds the actor's components and marks to what is carried for it. Its links are left to the level
-/// data that places it again, since their other ends may be gone already.
+/// Adds the actor's components, marks and links to other actors to what is carried for it.
 ///
 /// A component that cannot be saved is left to level data too, and the first such error is returned.
 pub(crate) fn carry_actor<E: Engine>(
@@ -21,13 +20,23 @@ pub(crate) fn carry_actor<E: Engine>(
     pending: &mut PendingRecords,
 ) -> Result<(), RuntimeError> {
     let (mut rows, mut saved_types, mut outcome) = (Vec::new(), vec![CLASS], Ok(()));
-    for column in types.components() {
+    for column in types
+        .components()
+        .iter()
+        .filter(|it| !it.schema().is_built_in)
+    {
         match column.capture_one(source, entity) {
             Ok(row) => {
                 rows.extend(row);
                 saved_types.push(&column.schema().name);
             }
             Err(error) => outcome = outcome.and(Err(error)),
+        }
+    }
+    for (name, relation) in types.relations() {
+        let target = relation.target_of(source.world, entity);
+        if let target @ Some(_) = target.and_then(|target| source.actors.referenced_id(target)) {
+            rows.push(Row::own(name, &Link { target, order: 0 }, source.limits)?);
         }
     }
     rows.push(Row::own(REGISTERED, &saved_types, source.limits)?);

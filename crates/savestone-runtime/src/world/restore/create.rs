@@ -69,6 +69,8 @@ pub(crate) fn create_appeared<E: Engine>(
 ) -> (Option<Created<E>>, Option<RuntimeError>) {
     if std::mem::take(&mut tick.leftovers.needs_refresh) {
         refresh_actors(tick);
+        // Those that have outlived the level, such as what the player picked up, must not be doubled.
+        tick.actors.mark_away(|_| true);
     }
     let candidates = find_candidates(tick);
     if candidates.is_empty() {

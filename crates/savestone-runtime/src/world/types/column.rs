@@ -7,7 +7,7 @@ use savestone_serial::{Encoder, ImportReport, Migrations};
 
 use crate::{
     Engine, Restoring, RuntimeError, SavedType, Stores, Storing,
-    engine::WriteFailure,
+    engine::{MapInPlace, WriteFailure},
     schema::{Decoded, Fingerprint, Schema},
     stored::{Label, Row},
     world::{
@@ -260,7 +260,11 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         let mut live = Vec::new();
         let mut revive = |entity| revived.get(&entity).copied().unwrap_or(entity);
         for (entity, stored) in repointed {
-            if let Some(map) = self.conversion.map_in_place()
+            let own = self
+                .in_place
+                .as_ref()
+                .map(|map| map as MapInPlace<'_, E, C>);
+            if let Some(map) = own.or(self.conversion.map_in_place())
                 && E::modify(world, entity, |value| map(value, &mut revive))
             {
                 continue;

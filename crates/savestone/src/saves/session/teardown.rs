@@ -10,21 +10,30 @@ use crate::{RequestId, Session, scheduler::Scheduler};
 const STEPS_TO_CAPTURE: usize = 8;
 
 impl<E: Engine> Session<'_, E> {
-    /// Starts the saves whose turn has come, without a tick. Those that need one frame capture the game
+    /// Starts the saves whose turn has come, without a tick. Those that need little time capture the game
     /// now, so they are written even if no other frame follows. It starts no load.
     pub fn start_saves(&mut self) {
         self.run_calls();
-        while self.saves.scheduler.capturing().is_none() && self.step_save() {
-            if self.saves.scheduler.capturing().is_some() {
-                self.step_save();
-            }
+        if self.saves.scheduler.capturing().is_some() {
+            return;
+        }
+        let (state, mut steps) = (&self.saves.state, 0);
+        let until = state
+            .now()
+            .saturating_add(state.manager.settings().budget / 4);
+        // Each step has a frame's budget, so a save gets a second one only if the first was short.
+        while steps < STEPS_TO_CAPTURE
+            && (steps < 2 || self.saves.state.now() < until)
+            && self.step_save()
+        {
+            steps = self.saves.scheduler.capturing().map_or(0, |_| steps + 1);
         }
     }
 
     /// Has the requested saves capture the game now, whatever the frame's budget. Call it before tearing
     /// the world down. It starts no load, and does not wait for storage or for a thumbnail.
     ///
-    /// It returns the saves that could not capture, since a model needs another frame.
+    /// It returns the saves that could not capture, since a model needs another frame or autosaves are held.
     pub fn capture_now(&mut self) -> Vec<RequestId> {
         let settings = self.saves.state.manager.settings_mut();
         let budget = std::mem::replace(&mut settings.budget, Duration::MAX);
@@ -34,7 +43,7 @@ impl<E: Engine> Session<'_, E> {
             steps = self.saves.scheduler.capturing().map_or(0, |_| steps + 1);
         }
         self.saves.state.manager.settings_mut().budget = budget;
-        self.with_tick(Pace::Frame, |scheduler, tick| scheduler.uncaptured(tick))
+        self.saves.scheduler.uncaptured()
     }
 
     /// Requests the autosave that the timer would, as when the program exits. Unlike

@@ -133,7 +133,7 @@ impl<E: Engine, C: 'static> SavedType<E, C> {
     /// Lets a [stand-in](Self::stand_in) component keep its unsaved fields when an actor that it refers
     /// to returns: `map` replaces the entities of the live value, which is then not converted again.
     #[must_use]
-    pub fn mapped_in_place(self, map: fn(&mut C, &mut dyn FnMut(E::Entity) -> E::Entity)) -> Self {
+    pub fn mapped_in_place(self, map: MapEntities<E, C>) -> Self {
         Self {
             in_place: Some(map),
             ..self

@@ -19,6 +19,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     contributing: "CONTRIBUTING.md",
+    bevy_0_19_readme: "crates/savestone-bevy-0-19/README.md",
     cli_readme: "crates/savestone-cli/README.md",
     contributor_readme: "crates/savestone-contributor/README.md",
     format_readme: "crates/savestone-format/README.md",

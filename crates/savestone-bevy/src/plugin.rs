@@ -109,6 +109,8 @@ impl Plugin for SavestonePlugin {
             app.configure_sets(schedule, SavestoneSystems::Gameplay.run_if(world_is_whole));
         }
 
+        #[cfg(feature = "debug")]
+        crate::unsaved::install(app.world_mut());
         placed::install(app);
         levels::install(app);
         #[cfg(feature = "asset")]

@@ -37,8 +37,10 @@ struct Unsaved {
     undecided: HashMap<String, Components>,
 }
 
-fn unsaved(world: &mut World) -> Option<&mut Unsaved> {
-    cfg!(debug_assertions).then(|| world.get_resource_or_init::<Unsaved>().into_inner())
+pub(crate) fn install(world: &mut World) {
+    if cfg!(debug_assertions) {
+        world.init_resource::<Unsaved>();
+    }
 }
 
 fn components(world: &World, entities: &[Entity]) -> Components {
@@ -53,7 +55,8 @@ fn components(world: &World, entities: &[Entity]) -> Components {
 /// Never names the components of `B`.
 pub(crate) fn allow<B: Bundle>(world: &mut World) {
     let ids = world.register_bundle::<B>().explicit_components().to_vec();
-    if let Some(unsaved) = unsaved(world) {
+    install(world);
+    if let Some(mut unsaved) = world.get_resource_mut::<Unsaved>() {
         unsaved.settled.extend(ids);
     }
 }
@@ -63,21 +66,18 @@ pub(crate) fn note_level_data(world: &mut World) {
     let placed = world
         .get_resource::<Appeared>()
         .map_or(&[][..], |it| &it.new);
-    if cfg!(debug_assertions) && !placed.is_empty() {
+    if world.contains_resource::<Unsaved>() && !placed.is_empty() {
         let ids = components(world, placed);
-        world
-            .get_resource_or_init::<Unsaved>()
-            .from_level_data
-            .extend(ids);
+        world.resource_mut::<Unsaved>().from_level_data.extend(ids);
     }
 }
 
 pub(crate) fn note_spawner(world: &mut World, class: &str, entity: Entity) {
-    if !cfg!(debug_assertions) {
+    if !world.contains_resource::<Unsaved>() {
         return;
     }
     let ids = components(world, &[entity]);
-    let unsaved = world.get_resource_or_init::<Unsaved>().into_inner();
+    let unsaved = world.resource_mut::<Unsaved>().into_inner();
     let seen = unsaved.undecided.remove(class).unwrap_or_default();
     let lost = &seen - &ids;
     unsaved
@@ -90,7 +90,7 @@ pub(crate) fn note_spawner(world: &mut World, class: &str, entity: Entity) {
 
 /// Looks at every kind of actor, after a capture that stored the `saved` types.
 pub(crate) fn check(world: &mut World, saved: &[TypeId]) {
-    if unsaved(world).is_none() {
+    if !world.contains_resource::<Unsaved>() {
         return;
     }
     note_level_data(world);

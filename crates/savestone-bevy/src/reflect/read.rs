@@ -1,13 +1,13 @@
 //! Reading what Bevy's reflection writes, as serde's derive would read it.
 //!
-//! Bevy's own reader refuses a field that the type has lost, and turns each error into text, so that a
-//! load can no longer tell a missing field from damage.
+//! Bevy's own reader refuses a field that the type has lost, and turns each error into text, which
+//! loses its path.
 
 use std::{any::TypeId, cell::RefCell, fmt};
 
 use bevy_reflect::{
     GetTypeRegistration, NamedField, PartialReflect, ReflectDeserialize, ReflectFromReflect,
-    ReflectMut, Type, TypeInfo, TypeRegistration, UnnamedField,
+    ReflectMut, Type, TypeData, TypeInfo, TypeRegistration, UnnamedField,
     array::DynamicArray,
     enums::{DynamicEnum, DynamicVariant, EnumInfo, VariantInfo},
     list::DynamicList,
@@ -38,10 +38,11 @@ pub(super) fn read<'de, C: GetTypeRegistration, D: Deserializer<'de>>(
     let types = Types::of::<C>();
     let registration = (types.registry.get(TypeId::of::<C>()))
         .ok_or_else(|| Error::custom("its `GetTypeRegistration` describes another type"))?;
-    let variant = None;
+    let (info, registration, variant) = (registration.type_info(), Some(registration), None);
     Reader {
         types,
         handles,
+        info,
         registration,
         variant,
     }
@@ -53,7 +54,9 @@ pub(super) fn read<'de, C: GetTypeRegistration, D: Deserializer<'de>>(
 struct Reader<'a> {
     types: &'static Types,
     handles: &'a RefCell<Handles>,
-    registration: &'static TypeRegistration,
+    info: &'static TypeInfo,
+    /// `None` for a tuple, an `Option`, an array or a list that is not registered, and so stays dynamic.
+    registration: Option<&'static TypeRegistration>,
     variant: Option<&'static VariantInfo>,
 }
 
@@ -66,14 +69,29 @@ fn none() -> Value {
 }
 
 impl Reader<'_> {
-    fn info(self) -> &'static TypeInfo {
-        self.registration.type_info()
+    fn data<T: TypeData>(self) -> Option<&'static T> {
+        self.registration?.data()
     }
 
-    fn part<E: Error>(self, ty: &Type) -> Result<Self, E> {
-        let registration = (self.types.registry.get(ty.id()))
-            .ok_or_else(|| E::custom(format_args!("`{}` is not registered", ty.path())))?;
+    fn part<E: Error>(self, ty: &Type, info: Option<&'static TypeInfo>) -> Result<Self, E> {
+        let registration = self.types.registry.get(ty.id());
+        let is_plain = |info: &&TypeInfo| {
+            matches!(
+                info,
+                TypeInfo::Tuple(_) | TypeInfo::Array(_) | TypeInfo::List(_)
+            ) || is_option(ty)
+        };
+        let info = registration
+            .map(TypeRegistration::type_info)
+            .or(info.filter(is_plain));
+        let info = info.ok_or_else(|| {
+            E::custom(format_args!(
+                "`{}` is not registered; Bevy 0.19 leaves out what a `BTreeMap` holds, so use a `HashMap` there",
+                ty.path()
+            ))
+        })?;
         Ok(Self {
+            info,
             registration,
             variant: None,
             ..self
@@ -82,12 +100,12 @@ impl Reader<'_> {
 
     /// The value of a field that has `skip_serializing`.
     fn skipped(self, index: usize) -> Option<Value> {
-        let skipped = self.registration.data::<SerializationData>()?;
+        let skipped = self.data::<SerializationData>()?;
         Some(skipped.generate_default(index)?.into_partial_reflect())
     }
 
     fn named_fields(self) -> &'static [NamedField] {
-        match (self.variant, self.info()) {
+        match (self.variant, self.info) {
             (Some(VariantInfo::Struct(info)), _) => info.iter().as_slice(),
             (None, TypeInfo::Struct(info)) => info.iter().as_slice(),
             _ => &[],
@@ -95,7 +113,7 @@ impl Reader<'_> {
     }
 
     fn unnamed_fields(self) -> &'static [UnnamedField] {
-        match (self.variant, self.info()) {
+        match (self.variant, self.info) {
             (Some(VariantInfo::Tuple(info)), _) => info.iter().as_slice(),
             (None, TypeInfo::TupleStruct(info)) => info.iter().as_slice(),
             (None, TypeInfo::Tuple(info)) => info.iter().as_slice(),
@@ -105,7 +123,7 @@ impl Reader<'_> {
 
     /// A value of the real type, if reflection can make one. `Err` holds one that the type refuses.
     fn concrete(self, dynamic: Value) -> Result<Value, Value> {
-        match self.registration.data::<ReflectFromReflect>() {
+        match self.data::<ReflectFromReflect>() {
             Some(from) => from
                 .from_reflect(&*dynamic)
                 .map(|it| it.into_partial_reflect())
@@ -118,7 +136,7 @@ impl Reader<'_> {
         let refused = |_| {
             E::custom(format_args!(
                 "`{}` refuses the stored value",
-                self.info().type_path()
+                self.info.type_path()
             ))
         };
         self.concrete(Box::new(dynamic)).map_err(refused)
@@ -129,7 +147,7 @@ impl Reader<'_> {
     }
 
     fn finish_tuple<E: Error>(self, fields: DynamicTuple) -> Result<Value, E> {
-        match self.info() {
+        match self.info {
             TypeInfo::Enum(_) => self.finish(self.variant_of(fields)),
             TypeInfo::TupleStruct(_) => self.finish(DynamicTupleStruct::from(fields)),
             _ => self.finish(fields),
@@ -138,7 +156,7 @@ impl Reader<'_> {
 
     /// The struct with these fields, if the type has defaults for the others.
     fn try_struct(self, fields: &mut DynamicStruct) -> Option<Value> {
-        let from = self.registration.data::<ReflectFromReflect>()?;
+        let from = self.data::<ReflectFromReflect>()?;
         if self.variant.is_none() {
             return Some(from.from_reflect(fields)?.into_partial_reflect());
         }
@@ -163,7 +181,7 @@ impl Reader<'_> {
         if let Some(value) = self.try_struct(&mut fields) {
             return Ok(value);
         }
-        if !self.registration.contains::<ReflectFromReflect>() {
+        if self.data::<ReflectFromReflect>().is_none() {
             return Ok(match self.variant {
                 Some(_) => Box::new(self.variant_of(fields)),
                 None => Box::new(fields),
@@ -196,10 +214,14 @@ impl Reader<'_> {
             })
         };
         Err(match others.into_iter().find(is_needed) {
-            Some(field) => E::missing_field(field.name()),
+            Some(field) => E::custom(format_args!(
+                "the field `{}` is not in the save; if it was renamed, redirect its old name with \
+                 `rename_field`, and if it is new, give it `#[reflect(default)]`",
+                field.name()
+            )),
             None => E::custom(format_args!(
                 "`{}` refuses the stored value",
-                self.info().type_path()
+                self.info.type_path()
             )),
         })
     }
@@ -210,17 +232,15 @@ impl Reader<'_> {
     ) -> Result<Value, D::Error> {
         let mut fields = DynamicTuple::default();
         if let Some(field) = self.unnamed_fields().first() {
-            fields.insert_boxed(self.part(field.ty())?.deserialize(deserializer)?);
+            fields.insert_boxed(
+                self.part(field.ty(), field.type_info())?
+                    .deserialize(deserializer)?,
+            );
         }
         self.finish_tuple(fields)
     }
 
-    fn read_items<'de, A: SeqAccess<'de>>(
-        self,
-        item: Type,
-        mut seq: A,
-    ) -> Result<Vec<Value>, A::Error> {
-        let item = self.part(&item)?;
+    fn read_items<'de, A: SeqAccess<'de>>(item: Self, mut seq: A) -> Result<Vec<Value>, A::Error> {
         std::iter::from_fn(|| seq.next_element_seed(item).transpose()).collect()
     }
 }
@@ -229,23 +249,22 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        let registration = self.registration;
-        if is_handle(registration) {
+        if let Some(registration) = self.registration.filter(|it| is_handle(it)) {
             return self.handles.borrow_mut().read(registration, deserializer);
         }
-        let has_serde = registration.contains::<ReflectDeserialize>()
-            || registration.contains::<ReflectDeserializeWithRegistry>();
-        let name = self.info().ty().ident().unwrap_or_default();
-        let skipped = registration
-            .data::<SerializationData>()
-            .map(SerializationData::len);
-        match (has_serde, self.info()) {
-            (true, _) | (_, TypeInfo::Opaque(_)) => {
+        let has_serde = self.data::<ReflectDeserialize>().is_some()
+            || self.data::<ReflectDeserializeWithRegistry>().is_some()
+            || matches!(self.info, TypeInfo::Opaque(_));
+        let name = self.info.ty().ident().unwrap_or_default();
+        let skipped = self.data::<SerializationData>().map(SerializationData::len);
+        match (self.registration.filter(|_| has_serde), self.info) {
+            (Some(registration), _) => {
                 TypedReflectDeserializer::new(registration, &self.types.registry)
                     .deserialize(deserializer)
             }
+            (_, TypeInfo::Opaque(_)) => Err(Error::custom("an opaque type is not registered")),
             (_, TypeInfo::Struct(_)) => {
-                let fields = self.types.stored_fields.get(&registration.type_id());
+                let fields = self.types.stored_fields.get(&self.info.type_id());
                 deserializer.deserialize_struct(name, fields.map_or(&[], Vec::as_slice), self)
             }
             (_, TypeInfo::TupleStruct(info)) => match (info.field_len(), skipped) {
@@ -273,7 +292,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     /// The schema lock tells reflected types apart by this.
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.info().type_path())
+        write!(f, "`{}`", self.info.type_path())
     }
 
     fn visit_none<E: Error>(self) -> Result<Value, E> {
@@ -281,7 +300,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        let variant = self.info().as_enum().ok().and_then(|it| it.variant("Some"));
+        let variant = self.info.as_enum().ok().and_then(|it| it.variant("Some"));
         Self { variant, ..self }.read_only_field(deserializer)
     }
 
@@ -293,21 +312,24 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
-        match (self.variant, self.info()) {
-            (_, TypeInfo::List(info)) => self.finish(DynamicList::from_iter(
-                self.read_items(info.item_ty(), seq)?,
-            )),
-            (_, TypeInfo::Array(info)) => match self.read_items(info.item_ty(), seq)? {
-                items if items.len() == info.capacity() => {
-                    self.finish(DynamicArray::new(items.into()))
+        match (self.variant, self.info) {
+            (_, TypeInfo::List(info)) => self.finish(DynamicList::from_iter(Self::read_items(
+                self.part(&info.item_ty(), info.item_info())?,
+                seq,
+            )?)),
+            (_, TypeInfo::Array(info)) => {
+                match Self::read_items(self.part(&info.item_ty(), info.item_info())?, seq)? {
+                    items if items.len() == info.capacity() => {
+                        self.finish(DynamicArray::new(items.into()))
+                    }
+                    items => Err(Error::invalid_length(items.len(), &self)),
                 }
-                items => Err(Error::invalid_length(items.len(), &self)),
-            },
+            }
             (_, TypeInfo::Set(info)) => {
                 // A dynamic set would need its items to reflect `Hash`.
                 let mut set = self.finish(DynamicSet::default())?;
                 if let ReflectMut::Set(set) = set.reflect_mut() {
-                    for item in self.read_items(info.value_ty(), seq)? {
+                    for item in Self::read_items(self.part(&info.value_ty(), None)?, seq)? {
                         set.insert_boxed(item);
                     }
                 }
@@ -317,7 +339,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
                 let mut stored = Vec::new();
                 for (index, field) in self.named_fields().iter().enumerate() {
                     stored.push(match self.skipped(index) {
-                        None => seq.next_element_seed(self.part(field.ty())?)?,
+                        None => seq.next_element_seed(self.part(field.ty(), field.type_info())?)?,
                         skipped => skipped,
                     });
                 }
@@ -327,7 +349,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
                 let mut fields = DynamicTuple::default();
                 for (index, field) in self.unnamed_fields().iter().enumerate() {
                     let value = match self.skipped(index) {
-                        None => seq.next_element_seed(self.part(field.ty())?)?,
+                        None => seq.next_element_seed(self.part(field.ty(), field.type_info())?)?,
                         skipped => skipped,
                     };
                     let Some(value) = value else {
@@ -344,8 +366,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        if let TypeInfo::Map(info) = self.info() {
-            let (key, value) = (self.part(&info.key_ty())?, self.part(&info.value_ty())?);
+        if let TypeInfo::Map(info) = self.info {
+            let (key, value) = (
+                self.part(&info.key_ty(), info.key_info())?,
+                self.part(&info.value_ty(), info.value_info())?,
+            );
             // A dynamic map would need its keys to reflect `Hash`.
             let mut whole = self.finish(DynamicMap::default())?;
             if let ReflectMut::Map(whole) = whole.reflect_mut() {
@@ -364,7 +389,9 @@ impl<'de> Visitor<'de> for Reader<'_> {
                     return Err(Error::duplicate_field(fields[index].name()));
                 }
                 Some(index) => {
-                    stored[index] = Some(map.next_value_seed(self.part(fields[index].ty())?)?)
+                    stored[index] = Some(map.next_value_seed(
+                        self.part(fields[index].ty(), fields[index].type_info())?,
+                    )?)
                 }
                 None => drop(map.next_value::<IgnoredAny>()?),
             }
@@ -373,7 +400,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<Value, A::Error> {
-        let info: &EnumInfo = self.info().as_enum().map_err(Error::custom)?;
+        let info: &EnumInfo = self.info.as_enum().map_err(Error::custom)?;
         let (variant, content) = data.variant_seed(Variant(info))?;
         let reader = Self {
             variant: Some(variant),
@@ -387,7 +414,9 @@ impl<'de> Visitor<'de> for Reader<'_> {
             VariantInfo::Tuple(info) => match reader.unnamed_fields() {
                 [only] => {
                     let mut fields = DynamicTuple::default();
-                    fields.insert_boxed(content.newtype_variant_seed(self.part(only.ty())?)?);
+                    fields.insert_boxed(
+                        content.newtype_variant_seed(self.part(only.ty(), only.type_info())?)?,
+                    );
                     reader.finish_tuple(fields)
                 }
                 _ => content.tuple_variant(info.field_len(), reader),

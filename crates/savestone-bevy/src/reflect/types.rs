@@ -28,6 +28,9 @@ impl Types {
         known.entry(TypeId::of::<C>()).or_insert_with(|| {
             let mut registry = TypeRegistry::new();
             registry.register::<C>();
+            // That version does not register what a `BTreeMap` holds.
+            #[cfg(bevy_0_19)]
+            registry.register::<Entity>();
             Box::leak(Box::new(Self::new(registry)))
         })
     }

@@ -115,14 +115,14 @@ fn the_game_hears_when_the_assets_of_a_load_are_there_and_which_failed() {
 #[cfg(feature = "reflect")]
 #[test]
 fn handles_in_a_reflected_type_come_back_at_any_depth_and_through_a_migration() {
-    use std::collections::BTreeMap;
+    use std::collections::HashMap;
 
     use bevy_reflect::Reflect;
     use savestone_bevy::{Reflected, Slots, reflected};
 
     #[derive(Component, Reflect)]
     struct Album {
-        pages: BTreeMap<u8, Vec<Option<Handle<Picture>>>>,
+        pages: HashMap<u8, Vec<Option<Handle<Picture>>>>,
     }
     #[derive(Component, Reflect)]
     struct Pile(Vec<Handle<Picture>>);

@@ -73,8 +73,8 @@ pub enum FailureKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RecordType {
-    /// The record of a [`Model`].
+    /// The record of a [`Model`](crate::Model).
     Collected,
-    /// The record of a [`StaticModel`], a resource, or a value of `put`.
+    /// The record of a [`StaticModel`](crate::StaticModel), a resource, or a value of `put`.
     Static,
 }

@@ -91,7 +91,7 @@ pub trait Model<E: Engine>: Send + 'static {
         Ok(())
     }
 
-    /// Asked on every tick until it is `true` or a [`ReadySignal`] is sent, and again in the tick of
+    /// Asked on every tick until it is `true` or a [`ReadySignal`](crate::ReadySignal) is sent, and again in the tick of
     /// the capture. By default, a model that took a signal waits for it, and any other asks its object.
     fn is_ready_to_save(&mut self, context: &mut ModelContext<'_, E>) -> bool {
         !context.awaits_signal() && context.ask(Saveable::is_ready_to_save).unwrap_or(true)

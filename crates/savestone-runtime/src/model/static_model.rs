@@ -16,7 +16,7 @@ use crate::{
     shared::lock_now,
 };
 
-/// Game-wide state behind a [`Shared`] handle, which every save writes and every load refreshes in
+/// Game-wide state behind a [`Shared`](crate::Shared) handle, which every save writes and every load refreshes in
 /// place. Every hook has a default, so `impl StaticModel for Meta {}` is enough.
 ///
 /// ```

@@ -35,8 +35,7 @@ pub(crate) enum Cause {
     NotOneValue(usize),
     #[error(
         "the field `{0}` is not in the save; if it was renamed, redirect its old name with \
-         `rename_field`, and if it is new, give it `#[serde(default)]`, or in a reflected type \
-         `#[reflect(default)]`"
+         `rename_field`, and if it is new, give it `#[serde(default)]`"
     )]
     MissingField(&'static str),
     #[error(

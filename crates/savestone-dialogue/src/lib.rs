@@ -15,6 +15,8 @@ pub use director::{
     CaptureError, Director, Mismatch, OnMismatch, Prompt, RestoreError, RestoreReport,
     RestoreWarning, Status, TraversalError,
 };
+#[doc(hidden)]
+pub use graph::SavedId;
 pub use graph::{Choice, Condition, Dialogue, GraphError, Graphs, Line, Node, Retry};
 pub use id::{ActivationScope, ChoiceId, ContextKey, DialogueId, InvalidId, NodeId, RoleId};
 pub use problem::{Fault, Place, Problem};

@@ -207,6 +207,11 @@ pub enum Fault {
     /// A frame's scope does not follow from its context, callers and ordinal. Holds the one that does.
     #[error("the scope does not match its frame, whose scope is {0:?}")]
     WrongScope(ActivationScope),
+    /// A `was` lists an id that the graphs still have, described in the text.
+    #[error(
+        "{0} still exists, so a save that holds this id could mean either; give it an id that no release has used"
+    )]
+    StillInUse(String),
 }
 
 impl Fault {

@@ -35,6 +35,15 @@ pub enum DecodeSnapshotError {
 }
 
 impl DecodeSnapshotError {
+    /// The snapshot's version, if a later release wrote it. Such a save must not be overwritten.
+    pub fn later_version(&self) -> Option<u32> {
+        let Self::UnsupportedVersion { found } = self else {
+            return None;
+        };
+        let version = u32::try_from(found.parse::<u64>().ok()?).unwrap_or(u32::MAX);
+        (version > FORMAT_VERSION).then_some(version)
+    }
+
     /// The path of the offending field. Empty when the text as a whole is at fault.
     pub fn path(&self) -> String {
         match self {

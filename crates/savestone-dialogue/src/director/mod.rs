@@ -1,6 +1,7 @@
 //! Runs conversations and keeps their history.
 
 mod error;
+mod redirect;
 mod restore;
 mod run;
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use super::{Director, Status};
+use super::{Director, Status, redirect::redirected};
 use crate::{
     ChoiceId, DialogueId, Frame, Graphs, NodeId, Place, RoleId, Snapshot, graph::Kind,
     snapshot::History,
@@ -69,8 +69,8 @@ impl fmt::Display for RestoreWarning {
 /// The saved conversation cannot go on in today's graphs.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "cannot resume the saved conversation: {place}: {mismatch}; undo that change to the graph, or \
-     restore with `OnMismatch::EndConversation`"
+    "cannot resume the saved conversation: {place}: {mismatch}; undo that change to the graph, list \
+     the old id in the `was` of what replaces it, or restore with `OnMismatch::EndConversation`"
 )]
 #[non_exhaustive]
 pub struct RestoreError {
@@ -118,14 +118,15 @@ impl Director {
 
     /// Replaces all state with a snapshot's, once it is known to fit today's graphs.
     ///
-    /// No node runs, so no action is repeated. A conversation comes back without participants:
-    /// [`bind`](Self::bind) the report's missing roles. See the [crate docs](crate) for an example.
+    /// An id that a `was` lists is read as today's. No node runs, so no action is repeated. A
+    /// conversation comes back without participants: [`bind`](Self::bind) the report's missing
+    /// roles. See the [crate docs](crate) for an example.
     pub fn restore(
         &mut self,
         snapshot: &Snapshot,
         on_mismatch: OnMismatch,
     ) -> Result<RestoreReport, RestoreError> {
-        let mut state = snapshot.clone();
+        let mut state = redirected(snapshot, &self.graphs.redirects);
         let mut warnings = Vec::new();
         match (check_stack(&self.graphs, state.stack()), on_mismatch) {
             (Ok(()), _) => {}

@@ -2,7 +2,9 @@
 
 mod endless;
 mod model;
+mod outline;
 mod read;
+mod redirects;
 mod validate;
 
 use std::{
@@ -13,12 +15,17 @@ use std::{
 
 pub(crate) use model::Kind;
 pub use model::{Choice, Condition, Dialogue, Line, Node, Retry};
+pub use outline::SavedId;
+pub(crate) use redirects::Redirects;
 
 use crate::{ChoiceId, DialogueId, NodeId, Problem, RoleId, json::Document};
 
 /// All of a game's dialogues, checked against each other. Cloning is cheap.
 #[derive(Debug, Clone)]
-pub struct Graphs(Arc<BTreeMap<DialogueId, Graph>>);
+pub struct Graphs {
+    by_id: Arc<BTreeMap<DialogueId, Graph>>,
+    pub(crate) redirects: Arc<Redirects>,
+}
 
 /// A dialogue, indexed by id.
 #[derive(Debug)]
@@ -45,7 +52,10 @@ impl Graphs {
         if !problems.is_empty() {
             return Err(GraphError(problems));
         }
-        Ok(Self(Arc::new(dialogues.into_iter().map(index).collect())))
+        Ok(Self {
+            redirects: Arc::new(Redirects::of(&dialogues)),
+            by_id: Arc::new(dialogues.into_iter().map(index).collect()),
+        })
     }
 
     /// Reads and checks one graph file, in UTF-8 or UTF-16.
@@ -68,16 +78,16 @@ impl Graphs {
 
     /// The ids of the dialogues, in order.
     pub fn ids(&self) -> impl Iterator<Item = &DialogueId> {
-        self.0.keys()
+        self.by_id.keys()
     }
 
     /// The roles that need a participant to start `dialogue`. None for an unknown dialogue.
     pub fn roles(&self, dialogue: &str) -> impl Iterator<Item = &RoleId> + use<'_> {
-        self.0.get(dialogue).into_iter().flat_map(|g| &g.roles)
+        self.by_id.get(dialogue).into_iter().flat_map(|g| &g.roles)
     }
 
     pub(crate) fn get(&self, dialogue: &DialogueId) -> Option<&Graph> {
-        self.0.get(dialogue)
+        self.by_id.get(dialogue)
     }
 
     pub(crate) fn node(&self, dialogue: &DialogueId, node: &NodeId) -> Option<&Kind> {

@@ -28,6 +28,9 @@ pub struct Dialogue {
     pub(crate) start: NodeId,
     pub(crate) roles: Vec<RoleId>,
     pub(crate) nodes: Vec<(NodeId, Kind)>,
+    pub(crate) was: Vec<DialogueId>,
+    /// The former ids of each of `nodes`, at the same index.
+    pub(crate) nodes_were: Vec<Vec<NodeId>>,
 }
 
 impl Dialogue {
@@ -38,7 +41,16 @@ impl Dialogue {
             start: start.into(),
             roles: Vec::new(),
             nodes: Vec::new(),
+            was: Vec::new(),
+            nodes_were: Vec::new(),
         }
+    }
+
+    /// Adds an id that this dialogue had in an earlier release. What saves hold under it is
+    /// restored to this one.
+    pub fn was(mut self, former: impl Into<DialogueId>) -> Self {
+        self.was.push(former.into());
+        self
     }
 
     /// Adds a role, which needs a participant when the dialogue starts.
@@ -49,7 +61,9 @@ impl Dialogue {
 
     /// Adds a [`Node`] or a [`Line`].
     pub fn node(mut self, id: impl Into<NodeId>, node: impl Into<Node>) -> Self {
-        self.nodes.push((id.into(), node.into().0));
+        let Node { kind, was } = node.into();
+        self.nodes.push((id.into(), kind));
+        self.nodes_were.push(was);
         self
     }
 }
@@ -57,7 +71,10 @@ impl Dialogue {
 /// One step of a dialogue. Only a [`Line`] stops for the player.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
-pub struct Node(Kind);
+pub struct Node {
+    kind: Kind,
+    was: Vec<NodeId>,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -88,14 +105,19 @@ pub(crate) enum Kind {
 }
 
 impl Node {
+    fn of(kind: Kind) -> Self {
+        let was = Vec::new();
+        Self { kind, was }
+    }
+
     /// Goes on at `next`.
     pub fn jump(next: impl Into<NodeId>) -> Self {
-        Self(Kind::Jump { next: next.into() })
+        Self::of(Kind::Jump { next: next.into() })
     }
 
     /// Goes on at `then` if the condition holds, else at `otherwise`.
     pub fn branch(when: Condition, then: impl Into<NodeId>, otherwise: impl Into<NodeId>) -> Self {
-        Self(Kind::Branch {
+        Self::of(Kind::Branch {
             when,
             then: then.into(),
             otherwise: otherwise.into(),
@@ -104,7 +126,7 @@ impl Node {
 
     /// Runs a sub-dialogue with the same context and participants, then goes on at `next`.
     pub fn call(dialogue: impl Into<DialogueId>, next: impl Into<NodeId>) -> Self {
-        Self(Kind::Call {
+        Self::of(Kind::Call {
             dialogue: dialogue.into(),
             next: next.into(),
         })
@@ -117,7 +139,7 @@ impl Node {
         success: impl Into<NodeId>,
         failure: impl Into<NodeId>,
     ) -> Self {
-        Self(Kind::Check {
+        Self::of(Kind::Check {
             check: check.into(),
             retry,
             success: success.into(),
@@ -127,7 +149,7 @@ impl Node {
 
     /// Has the game perform `action`, and goes on at `next` once it has finished.
     pub fn action(action: impl Into<String>, next: impl Into<NodeId>) -> Self {
-        Self(Kind::Action {
+        Self::of(Kind::Action {
             action: action.into(),
             next: next.into(),
         })
@@ -135,13 +157,22 @@ impl Node {
 
     /// Returns to the calling dialogue, or ends the conversation.
     pub fn end() -> Self {
-        Self(Kind::End)
+        Self::of(Kind::End)
+    }
+
+    /// Adds the id of a node of an earlier release that this one replaces. It takes over that
+    /// node's history, and any conversation that was saved there.
+    pub fn was(mut self, former: impl Into<NodeId>) -> Self {
+        self.was.push(former.into());
+        self
     }
 }
 
 impl From<Line> for Node {
-    fn from(line: Line) -> Self {
-        Self(Kind::Line(line))
+    fn from(mut line: Line) -> Self {
+        let was = std::mem::take(&mut line.was);
+        let kind = Kind::Line(line);
+        Self { kind, was }
     }
 }
 
@@ -179,6 +210,8 @@ pub struct Line {
     pub(crate) text: String,
     pub(crate) choices: Vec<Choice>,
     pub(crate) next: Option<NodeId>,
+    /// Handed to the [`Node`] that this line becomes.
+    pub(crate) was: Vec<NodeId>,
 }
 
 impl Line {
@@ -190,6 +223,7 @@ impl Line {
             text: text.into(),
             choices: Vec::new(),
             next: None,
+            was: Vec::new(),
         }
     }
 
@@ -210,6 +244,18 @@ impl Line {
         self.choices.push(choice);
         self
     }
+
+    /// Adds a former id, as [`Node::was`] does.
+    ///
+    /// ```
+    /// use savestone_dialogue::{Dialogue, Line};
+    ///
+    /// let gate = Dialogue::new("gate", "challenge").node("challenge", Line::new("Halt.").was("halt"));
+    /// ```
+    pub fn was(mut self, former: impl Into<NodeId>) -> Self {
+        self.was.push(former.into());
+        self
+    }
 }
 
 /// An answer that the player can give to a [`Line`].
@@ -221,6 +267,7 @@ pub struct Choice {
     pub(crate) next: NodeId,
     pub(crate) once: bool,
     pub(crate) when: Option<Condition>,
+    pub(crate) was: Vec<ChoiceId>,
 }
 
 impl Choice {
@@ -232,6 +279,7 @@ impl Choice {
             next: next.into(),
             once: false,
             when: None,
+            was: Vec::new(),
         }
     }
 
@@ -244,6 +292,12 @@ impl Choice {
     /// Offers the choice only while `condition` holds.
     pub fn when(mut self, condition: Condition) -> Self {
         self.when = Some(condition);
+        self
+    }
+
+    /// Adds an id that this choice had in an earlier release, so that it still counts as taken.
+    pub fn was(mut self, former: impl Into<ChoiceId>) -> Self {
+        self.was.push(former.into());
         self
     }
 

@@ -16,7 +16,7 @@ fn file(at: &Cursor<'_>) -> Result<Vec<Dialogue>, Problem> {
 }
 
 fn dialogue(at: &Cursor<'_>) -> Result<Dialogue, Problem> {
-    at.allow(&["id", "roles", "start", "nodes"])?;
+    at.allow(&["id", "roles", "start", "nodes", "was"])?;
     let mut dialogue = Dialogue {
         id: at.field("id")?.id()?,
         start: at.field("start")?.id()?,
@@ -24,11 +24,24 @@ fn dialogue(at: &Cursor<'_>) -> Result<Dialogue, Problem> {
             .optional("roles", |roles| roles.list(|role| role.id()))?
             .unwrap_or_default(),
         nodes: Vec::new(),
+        was: former_ids(at)?,
+        nodes_were: Vec::new(),
     };
     for item in at.field("nodes")?.items()? {
-        dialogue = dialogue.node(item.field("id")?.id::<NodeId>()?, node(&item)?);
+        let (id, node) = (item.field("id")?.id::<NodeId>()?, node(&item)?);
+        let were = former_ids::<NodeId>(&item)?.into_iter();
+        dialogue = dialogue.node(id, were.fold(node, Node::was));
     }
     Ok(dialogue)
+}
+
+/// The field `was`: one id, or a list of them.
+fn former_ids<T: for<'t> From<&'t str>>(at: &Cursor<'_>) -> Result<Vec<T>, Problem> {
+    let ids = at.optional("was", |was| match was.json {
+        Json::Array(_) => was.list(|id| id.id()),
+        _ => was.id().map(|id| vec![id]),
+    })?;
+    Ok(ids.unwrap_or_default())
 }
 
 fn node(at: &Cursor<'_>) -> Result<Node, Problem> {
@@ -39,30 +52,30 @@ fn node(at: &Cursor<'_>) -> Result<Node, Problem> {
     Ok(match kind.text()? {
         "line" => line(at)?.into(),
         "jump" => {
-            at.allow(&["id", "type", "next"])?;
+            at.allow(&["id", "type", "next", "was"])?;
             Node::jump(target("next")?)
         }
         "branch" => {
-            at.allow(&["id", "type", "when", "then", "else"])?;
+            at.allow(&["id", "type", "when", "then", "else", "was"])?;
             let when = condition(&at.field("when")?)?;
             Node::branch(when, target("then")?, target("else")?)
         }
         "call" => {
-            at.allow(&["id", "type", "dialogue", "next"])?;
+            at.allow(&["id", "type", "dialogue", "next", "was"])?;
             Node::call(at.field("dialogue")?.id::<String>()?, target("next")?)
         }
         "check" => {
-            at.allow(&["id", "type", "check", "retry", "success", "failure"])?;
+            at.allow(&["id", "type", "check", "retry", "success", "failure", "was"])?;
             let retry = at.optional("retry", retry)?.unwrap_or_default();
             let check = text("check")?;
             Node::check(check, retry, target("success")?, target("failure")?)
         }
         "action" => {
-            at.allow(&["id", "type", "action", "next"])?;
+            at.allow(&["id", "type", "action", "next", "was"])?;
             Node::action(text("action")?, target("next")?)
         }
         "end" => {
-            at.allow(&["id", "type"])?;
+            at.allow(&["id", "type", "was"])?;
             Node::end()
         }
         other => return Err(kind.unknown(other, TYPES)),
@@ -70,7 +83,7 @@ fn node(at: &Cursor<'_>) -> Result<Node, Problem> {
 }
 
 fn line(at: &Cursor<'_>) -> Result<Line, Problem> {
-    at.allow(&["id", "type", "role", "text", "choices", "next"])?;
+    at.allow(&["id", "type", "role", "text", "choices", "next", "was"])?;
     Ok(Line {
         role: at.optional("role", |role| role.id())?,
         text: at.field("text")?.text()?.to_owned(),
@@ -78,17 +91,19 @@ fn line(at: &Cursor<'_>) -> Result<Line, Problem> {
             .optional("choices", |choices| choices.list(choice))?
             .unwrap_or_default(),
         next: at.optional("next", |next| next.id())?,
+        was: Vec::new(),
     })
 }
 
 fn choice(at: &Cursor<'_>) -> Result<Choice, Problem> {
-    at.allow(&["id", "text", "next", "once", "when"])?;
+    at.allow(&["id", "text", "next", "once", "when", "was"])?;
     Ok(Choice {
         id: at.field("id")?.id()?,
         text: at.field("text")?.text()?.to_owned(),
         next: at.field("next")?.id()?,
         once: at.optional("once", |once| once.boolean())? == Some(true),
         when: at.optional("when", condition)?,
+        was: former_ids(at)?,
     })
 }
 

@@ -1,6 +1,9 @@
 //! Finds bad ids, duplicates and dangling references.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    borrow::Borrow,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{Condition, Dialogue, Kind, Retry, endless};
 use crate::{DialogueId, Fault, Place, Problem, id::excerpt};
@@ -12,6 +15,9 @@ pub(super) fn problems(dialogues: &[Dialogue]) -> Vec<Problem> {
     let mut ids = Names::new("dialogue", "these graphs".to_owned());
     for (index, dialogue) in dialogues.iter().enumerate() {
         found.declare(&mut ids, dialogue.id.as_str(), place_of(index).key("id"));
+    }
+    for (index, dialogue) in dialogues.iter().enumerate() {
+        found.retire(&mut ids, &dialogue.was, &place_of(index));
     }
     let by_id = dialogues.iter().map(|d| (&d.id, d)).collect();
     for (index, dialogue) in dialogues.iter().enumerate() {
@@ -40,12 +46,19 @@ struct Names<'a> {
     kind: &'static str,
     within: String,
     ids: BTreeSet<&'a str>,
+    /// Those that a `was` lists. Nothing may refer to them.
+    former: BTreeSet<&'a str>,
 }
 
 impl Names<'_> {
     fn new(kind: &'static str, within: String) -> Self {
-        let ids = BTreeSet::new();
-        Self { kind, within, ids }
+        let (ids, former) = Default::default();
+        Self {
+            kind,
+            within,
+            ids,
+            former,
+        }
     }
 }
 
@@ -66,6 +79,20 @@ impl Problems {
         } else if !is_new {
             let what = format!("{} {id:?} in {}", names.kind, names.within);
             self.add(place, Fault::Duplicate(what));
+        }
+    }
+
+    /// Checks the `was` of what is at `owner`, once all of `names` are declared.
+    fn retire<'a>(&mut self, names: &mut Names<'a>, was: &'a [impl Borrow<str>], owner: &Place) {
+        for id in was.iter().map(Borrow::<str>::borrow) {
+            let what = || format!("{} {id:?} in {}", names.kind, names.within);
+            let fault = match Fault::check_id(id) {
+                Err(fault) => fault,
+                Ok(()) if names.ids.contains(id) => Fault::StillInUse(what()),
+                Ok(()) if names.former.insert(id) => continue,
+                Ok(()) => Fault::Duplicate(format!("the former {}", what())),
+            };
+            self.add(owner.key("was"), fault);
         }
     }
 
@@ -105,6 +132,14 @@ impl<'a> Scope<'a> {
             for (index, choice) in kind.choices().iter().enumerate() {
                 let at = at.item("choices", index).key("id");
                 found.declare(&mut choices, choice.id.as_str(), at);
+            }
+        }
+        for (index, ((_, kind), was)) in dialogue.nodes.iter().zip(&dialogue.nodes_were).enumerate()
+        {
+            let at = at.item("nodes", index);
+            found.retire(&mut nodes, was, &at);
+            for (index, choice) in kind.choices().iter().enumerate() {
+                found.retire(&mut choices, &choice.was, &at.item("choices", index));
             }
         }
         Self {

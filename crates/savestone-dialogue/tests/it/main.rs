@@ -6,6 +6,7 @@ mod bad_snapshots;
 mod bytes;
 mod patches;
 mod random_play;
+mod redirects;
 mod saving;
 mod support;
 mod traversal;

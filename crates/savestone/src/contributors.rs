@@ -9,9 +9,10 @@ use savestone_contributor::{
     ContributorError, Contributors, Descriptor, Exposure, GameState, Phase, Plan, PreflightOptions,
     Record, Requirement, RestoreOutcome, Warning, WarningKind,
 };
-use savestone_format::{ContributorRecord, Limits};
+use savestone_format::{ContributorRecord, Limits, SaveGame, TooNew, Versions};
 use savestone_runtime::{Boundary, Engine, Host, Tolerance};
 use savestone_serial::{Code, ImportReport};
+use savestone_store::Slots;
 
 pub(crate) type StoredRecords = BTreeMap<String, ContributorRecord>;
 
@@ -256,4 +257,30 @@ pub(crate) fn versions(records: &StoredRecords) -> BTreeMap<String, u32> {
         .iter()
         .map(|(id, record)| (id.clone(), record.schema))
         .collect()
+}
+
+/// `slots` as a build of these versions uses them: it neither loads nor replaces what is too new.
+pub(crate) fn for_build(slots: Slots, ours: Versions) -> Slots {
+    slots
+        .with_versions(ours)
+        .with_inner_versions(too_new_payload)
+}
+
+/// A payload's own version may be too new although the schema of its record is not.
+#[cfg(feature = "dialogue")]
+pub(crate) fn too_new_payload(game: &SaveGame, ours: &Versions) -> Option<TooNew> {
+    use crate::dialogue::{DialogueContributor, FORMAT_VERSION, later_version};
+
+    // A game without the contributor carries the record, whatever is in it.
+    let (id, _) = ours.contributors.get_key_value(DialogueContributor::ID)?;
+    Some(TooNew::Contributor {
+        stored: later_version(&game.contributors.get(id)?.payload)?,
+        current: FORMAT_VERSION,
+        id: id.clone(),
+    })
+}
+
+#[cfg(not(feature = "dialogue"))]
+pub(crate) fn too_new_payload(_: &SaveGame, _: &Versions) -> Option<TooNew> {
+    None
 }

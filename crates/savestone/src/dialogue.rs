@@ -97,6 +97,19 @@ impl DialogueContributor {
     }
 }
 
+// A listing reads only the header, which has the schema. So a new snapshot version needs a new one.
+const _: () = assert!(FORMAT_VERSION == DialogueContributor::SCHEMA + 2);
+
+/// The version of the snapshot in `payload`, if a later release wrote it.
+pub(crate) fn later_version(payload: &[u8]) -> Option<u32> {
+    // Every save asks this of the one that it replaces, which nearly always starts like this.
+    let usual = format!(r#"{{"format":"{FORMAT}","version":{FORMAT_VERSION},"#);
+    if payload.starts_with(usual.as_bytes()) {
+        return None;
+    }
+    Snapshot::decode(payload).err()?.later_version()
+}
+
 impl fmt::Debug for DialogueContributor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("DialogueContributor")

@@ -30,6 +30,8 @@ pub(super) struct Settings {
     /// The bound on kept saves, if the game set one.
     pub(super) kept: Option<usize>,
     pub(super) versions: Option<Versions>,
+    /// Finds what is too new in a save whose header does not show it.
+    pub(super) inner_versions: fn(&SaveGame, &Versions) -> Option<TooNew>,
     pub(super) read: ReadOptions,
     /// Whether the game set `read`. If it did not, `read` is derived from `write`.
     pub(super) read_was_given: bool,
@@ -100,10 +102,17 @@ impl SlotFolder {
         header.versions.newer_than(self.versions()?)
     }
 
+    /// Why this whole save is too new for this build, if it is.
+    pub(super) fn game_too_new(&self, game: &SaveGame) -> Option<TooNew> {
+        (self.too_new(&game.header))
+            .or_else(|| (self.settings.inner_versions)(game, self.versions()?))
+    }
+
     pub(super) fn refuse_too_new(&self, slot: &str, found: &SaveFile) -> Result<(), StoreError> {
         let reason = match &found.game {
             Err(FormatError::TooNew(reason)) => Some(reason.clone()),
-            _ => found.header.as_ref().and_then(|it| self.too_new(it)),
+            Ok(game) => self.game_too_new(game),
+            Err(_) => found.header.as_ref().and_then(|it| self.too_new(it)),
         };
         reason.map_or(Ok(()), |it| Err(StoreError::reading(slot, it.into())))
     }

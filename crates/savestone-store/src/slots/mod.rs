@@ -102,6 +102,7 @@ impl Slots {
             backups: Self::DEFAULT_BACKUPS,
             kept: None,
             versions: None,
+            inner_versions: |_, _| None,
             read: ReadOptions::default(),
             read_was_given: false,
             write: WriteOptions::default(),
@@ -143,6 +144,17 @@ impl Slots {
     #[must_use]
     pub fn with_versions(mut self, versions: Versions) -> Self {
         Arc::make_mut(&mut self.folder.settings).versions = Some(versions);
+        self
+    }
+
+    /// Adds a check of the versions inside a save's payloads, which its header does not list.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_inner_versions(
+        mut self,
+        too_new: fn(&savestone_format::SaveGame, &Versions) -> Option<savestone_format::TooNew>,
+    ) -> Self {
+        Arc::make_mut(&mut self.folder.settings).inner_versions = too_new;
         self
     }
 

@@ -282,7 +282,7 @@ impl SlotFolder {
     ) -> Option<Role> {
         let current = current?;
         let game = match &current.game {
-            Ok(game) if self.too_new(&game.header).is_none() => game,
+            Ok(game) if self.game_too_new(game).is_none() => game,
             _ => return Some(Role::SetAside),
         };
         if self.settings.kept() > 0

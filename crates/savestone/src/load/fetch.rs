@@ -8,6 +8,7 @@ use savestone_store::{LoadOptions, Pending, Slots, StoreError};
 use super::Load;
 use crate::{
     Error, LoadReport, autosave,
+    contributors::{for_build, too_new_payload},
     files::warn_of_fallback,
     request::{Rescue, Source},
     state::State,
@@ -21,10 +22,11 @@ impl<E: Engine> Load<E> {
         let source = self.request.source.clone();
         let (rescue, tolerance) = (self.request.rescue, self.request.tolerance);
         let ours = state.versions();
-        let slots = Slots::clone(&self.profile.slots).with_versions(match tolerance {
+        let readable = match tolerance {
             Tolerance::BestEffort => Versions::new(u32::MAX),
             _ => ours.clone(),
-        });
+        };
+        let slots = for_build(Slots::clone(&self.profile.slots), readable);
         let checkpoint = match &source {
             Source::Checkpoint(name) => state.checkpoints.get(name),
             _ => None,
@@ -40,7 +42,8 @@ impl<E: Engine> Load<E> {
                 Source::Slot(name) => from_slot(&slots, name, rescue).await?,
                 Source::Latest => latest(&slots, rescue).await?,
             };
-            if let Some(too_new) = game.header.versions.newer_than(&ours) {
+            let too_new = game.header.versions.newer_than(&ours);
+            if let Some(too_new) = too_new.or_else(|| too_new_payload(&game, &ours)) {
                 if tolerance == Tolerance::Strict {
                     return Err(FormatError::TooNew(too_new).into());
                 }

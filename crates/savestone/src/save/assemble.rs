@@ -10,7 +10,9 @@ use super::{
     write::{Place, Rules},
 };
 use crate::{
-    Error, SaveReport, ThumbnailSource, contributors::StoredRecords, progress::Ancestry,
+    Error, SaveReport, ThumbnailSource,
+    contributors::{StoredRecords, for_build},
+    progress::Ancestry,
     state::Checkpoint,
 };
 
@@ -91,7 +93,7 @@ impl Job {
                 // Byte-saveables are not registered, so only this save knows their versions.
                 let mut versions = game.header.versions.clone();
                 versions.types.extend(self.versions.types);
-                let slots = self.slots.with_versions(versions);
+                let slots = for_build(self.slots, versions);
                 self.rules.store(game, place, &slots, &mut report).await?;
                 None
             }

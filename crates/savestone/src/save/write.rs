@@ -133,6 +133,7 @@ impl Rules {
                 Err(
                     error @ (StoreError::Io { .. }
                     | StoreError::Refused { .. }
+                    | StoreError::TooNew { .. }
                     | StoreError::Busy { .. }),
                 ) if listed.iter().any(|slot| slot.name == name) => {
                     notes.add_warning(Code::PASSED_OVER, name, error.to_string());

@@ -104,7 +104,10 @@ impl<E: Engine> Saves<E> {
     /// The slots, to copy, delete, restore or sync them. They know this build's versions, so
     /// they tell which saves are too new.
     pub fn slots(&mut self) -> Slots {
-        Slots::clone(&self.state.profile.slots).with_versions(self.state.versions())
+        crate::contributors::for_build(
+            Slots::clone(&self.state.profile.slots),
+            self.state.versions(),
+        )
     }
 
     /// What a load menu shows: every slot, starting with the one that "continue" takes. Files without a

@@ -23,14 +23,8 @@ pub(crate) const TABLE: &[Floors] = &[
             &["autosave", "data_file", "event"],
             &["files", "log", "progress", "request"],
             &["error", "thumbnail"],
-            &[
-                "contributors",
-                "dialogue",
-                "panics",
-                "pending",
-                "playthrough",
-                "report",
-            ],
+            &["contributors", "panics", "pending", "playthrough", "report"],
+            &["dialogue"],
         ],
     },
     Floors {

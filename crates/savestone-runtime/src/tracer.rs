@@ -8,7 +8,9 @@ use std::fmt;
 use savestone_format::Encoding;
 use savestone_serial::{EncodeError, ImportReport, Migrations, ReadError};
 
-pub use crate::schema::trace::{Layout, Node, Part, Samples, Untraceable, scalars};
+pub use crate::schema::trace::{
+    Layout, Node, Part, Samples, Untraceable, integer, integer_like, scalars,
+};
 use crate::{
     Engine, Registry,
     schema::{Kind, Schema, Stored},

@@ -8,6 +8,7 @@
 //!
 //! Each takes a function that sets up a [`Testable`] game as the real one is at startup.
 
+mod causes;
 mod debug_diff;
 mod failure;
 mod game;

@@ -10,6 +10,7 @@ use savestone_serial::{BoxError, Code, Message, Severity};
 
 use super::{
     Failure, Testable,
+    causes::Causes,
     game::{in_session, start},
 };
 use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session};
@@ -17,7 +18,7 @@ use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session};
 /// Loads every save in a folder into today's game, and fails on what would be refused or lost.
 ///
 /// Each save gets a new game, a dry run, a real load, and a visit to each of its regions. The files
-/// are only read.
+/// are only read. A failure lists each cause once, with the saves that it affects.
 ///
 /// ```
 /// use savestone::{BoxError, Key, Saves, Slots, testing::OldSaves};
@@ -71,7 +72,7 @@ impl OldSaves {
         list(&self.folder, &mut BTreeSet::new(), &mut files)
             .map_err(|(path, cause)| unreadable(&path, cause))?;
 
-        let (mut count, mut failed, mut problems) = (0, 0, Vec::new());
+        let (mut count, mut failed, mut causes) = (0, 0, Causes::default());
         for path in files {
             let file = Bytes::from(fs::read(&path).map_err(|cause| unreadable(&path, cause))?);
             if !is_save(&path, &file) {
@@ -87,12 +88,9 @@ impl OldSaves {
             let name = path.strip_prefix(&self.folder).unwrap_or(&path).display();
             count += 1;
             failed += usize::from(!check.problems.is_empty());
-            problems.extend(
-                check
-                    .problems
-                    .iter()
-                    .map(|problem| format!("{name}: {problem}")),
-            );
+            for problem in check.problems {
+                causes.add(name.to_string(), problem);
+            }
         }
 
         let folder = self.folder.display();
@@ -105,7 +103,7 @@ impl OldSaves {
         }
         if failed > 0 {
             let summary = format!("{failed} of {count} saves in {folder} would not load whole");
-            return Err(Failure::new(summary, problems));
+            return Err(Failure::new(summary, causes.lines()));
         }
         Ok(count)
     }

@@ -10,16 +10,19 @@ use std::{
 use savestone_serial::Value;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Expected, Visitor};
 
-use super::{Layout, Node, Part, Samples, Untraceable, replay::Replay};
+use super::{Layout, Node, Part, Samples, Untraceable, integer_like, replay::Replay};
 
 const MAX_DEPTH: usize = 100;
 
-/// Tried in turn on a type that refuses the ordinary value: entity handles, then UUIDs.
-fn stand_ins(ordinary: &Value) -> Vec<Value> {
-    match ordinary {
-        Value::U64(_) => vec![Value::U64(1 << 32 | 1)],
-        Value::String(_) => vec![Value::String("00000000-0000-4000-8000-000000000001".into())],
-        _ => Vec::new(),
+/// What to try on a type that has refused the ordinary value and `index` others: an entity handle,
+/// a UUID, or the small numbers that an enum may be stored as.
+fn stand_in(ordinary: &Value, index: usize) -> Option<Value> {
+    let small = |index: usize| integer_like(ordinary, u8::try_from(index).ok()?.into());
+    match (ordinary, index) {
+        (Value::String(_), 0) => Some(Value::String("00000000-0000-4000-8000-000000000001".into())),
+        (Value::U64(_), 0) => Some(Value::U64(1 << 32 | 1)),
+        (Value::U64(_), _) => small(index - 1),
+        _ => small(index),
     }
 }
 
@@ -186,10 +189,12 @@ impl Tracer<'_> {
 
     pub(super) fn scalar(mut self, ordinary: Value) -> Result<Replay, Stop> {
         let refusals = self.found.refusals.get(&self.path).copied().unwrap_or(0);
-        let stand_ins = stand_ins(&ordinary);
-        self.found.retry = (refusals < stand_ins.len()).then(|| self.path.clone());
-        match refusals.checked_sub(1).and_then(|last| stand_ins.get(last)) {
-            Some(value) => self.note_samples(std::slice::from_ref(value)),
+        self.found.retry = stand_in(&ordinary, refusals).map(|_| self.path.clone());
+        match refusals
+            .checked_sub(1)
+            .and_then(|last| stand_in(&ordinary, last))
+        {
+            Some(value) => self.note_samples(&[value]),
             None => self
                 .note(Node::Scalar(ordinary.clone()))
                 .map(|()| Replay(ordinary)),
@@ -234,7 +239,9 @@ impl Tracer<'_> {
         if matches!(stop, Stop::Refused(_))
             && let Some(path) = self.found.retry.take()
         {
-            self.found.layout.remove(&path);
+            self.found
+                .layout
+                .retain(|known, _| !known.starts_with(&path));
             *self.found.refusals.entry(path).or_default() += 1;
             self.found.runs_again = true;
             return Stop::Again;

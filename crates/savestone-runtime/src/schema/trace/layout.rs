@@ -41,12 +41,16 @@ pub enum Node {
     Bare,
     /// An option.
     Option,
-    /// A list or a set.
+    /// A list. The tracer takes a set for one too.
     List,
+    /// A list that does not keep duplicates, or their order.
+    Set,
     /// A map.
     Map,
     /// A list that the type does not allow to be empty.
     FilledList,
+    /// A set that the type does not allow to be empty.
+    FilledSet,
     /// A map that the type does not allow to be empty.
     FilledMap,
     /// The same type as at another path.
@@ -57,6 +61,8 @@ pub enum Node {
     Sample(Value),
     /// One such value, with extreme numbers.
     Edge(Value),
+    /// Each integer from the first to the last, as such values.
+    Range(Value, Value),
 }
 
 /// The name of each scalar type, and an ordinary value of it.
@@ -80,4 +86,38 @@ pub fn scalars() -> [(&'static str, Value); 17] {
         ("string", Value::String("text".to_owned())),
         ("bytes", Value::Bytes(vec![1])),
     ]
+}
+
+/// `number` as the integer type of `like`, if that is one and can hold it.
+pub fn integer_like(like: &Value, number: i128) -> Option<Value> {
+    match like {
+        Value::U8(_) => number.try_into().ok().map(Value::U8),
+        Value::U16(_) => number.try_into().ok().map(Value::U16),
+        Value::U32(_) => number.try_into().ok().map(Value::U32),
+        Value::U64(_) => number.try_into().ok().map(Value::U64),
+        Value::U128(_) => number.try_into().ok().map(Value::U128),
+        Value::I8(_) => number.try_into().ok().map(Value::I8),
+        Value::I16(_) => number.try_into().ok().map(Value::I16),
+        Value::I32(_) => number.try_into().ok().map(Value::I32),
+        Value::I64(_) => number.try_into().ok().map(Value::I64),
+        Value::I128(_) => Some(Value::I128(number)),
+        _ => None,
+    }
+}
+
+/// The number in `value`, if it is an integer that an `i128` can hold.
+pub fn integer(value: &Value) -> Option<i128> {
+    match *value {
+        Value::U8(number) => Some(number.into()),
+        Value::U16(number) => Some(number.into()),
+        Value::U32(number) => Some(number.into()),
+        Value::U64(number) => Some(number.into()),
+        Value::I8(number) => Some(number.into()),
+        Value::I16(number) => Some(number.into()),
+        Value::I32(number) => Some(number.into()),
+        Value::I64(number) => Some(number.into()),
+        Value::U128(number) => number.try_into().ok(),
+        Value::I128(number) => Some(number),
+        _ => None,
+    }
 }

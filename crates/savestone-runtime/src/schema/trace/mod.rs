@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use savestone_serial::Value;
 
 pub(crate) use self::explore::trace;
-pub use self::layout::{Layout, Node, Part, scalars};
+pub use self::layout::{Layout, Node, Part, integer, integer_like, scalars};
 
 /// Values of the types that cannot be traced, by [`std::any::type_name`].
 pub type Samples = BTreeMap<&'static str, Vec<Value>>;

@@ -7,11 +7,16 @@ use std::{cell::Cell, collections::BTreeSet};
 use savestone_runtime::tracer::{Layout, Node, Part};
 use savestone_serial::Value;
 
-use super::schema::inside;
+use super::{
+    scalars::{edges, probes, range},
+    schema::{Revision, inside},
+};
 
 /// The most parts in one value. A layout that needs more is endless, or was edited by hand.
 const MAX_PARTS: usize = 1 << 22;
 const MAX_DEPTH: usize = 200;
+/// The most `like` nodes on the way to a case. Each multiplies the number of cases.
+const MAX_LIKES: usize = 3;
 
 pub(super) struct Case {
     pub(super) value: Value,
@@ -28,23 +33,8 @@ pub(super) enum CaseKind {
     Sample,
     /// A collection or an option with nothing in it.
     Empty,
-    /// It holds this extreme value.
+    /// It holds this extreme or odd value, which no migration step is run on.
     Edge(Value),
-}
-
-/// The values at the ends of a scalar's range, which a narrower type cannot hold.
-pub(super) fn edges(scalar: &Value) -> Vec<Value> {
-    macro_rules! ranges {
-        ($($variant:ident($type:ty))*) => {
-            match scalar {
-                $(Value::$variant(_) => vec![Value::$variant(<$type>::MAX), Value::$variant(<$type>::MIN)],)*
-                Value::F32(_) => vec![Value::F32(0.1), Value::F32(-0.1)],
-                Value::F64(_) => vec![Value::F64(0.1), Value::F64(-0.1)],
-                _ => Vec::new(),
-            }
-        };
-    }
-    ranges! { U8(u8) U16(u16) U32(u32) U64(u64) U128(u128) I8(i8) I16(i16) I32(i32) I64(i64) I128(i128) }
 }
 
 pub(super) struct Generator<'a> {
@@ -52,6 +42,7 @@ pub(super) struct Generator<'a> {
     /// Whether ordinary collections and options hold something. Empty ones keep a problem in one
     /// place from hiding the others.
     is_filled: bool,
+    revision: Revision,
     /// Variants by name, and samples by path, that ordinary values use only if there is no other.
     pub(super) avoided_variants: BTreeSet<String>,
     pub(super) avoided_samples: BTreeSet<Vec<Part>>,
@@ -59,10 +50,11 @@ pub(super) struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn new(layout: &'a Layout, is_filled: bool) -> Self {
+    pub(super) fn new(layout: &'a Layout, is_filled: bool, revision: Revision) -> Self {
         Self {
             layout,
             is_filled,
+            revision,
             avoided_variants: BTreeSet::new(),
             avoided_samples: BTreeSet::new(),
             parts_left: Cell::new(0),
@@ -72,8 +64,51 @@ impl<'a> Generator<'a> {
     /// The ordinary value, then every case. `None` if no value fits the layout.
     pub(super) fn all(&self) -> Option<Vec<Case>> {
         let mut cases = vec![case(self.ordinary(&[])?, &[], CaseKind::Ordinary)];
-        cases.extend(self.cases(&[], true)?);
+        cases.extend(self.cases(&[], &[])?);
         Some(cases)
+    }
+
+    /// The ordinary value of each place in the layout, and each variant of each enum.
+    pub(super) fn parts(&self) -> Vec<Value> {
+        let part = |(place, node): (&'a Vec<Part>, &Node)| match place.last() {
+            Some(last) => Some(in_variant(last, node, self.ordinary(place)?)),
+            None => self.ordinary(place),
+        };
+        self.layout.iter().filter_map(part).collect()
+    }
+
+    /// The rest of an ordinary value that has `place` in it.
+    pub(super) fn around(&self, place: &[Part]) -> Option<Surroundings<'a>> {
+        let level = |depth: usize| {
+            let node = self.layout.get(&place[..depth])?;
+            let mut parts = inside(self.layout, &place[..depth]);
+            let is_inner = |inner: &[Part]| *inner == place[..=depth];
+            if matches!(node, Node::Enum | Node::Samples) {
+                parts.retain(|(inner, ..)| is_inner(inner));
+            }
+            let values = parts.iter().map(|&(inner, ..)| match is_inner(inner) {
+                true => Some(None),
+                false => self.ordinary(inner).map(Some),
+            });
+            let values = values.collect::<Option<_>>()?;
+            Some(Level {
+                node,
+                parts,
+                values,
+            })
+        };
+        (0..place.len())
+            .rev()
+            .map(level)
+            .collect::<Option<_>>()
+            .map(Surroundings)
+    }
+
+    /// A value for the list at `place` that a set, or a list that sorts itself, would not keep.
+    pub(super) fn with_duplicates(&self, place: &[Part]) -> Option<Value> {
+        let &(item, ..) = inside(self.layout, place).first()?;
+        let cases = self.cases(item, &[])?;
+        Some(duplicates(self.ordinary(item)?, &cases))
     }
 
     fn ordinary(&self, place: &'a [Part]) -> Option<Value> {
@@ -107,7 +142,10 @@ impl<'a> Generator<'a> {
         let node = self.layout.get(place)?;
         let mut parts = inside(self.layout, place);
         match node {
-            Node::Scalar(value) | Node::Sample(value) | Node::Edge(value) => Some(value.clone()),
+            Node::Scalar(value)
+            | Node::Sample(value)
+            | Node::Edge(value)
+            | Node::Range(value, _) => Some(value.clone()),
             Node::Bare => Some(Value::Unit),
             Node::Like(original) => self.make(original, ancestors, repeats + 1),
             Node::Enum | Node::Samples => {
@@ -116,7 +154,7 @@ impl<'a> Generator<'a> {
                         (self.avoided_variants.contains(name), *node != Node::Bare)
                     }
                     _ => (
-                        matches!(node, Node::Edge(_)),
+                        matches!(node, Node::Edge(_) | Node::Range(..)),
                         self.avoided_samples.contains(place),
                     ),
                 });
@@ -128,7 +166,9 @@ impl<'a> Generator<'a> {
                     ))
                 })
             }
-            Node::Option | Node::List | Node::Map if !self.is_filled || repeats > 1 => empty(node),
+            Node::Option | Node::List | Node::Set | Node::Map if !self.is_filled || repeats > 1 => {
+                empty(node)
+            }
             _ => {
                 let values = parts
                     .iter()
@@ -145,22 +185,32 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// The cases for `place` and all inside it. A `like` node is followed once, since today's type
-    /// may differ there from the one that it was like.
-    fn cases(&self, place: &'a [Part], follow_like: bool) -> Option<Vec<Case>> {
+    /// The cases for `place` and all inside it. A `like` node is followed, since today's type may
+    /// differ there from the one that it was like. `likes` has those that led here.
+    fn cases(&self, place: &'a [Part], likes: &[&'a [Part]]) -> Option<Vec<Case>> {
+        let is_first = self.revision == Revision::First;
         let node = self.layout.get(place)?;
         let parts = inside(self.layout, place);
         let edge = |value: Value| case(value.clone(), place, CaseKind::Edge(value));
         let mut cases = Vec::new();
         match node {
-            Node::Scalar(value) => cases.extend(edges(value).into_iter().map(edge)),
+            Node::Scalar(value) if is_first => cases.extend(edges(value).into_iter().map(edge)),
+            Node::Scalar(value) => {
+                cases.extend(edges(value).into_iter().chain(probes(value)).map(edge));
+            }
+            Node::Range(first, last) => cases.extend(range(first, last).map(edge)),
             Node::Edge(value) => cases.push(edge(value.clone())),
             Node::Sample(value) => cases.push(case(value.clone(), place, CaseKind::Sample)),
-            Node::Like(original) if follow_like => return self.cases(original, false),
+            Node::Like(original)
+                if likes.len() < if is_first { 1 } else { MAX_LIKES }
+                    && !likes.contains(&&original[..]) =>
+            {
+                return self.cases(original, &[likes, &[original]].concat());
+            }
             Node::Like(_) | Node::Bare => {}
             Node::Enum | Node::Samples => {
                 for (inner, part, inner_node) in parts {
-                    let mut own = self.cases(inner, follow_like)?;
+                    let mut own = self.cases(inner, likes)?;
                     if *node == Node::Enum {
                         own.insert(0, case(self.ordinary(inner)?, inner, CaseKind::Ordinary));
                     }
@@ -182,7 +232,11 @@ impl<'a> Generator<'a> {
                     cases.push(case(empty, place, CaseKind::Empty));
                 }
                 for (index, (inner, ..)) in parts.iter().enumerate() {
-                    for mut case in self.cases(inner, follow_like)? {
+                    let own = self.cases(inner, likes)?;
+                    if matches!(node, Node::List | Node::FilledList) && !is_first {
+                        cases.push(edge(duplicates(values[index].clone(), &own)));
+                    }
+                    for mut case in own {
                         let mut values = values.clone();
                         values[index] = case.value;
                         case.value = assemble(node, &parts, values);
@@ -195,15 +249,53 @@ impl<'a> Generator<'a> {
     }
 }
 
+/// A value with a gap in it: the containers around the gap, innermost first.
+pub(super) struct Surroundings<'a>(Vec<Level<'a>>);
+
+struct Level<'a> {
+    node: &'a Node,
+    parts: Vec<(&'a [Part], &'a Part, &'a Node)>,
+    /// One for each part. That which leads to the gap is `None`.
+    values: Vec<Option<Value>>,
+}
+
+impl Surroundings<'_> {
+    pub(super) fn holding(&self, value: Value) -> Value {
+        self.0
+            .iter()
+            .fold(value, |inner, level| match (level.node, &level.parts[..]) {
+                (Node::Enum | Node::Samples, [(_, part, node)]) => in_variant(part, node, inner),
+                (node, parts) => {
+                    let mut inner = Some(inner);
+                    let values = level
+                        .values
+                        .iter()
+                        .filter_map(|value| value.clone().or_else(|| inner.take()));
+                    assemble(node, parts, values.collect())
+                }
+            })
+    }
+}
+
 fn case(value: Value, place: &[Part], kind: CaseKind) -> Case {
     let place = place.to_vec();
     Case { value, place, kind }
 }
 
+/// A list with equal neighbours, and in neither order if one of `cases` differs from `item`.
+fn duplicates(item: Value, cases: &[Case]) -> Value {
+    let other = cases
+        .iter()
+        .map(|case| &case.value)
+        .find(|other| **other != item);
+    let other = other.unwrap_or(&item).clone();
+    Value::Seq(vec![item.clone(), item.clone(), other, item])
+}
+
 fn empty(node: &Node) -> Option<Value> {
     match node {
         Node::Option => Some(Value::Option(None)),
-        Node::List => Some(Value::Seq(Vec::new())),
+        Node::List | Node::Set => Some(Value::Seq(Vec::new())),
         Node::Map => Some(Value::Map(Vec::new())),
         _ => None,
     }

@@ -1,20 +1,14 @@
 //! Finds what today's build breaks in the data of a locked schema.
 
-use std::collections::BTreeMap;
-
 use savestone_contributor::Listing;
-use savestone_runtime::tracer::{StoredKind, StoredType};
+use savestone_runtime::tracer::{Layout, StoredKind, StoredType};
 
 use super::{
-    cases::{CaseKind, Generator},
-    loader::{Loader, Outcome, Refusal},
-    losses::{Loss, LossFinder},
-    schema::{Breakage, Effect, Kind, Schema},
+    loader::Loader,
+    schema::{Breakage, Breakages, Effect, Kind, Revision, Schema},
+    trial,
     write::{KINDS, word},
 };
-
-/// Each with a message that says what happens and how to mend it.
-pub(super) type Breakages = BTreeMap<Breakage, String>;
 
 fn breakage(effect: Effect, name: String, explanation: String) -> Breakages {
     Breakages::from([(Breakage(effect, name), explanation)])
@@ -56,10 +50,15 @@ pub(super) fn contributor(schema: &Schema, today: Option<&Listing>) -> Breakages
     }
 }
 
-pub(super) fn stored_type(schema: &Schema, today: Option<&StoredType<'_>>) -> Breakages {
+/// `today` is the type that has the schema's name now, with its layout.
+pub(super) fn stored_type(
+    schema: &Schema,
+    today: Option<(&StoredType<'_>, &Layout)>,
+    revision: Revision,
+) -> Breakages {
     let Schema { name, version, .. } = schema;
     let was = word(&KINDS, &schema.kind);
-    let Some(today) = today else {
+    let Some((today, layout)) = today else {
         let explanation = format!(
             "the {was} is no longer registered, so its data is never loaded; register it, or redirect \
              it with `rename_type({name:?}, ..)`"
@@ -92,69 +91,5 @@ pub(super) fn stored_type(schema: &Schema, today: Option<&StoredType<'_>>) -> Br
     if !schema.kind.has_layout() {
         return Breakages::new();
     }
-    load_cases(schema, Loader::new(today, *version))
-}
-
-/// Loads made-up values of the schema's layout, and notes what is refused or lost.
-fn load_cases(schema: &Schema, loader: Loader<'_>) -> Breakages {
-    let place = |names: &[String]| {
-        [std::slice::from_ref(&schema.name), names]
-            .concat()
-            .join(".")
-    };
-    let context = if loader.has_steps() {
-        format!("in the migration from version {}, ", schema.version)
-    } else {
-        String::new()
-    };
-    let mut breakages = Breakages::new();
-    let mut finder = LossFinder::default();
-    let mut generator = Generator::new(&schema.layout, false);
-    // A refused variant or sample hides whatever else is wrong with the values that hold it, so this
-    // repeats without those until no more are found.
-    loop {
-        let Some(cases) = generator.all() else {
-            let explanation =
-                "no value fits the locked layout; restore the lock from version control";
-            return breakage(Effect::Refusal, schema.name.clone(), explanation.to_owned());
-        };
-        let avoided = generator.avoided_variants.len() + generator.avoided_samples.len();
-        for case in cases {
-            let outcome = match case.kind {
-                CaseKind::Edge(_) => loader.read_without_steps(&case.value),
-                _ => loader.read(&case.value),
-            };
-            match outcome {
-                Outcome::Refused(Refusal { names, reason }) => {
-                    let breakage = Breakage(Effect::Refusal, place(&names));
-                    breakages
-                        .entry(breakage)
-                        .or_insert_with(|| format!("saves are refused: {context}{reason}"));
-                    generator.avoided_variants.extend(names);
-                    if case.kind == CaseKind::Sample {
-                        generator.avoided_samples.insert(case.place);
-                    }
-                }
-                _ if matches!(case.kind, CaseKind::Edge(_)) => {}
-                loaded => finder.search(loader, &case.value, &loaded),
-            }
-        }
-        if avoided == generator.avoided_variants.len() + generator.avoided_samples.len() {
-            break;
-        }
-    }
-    for Loss { names, is_variant } in finder.losses {
-        let explanation = if is_variant {
-            "this variant is read as the catch-all; bring it back, or redirect it with `rename_variant` \
-             or `#[serde(alias)]`"
-        } else {
-            "this field is dropped; if it was renamed, redirect it with `rename_field` (or, inside a \
-             flattened, tagged or untagged type, `#[serde(alias)]`), or else read it in a migration step"
-        };
-        breakages.insert(
-            Breakage(Effect::Loss, place(&names)),
-            format!("data is lost: {context}{explanation}"),
-        );
-    }
-    breakages
+    trial::run(schema, Loader::new(today, *version), layout, revision)
 }

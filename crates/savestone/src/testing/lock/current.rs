@@ -2,22 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use savestone_runtime::tracer::{Layout, Node, Part, Samples, StoredType, Untraceable};
+use savestone_runtime::tracer::{Layout, Node, Samples, StoredType, Untraceable};
 use savestone_serial::Value;
 
 use super::{
-    cases::{Case, CaseKind, Generator, edges},
+    cases::{Case, CaseKind, Generator},
     compatibility,
     loader::{Loader, Outcome},
     nested::{at, changed, nested_values},
-    schema::{Effect, Kind, Schema, inside},
+    refine::refine,
+    scalars::edges,
+    schema::{Effect, Kind, Revision, Schema, add_sample},
     write,
 };
 
-pub(super) fn schema(today: &StoredType<'_>, samples: &Samples) -> Result<Schema, String> {
+/// Today's schema of a type or a contributor.
+pub(super) struct Current {
+    pub(super) schema: Schema,
+    /// The same as [`Revision::First`] locked it.
+    pub(super) coarse: Schema,
+}
+
+impl From<Schema> for Current {
+    fn from(schema: Schema) -> Self {
+        let coarse = schema.clone();
+        Self { schema, coarse }
+    }
+}
+
+pub(super) fn schema(today: &StoredType<'_>, samples: &Samples) -> Result<Current, String> {
     let mut schema = Schema::new(Kind::Type(today.kind), today.name(), today.version());
     if !schema.kind.has_layout() {
-        return Ok(schema);
+        return Ok(schema.into());
     }
     schema.layout = today.trace(samples).map_err(|Untraceable { rust_type, reason }| {
         format!("`{rust_type}` cannot be traced, since {reason}; give `SchemaLock::sample` a value of it, one for each variant")
@@ -25,22 +41,31 @@ pub(super) fn schema(today: &StoredType<'_>, samples: &Samples) -> Result<Schema
     let loader = Loader::new(today, schema.version);
     remove_refused_values(&mut schema.layout, loader)?;
     add_extreme_samples(&mut schema.layout, loader);
-    for (breakage, explanation) in compatibility::stored_type(&schema, Some(today)) {
-        // What the type has always ignored, such as its catch-all variant, is no loss.
+    let against_itself = |schema: &Schema, revision| {
+        compatibility::stored_type(schema, Some((today, &schema.layout)), revision)
+    };
+    for (breakage, explanation) in against_itself(&schema, Revision::First) {
         if breakage.0 != Effect::Loss {
             return Err(format!(
                 "{explanation}; if the values that were made up for this check are at fault, give `SchemaLock::sample` a real one"
             ));
         }
-        schema.accepted.insert(breakage);
     }
-    Ok(schema)
+    let mut current = Current::from(schema);
+    refine(&mut current.schema.layout, loader);
+    // What the type has always ignored, such as its catch-all variant, is no loss.
+    current.schema.accepted = against_itself(&current.schema, Revision::Second)
+        .into_keys()
+        .collect();
+    Ok(current)
 }
 
 /// Takes out of the layout what the type itself refuses, since no save can hold that.
 fn remove_refused_values(layout: &mut Layout, loader: Loader<'_>) -> Result<(), String> {
     let mut refused = BTreeMap::<_, Vec<_>>::new();
-    let cases = Generator::new(layout, true).all().unwrap_or_default();
+    let cases = Generator::new(layout, true, Revision::First)
+        .all()
+        .unwrap_or_default();
     for Case { value, place, kind } in cases {
         match loader.read(&value) {
             Outcome::Refused(_) => refused.entry(place).or_default().push(kind),
@@ -78,20 +103,12 @@ fn remove_refused_values(layout: &mut Layout, loader: Loader<'_>) -> Result<(), 
     Ok(())
 }
 
-fn add_sample(layout: &mut Layout, place: &[Part], node: Node) {
-    let others = inside(layout, place);
-    if others.iter().all(|(.., other)| **other != node) {
-        let index = others.len();
-        layout.insert([place, &[Part::Sample(index)]].concat(), node);
-    }
-}
-
 /// Adds to each sample a copy with its numbers as extreme as the type allows, which a narrower type
 /// then refuses.
 fn add_extreme_samples(layout: &mut Layout, loader: Loader<'_>) {
-    let cases = Generator::new(layout, true).all().unwrap_or_default();
+    let generator = Generator::new(layout, true, Revision::First);
     let mut extremes = BTreeMap::new();
-    for mut case in cases {
+    for mut case in generator.all().unwrap_or_default() {
         let Some(Node::Sample(sample)) = layout.get(&case.place) else {
             continue;
         };
@@ -107,7 +124,19 @@ fn add_extreme_samples(layout: &mut Layout, loader: Loader<'_>) {
             let put =
                 |value, address: &Vec<usize>| changed(&value, address, |_| Some(edge.clone()));
             let value = addresses.iter().try_fold(case.value.clone(), put);
-            value.is_some_and(|value| !loader.read(&value).is_refused())
+            // No address leads to a map's key, so the sample's own place is tried too.
+            [
+                value,
+                generator
+                    .around(&case.place)
+                    .map(|it| it.holding(edge.clone())),
+            ]
+            .iter()
+            .all(|value| {
+                value
+                    .as_ref()
+                    .is_some_and(|it| !loader.read(it).is_refused())
+            })
         };
         let mut edge = sample.clone();
         for nested in nested_values(sample) {

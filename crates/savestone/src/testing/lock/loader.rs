@@ -14,12 +14,35 @@ pub(super) enum Outcome {
     /// to refuse a value that was made up.
     Fits,
     Refused(Refusal),
+    /// It was read but cannot be written, as with a `skip_serializing` variant.
+    Unwritable(Refusal),
 }
 
 pub(super) struct Refusal {
     /// The names on the way to the part that failed.
     pub(super) names: Vec<String>,
+    /// The way to it as the error gives it, such as `items[2].count`.
+    pub(super) path: String,
+    /// The field that the value lacks there, or the variant that the type lacks.
+    pub(super) member: Option<String>,
     pub(super) reason: String,
+}
+
+impl Refusal {
+    fn new(path: String, member: Option<&str>, reason: impl ToString) -> Self {
+        // What is in brackets is an index or a key that was made up.
+        let outside = (path.split('[')).map(|part| part.rsplit(']').next().unwrap_or(part));
+        let names = outside.flat_map(|part| part.split('.')).chain(member);
+        Self {
+            names: names
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            member: member.map(str::to_owned),
+            reason: reason.to_string(),
+            path,
+        }
+    }
 }
 
 impl Outcome {
@@ -27,10 +50,18 @@ impl Outcome {
         matches!(self, Self::Refused(_))
     }
 
+    /// Why the value could not be read, or not be written again.
+    pub(super) fn failure(self) -> Option<Refusal> {
+        match self {
+            Self::Refused(failure) | Self::Unwritable(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Read(first, _), Self::Read(second, _)) => same_but_for_order(first, second),
-            (Self::Fits, Self::Fits) => true,
+            (Self::Fits, Self::Fits) | (Self::Unwritable(_), Self::Unwritable(_)) => true,
             _ => false,
         }
     }
@@ -88,8 +119,8 @@ impl<'a> Loader<'a> {
                     Err(error) => refused(error),
                 }
             }
-            // It was read but cannot be written, as with a `skip_serializing` variant.
-            Ok(Ok(Err(_))) => Outcome::Fits,
+            Ok(Ok(Err(_))) if self.has_steps() => Outcome::Fits,
+            Ok(Ok(Err(error))) => Outcome::Unwritable(Refusal::new(error.path(), None, &error)),
             Ok(Err(error)) => outcome_of(&error, !tail.is_empty()),
             Err(_) if self.has_steps() => Outcome::Fits,
             Err(_) => refused("the type's `Deserialize` panicked"),
@@ -102,29 +133,12 @@ fn outcome_of(error: &ReadError, has_tail: bool) -> Outcome {
         ReadErrorKind::Step { .. } => Outcome::Fits,
         ReadErrorKind::Decode { source, .. } if has_tail && source.is_damaged() => Outcome::Fits,
         ReadErrorKind::Decode { source, .. } => {
-            let path = source.path();
-            // What is in brackets is an index or a key that was made up.
-            let outside = path
-                .split('[')
-                .map(|part| part.rsplit(']').next().unwrap_or(part));
-            let names = outside
-                .flat_map(|part| part.split('.'))
-                .chain(source.member());
-            Outcome::Refused(Refusal {
-                names: names
-                    .filter(|name| !name.is_empty())
-                    .map(str::to_owned)
-                    .collect(),
-                reason: source.to_string(),
-            })
+            Outcome::Refused(Refusal::new(source.path(), source.member(), source))
         }
         other => refused(other),
     }
 }
 
 fn refused(reason: impl ToString) -> Outcome {
-    Outcome::Refused(Refusal {
-        names: Vec::new(),
-        reason: reason.to_string(),
-    })
+    Outcome::Refused(Refusal::new(String::new(), None, reason))
 }

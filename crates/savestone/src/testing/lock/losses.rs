@@ -11,13 +11,14 @@ use savestone_serial::Value;
 use super::{
     loader::{Loader, Outcome},
     nested::{changed, nested_values},
+    scalars::is_made_up,
 };
 
 const NO_SUCH_NAME: &str = "no such name";
 
 /// A value that any type which reads `value` refuses. Text gets a `bool`, since an enum's tag may be
 /// bytes as well as text.
-fn garbage(value: &Value) -> Value {
+pub(super) fn garbage(value: &Value) -> Value {
     match value {
         Value::String(_) => Value::Bool(false),
         _ => Value::Bytes(vec![0xff, 0xfe]),
@@ -30,6 +31,15 @@ pub(super) struct Loss {
     pub(super) is_variant: bool,
 }
 
+impl Loss {
+    /// Whether these names lead to what is lost, or into it. The key of a made-up map does not count.
+    pub(super) fn covers(&self, names: &[String]) -> bool {
+        let mut names = names.iter().filter(|name| !is_made_up(name));
+        (self.names.iter().filter(|name| !is_made_up(name))).all(|name| names.next() == Some(name))
+            && self.names.last().is_some_and(|last| !is_made_up(last))
+    }
+}
+
 /// Remembers what it has tried, since the cases of a layout have most of their parts in common.
 #[derive(Default)]
 pub(super) struct LossFinder {
@@ -38,9 +48,19 @@ pub(super) struct LossFinder {
 }
 
 impl LossFinder {
-    /// `intact` is the outcome of reading `value` unchanged.
-    pub(super) fn search(&mut self, loader: Loader<'_>, value: &Value, intact: &Outcome) {
+    /// `intact` is the outcome of reading `value` unchanged. What is at the `repaired` addresses is
+    /// not from the lock, and is passed over.
+    pub(super) fn search(
+        &mut self,
+        loader: Loader<'_>,
+        value: &Value,
+        intact: &Outcome,
+        repaired: &[Vec<usize>],
+    ) {
         for nested in nested_values(value) {
+            if repaired.iter().any(|it| nested.address.starts_with(it)) {
+                continue;
+            }
             let (address, mut names, owner) = (nested.address, nested.names, nested.owner);
             let is_field = owner.is_some();
             let is_lost = self

@@ -1,18 +1,26 @@
 //! The schema lock.
 //!
 //! `read` parses the file into schemas. `review` compares them with those that `current` traces from
-//! the game's types, and `write` prints the result. To find what a change breaks, `compatibility`
-//! has `cases` make up values of a locked schema, and `loader` read them as today's type.
+//! the game's types, and `write` prints the result. To find what a change breaks, `trial` has `cases`
+//! make up values of a locked schema, and `loader` read them as today's type. `repair` gets a value
+//! past a refusal, `losses` finds what the read ignored, and `changes` what it altered.
 
 mod cases;
+mod changes;
 mod compatibility;
 mod current;
+mod dialogues;
 mod loader;
 mod losses;
 mod nested;
 mod read;
+mod refine;
+mod repair;
 mod review;
+mod scalars;
 mod schema;
+mod trial;
+mod unwritten;
 mod write;
 
 use std::{
@@ -28,7 +36,7 @@ use serde::Serialize;
 
 use self::{
     review::Review,
-    schema::{Breakage, Schema},
+    schema::{Breakage, Lock},
 };
 use super::{
     Failure, Testable,
@@ -42,8 +50,9 @@ const ACCEPT: &str = "SAVESTONE_ACCEPT";
 /// A committed text file of everything that the game's saves can hold, and have ever held.
 ///
 /// The check makes values of each locked layout and reads them as a load would, through today's types
-/// and migrations. It fails on what would be refused or dropped, and says how to mend it. After a
-/// harmless change it only asks for a refresh.
+/// and migrations. It fails on all that would be refused, dropped or altered, and says how to mend
+/// it. After a harmless change it only asks for a refresh. It also covers the ids in the graphs of
+/// a dialogue `Director` that the game saves.
 ///
 /// ```
 /// use savestone::{BoxError, Key, Saves, Slots, testing::SchemaLock};
@@ -119,7 +128,7 @@ impl SchemaLock {
             return self.refresh(setup, &names.collect::<Vec<_>>());
         }
         let locked = self.read()?;
-        let review = self.review(setup, locked.as_deref(), &[])?;
+        let review = self.review(setup, locked.as_ref(), &[])?;
         let state = match locked {
             None => "does not exist yet",
             Some(_) if review.changes.is_empty() => return Ok(()),
@@ -141,8 +150,8 @@ impl SchemaLock {
         setup: impl FnOnce() -> Result<G, BoxError>,
         accept: &[&str],
     ) -> Result<(), Failure> {
-        let review = self.review(setup, self.read()?.as_deref(), accept)?;
-        if review.changes.is_empty() {
+        let review = self.review(setup, self.read()?.as_ref(), accept)?;
+        if review.changes.is_empty() && !review.has_more_detail {
             return Ok(());
         }
         let write = || -> Result<(), BoxError> {
@@ -155,7 +164,7 @@ impl SchemaLock {
         })
     }
 
-    fn read(&self) -> Result<Option<Vec<Schema>>, Failure> {
+    fn read(&self) -> Result<Option<Lock>, Failure> {
         let summary = format!("cannot read {}", self.path.display());
         match fs::read(&self.path) {
             Ok(file) => read::lock(&file)
@@ -170,7 +179,7 @@ impl SchemaLock {
     fn review<E: Engine, G: Testable<E>>(
         &self,
         setup: impl FnOnce() -> Result<G, BoxError>,
-        locked: Option<&[Schema]>,
+        locked: Option<&Lock>,
         accept: &[&str],
     ) -> Result<Review, Failure> {
         if !self.bad_samples.is_empty() {
@@ -180,7 +189,7 @@ impl SchemaLock {
             ));
         }
         let review = in_session(&mut start(setup)?, |session| {
-            Review::new(session.saves(), &self.samples, locked)
+            Review::new(session, &self.samples, locked)
         })??;
         let breaking = review
             .breaking

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use savestone_runtime::tracer::{Layout, Node, Part, scalars};
+use savestone_runtime::tracer::{Layout, Node, Part, integer, integer_like, scalars};
 
 use super::{
-    schema::{Breakage, Kind, Schema, inside},
-    write::{self, EFFECTS, FIRST_LINE, FORMAT, KINDS, NODES},
+    schema::{Breakage, Id, IdKind, Lock, Revision, Schema, inside},
+    write::{self, EFFECTS, FIRST_LINE, FORMAT, IDS, KINDS, NODES, REVISION},
 };
 use crate::testing::literal::Scanner;
 
 const MAX_PATH: usize = 256;
 const MAX_ARRAY: usize = 1 << 20;
+const MAX_RANGE: u128 = 1 << 12;
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {reason}")]
@@ -20,8 +21,8 @@ pub(super) struct ParseError {
     reason: String,
 }
 
-/// Every schema in the file, in its order.
-pub(super) fn lock(file: &[u8]) -> Result<Vec<Schema>, ParseError> {
+/// The schemas are in the file's order.
+pub(super) fn lock(file: &[u8]) -> Result<Lock, ParseError> {
     // This follows a byte order mark to UTF-16, which Windows PowerShell writes.
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(file);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -46,13 +47,36 @@ pub(super) fn lock(file: &[u8]) -> Result<Vec<Schema>, ParseError> {
     let mut lines = lines().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let (line, first) = lines.next().unwrap_or((1, ""));
     first_line(&mut Scanner(first)).map_err(|reason| ParseError { line, reason })?;
-    let mut blocks = Vec::new();
+    let (mut blocks, mut has_revision) = (Vec::new(), false);
     for (line, text) in lines {
         let mut rest = Scanner(text);
-        let read = read_line(&mut blocks, line, &mut rest).and_then(|()| rest.end());
-        read.map_err(|reason| ParseError { line, reason })?;
+        let read = if blocks.is_empty() && rest.keyword("revision") {
+            has_revision = true;
+            revision(&mut rest)
+        } else {
+            read_line(&mut blocks, line, &mut rest)
+        };
+        (read.and_then(|()| rest.end())).map_err(|reason| ParseError { line, reason })?;
     }
-    blocks.into_iter().map(Block::finish).collect()
+    let schemas: Vec<_> = blocks
+        .into_iter()
+        .map(Block::finish)
+        .collect::<Result<_, _>>()?;
+    let revision = if has_revision || !Revision::is_stated(schemas.iter()) {
+        Revision::Second
+    } else {
+        Revision::First
+    };
+    Ok(Lock { revision, schemas })
+}
+
+fn revision(rest: &mut Scanner<'_>) -> Result<(), String> {
+    match rest.number()? {
+        REVISION => Ok(()),
+        other => Err(format!(
+            "the lock is of revision {other}, and this Savestone writes revision {REVISION}"
+        )),
+    }
 }
 
 fn first_line(rest: &mut Scanner<'_>) -> Result<(), String> {
@@ -84,7 +108,7 @@ fn read_line(blocks: &mut Vec<Block>, line: usize, rest: &mut Scanner<'_>) -> Re
     let is_earlier = rest.keyword("earlier");
     if let Some(kind) = one_of(rest, &KINDS) {
         let mut schema = Schema::new(kind, &rest.name()?, 0);
-        if kind != Kind::AbsentContributor {
+        if kind.has_version() {
             rest.expect("version")?;
             schema.version = rest.number()?;
         }
@@ -92,8 +116,11 @@ fn read_line(blocks: &mut Vec<Block>, line: usize, rest: &mut Scanner<'_>) -> Re
             !block.is_earlier
                 && block.schema.name == schema.name
                 && block.schema.is_contributor() == schema.is_contributor()
+                && block.schema.is_dialogue() == schema.is_dialogue()
         };
-        if is_earlier {
+        if is_earlier && schema.is_dialogue() {
+            return Err("a dialogue has no `earlier` blocks".to_owned());
+        } else if is_earlier {
             let above = blocks
                 .last()
                 .ok_or("an `earlier` block needs a block above it")?;
@@ -123,8 +150,14 @@ impl Block {
     fn read_line(&mut self, line: usize, rest: &mut Scanner<'_>) -> Result<(), String> {
         if rest.keyword("accepted") {
             let effect = one_of(rest, &EFFECTS)
-                .ok_or_else(|| rest.expected("`removal`, `refusal` or `loss`"))?;
+                .ok_or_else(|| rest.expected("`removal`, `refusal`, `loss` or `change`"))?;
             self.schema.accepted.insert(Breakage(effect, rest.name()?));
+        } else if self.schema.is_dialogue() {
+            let kind =
+                one_of(rest, &IDS).ok_or_else(|| rest.expected("an id, such as `line halt`"))?;
+            let name = rest.name()?;
+            let callee = (kind == IdKind::Call).then(|| rest.name()).transpose()?;
+            self.schema.ids.insert(Id { name, kind, callee });
         } else if rest.keyword("without") {
             let place = path(rest)?;
             if !self.schema.layout.contains_key(&place) {
@@ -181,7 +214,10 @@ fn inconsistency(layout: &Layout, place: &[Part], node: &Node) -> Option<String>
                 | (Node::Tuple, Part::Index(_))
                 | (Node::Samples, Part::Sample(_))
                 | (Node::Option, Part::Some)
-                | (Node::List | Node::FilledList | Node::Array(_), Part::Item)
+                | (
+                    Node::List | Node::FilledList | Node::Set | Node::FilledSet | Node::Array(_),
+                    Part::Item
+                )
                 | (Node::Map | Node::FilledMap, Part::Key | Part::Item)
         );
         if !fits {
@@ -243,6 +279,18 @@ fn node(rest: &mut Scanner<'_>) -> Result<Node, String> {
         rest.value(0).map(Node::Sample)
     } else if rest.keyword("edge") {
         rest.value(0).map(Node::Edge)
+    } else if rest.keyword("range") {
+        let first = rest.value(0)?;
+        let last = rest.expect("to").and_then(|()| rest.value(0))?;
+        let is_range = integer(&first)
+            .zip(integer(&last))
+            .is_some_and(|(low, high)| {
+                low <= high
+                    && high.abs_diff(low) < MAX_RANGE
+                    && integer_like(&first, high).as_ref() == Some(&last)
+            });
+        (is_range.then_some(Node::Range(first, last)))
+            .ok_or_else(|| format!("a range is 1 to {MAX_RANGE} integers of one type"))
     } else {
         one_of(rest, &NODES)
             .or_else(|| one_of(rest, &scalars()).map(Node::Scalar))

@@ -12,11 +12,13 @@ use savestone_runtime::{
 };
 
 use super::{
-    compatibility, current,
-    schema::{Kind, Schema},
+    compatibility,
+    current::{self, Current},
+    dialogues::{self, Dialogues},
+    schema::{Breakages, Kind, Lock, Revision, Schema},
     write,
 };
-use crate::{Saves, testing::Failure};
+use crate::{Session, testing::Failure};
 
 /// What the schemas of one group share: whether they are a contributor's, and today's name.
 type GroupKey = (bool, String);
@@ -29,17 +31,29 @@ pub(super) struct Review {
     pub(super) breaking: BTreeSet<(String, String)>,
     /// How `groups` differs from the lock.
     pub(super) changes: Vec<String>,
+    /// Whether `groups` says more than the lock about what has not changed. A refresh writes that,
+    /// but a check does not ask for it, so that a lock stays good when Savestone is updated.
+    pub(super) has_more_detail: bool,
 }
 
 impl Review {
     /// `locked` is `None` if nothing was released yet.
     pub(super) fn new<E: Engine>(
-        saves: &mut Saves<E>,
+        session: &mut Session<'_, E>,
         samples: &Samples,
-        locked: Option<&[Schema]>,
+        locked: Option<&Lock>,
     ) -> Result<Self, Failure> {
-        let contributors = (saves.contributors().listing())
+        let revision = locked.map_or(Revision::Second, |lock| lock.revision);
+        let (locked_dialogues, locked_data): (Vec<_>, Vec<_>) =
+            (locked.iter().flat_map(|lock| &lock.schemas)).partition(|schema| schema.is_dialogue());
+        let contributors = (session.saves().contributors().listing())
             .map_err(|cause| Failure::caused("the contributors cannot be listed", cause))?;
+        let graphs = match dialogues::of_game(session, &contributors) {
+            // The first revision did not need the game to lend its director.
+            Err(_) if revision == Revision::First => None,
+            graphs => graphs?,
+        };
+        let saves = session.saves();
         let migrations = saves.manager().migrations().clone();
         let types = stored_types(saves.register());
         let key_of = |schema: &Schema| match schema.is_contributor() {
@@ -47,22 +61,23 @@ impl Review {
             false => (false, migrations.type_name(&schema.name).to_owned()),
         };
 
-        let mut groups = BTreeMap::<GroupKey, (Option<Schema>, Vec<Schema>)>::new();
-        for schema in locked.unwrap_or_default() {
+        let mut groups = BTreeMap::<GroupKey, (Option<Current>, Vec<Schema>)>::new();
+        for schema in locked_data {
             groups
                 .entry(key_of(schema))
                 .or_default()
                 .1
                 .push(schema.clone());
         }
-        for schema in current_schemas(&types, &contributors, samples)? {
+        for current in current_schemas(&types, &contributors, samples)? {
+            let schema = &current.schema;
             let (today, earlier) = groups
                 .entry((schema.is_contributor(), schema.name.clone()))
                 .or_default();
             if schema.is_contributor() && earlier.is_empty() && locked.is_some() {
                 earlier.push(Schema::new(Kind::AbsentContributor, &schema.name, 0));
             }
-            *today = Some(schema);
+            *today = Some(current);
         }
         if groups.is_empty() {
             let problem = "the setup must register every saved type; declare those that are only `put` with `Registry::value`";
@@ -72,34 +87,72 @@ impl Review {
             ));
         }
 
-        let mut review = Self::default();
+        let mut review = Self {
+            has_more_detail: revision == Revision::First,
+            ..Self::default()
+        };
         for ((is_contributor, name), (today, mut schemas)) in groups {
+            let listing = contributors.iter().find(|it| it.descriptor.id == name);
+            let stored = types.iter().find(|stored| stored.name() == name);
+            let stored = stored.zip(today.as_ref().map(|today| &today.schema.layout));
+            let breakages = |schema: &Schema, revision| match is_contributor {
+                true => compatibility::contributor(schema, listing),
+                false => compatibility::stored_type(schema, stored, revision),
+            };
+            let broken_before = review.breaking.len();
             for schema in &mut schemas {
-                let breakages = if is_contributor {
-                    compatibility::contributor(
-                        schema,
-                        contributors
-                            .iter()
-                            .find(|listed| listed.descriptor.id == name),
-                    )
-                } else {
-                    compatibility::stored_type(
-                        schema,
-                        types.iter().find(|stored| stored.name() == name),
-                    )
-                };
-                review.note_breakages(schema, breakages);
+                review.note_breakages(schema, breakages(schema, revision));
+                if revision == Revision::First {
+                    // What the lock could not tell is taken to have always been as it is today.
+                    schema.accepted = breakages(schema, Revision::Second).into_keys().collect();
+                }
             }
-            if let Some(today) = today {
-                review.put_first(today, &mut schemas);
+            if let Some(Current { schema, coarse }) = today {
+                if let Some(newest) = schemas.first_mut()
+                    && review.breaking.len() == broken_before
+                    && newest.is_same(&coarse)
+                    && !newest.is_same(&schema)
+                {
+                    (*newest, review.has_more_detail) = (schema.clone(), true);
+                }
+                review.put_first(schema, &mut schemas);
             }
             review.groups.push(schemas);
         }
+        review.add_dialogues(&locked_dialogues, graphs.as_deref(), revision);
         Ok(review)
     }
 
+    /// A dialogue has one block, which gains today's ids and never loses any.
+    fn add_dialogues(
+        &mut self,
+        locked: &[&Schema],
+        today: Option<&dyn Dialogues>,
+        revision: Revision,
+    ) {
+        let mut blocks = BTreeMap::new();
+        for &schema in locked {
+            let mut schema = schema.clone();
+            let breakages = dialogues::breakages(&schema, today);
+            self.note_breakages(&mut schema, breakages);
+            blocks.insert(schema.name.clone(), schema);
+        }
+        for (name, ids) in today.map(Dialogues::ids).unwrap_or_default() {
+            let new = Schema::new(Kind::Dialogue, &name, 0);
+            let block = blocks.entry(name).or_insert(new);
+            let added: Vec<_> = ids.difference(&block.ids).map(write::id).collect();
+            if !added.is_empty() && revision != Revision::First {
+                self.changes
+                    .push(format!("{}: {}", write::heading(block), added.join(", ")));
+            }
+            block.ids.extend(ids);
+        }
+        self.groups
+            .extend(blocks.into_values().map(|block| vec![block]));
+    }
+
     /// Notes those that `schema` has not accepted yet, and then has it accept exactly these.
-    fn note_breakages(&mut self, schema: &mut Schema, breakages: compatibility::Breakages) {
+    fn note_breakages(&mut self, schema: &mut Schema, breakages: Breakages) {
         let all = breakages.keys().cloned().collect();
         if schema.accepted != all {
             self.changes.push(format!(
@@ -136,7 +189,7 @@ fn current_schemas(
     types: &[StoredType<'_>],
     contributors: &[Listing],
     samples: &Samples,
-) -> Result<Vec<Schema>, Failure> {
+) -> Result<Vec<Current>, Failure> {
     let (mut schemas, mut problems) = (Vec::new(), Vec::new());
     for stored in types {
         let (name, redirected) = (stored.name(), stored.migrations().type_name(stored.name()));
@@ -156,7 +209,7 @@ fn current_schemas(
             Requirement::Required => Kind::RequiredContributor,
             Requirement::Optional => Kind::OptionalContributor,
         };
-        Schema::new(kind, &descriptor.id, descriptor.schema)
+        Schema::new(kind, &descriptor.id, descriptor.schema).into()
     }));
     Ok(schemas)
 }

@@ -2,16 +2,17 @@
 
 use savestone_runtime::tracer::{Layout, Node, Part, StoredKind, scalars};
 
-use super::schema::{Breakage, Effect, Kind, Schema};
+use super::schema::{Breakage, Effect, Id, IdKind, Kind, Revision, Schema};
 use crate::testing::literal;
 
 pub(super) const FIRST_LINE: &str = "savestone schema lock";
 pub(super) const FORMAT: u32 = 1;
+pub(super) const REVISION: u32 = 2;
 const COMMENT: &str = "\
 # What this game's saves can hold. Commit it. A refresh rewrites it, comments too.
 # An `earlier` block lists how an older build differed from the block above it.";
 
-pub(super) const KINDS: [(&str, Kind); 9] = [
+pub(super) const KINDS: [(&str, Kind); 10] = [
     ("component", Kind::Type(StoredKind::Component)),
     ("relation", Kind::Type(StoredKind::Relation)),
     ("resource", Kind::Type(StoredKind::Resource)),
@@ -21,24 +22,36 @@ pub(super) const KINDS: [(&str, Kind); 9] = [
     ("required-contributor", Kind::RequiredContributor),
     ("optional-contributor", Kind::OptionalContributor),
     ("absent-contributor", Kind::AbsentContributor),
+    ("dialogue", Kind::Dialogue),
 ];
 
-pub(super) const EFFECTS: [(&str, Effect); 3] = [
+pub(super) const IDS: [(&str, IdKind); 5] = [
+    ("line", IdKind::Line),
+    ("call", IdKind::Call),
+    ("check", IdKind::Check),
+    ("node", IdKind::Node),
+    ("choice", IdKind::Choice),
+];
+
+pub(super) const EFFECTS: [(&str, Effect); 4] = [
     ("removal", Effect::Removal),
     ("refusal", Effect::Refusal),
     ("loss", Effect::Loss),
+    ("change", Effect::Change),
 ];
 
 /// The nodes that are one word.
-pub(super) const NODES: [(&str, Node); 10] = [
+pub(super) const NODES: [(&str, Node); 12] = [
     ("struct", Node::Struct),
     ("tuple", Node::Tuple),
     ("enum", Node::Enum),
     ("variant", Node::Bare),
     ("option", Node::Option),
     ("list", Node::List),
+    ("set", Node::Set),
     ("map", Node::Map),
     ("filled-list", Node::FilledList),
+    ("filled-set", Node::FilledSet),
     ("filled-map", Node::FilledMap),
     ("samples", Node::Samples),
 ];
@@ -51,6 +64,9 @@ pub(super) fn word<T: PartialEq>(words: &[(&'static str, T)], meaning: &T) -> &'
 /// Each group is the schemas of one type or contributor, newest first.
 pub(super) fn lock(groups: &[Vec<Schema>]) -> String {
     let mut lines = vec![format!("{FIRST_LINE} {FORMAT}"), COMMENT.to_owned()];
+    if Revision::is_stated(groups.iter().flatten()) {
+        lines.push(format!("revision {REVISION}"));
+    }
     for group in groups {
         lines.push(String::new());
         let mut above = &Layout::new();
@@ -65,6 +81,7 @@ pub(super) fn lock(groups: &[Vec<Schema>]) -> String {
                     .iter()
                     .map(|line| format!("  {line}")),
             );
+            lines.extend(schema.ids.iter().map(|it| format!("  {}", id(it))));
             lines.extend(schema.accepted.iter().map(|Breakage(effect, name)| {
                 format!(
                     "  accepted {} {}",
@@ -84,10 +101,18 @@ pub(super) fn heading(schema: &Schema) -> String {
         word(&KINDS, &schema.kind),
         literal::name(&schema.name)
     );
-    match schema.kind {
-        Kind::AbsentContributor => named,
-        _ => format!("{named} version {}", schema.version),
+    if schema.kind.has_version() {
+        format!("{named} version {}", schema.version)
+    } else {
+        named
     }
+}
+
+pub(super) fn id(id: &Id) -> String {
+    let names = [&id.name].into_iter().chain(&id.callee);
+    names.fold(word(&IDS, &id.kind).to_owned(), |line, name| {
+        format!("{line} {}", literal::name(name))
+    })
 }
 
 /// The lines that turn one layout into another.
@@ -131,6 +156,11 @@ pub(super) fn node(node: &Node) -> String {
         Node::Like(original) => format!("like {}", path(original)),
         Node::Sample(value) => format!("sample {}", literal::write(value)),
         Node::Edge(value) => format!("edge {}", literal::write(value)),
+        Node::Range(first, last) => format!(
+            "range {} to {}",
+            literal::write(first),
+            literal::write(last)
+        ),
         simple => word(&NODES, simple).to_owned(),
     }
 }

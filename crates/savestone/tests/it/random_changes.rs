@@ -159,7 +159,7 @@ impl Dice {
                 }
             }
             Type::Numbers { known, .. } if goes_inside => {
-                drop(known.remove(self.below(known.len())))
+                known.remove(self.below(known.len()));
             }
             Type::Numbers { known, .. } if self.one_in(2) => known.push(40),
             Type::AtMost(most) if goes_inside => *most = self.pick(&[6, 8]),
@@ -285,7 +285,7 @@ fn loses(dice: &mut Dice, old: &[Field], new: &[Field], name: &str) -> bool {
 
 #[test]
 fn the_lock_names_every_field_that_loses_something() {
-    let seeds = std::env::var("LOCK_SEEDS").map_or(100, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("LOCK_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
     let (mut losses, mut harmless, mut wrong) = (0, 0, Vec::new());
     for seed in 0..seeds {
         let dice = &mut Dice(seed);

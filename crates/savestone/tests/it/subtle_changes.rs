@@ -71,6 +71,21 @@ fn a_number_that_a_catch_all_swallows_is_altered() {
 }
 
 #[test]
+fn a_catch_all_may_be_renamed_but_not_merged_into_another_variant() {
+    stored! {
+        enum Old { Axe, #[serde(other)] Unknown }
+        enum Merged { #[serde(other)] Axe }
+        enum Renamed { Axe, #[serde(other)] Other }
+    }
+    let locked = Locked::at(game::<Hero<Old>>);
+    locked.objects(
+        game::<Hero<Merged>>,
+        &["hero.part.Axe", "hero.part.Unknown"],
+    );
+    locked.allows(game::<Hero<Renamed>>);
+}
+
+#[test]
 fn a_list_may_not_become_a_set_or_sort_itself() {
     let locked = Locked::at(game::<Hero<Vec<u8>>>);
     assert!(

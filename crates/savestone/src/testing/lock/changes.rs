@@ -3,6 +3,8 @@
 //! A wider number, a new `Some`, a new field and another variant name are no change. Nor is a value
 //! that comes back as another kind, which only a conversion of the game's own brings about.
 
+use std::collections::BTreeMap;
+
 use savestone_runtime::tracer::integer;
 use savestone_serial::Value;
 
@@ -51,6 +53,8 @@ impl Place {
 pub(super) struct Comparison {
     pub(super) changes: Vec<Change>,
     pub(super) absent: Vec<Absent>,
+    /// The name that a variant comes back with, if it is another, by the names that lead to it.
+    pub(super) variants: BTreeMap<Vec<String>, String>,
 }
 
 impl Comparison {
@@ -74,6 +78,12 @@ impl Comparison {
             if let Some(written) = fields(written).or_else(|| is_empty.then(Vec::new)) {
                 return self.compare_fields(&stored, &written, place);
             }
+        }
+        if let (Value::Variant(name, _), Value::Variant(other, _)) = (stored, written)
+            && name != other
+        {
+            self.variants
+                .insert(place.member(name).names, other.to_string());
         }
         let is_altered = match (stored, written) {
             (Value::Option(None), Value::Option(Some(_))) | (_, Value::Option(None)) => true,

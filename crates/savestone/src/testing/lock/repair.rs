@@ -18,6 +18,7 @@ use super::{
 use crate::testing::literal;
 
 type Read<'a> = dyn Fn(&Value) -> Outcome + 'a;
+type PathAndMember = (String, Option<String>);
 
 /// Where a spare part goes.
 #[derive(Clone, Copy)]
@@ -34,7 +35,7 @@ pub(super) struct Repairs<'a> {
     today: &'a Layout,
     spares: OnceCell<Vec<Value>>,
     /// What has mended the refusal with each path and member, or `None` if nothing does.
-    known: BTreeMap<(String, Option<String>), Option<(Spot, Value)>>,
+    known: BTreeMap<PathAndMember, Option<(Spot, Value)>>,
 }
 
 impl<'a> Repairs<'a> {

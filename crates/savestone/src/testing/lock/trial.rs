@@ -1,6 +1,6 @@
 //! Loads made-up values of a locked layout, and notes what is refused, lost or altered.
 
-use savestone_runtime::tracer::Layout;
+use savestone_runtime::tracer::{Layout, Part};
 use savestone_serial::Value;
 
 use super::{
@@ -159,6 +159,30 @@ impl Trial<'_> {
         self.note(Effect::Loss, &names, &explanation);
     }
 
+    /// The lock has always accepted the loss of a catch-all variant, which read as itself. So it
+    /// takes a change to say that it now reads as another of the locked variants.
+    fn note_merged(&mut self, names: &[String]) {
+        let Some(other) = self.comparison.variants.get(names) else {
+            return;
+        };
+        let other = Part::Variant(other.clone());
+        if self
+            .schema
+            .layout
+            .keys()
+            .any(|place| place.last() == Some(&other))
+        {
+            let name = self.name(names);
+            // With the same words, the failure shows the two as one line.
+            let loss = self
+                .breakages
+                .get(&Breakage(Effect::Loss, name.clone()))
+                .cloned();
+            self.breakages
+                .extend(loss.map(|words| (Breakage(Effect::Change, name), words)));
+        }
+    }
+
     fn name(&self, names: &[String]) -> String {
         [std::slice::from_ref(&self.schema.name), names]
             .concat()
@@ -191,6 +215,7 @@ impl Trial<'_> {
             } else if !unwritten.iter().any(|field| names.starts_with(field)) {
                 // Inside a field that is not written, any text would look like a catch-all's tag.
                 self.note(Effect::Loss, names, CAUGHT);
+                self.note_merged(names);
             }
         }
         for names in unwritten {

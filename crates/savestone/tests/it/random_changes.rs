@@ -234,10 +234,9 @@ fn survives(of: &Type, old: &Value, new: &Value) -> bool {
             let Some(old) = old.field(field.name) else {
                 return true;
             };
-            new.field(field.name)
-                .map_or(!tells_anything(&field.of), |new| {
-                    survives(&field.of, old, new)
-                })
+            member(new, field.name).map_or(!tells_anything(&field.of), |new| {
+                survives(&field.of, old, new)
+            })
         }),
         (Type::Enum { variants, .. }, Value::Variant(name, old), Value::Variant(new_name, new)) => {
             let of = variants
@@ -252,6 +251,18 @@ fn survives(of: &Type, old: &Value, new: &Value) -> bool {
         }
         _ => old == new || number(old).is_some_and(|old| number(new) == Some(old)),
     }
+}
+
+/// A field of a struct, or its entry in the map that the struct has become.
+fn member<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    let Value::Map(entries) = value else {
+        return value.field(name);
+    };
+    let key = Value::String(name.to_owned());
+    entries
+        .iter()
+        .find(|entry| entry.0 == key)
+        .map(|entry| &entry.1)
 }
 
 /// Whether the type writes more than one value.

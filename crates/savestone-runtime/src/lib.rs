@@ -61,7 +61,7 @@ pub use model::{
     ActorCollector, ActorOptions, ActorTransform, ActorWorld, Collector, CollectorId, LoadTarget,
     LoadType, Model, ModelContext, ModelFactory, Object, Purpose, ReadySignal, RegisterOptions,
     Saveable, Selection, SpawnRequest, StaticModel, Teleport, TransformFlags, read_static,
-    write_static,
+    read_static_model, write_static,
 };
 pub use progress::{Boundary, Progress};
 pub use registry::Registry;

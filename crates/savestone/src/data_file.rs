@@ -13,7 +13,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Error, Stored,
-    files::{Reading, decode, warn_of_fallback},
+    files::{Reading, warn_of_fallback},
+    log,
     panics::lock,
     progress::{FileBranch, KnownFiles, Profile, has_loss},
 };
@@ -106,7 +107,10 @@ impl<T> DataFile<T> {
         };
         let options = SaveOptions::default().with_versions(self.versions());
         let saved = self.files.save(&self.name, game, options);
-        Pending::spawn(async move { Ok(saved.await.map(drop)?) })
+        Pending::spawn(async move {
+            log::kept(&saved.await?.kept);
+            Ok(())
+        })
     }
 
     /// The value, or `None` if the file has never been written.
@@ -139,7 +143,8 @@ impl<T> DataFile<T> {
     /// nothing is lost that a sync or another copy of the game has added since the last read.
     ///
     /// `change` gets `None` if the file has never been written, and is not called if it cannot be
-    /// read. It runs in the background, and again if someone else writes first.
+    /// read. It runs in the background, and again if someone else writes first. If the file has a
+    /// field that `T` lacks, that is logged, and the file is [kept](savestone_store::Backup::is_kept).
     ///
     /// ```
     /// use savestone::{Key, Saves, Slots};
@@ -165,6 +170,10 @@ impl<T> DataFile<T> {
         let (options, file) = (self.load_options(), self.clone());
         let updating = self.files.update(&self.name, options, move |loaded| {
             let (stored, branch) = loaded.map(|it| file.decode(&it)).transpose()?.unzip();
+            // The caller gets only the value, so the log is the one place for what was dropped.
+            if let Some(Stored { notes, .. }) = stored.as_ref().filter(|it| !it.notes.is_clean()) {
+                notes.log(&format!("the data file {:?}", file.name));
+            }
             let value = change(stored.map(|stored| stored.value));
             let mut branch = branch.unwrap_or_default();
             let game = file.encode(&value, &mut branch)?;
@@ -250,7 +259,9 @@ impl<T> DataFile<T> {
             .ok_or_else(|| RuntimeError::NoRecord {
                 name: name.to_owned(),
             })?;
-        let stored = decode(&self.key, &*section.open(limits)?, &self.migrations, notes)?;
+        let record = section.open(limits)?;
+        let value = read_static(&self.key, &record, &self.migrations, &mut notes)?;
+        let stored = Stored { value, notes };
         let mut branch = Branch::from(loaded.game.history());
         // Until this build knows its own version, the file may be from a later one.
         let stored_version = loaded.game.header.versions.types.get(DATA_VERSION).copied();

@@ -1,7 +1,7 @@
 //! Reading one value of a save, with no manager and no game.
 
 use savestone_format::Record;
-use savestone_runtime::read_static;
+use savestone_runtime::{RuntimeError, StaticModel, read_static, read_static_model};
 use savestone_serial::{Code, ImportReport, Key, Migrations};
 use savestone_store::{Pending, Slots};
 use serde::de::DeserializeOwned;
@@ -20,8 +20,12 @@ pub struct Stored<T> {
 
 pub(crate) type Reading<T> = Pending<Result<Option<Stored<T>>, Error>>;
 
-/// Reads one static model, resource or value of `put` from a slot, and nothing else of the file.
-/// It gives `None` if the save has no such value.
+/// Turns a record into a value, with or without the hooks of a static model.
+pub(crate) type Reader<T> =
+    fn(&Key<T>, &Record, &Migrations, &mut ImportReport) -> Result<T, RuntimeError>;
+
+/// Reads one resource or value of `put` from a slot, and nothing else of the file. It gives `None`
+/// if the save has no such value. For a static model, [`read_model_from_slot`] also runs its hooks.
 ///
 /// ```
 /// use savestone::{Key, Migrations, Saves, Slots, read_from_slot};
@@ -37,6 +41,27 @@ pub(crate) type Reading<T> = Pending<Result<Option<Stored<T>>, Error>>;
 /// # Ok::<(), savestone::Error>(())
 /// ```
 pub fn read_from_slot<T: DeserializeOwned + Send + 'static>(
+    slots: &Slots,
+    slot: &str,
+    key: Key<T>,
+    migrations: &Migrations,
+) -> Reading<T> {
+    read_with(read_static, slots, slot, key, migrations)
+}
+
+/// [`read_from_slot`], followed by the hooks of a load. So the value equals the static model of a
+/// game that has loaded the slot. The hooks may run on another thread.
+pub fn read_model_from_slot<T: StaticModel>(
+    slots: &Slots,
+    slot: &str,
+    key: Key<T>,
+    migrations: &Migrations,
+) -> Reading<T> {
+    read_with(read_static_model, slots, slot, key, migrations)
+}
+
+pub(crate) fn read_with<T: Send + 'static>(
+    read: Reader<T>,
     slots: &Slots,
     slot: &str,
     key: Key<T>,
@@ -63,20 +88,10 @@ pub fn read_from_slot<T: DeserializeOwned + Send + 'static>(
                 record = slots.read_static(&slot, &name).await?;
             }
         }
-        record
-            .map(|record| decode(&key, &record, &migrations, ImportReport::new()))
-            .transpose()
+        let mut notes = ImportReport::new();
+        let value = record.map(|record| read(&key, &record, &migrations, &mut notes));
+        Ok(value.transpose()?.map(|value| Stored { value, notes }))
     })
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(
-    key: &Key<T>,
-    record: &Record,
-    migrations: &Migrations,
-    mut notes: ImportReport,
-) -> Result<Stored<T>, Error> {
-    let value = read_static(key, record, migrations, &mut notes)?;
-    Ok(Stored { value, notes })
 }
 
 pub(crate) fn warn_of_fallback(fallback: &savestone_store::Fallback, notes: &mut ImportReport) {

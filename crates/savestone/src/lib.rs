@@ -64,7 +64,7 @@ pub use self::{
     data_file::DataFile,
     error::Error,
     event::Event,
-    files::{Stored, read_from_slot},
+    files::{Stored, read_from_slot, read_model_from_slot},
     playthrough::GameInfo,
     progress::Moment,
     report::{LoadReport, SaveReport},

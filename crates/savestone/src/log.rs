@@ -1,6 +1,7 @@
 //! A game may ignore its events and reports, so what went wrong or was lost is logged too.
 
 use savestone_runtime::ProcessReport;
+use savestone_store::Backup;
 
 use crate::{Error, LoadReport, SaveReport};
 
@@ -8,13 +9,15 @@ pub(crate) fn save(result: &Result<SaveReport, Error>) {
     match result {
         Ok(report) => {
             process("a save", &report.process);
-            for backup in &report.kept {
-                tracing::info!(
-                    "a save displaced one that it does not descend from, kept as {backup}"
-                );
-            }
+            kept(&report.kept);
         }
         Err(error) => failure("a save", error),
+    }
+}
+
+pub(crate) fn kept(backups: &[Backup]) {
+    for backup in backups {
+        tracing::info!("a save displaced one that it does not descend from, kept as {backup}");
     }
 }
 

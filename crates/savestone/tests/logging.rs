@@ -76,4 +76,10 @@ fn losses_and_failures_are_logged_once_and_nothing_else_is() {
     assert_eq!(log.take().matches("a load failed").count(), 1);
     patched.save("").unwrap_err();
     assert_eq!(log.take().matches("a save failed").count(), 1);
+
+    let file = released.data_file("farm", Key::new("farm"));
+    file.write(&Released { coins: 4 }).wait().unwrap();
+    let file = patched.data_file("farm", Key::<Renamed>::new("farm").with_default());
+    file.update(Option::unwrap_or_default).wait().unwrap();
+    assert_eq!(log.take().matches("`coins`").count(), 1);
 }

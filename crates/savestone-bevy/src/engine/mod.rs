@@ -109,6 +109,8 @@ impl Engine for Bevy {
         if marks.placed.is_some() {
             reveal(world, entity);
         }
+        // An entity that a model has spawned for an actor may lack the marker.
+        set(world, entity, Some(Saved));
         set(world, entity, marks.placed.cloned().map(Placed));
         set(world, entity, marks.region.cloned().map(InRegion));
         set(

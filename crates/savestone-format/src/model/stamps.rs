@@ -38,6 +38,16 @@ impl Timestamp {
     }
 }
 
+/// Such as the time at which a file was modified. A time before 1970 gives zero.
+impl From<std::time::SystemTime> for Timestamp {
+    fn from(time: std::time::SystemTime) -> Self {
+        let elapsed = time
+            .duration_since(std::time::UNIX_EPOCH)
+            .unwrap_or_default();
+        Self(u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX))
+    }
+}
+
 /// RFC 3339 in UTC, to the second. From the year 10000 on, it is a count of milliseconds.
 ///
 /// ```

@@ -73,6 +73,9 @@ pub trait Engine: Sized + Send + Sync + 'static {
     fn spawn(world: &mut Self::World, count: usize) -> Vec<Self::Entity>;
 
     /// Gives an actor exactly these marks, removing those that are `None`.
+    ///
+    /// `entity` may be one that a model has just spawned for an actor, and should then get the `Saved`
+    /// marker too. Otherwise the model has to spawn it with that.
     fn mark(world: &mut Self::World, entity: Self::Entity, marks: Marks<'_>);
 
     /// Removes an entity, if it is alive.

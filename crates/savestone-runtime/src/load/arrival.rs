@@ -2,6 +2,7 @@
 
 use super::{
     models::{Loader, Turn},
+    respawn::respawn_actors,
     steps::announce,
 };
 use crate::{
@@ -39,14 +40,17 @@ impl<E: Engine> Arrival<E> {
         created: Option<Created<E>>,
         selection: &Selection<E>,
     ) {
-        self.restored = created.map(|created| fill_actors(&mut tick.world(), created));
+        self.restored = created.map(|mut created| {
+            respawn_actors(tick, &mut created, &mut self.loader);
+            fill_actors(&mut tick.world(), created)
+        });
         let tick = &mut tick.models();
         if tick.records.has_waiting() {
             let found = find_objects(tick, Purpose::Load, selection);
             let due = found
                 .objects
                 .keys()
-                .filter(|key| tick.records.is_unclaimed(key));
+                .filter(|key| tick.records.is_unclaimed(key) || self.loader.has(key));
             for key in due.collect::<Vec<_>>() {
                 tick.report.collected += 1;
                 self.loader.add(key, &found, tick);

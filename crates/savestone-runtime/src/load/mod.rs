@@ -9,6 +9,7 @@ mod partial;
 mod prepare;
 mod prepared;
 mod resources;
+mod respawn;
 mod restore;
 mod steps;
 

@@ -9,10 +9,10 @@ use std::{
 use savestone_serial::{Code, SaveKey};
 
 use crate::{
-    Engine, FailureKind, LoadTarget, Object, Progress, Purpose, RuntimeError, Selection,
+    Engine, FailureKind, LoadTarget, LoadType, Object, Progress, Purpose, RuntimeError, Selection,
     error::guarded,
     model::{
-        Attempt, Failure, Found, ModelRecords, ModelTick, ModelType, check_byte_version,
+        Attempt, Failure, Found, ModelRecords, ModelTick, ModelType, Spawning, check_byte_version,
         decode_state, find_objects, in_hook, is_of_unsaved_entity, poll,
     },
     schema::Decoded,
@@ -38,7 +38,7 @@ pub(crate) struct Loader {
     /// Records of unsaved entities that are gone, whose keys no object will ever have again.
     orphans: BTreeSet<SaveKey>,
     /// Records whose models have just spawned an entity, and know no component of it yet.
-    spawned: BTreeSet<SaveKey>,
+    spawned: BTreeMap<SaveKey, ModelType>,
     done: usize,
 }
 
@@ -94,7 +94,23 @@ impl Loader {
         if self.has(key) || found.contested.contains(key) {
             return;
         }
-        match self.prepare(key, object.clone(), tick) {
+        self.begin(key, object, Spawning::Past, tick);
+    }
+
+    /// [`Self::add`], for a model that is to spawn its actor. Add it again once the actor is filled,
+    /// to give it its object.
+    pub(crate) fn add_spawning<E: Engine>(&mut self, key: &SaveKey, tick: &mut ModelTick<'_, E>) {
+        self.begin(key, None, Spawning::Now, tick);
+    }
+
+    fn begin<E: Engine>(
+        &mut self,
+        key: &SaveKey,
+        object: Option<Object<E>>,
+        spawning: Spawning,
+        tick: &mut ModelTick<'_, E>,
+    ) {
+        match self.prepare(key, object.clone(), spawning, tick) {
             Ok(Some((turn, state))) => {
                 self.keys
                     .insert(key.clone(), tick.records.begin_attempt(key));
@@ -124,6 +140,7 @@ impl Loader {
         &mut self,
         key: &SaveKey,
         object: Option<Object<E>>,
+        spawning: Spawning,
         tick: &mut ModelTick<'_, E>,
     ) -> Result<Option<(Turn, Decoded)>, Failure> {
         let unreadable = |cause| (FailureKind::Record, cause);
@@ -139,6 +156,10 @@ impl Loader {
         if let Some(object) = &object {
             check_byte_version(key, record, object, &tick.host).map_err(unreadable)?;
         }
+        let spawning = match tick.types.load_type(record, tick.table) {
+            LoadType::ExistingOnly => Spawning::Undeclared,
+            _ => spawning,
+        };
         let state = match self.states.remove(key) {
             Some(state) => Some(state),
             None => {
@@ -160,6 +181,7 @@ impl Loader {
         });
         initialised.map_err(in_hook)?;
         let turn = tick.call(key, |model, context| {
+            context.spawning = spawning;
             let target = model.prepare_load_target(&state, context)?;
             Ok(
                 (target == LoadTarget::Ready).then(|| match model.hooks().load_priority(context) {
@@ -177,10 +199,11 @@ impl Loader {
         };
         let entity = tick.cache.object(key).and_then(Object::entity);
         if entity != collected.flatten() {
-            if let Some(entity) = entity {
+            // An actor keeps its id, and so in most cases its keys.
+            if let Some(entity) = entity.filter(|_| spawning != Spawning::Now) {
                 tick.keys.add_spawned(entity, model_type, key.clone());
             }
-            self.spawned.insert(key.clone());
+            self.spawned.insert(key.clone(), model_type);
         }
         Ok(Some((turn, state)))
     }
@@ -190,8 +213,13 @@ impl Loader {
         if self.spawned.is_empty() {
             return;
         }
+        for (key, &model_type) in &self.spawned {
+            if let Some(entity) = tick.cache.object(key).and_then(Object::entity) {
+                tick.keys.add_spawned(entity, model_type, key.clone());
+            }
+        }
         let mut found = find_objects(tick, Purpose::Load, &Selection::all_models());
-        for key in std::mem::take(&mut self.spawned) {
+        for key in std::mem::take(&mut self.spawned).into_keys() {
             if let Some((object, _)) = found.objects.remove(&key) {
                 tick.cache.rebind(&key, object);
             }

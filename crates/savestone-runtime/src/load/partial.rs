@@ -179,6 +179,10 @@ impl Source {
             tick.game.records.insert(key, record);
         }
         tick.game.statics.extend(self.statics.clone());
+        let names = self.statics.keys();
+        let unread = names.filter(|name| !tick.game.statics.is_requested(name));
+        let unread: Vec<_> = unread.cloned().collect();
+        tick.game.statics.unread.extend(unread);
         refresh_statics(tick, |name| self.statics.contains_key(name));
     }
 }

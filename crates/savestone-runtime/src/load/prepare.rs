@@ -140,6 +140,8 @@ impl<E: Engine> Preparation<E> {
         }
 
         note_renamed_values(&self.registry.table, prepared);
+        let is_undeclared = |name: &&String| self.registry.table.get(name).is_none();
+        prepared.undeclared = (prepared.statics.keys().filter(is_undeclared).cloned()).collect();
         self.jobs
             .extend(prepared.statics.keys().cloned().map(Job::Static));
         let keys: Vec<_> = prepared.objects.keys().cloned().collect();

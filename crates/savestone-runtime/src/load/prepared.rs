@@ -32,6 +32,8 @@ pub struct PreparedLoad {
     pub(super) resources: Resources,
     /// Static records that best effort could not read.
     pub(super) unreadable: BTreeSet<String>,
+    /// Static records that were not read, since nothing was declared under their names.
+    pub(super) undeclared: Vec<String>,
     pub(super) objects: BTreeMap<SaveKey, ObjectRecord>,
     pub(super) states: BTreeMap<SaveKey, Decoded>,
     pub(super) world: StoredWorld,
@@ -71,6 +73,7 @@ impl PreparedLoad {
             statics: renamed_statics(&game.statics, migrations),
             resources: Resources::new(),
             unreadable: BTreeSet::new(),
+            undeclared: Vec::new(),
             objects: BTreeMap::new(),
             states: BTreeMap::new(),
             world: StoredWorld::default(),

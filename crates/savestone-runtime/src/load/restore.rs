@@ -8,6 +8,7 @@ use super::{
     models::{Loader, Turn, reset_unrecorded},
     prepared::PreparedLoad,
     resources::{DueResource, order_resources, restore_resources},
+    respawn::respawn_actors,
     steps::{announce, refresh_statics, refuse_locked},
 };
 use crate::{
@@ -27,6 +28,7 @@ enum Task {
     RefreshStatics,
     EarlyResources,
     CreateActors,
+    RespawnActors,
     AddUnownedModels,
     LateResources,
     FillActors,
@@ -45,6 +47,7 @@ const TASKS: &[Task] = &[
     // The level callback may need resources, and those that hold no entities can come first.
     Task::EarlyResources,
     Task::CreateActors,
+    Task::RespawnActors,
     Task::AddUnownedModels,
     Task::StopAt(Boundary::AfterActorCreationBeforeProperties),
     Task::LateResources,
@@ -105,6 +108,7 @@ impl<E: Engine> Restore<E> {
                     restore_resources(early, tick);
                 }
                 Task::CreateActors => self.create_actors(tick),
+                Task::RespawnActors => respawn_actors(tick, &mut self.created, &mut self.loader),
                 Task::AddUnownedModels => self.add_unowned_models(&mut tick.models()),
                 Task::LateResources => restore_resources(take(&mut self.late_resources), tick),
                 Task::FillActors => {
@@ -138,6 +142,7 @@ impl<E: Engine> Restore<E> {
         game.versions = take(&mut prepared.versions);
         game.statics
             .replace(take(&mut prepared.statics), take(&mut prepared.unreadable));
+        game.statics.unread.extend(take(&mut prepared.undeclared));
         game.records.replace(take(&mut prepared.objects));
         game.records.wait_all();
         self.loader.states = take(&mut prepared.states);

@@ -73,6 +73,9 @@ impl<E: Engine> Manager<E> {
 
     /// Stores a value for the next save, under the name of `key`.
     ///
+    /// If it replaces a loaded value that was not declared, and `T` cannot read all of that, the
+    /// report of the next save has a warning with [`Code::NOT_LOADED`](savestone_serial::Code::NOT_LOADED).
+    ///
     /// # Errors
     /// The value cannot be written or read back, the name is redirected or belongs to another kind
     /// of record or [another key](RuntimeError::KeyMismatch), a file would pass
@@ -101,9 +104,10 @@ impl<E: Engine> Manager<E> {
         )?;
         self.game.versions.raise(key.name(), key.version());
         if !self.registry.table.is_declared_otherwise(&schema) {
-            self.register().table.declare_value(schema)?;
+            self.register().table.declare_value(schema.clone())?;
         }
-        self.game.statics.store(record);
+        let (migrations, limits) = (self.registry.table.migrations(), &self.settings.file.limits);
+        (self.game.statics).store(record, &schema, migrations, limits);
         Ok(())
     }
 
@@ -198,7 +202,9 @@ impl<E: Engine> Manager<E> {
         own.replace(records);
         cache.retain(|key| retention.keeps(own.get(key).is_some()));
         let stored = renamed_statics(&game.statics, self.registry.table.migrations());
+        let names: Vec<_> = stored.keys().cloned().collect();
         statics.replace(stored, BTreeSet::new());
+        statics.unread.extend(names);
         statics.retain_models(|has_record| retention.keeps(has_record));
         for (name, &version) in &game.header.versions.types {
             self.game.versions.raise(name, version);

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use savestone_serial::{BoxError, Key, SaveKey};
+use savestone_serial::{BoxError, Code, Key, SaveKey};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    context::ModelContext,
+    context::{ModelContext, Spawning},
     factory::ModelFactory,
-    hooks::{LoadTarget, Model},
+    hooks::{LoadTarget, LoadType, Model},
     object::Object,
 };
 use crate::Engine;
@@ -75,20 +75,6 @@ impl TransformFlags {
             },
         }
     }
-}
-
-/// Where the actor for a record comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum LoadType {
-    /// It must be in the world. Until it is, the record waits.
-    #[default]
-    ExistingOnly,
-    /// It is spawned if it is not in the world.
-    ExistingOrSpawn,
-    /// It is spawned on every load, in place of the one in the world. One that has no record is
-    /// removed, so a save always loads to the same world.
-    AlwaysSpawn,
 }
 
 /// What moving an actor to its stored place should do to its physics.
@@ -186,7 +172,8 @@ impl<E: Engine> ModelFactory<E> {
             world: Arc::clone(&world),
             options,
         };
-        let mut factory = Self::new(Key::named(name.into()), make);
+        let mut factory =
+            Self::new(Key::named(name.into()), make).with_load_type(options.load_type);
         factory.for_any_actor = true;
         factory
     }
@@ -196,10 +183,13 @@ impl<E: Engine> ModelContext<'_, E> {
     /// Gives the model an entity as `load_type` says, calling `spawn` if it needs a new one. This is
     /// the `prepare_load_target` of a model with its own way of spawning.
     ///
-    /// An entity with the `Saved` marker has just been restored, and is never spawned again.
+    /// For entities with the `Saved` marker, also give the factory
+    /// [the load type](ModelFactory::with_load_type). The new entity then becomes the actor, with its
+    /// id, markers, saved components and links. A load of models alone leaves such entities in place.
     ///
     /// # Errors
-    /// The error of `spawn`. An entity that was to be replaced then stays.
+    /// The error of `spawn`. An entity that was to be replaced then stays. If `ExistingOrSpawn` has
+    /// an actor's saved components to go on with, the error is a warning instead.
     pub fn find_or_spawn(
         &mut self,
         load_type: LoadType,
@@ -217,8 +207,11 @@ impl<E: Engine> ModelContext<'_, E> {
             .filter(|&entity| E::contains(self.host.world(), entity));
         match (existing, load_type) {
             (None, LoadType::ExistingOnly) => return Ok(LoadTarget::Absent),
-            (Some(entity), _)
-                if load_type != LoadType::AlwaysSpawn || self.persistent_id(entity).is_some() => {}
+            (Some(_), LoadType::ExistingOnly) => {}
+            (Some(entity), _) if self.persistent_id(entity).is_some() => {
+                self.respawn_actor(load_type, spawn)?;
+            }
+            (Some(_), LoadType::ExistingOrSpawn) => {}
             _ => {
                 let spawned = spawn(self.host.world_mut(), self.key)?;
                 if let Some(replaced) = existing {
@@ -228,6 +221,33 @@ impl<E: Engine> ModelContext<'_, E> {
             }
         }
         Ok(LoadTarget::Ready)
+    }
+
+    /// The load moves the actor to the entity that this binds, and despawns the old one.
+    fn respawn_actor(
+        &mut self,
+        load_type: LoadType,
+        spawn: impl FnOnce(&mut E::World, &SaveKey) -> Result<E::Entity, BoxError>,
+    ) -> Result<(), BoxError> {
+        match self.spawning {
+            Spawning::Now => match spawn(self.host.world_mut(), self.key) {
+                Ok(spawned) => self.bind(Object::spawned(spawned)),
+                Err(error) if load_type == LoadType::AlwaysSpawn => return Err(error),
+                Err(error) => {
+                    let text =
+                        format!("has only its saved components, since spawning failed: {error}");
+                    self.report
+                        .add_warning(Code::MISSING_SPAWNER, "entity", text);
+                }
+            },
+            Spawning::Undeclared if load_type == LoadType::AlwaysSpawn => {
+                let text =
+                    "is saved, so it was not spawned; call `with_load_type` on the model's factory";
+                self.report.add_info(Code::MISSING_SPAWNER, "entity", text);
+            }
+            Spawning::Undeclared | Spawning::Past => {}
+        }
+        Ok(())
     }
 }
 

@@ -24,6 +24,18 @@ pub struct ModelContext<'a, E: Engine> {
     pub(super) signal: &'a mut Option<ReadySignal>,
     pub(super) report: &'a mut ImportReport,
     pub(super) stored: Option<&'a ObjectRecord>,
+    pub(crate) spawning: Spawning,
+}
+
+/// Whether a model may spawn an entity in place of its actor's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spawning {
+    /// The actor has just been created, and has none of its saved components yet.
+    Now,
+    /// The actor is filled, or was in the world before this load.
+    Past,
+    /// As `Past`, and its factory has not said that it spawns.
+    Undeclared,
 }
 
 impl<'a, E: Engine> ModelContext<'a, E> {

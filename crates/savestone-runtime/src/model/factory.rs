@@ -8,7 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     context::ModelContext,
-    hooks::{LoadTarget, Model},
+    hooks::{LoadTarget, LoadType, Model},
     object::Object,
 };
 use crate::{
@@ -26,6 +26,7 @@ pub struct ModelFactory<E: Engine> {
     accepts: Vec<Box<Accepts<E>>>,
     /// It takes the objects of entities that nothing else wants, unless it names its own.
     pub(super) for_any_actor: bool,
+    pub(super) load_type: LoadType,
 }
 
 impl<E: Engine> ModelFactory<E> {
@@ -47,6 +48,7 @@ impl<E: Engine> ModelFactory<E> {
             }),
             accepts: Vec::new(),
             for_any_actor: false,
+            load_type: LoadType::ExistingOnly,
         }
     }
 
@@ -74,6 +76,14 @@ impl<E: Engine> ModelFactory<E> {
         self.accepts.push(Box::new(accepts));
         self.for_any_actor = false;
         self
+    }
+
+    /// Declares the load type that its models pass to [`ModelContext::find_or_spawn`], so that they
+    /// can spawn entities with the `Saved` marker too. For those, `prepare_load_target` then runs
+    /// before the saved components are inserted.
+    #[must_use]
+    pub fn with_load_type(self, load_type: LoadType) -> Self {
+        Self { load_type, ..self }
     }
 
     pub(super) fn accepts(&self, object: &Object<E>) -> bool {

@@ -172,3 +172,18 @@ pub enum LoadTarget {
     /// Keep the record, and apply it when its object appears.
     Absent,
 }
+
+/// Where the actor for a record comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LoadType {
+    /// It must be in the world. Until it is, the record waits.
+    #[default]
+    ExistingOnly,
+    /// It is spawned if it is not in the world. An entity with the `Saved` marker counts as being
+    /// there if level data or the spawner of its class has built it.
+    ExistingOrSpawn,
+    /// It is spawned on every load, in place of the one in the world. One that has no record and
+    /// no `Saved` marker is removed, so a save always loads to the same world.
+    AlwaysSpawn,
+}

@@ -20,24 +20,24 @@ mod static_model;
 mod statics;
 mod tick;
 mod types;
+mod unread;
 
 pub use self::{
-    actor::{
-        ActorOptions, ActorTransform, ActorWorld, LoadType, SpawnRequest, Teleport, TransformFlags,
-    },
+    actor::{ActorOptions, ActorTransform, ActorWorld, SpawnRequest, Teleport, TransformFlags},
     collector::{ActorCollector, Collector, CollectorId, Purpose, Selection},
     context::{ModelContext, ReadySignal},
     factory::ModelFactory,
-    hooks::{LoadTarget, Model},
+    hooks::{LoadTarget, LoadType, Model},
     object::{Object, Saveable},
     register::RegisterOptions,
-    static_model::{StaticModel, read_static, write_static},
+    static_model::{StaticModel, read_static, read_static_model, write_static},
 };
 pub(crate) use self::{
     bytes::check_byte_version,
     cache::ModelCache,
     collect::{Found, describe_objects, find_new_objects, find_objects},
     collectors::Collectors,
+    context::Spawning,
     keys::{ObjectKeys, is_of_unsaved_entity},
     new_objects::NewObjects,
     readiness::{Failure, in_hook, poll},

@@ -47,7 +47,7 @@ pub trait StaticModel: Serialize + DeserializeOwned + Default + Send + 'static {
     /// Ends a load.
     fn post_load(&mut self) {}
 
-    /// The record is about to be written. A save that spans frames writes it again as it captures.
+    /// The record is about to be written. A save calls it once, in the frame of its capture.
     fn pre_save(&mut self) {}
 
     /// The record is written.
@@ -76,6 +76,32 @@ pub fn read_static<T: DeserializeOwned>(
     })
 }
 
+/// [`read_static`], followed by the hooks of a load. So the value equals a model that has loaded
+/// this record.
+///
+/// # Errors
+/// As for [`read_static`], or a hook panics.
+pub fn read_static_model<T: StaticModel>(
+    key: &Key<T>,
+    record: &Record,
+    migrations: &Migrations,
+    report: &mut ImportReport,
+) -> Result<T, RuntimeError> {
+    let mut value = read_static(key, record, migrations, report)?;
+    guarded(|| describe(key), || run_load_hooks(&mut value))?;
+    Ok(value)
+}
+
+fn run_load_hooks(value: &mut impl StaticModel) {
+    value.init_from_record();
+    value.pre_load();
+    value.post_load();
+}
+
+fn describe<T>(key: &Key<T>) -> String {
+    format!("the static model {:?}", key.name())
+}
+
 /// The reverse of [`read_static`]. Unlike a save, it does not check that the record reads back.
 ///
 /// # Errors
@@ -94,6 +120,7 @@ pub fn write_static<T: Serialize>(
 
 /// A requested static model, with its type erased.
 pub(super) trait Handle: Any + Send {
+    fn schema(&self) -> &Schema;
     fn is_alive(&self) -> bool;
     fn check_unlocked(&self) -> Result<(), RuntimeError>;
     fn write(&self, migrations: &Migrations) -> Result<Option<Record>, RuntimeError>;
@@ -115,7 +142,7 @@ pub(super) struct TypedHandle<T> {
 
 impl<T: StaticModel> TypedHandle<T> {
     fn name(&self) -> String {
-        format!("the static model {:?}", self.key.name())
+        describe(&self.key)
     }
 
     fn locked<R>(
@@ -131,6 +158,10 @@ impl<T: StaticModel> TypedHandle<T> {
 }
 
 impl<T: StaticModel> Handle for TypedHandle<T> {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
     fn is_alive(&self) -> bool {
         self.value.strong_count() > 0
     }
@@ -162,9 +193,7 @@ impl<T: StaticModel> Handle for TypedHandle<T> {
         let refreshed = self.locked(|value| {
             if let Some(record) = record {
                 *value = read_static(&self.key, record, migrations, report)?;
-                value.init_from_record();
-                value.pre_load();
-                value.post_load();
+                run_load_hooks(value);
             } else {
                 *value = T::default();
                 value.init_new();

@@ -9,7 +9,10 @@ use std::{
 use savestone_format::{Limits, Record, Section};
 use savestone_serial::{ImportReport, Key, Migrations};
 
-use super::static_model::{Handle, StaticModel, TypedHandle};
+use super::{
+    static_model::{Handle, StaticModel, TypedHandle},
+    unread::UnreadValues,
+};
 use crate::{
     FailureKind, ModelFailure, ProcessReport, RecordType, RuntimeError, Shared, limits,
     schema::Schema, stored::open_static,
@@ -21,6 +24,7 @@ pub(crate) struct Statics {
     /// Resources and static models that did not take their record, which saves therefore keep.
     unapplied: BTreeSet<String>,
     handles: BTreeMap<String, Box<dyn Handle>>,
+    pub(crate) unread: UnreadValues,
 }
 
 impl Statics {
@@ -35,6 +39,7 @@ impl Statics {
         unreadable: BTreeSet<String>,
     ) {
         (self.records, self.unapplied) = (records, unreadable);
+        self.unread = UnreadValues::default();
     }
 
     pub(crate) fn extend(&mut self, records: BTreeMap<String, Section<Record>>) {
@@ -81,10 +86,20 @@ impl Statics {
         }
     }
 
-    pub(crate) fn store(&mut self, record: Record) {
-        self.unapplied.remove(&record.type_name);
-        self.records
-            .insert(record.type_name.clone(), Section::new(record));
+    /// Stores the record of a value, a static model or a resource, whose type has this `schema`.
+    pub(crate) fn store(
+        &mut self,
+        record: Record,
+        schema: &Schema,
+        migrations: &Migrations,
+        limits: &Limits,
+    ) {
+        let name = &*schema.name;
+        let stored = self.records.get(name);
+        let open = || stored.map(|it| open_static(name, it, limits)).transpose();
+        self.unread.note_replacing(schema, open, migrations);
+        self.unapplied.remove(name);
+        self.records.insert(name.to_owned(), Section::new(record));
     }
 
     /// The model's handle: the same one, for as long as the game keeps it.
@@ -164,16 +179,15 @@ impl Statics {
         migrations: &Migrations,
         limits: &Limits,
     ) -> Result<bool, RuntimeError> {
-        let record = self
-            .handles
-            .get(name)
-            .map(|handle| handle.write(migrations))
-            .transpose()?;
-        let Some(record) = record.flatten() else {
+        let Some(handle) = self.handles.get(name) else {
+            return Ok(false);
+        };
+        let Some(record) = handle.write(migrations)? else {
             return Ok(false);
         };
         limits::check_record(&record, limits)?;
-        self.store(record);
+        let schema = handle.schema().clone();
+        self.store(record, &schema, migrations, limits);
         Ok(true)
     }
 

@@ -5,7 +5,7 @@ use savestone_serial::{BoxError, ImportReport, SaveKey};
 use super::{
     cache::{ModelCache, describe_model},
     collectors::Collectors,
-    context::ModelContext,
+    context::{ModelContext, Spawning},
     factory::Instance,
     keys::ObjectKeys,
     new_objects::NewObjects,
@@ -81,6 +81,7 @@ impl<E: Engine> ModelTick<'_, E> {
             signal: &mut cached.signal,
             report: &mut notes,
             stored: self.records.get(key),
+            spawning: Spawning::Past,
         };
         let result = guarded(
             || describe_model(key),

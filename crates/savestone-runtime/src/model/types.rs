@@ -9,6 +9,7 @@ use savestone_serial::{ImportReport, SaveKey};
 use super::{
     bytes::{ByteModel, is_byte_record},
     factory::{Instance, ModelFactory},
+    hooks::LoadType,
     object::Object,
 };
 use crate::{
@@ -46,6 +47,18 @@ impl<E: Engine> ModelTypes<E> {
         table.claim(Kind::Model(self.0.len()), &factory.schema)?;
         self.0.push(Arc::new(factory));
         Ok(())
+    }
+
+    pub(crate) fn spawns_any(&self) -> bool {
+        (self.0.iter()).any(|factory| factory.load_type != LoadType::ExistingOnly)
+    }
+
+    /// What the factory of this record has declared.
+    pub(crate) fn load_type(&self, record: &Record, table: &TypeTable) -> LoadType {
+        match ModelType::of(record, table) {
+            Some(ModelType::Factory(factory)) => self.0[factory].load_type,
+            _ => LoadType::ExistingOnly,
+        }
     }
 
     pub(super) fn named(&self, name: &str) -> Option<ModelType> {

@@ -11,7 +11,7 @@ pub(crate) use self::leave::leave_region;
 pub use self::snapshot::Snapshot;
 use self::{
     models::Saver,
-    statics::{capture_resources, check_redeclared, write_statics},
+    statics::{capture_resources, check_redeclared, report_losses, write_statics},
 };
 use crate::{
     Engine, Pace, Progress, Purpose, RuntimeError, Selection, Tolerance,
@@ -40,6 +40,7 @@ pub(crate) struct Save<E: Engine> {
     ahead: Option<EncodedAhead<E>>,
     passes: u32,
     caught_up: bool,
+    has_written_statics: bool,
 }
 
 impl<E: Engine> Save<E> {
@@ -53,6 +54,7 @@ impl<E: Engine> Save<E> {
             ahead: None,
             passes: 0,
             caught_up: false,
+            has_written_statics: false,
         }
     }
 
@@ -104,6 +106,12 @@ impl<E: Engine> Save<E> {
                 return Ok(self.working());
             }
         }
+        if self.write_statics_once(tick) {
+            // What collectors find may depend on the hooks that have just run.
+            self.add_objects(tick);
+            tick.budget.lift();
+            self.saver.advance(&mut tick.models());
+        }
         self.saver.capture(&mut tick.models());
         if self.part.as_ref().is_some_and(Selection::is_open) {
             release_destroyed(&mut tick.models());
@@ -134,6 +142,9 @@ impl<E: Engine> Save<E> {
                 Snapshot::of_game(tick.game, &tick.registry.table, Some(world), limits)
             }
         };
+        if self.has_written_statics {
+            report_losses(tick);
+        }
         Ok(Advance::Done(snapshot))
     }
 
@@ -160,19 +171,33 @@ impl<E: Engine> Save<E> {
         is_busy
     }
 
-    /// Gives every actor its id, writes the static models, and adds the collected objects.
+    /// Gives every actor its id, and adds the collected objects.
     fn collect(&mut self, tick: &mut Tick<'_, E>) -> Option<ActorMarks<E>> {
-        let all = Selection::all_models();
-        let selection = self.part.as_ref().unwrap_or(&all);
-        let marks = tick.refresh_for(selection);
-        if selection.is_all() {
-            write_statics(tick);
-            check_redeclared(tick);
+        let marks = tick.refresh_for(self.part.as_ref().unwrap_or(&Selection::all_models()));
+        // Only a blocking save knows before it collects that it captures in this tick.
+        if tick.budget.pace == Pace::Blocking {
+            self.write_statics_once(tick);
         }
-        let tick = &mut tick.models();
-        let found = find_objects(tick, Purpose::Save, selection);
-        self.saver.add(found, tick);
+        self.add_objects(tick);
         marks
+    }
+
+    fn add_objects(&mut self, tick: &mut Tick<'_, E>) {
+        let (all, tick) = (Selection::all_models(), &mut tick.models());
+        let found = find_objects(tick, Purpose::Save, self.part.as_ref().unwrap_or(&all));
+        self.saver.add(found, tick);
+    }
+
+    /// Says whether it has written any. Call it in the tick of the capture, so that the static
+    /// models are of the same instant as the world.
+    fn write_statics_once(&mut self, tick: &mut Tick<'_, E>) -> bool {
+        if self.has_written_statics || !self.part.as_ref().is_none_or(Selection::is_all) {
+            return false;
+        }
+        self.has_written_statics = true;
+        write_statics(tick);
+        check_redeclared(tick);
+        tick.report.static_models > 0
     }
 
     /// Runs a pass over the tracked components if one is due, and says whether to capture now.

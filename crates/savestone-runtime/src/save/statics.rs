@@ -40,16 +40,29 @@ pub(super) fn check_redeclared<E: Engine>(tick: &mut Tick<'_, E>) {
     }
 }
 
+/// Says what the game has lost by replacing values that no load had read. After a failure it says so
+/// again, since this save may then be refused.
+pub(super) fn report_losses<E: Engine>(tick: &mut Tick<'_, E>) {
+    let losses = &mut tick.game.statics.unread.losses;
+    tick.report.notes.append(losses, "");
+    if tick.report.failed.is_empty() {
+        *losses = ImportReport::new();
+    }
+}
+
 pub(super) fn capture_resources<E: Engine>(
     tick: &mut Tick<'_, E>,
     rules: CaptureRules,
 ) -> Result<(), RuntimeError> {
     let source = CaptureSource::new(tick.host.world, &tick.game.actors, &tick.registry.table);
     let (statics, notes) = (&mut tick.game.statics, &mut tick.report.notes);
+    let migrations = tick.registry.table.migrations();
     for resource in tick.registry.world.resources() {
         let name = &*resource.schema().name;
         match resource.capture(&source, &global_region(), &rules.limits, notes) {
-            Ok(Some(record)) => statics.store(record),
+            Ok(Some(record)) => {
+                statics.store(record, resource.schema(), migrations, &rules.limits);
+            }
             Ok(None) if statics.is_unapplied(name) => {}
             Ok(None) => statics.remove(name),
             // Its last record stays.

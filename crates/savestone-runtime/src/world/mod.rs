@@ -25,7 +25,7 @@ pub(crate) use self::{
     refresh::{ActorMarks, assign_ids, refresh_actors},
     restore::{
         Created, DecodedRegion, Decoder, OpenedRegion, Part, create_appeared, fill_actors,
-        replace_world, restore_singleton, warn_unknown,
+        replace_world, restore_singleton, swap_entities, warn_unknown,
     },
     stream::{stream_in, stream_out},
     tick::WorldTick,

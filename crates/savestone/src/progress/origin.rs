@@ -63,8 +63,13 @@ impl Origin {
     /// loaded with. So a game that reads an outdated value in every frame keeps one save, not each.
     pub(crate) fn note_reading(&self, notes: &ImportReport) {
         if has_loss(notes) {
-            self.losses.fetch_max(1, Ordering::Relaxed);
+            self.note_unread();
         }
+    }
+
+    /// The game lacks something that it was loaded with. As for [`Self::note_reading`], it counts once.
+    pub(crate) fn note_unread(&self) {
+        self.losses.fetch_max(1, Ordering::Relaxed);
     }
 
     /// A value that the game first asks for after the load can only fail then. The game will likely
@@ -111,11 +116,21 @@ pub(crate) fn has_loss(notes: &ImportReport) -> bool {
         || warnings.any(|it| !HARMLESS.contains(&it.code))
 }
 
+/// What the loader of one of the game's own old saves has said of it.
+#[derive(Default)]
+pub(crate) struct Imported {
+    /// The time for the next save.
+    pub(crate) saved_at: Option<Timestamp>,
+    /// What migrating its data changed or dropped.
+    pub(crate) notes: ImportReport,
+}
+
 /// A game's origin and the saves that it has made since. The default is that of a new game.
 #[derive(Default)]
 pub(crate) struct Ancestry {
     pub(crate) origin: Origin,
     pub(crate) branch: Branch,
+    pub(crate) imported: Box<Imported>,
     /// How many of the origin's losses the branch knows of.
     noted_losses: u32,
 }
@@ -132,7 +147,7 @@ impl Ancestry {
                 ..Origin::default()
             },
             branch: history.into(),
-            noted_losses: 0,
+            ..Self::default()
         }
     }
 
@@ -141,6 +156,7 @@ impl Ancestry {
         Self {
             origin: self.origin.clone(),
             branch: self.branch.fork(),
+            imported: Box::default(),
             noted_losses: self.noted_losses,
         }
     }

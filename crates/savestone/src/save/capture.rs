@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use savestone_format::Header;
 use savestone_runtime::{Engine, Finished, ProcessId, Step, Tolerance};
+use savestone_serial::Code;
 use savestone_store::Slots;
 
 use super::{
@@ -77,6 +78,9 @@ impl<E: Engine> Capture<E> {
         let (save, mut report) = (self.save, finished.report);
         let tolerance = save.request.tolerance;
         let snapshot = finished.snapshot.ok_or(Error::Cancelled)?;
+        if report.notes.count_code(Code::NOT_LOADED) > 0 {
+            note_unread(&save, state);
+        }
         if !report.failed.is_empty() && tolerance == Tolerance::Strict {
             return Err(Error::Models(report.failed));
         }
@@ -90,6 +94,13 @@ impl<E: Engine> Capture<E> {
         }
         let now = state.now();
         let mut header = state.playthrough.stamp(&state.info, now);
+        let old_time = match save.request.destination {
+            Destination::Slot(_) | Destination::Bytes => {
+                state.game.ancestry.imported.saved_at.take()
+            }
+            _ => None,
+        };
+        header.saved_at = old_time.unwrap_or(header.saved_at);
         let target = target_of(&save, &header, state);
         let mut request = save.request;
         header.kind = request.kind;
@@ -117,6 +128,7 @@ impl<E: Engine> Capture<E> {
             tolerance,
             rules: Rules {
                 force: request.force,
+                is_latest: old_time.is_none(),
                 overwrite: request.overwrite,
                 guard: Guard::of(&state.game, header.playthrough),
                 seen: state.game.seen.clone(),
@@ -126,6 +138,15 @@ impl<E: Engine> Capture<E> {
             slots,
             report,
         })
+    }
+}
+
+/// The save replaces stored data that never reached the game, so it does not descend from the files
+/// that hold that data.
+fn note_unread<E: Engine>(save: &Save<E>, state: &State<E>) {
+    state.game.origin().note_unread();
+    if let Destination::Data(name) = &save.request.destination {
+        lock(&save.moment.profile.files.branch(name)).note_loss();
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) enum Place {
 /// What a save may replace.
 pub(super) struct Rules {
     pub(super) force: bool,
+    /// `false` for an imported save, which "continue" ranks by its old time.
+    pub(super) is_latest: bool,
     pub(super) overwrite: Overwrite,
     pub(super) guard: Option<Guard>,
     pub(super) seen: SeenSaves,
@@ -91,8 +93,9 @@ impl Rules {
         name: &str,
         game: SaveGame,
     ) -> Result<Written, StoreError> {
-        let (history, options) = (game.history(), self.options(self.seen.get(name)));
-        let written = slots.save(name, game, options.latest()).await?;
+        let (history, mut options) = (game.history(), self.options(self.seen.get(name)));
+        options.latest = self.is_latest;
+        let written = slots.save(name, game, options).await?;
         self.seen.insert(name.to_owned(), history);
         Ok(written)
     }

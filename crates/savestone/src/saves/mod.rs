@@ -1,5 +1,6 @@
 //! [`Saves`], the one object that a game holds.
 
+mod importing;
 mod requests;
 mod session;
 mod values;

@@ -1,16 +1,31 @@
 //! The values that a game hands over, in its saves and in files of their own.
 
-use savestone_runtime::{Engine, RecordType, RuntimeError, Shared, StaticModel};
+use savestone_runtime::{
+    Engine, RecordType, RuntimeError, Shared, StaticModel, read_static, read_static_model,
+};
 use savestone_serial::{ImportReport, Key};
 use savestone_store::Pending;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Saves;
-use crate::{DataFile, Error, Stored, read_from_slot};
+use crate::{
+    DataFile, Error, Stored,
+    files::{Reader, read_with},
+};
+
+/// A static model that the game has asked for.
+struct KeptModel<T> {
+    _alive: Shared<T>,
+    /// `peek` takes any type, so this is how it reaches the model's hooks.
+    read: Reader<T>,
+}
 
 impl<E: Engine> Saves<E> {
     /// Stores a value for the next save, under the name of `key`. It is encoded now, so a later
     /// change needs another `put`.
+    ///
+    /// If it replaces a loaded value that `T` cannot read all of, the next save warns of that, and
+    /// [keeps](crate::SaveReport::kept) the save that held it.
     ///
     /// # Errors
     /// If its `Serialize` fails, or the name is reserved or registered as another kind.
@@ -75,27 +90,31 @@ impl<E: Engine> Saves<E> {
     /// load refreshes it in place.
     pub fn static_model<T: StaticModel>(&mut self, key: Key<T>) -> Result<Shared<T>, Error> {
         let (origin, name) = (self.state.game.origin(), key.name().to_owned());
-        if !self.kept_models.contains_key(&name) {
-            // The load did not know of it, so this is the first that is heard of a dropped field.
-            let mut notes = ImportReport::new();
-            if self.manager().get(key.clone(), Some(&mut notes)).is_ok() {
-                origin.note_reading(&notes);
-            }
-        }
         let model = (self.state.manager.static_model(key))
             .inspect_err(|error| origin.note_late_failure(error))?;
-        self.kept_models.insert(name, Box::new(model.clone()));
+        let kept = KeptModel {
+            _alive: model.clone(),
+            read: read_static_model,
+        };
+        self.kept_models.insert(name, Box::new(kept));
         Ok(model)
     }
 
-    /// Reads one value from a slot without loading it, as a menu does. See [`read_from_slot`].
+    /// Reads one value from a slot without loading it, as a menu does. See
+    /// [`read_from_slot`](crate::read_from_slot).
+    ///
+    /// If the game has asked for a [static model](Self::static_model) under `key`, the value has
+    /// been through the hooks of a load, and so equals a loaded one.
     pub fn peek<T: DeserializeOwned + Send + 'static>(
         &self,
         slot: &str,
         key: Key<T>,
     ) -> Pending<Result<Option<Stored<T>>, Error>> {
         let slots = &self.state.profile.slots;
-        read_from_slot(slots, slot, key, self.manager().migrations())
+        let model = self.kept_models.get(key.name());
+        let model = model.and_then(|kept| kept.downcast_ref::<KeptModel<T>>());
+        let read = model.map_or(read_static as Reader<T>, |model| model.read);
+        read_with(read, slots, slot, key, self.manager().migrations())
     }
 
     /// A file outside the slots, for what no load or new game should reset.

@@ -1,4 +1,4 @@
-//! Tests of the public API that need no engine.
+//! Tests of the facade through its public API.
 
 #![cfg(not(target_arch = "wasm32"))]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
@@ -11,7 +11,12 @@ mod dialogue_patches;
 mod grouped_failures;
 #[cfg(feature = "testing")]
 mod locked;
+mod moving_over;
 #[cfg(feature = "testing")]
 mod random_changes;
+#[cfg(feature = "hecs")]
+mod spawned_actors;
+mod static_hooks;
 #[cfg(feature = "testing")]
 mod subtle_changes;
+mod undeclared_values;

@@ -113,7 +113,7 @@ pub(crate) const TABLE: &[Floors] = &[
         parent: "savestone-runtime::load",
         floors: &[
             &["arrival", "partial", "restore"],
-            &["prepare", "resources"],
+            &["prepare", "resources", "respawn"],
             &["jobs", "models", "prepared", "steps"],
         ],
     },
@@ -129,7 +129,7 @@ pub(crate) const TABLE: &[Floors] = &[
             &["collector", "factory"],
             &["hooks"],
             &["context", "statics"],
-            &["object", "records", "static_model"],
+            &["object", "records", "static_model", "unread"],
         ],
     },
     Floors {
@@ -163,7 +163,7 @@ pub(crate) const TABLE: &[Floors] = &[
         parent: "savestone-runtime::world::restore",
         floors: &[
             &["replace"],
-            &["create", "fill"],
+            &["create", "fill", "swap"],
             &["removed", "rollback"],
             &["created", "interleave", "level", "matching"],
             &["decode"],

@@ -2,7 +2,7 @@
 //!
 //! 1. `decode` reads a region's blocks, without the game.
 //! 2. `level` runs the level callback, and `matching` finds the stored actors among what it placed.
-//! 3. `create` spawns the other actors, and gives each its marks.
+//! 3. `create` spawns the other actors, and gives each its marks. `swap` takes in those that models spawn.
 //! 4. `fill` inserts their components and links, and `removed` takes away those that they had lost.
 //!
 //! `replace` does 2 and 3 for a whole load. `rollback` undoes what a panic cuts short.
@@ -17,6 +17,7 @@ mod matching;
 mod removed;
 mod replace;
 mod rollback;
+mod swap;
 
 pub(crate) use self::{
     create::{Reason, create_appeared, create_regions},
@@ -26,4 +27,5 @@ pub(crate) use self::{
     level::build_level,
     replace::replace_world,
     rollback::or_roll_back,
+    swap::swap_entities,
 };

@@ -7,7 +7,9 @@ use savestone_store::{BackupKind, Health, LoadOptions, Overwrite, SaveOptions, S
 
 use crate::{
     EraseRequest, Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest,
-    Session, contributors, panics::caught, progress::has_loss,
+    Session, contributors,
+    panics::caught,
+    progress::{Imported, has_loss},
 };
 
 impl<E: Engine> Session<'_, E> {
@@ -73,6 +75,9 @@ impl<E: Engine> Session<'_, E> {
     /// game is then saved, and the save checked by a dry run before and after it is written. The old
     /// files are never changed: one that has the slot's own file name is set aside among its backups.
     ///
+    /// In the loader, [`Saves::migrate`](crate::Saves::migrate) brings data of an earlier version up
+    /// to date, and [`Saves::set_saved_at`](crate::Saves::set_saved_at) keeps the old save's time.
+    ///
     /// A slot that already holds a save, even a damaged one, is refused with
     /// [`StoreError::Exists`] before anything is touched.
     ///
@@ -98,6 +103,8 @@ impl<E: Engine> Session<'_, E> {
             old_loader(self)?;
             Ok(self.write_verified(slot)?)
         });
+        // The time of an old save that failed must not go to the next save.
+        *self.saves.state.game.ancestry.imported = Imported::default();
         // Half an old save must not be autosaved, where "continue" would find it.
         imported
             .unwrap_or_else(|panic| Err(panic.into()))
@@ -106,13 +113,16 @@ impl<E: Engine> Session<'_, E> {
     }
 
     fn write_verified(&mut self, slot: &str) -> Result<LoadReport, Error> {
+        let imported = &mut self.saves.state.game.ancestry.imported;
+        let notes = std::mem::take(&mut imported.notes);
+        let mut options = SaveOptions::default();
+        options.latest = imported.saved_at.is_none();
         let file = savestone_format::Bytes::from(self.save(SaveRequest::bytes())?.bytes);
         self.load(LoadRequest::bytes(file.clone()).dry_run())?;
-        self.saves
-            .slots()
-            .import(slot, file, SaveOptions::default().latest())
-            .wait()?;
-        self.load(LoadRequest::slot(slot).dry_run())
+        self.saves.slots().import(slot, file, options).wait()?;
+        let mut report = self.load(LoadRequest::slot(slot).dry_run())?;
+        report.process.notes.append(&notes, "");
+        Ok(report)
     }
 
     /// Rewrites a slot with every registered type and contributor at today's version, in every region,

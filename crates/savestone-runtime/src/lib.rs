@@ -56,7 +56,7 @@ pub use engine::{
 pub use error::{FailureKind, ModelFailure, RecordType, RuntimeError};
 pub use host::Host;
 pub use load::{Depth, Preparation, PreparedLoad};
-pub use manager::{Finished, Manager, ProcessId, Retention, Step};
+pub use manager::{Finished, Manager, ProcessId, RegionInfo, Retention, Step};
 pub use model::{
     ActorCollector, ActorOptions, ActorTransform, ActorWorld, Collector, CollectorId, LoadTarget,
     LoadType, Model, ModelContext, ModelFactory, Object, Purpose, ReadySignal, RegisterOptions,

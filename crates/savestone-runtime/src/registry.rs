@@ -187,6 +187,16 @@ impl<E: Engine> Registry<E> {
         self
     }
 
+    /// Lets level patches reach old saves: a component of a placed actor is stored only while it differs
+    /// from what the level callback gave it, and otherwise follows today's level data.
+    ///
+    /// The callback must give the same values each time, so seed whatever is random in it. Release 0.1.0
+    /// takes such saves for too new.
+    pub fn follow_level_data(&mut self) -> &mut Self {
+        self.world.follows_level_data = true;
+        self
+    }
+
     /// Sets what tells the region of an actor that has no region marker, such as from its position.
     /// With `None` the actor stays in the region that it is in.
     pub fn locate_with(

@@ -46,6 +46,7 @@ impl<E: Engine> Tick<'_, E> {
             world: self.host.world,
             table: &self.registry.table,
             types: &self.registry.world,
+            limits: &self.budget.settings.file.limits,
             actors: &mut self.game.actors,
             regions: &mut self.game.regions,
             leftovers: &mut self.game.leftovers,

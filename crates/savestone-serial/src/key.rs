@@ -5,10 +5,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::Serialize;
-use serde::ser::Error as _;
 
 use crate::decode::DefaultTree;
-use crate::{EncodeError, Value, ValueLimits, read_values, to_bytes};
+use crate::{EncodeError, Value};
 
 /// The name and version under which values of `T` are stored.
 ///
@@ -84,9 +83,7 @@ impl<T> Key<T> {
 }
 
 fn default_tree<T: Default + Serialize>() -> Result<Value, EncodeError> {
-    read_values(&to_bytes(&T::default())?, &ValueLimits::default())
-        .and_then(crate::decode::only)
-        .map_err(EncodeError::custom)
+    Value::from_serde(&T::default())
 }
 
 impl<T> Clone for Key<T> {

@@ -19,6 +19,7 @@
 //! ```
 
 mod byte_saveable;
+mod convert;
 mod decode;
 mod encode;
 mod id;
@@ -26,6 +27,7 @@ mod identity;
 mod key;
 mod limits;
 mod migrate;
+mod nested;
 mod packed_floats;
 mod path;
 mod printable;
@@ -36,7 +38,7 @@ mod value;
 mod wire;
 
 pub use byte_saveable::{Awaited, ByteFailure, ByteOutcome, ByteSaveable, Done, SaveTiming};
-pub use decode::{DecodeError, count_values, from_bytes, read_values};
+pub use decode::{DecodeError, count_values, from_bytes, nested_types, read_values};
 pub use encode::{EncodeError, Encoder, to_bytes};
 pub use id::PersistentId;
 pub use identity::{
@@ -45,7 +47,8 @@ pub use identity::{
 };
 pub use key::Key;
 pub use limits::{ValueLimit, ValueLimits};
-pub use migrate::{Migrations, ReadError, ReadErrorKind};
+pub use migrate::{Edit, Migrations, NameKind, ReadError, ReadErrorKind, StoredValues};
+pub use nested::Nested;
 pub use printable::Printable;
 pub use report::{Code, ImportReport, Message, Severity};
 pub use typed::{TypedValue, Versioned};

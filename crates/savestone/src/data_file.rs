@@ -7,7 +7,7 @@ use std::{
 
 use savestone_format::{Branch, Record, SaveGame, Section, Timestamp, Versions};
 use savestone_runtime::{RuntimeError, read_static, write_static};
-use savestone_serial::{ImportReport, Key, Migrations};
+use savestone_serial::{ImportReport, Key, Migrations, nested_types};
 use savestone_store::{LoadOptions, Loaded, Pending, SaveOptions, Slots, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -105,7 +105,7 @@ impl<T> DataFile<T> {
             Ok(game) => game,
             Err(error) => return Pending::ready(Err(error.into())),
         };
-        let options = SaveOptions::default().with_versions(self.versions());
+        let options = SaveOptions::default().with_versions(self.own_versions());
         let saved = self.files.save(&self.name, game, options);
         Pending::spawn(async move {
             log::kept(&saved.await?.kept);
@@ -220,8 +220,15 @@ impl<T> DataFile<T> {
         versions
     }
 
+    /// Those by which a file is too new to be read or replaced.
+    fn own_versions(&self) -> Versions {
+        let mut versions = self.versions();
+        versions.types.extend(nested_versions(&self.migrations));
+        versions
+    }
+
     fn load_options(&self) -> LoadOptions {
-        let mut options = LoadOptions::default().with_versions(self.versions());
+        let mut options = LoadOptions::default().with_versions(self.own_versions());
         options.fall_back = self.fall_back;
         options
     }
@@ -238,6 +245,10 @@ impl<T> DataFile<T> {
         let mut game = SaveGame::default();
         game.header.saved_at = Timestamp::now();
         game.header.versions = self.versions();
+        for nested in nested_types(&record.bytes, self.migrations.limits()).unwrap_or_default() {
+            let name = Versions::nested_name(nested.name, self.key.name());
+            game.header.versions.types.insert(name, nested.version);
+        }
         game.stored_history = Some(branch.add(&game.header));
         game.statics
             .insert(self.key.name().to_owned(), Section::new(record));
@@ -295,4 +306,10 @@ impl<T> fmt::Debug for DataFile<T> {
             .field("key", &self.key)
             .finish_non_exhaustive()
     }
+}
+
+/// This build's version of each type that could be nested, as [`Versions`] lists it.
+pub(crate) fn nested_versions(migrations: &Migrations) -> impl Iterator<Item = (String, u32)> {
+    let latest = migrations.latest_versions().into_iter();
+    latest.map(|(name, version)| (Versions::nested_name(name, ""), version))
 }

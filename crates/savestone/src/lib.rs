@@ -55,7 +55,9 @@ pub use savestone_runtime::{
     Shared, StaticModel, Visit, global_region,
 };
 pub use savestone_serial as serial;
-pub use savestone_serial::{BoxError, Code, ImportReport, Key, Migrations, SaveKey, Severity};
+pub use savestone_serial::{
+    BoxError, Code, Edit, ImportReport, Key, Migrations, SaveKey, Severity,
+};
 pub use savestone_store as store;
 pub use savestone_store::{Health, Pending, SlotInfo, Slots, StoreError};
 

@@ -10,7 +10,7 @@ use crate::{
     Event, GameInfo, Moment, ThumbnailSource,
     autosave::Timer,
     contributors::Contributions,
-    data_file::{DATA_VERSION, DataVersion},
+    data_file::{DATA_VERSION, DataVersion, nested_versions},
     log,
     panics::lock,
     playthrough::Playthrough,
@@ -86,6 +86,9 @@ impl<E: Engine> State<E> {
         let mut versions = Versions::new(self.info.data_version);
         versions.types = self.manager.type_versions();
         (versions.types).insert(DATA_VERSION.into(), self.info.data_version);
+        versions
+            .types
+            .extend(nested_versions(self.manager.migrations()));
         // A set that cannot be listed fails the save or load itself, with the cause.
         versions.contributors = self.contributions.versions().unwrap_or_default();
         versions

@@ -126,7 +126,8 @@ impl Versions {
                 current: ours.data,
             });
         }
-        if let Some((name, stored, current)) = first_higher(&self.types, &ours.types) {
+        let higher = first_higher(&self.types, &ours.types);
+        if let Some((name, stored, current)) = higher.or_else(|| self.first_higher_nested(ours)) {
             return Some(TooNew::Type {
                 name,
                 stored,
@@ -140,6 +141,54 @@ impl Versions {
             current,
         })
     }
+
+    /// The name in [`types`](Self::types) of a save that says that actors leave what they have not
+    /// changed to their level data.
+    pub const LEVEL_DATA: &str = "savestone.level_data";
+
+    /// The name in [`types`](Self::types) for the version of the type `nested` inside the stored type
+    /// `holder`. A build lists its own version of it with an empty `holder`, unless that is 1.
+    #[must_use]
+    pub fn nested_name(nested: &str, holder: &str) -> String {
+        format!("savestone.nested.{nested}@{holder}")
+    }
+
+    /// One inside a type that `ours` does not know is only carried, as an absent mod's is.
+    fn first_higher_nested(&self, ours: &Self) -> Option<(String, u32, u32)> {
+        self.types.iter().find_map(|(name, &stored)| {
+            let (nested, _) =
+                split_nested(name).filter(|(_, holder)| ours.types.contains_key(*holder))?;
+            let current = ours
+                .types
+                .get(&Self::nested_name(nested, ""))
+                .map_or(1, |&it| it);
+            // A save that is being written lists what it carries as its own.
+            let is_carried = ours.types.get(name) >= Some(&stored);
+            (stored > current && !is_carried).then(|| (nested.to_owned(), stored, current))
+        })
+    }
+
+    /// The kinds that a reader must know for data of these types.
+    pub(crate) fn needed_kinds(&self) -> Vec<u32> {
+        let is_held =
+            |name: &String| split_nested(name).is_some_and(|(_, holder)| !holder.is_empty());
+        let uses = [
+            self.types.keys().any(is_held),
+            self.types.contains_key(Self::LEVEL_DATA),
+        ];
+        let kinds = Self::NEEDED_KINDS.into_iter().zip(uses);
+        kinds
+            .filter_map(|(kind, is_used)| is_used.then_some(kind))
+            .collect()
+    }
+
+    /// Those of nested types and of level data. They have no section.
+    pub(crate) const NEEDED_KINDS: [u32; 2] = [10, 11];
+}
+
+/// The reverse of [`Versions::nested_name`].
+fn split_nested(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix("savestone.nested.")?.split_once('@')
 }
 
 fn first_higher(

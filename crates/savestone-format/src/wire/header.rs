@@ -42,8 +42,7 @@ impl Layout for WireHeader {
             versions,
             ..
         } = &self.guard;
-        // The section kinds that a reader must know. Ours are all known to every build, or skippable.
-        out.list(&[], number)?;
+        out.list(&versions.needed_kinds(), number)?;
         out.number(versions.data);
         out.map(&versions.types, String::as_str, number)?;
         out.map(&versions.contributors, String::as_str, number)?;
@@ -69,7 +68,9 @@ impl Layout for WireHeader {
     fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
         // This comes first, since a build that needs a new kind may have changed the layout after it.
         let mut needed = input.list(Reader::number)?.into_iter();
-        if let Some(kind) = needed.find(|&kind| kind > Part::LAST_KNOWN_CODE) {
+        if let Some(kind) = needed
+            .find(|&kind| kind > Part::LAST_KNOWN_CODE && !Versions::NEEDED_KINDS.contains(&kind))
+        {
             return Err(Fault::Needs { kind });
         }
         Ok(Self {

@@ -18,7 +18,7 @@ use crate::{
     error::{guarded, ignoring_panic},
     global_region, parallel,
     schema::{Kind, Schema, TypeTable},
-    stored::{StoredWorld, is_global, open_objects},
+    stored::{StoredWorld, is_global, open_objects, reconcile, regroup_region, renamed_statics},
     world::{DecodedRegion, Decoder},
 };
 
@@ -120,6 +120,9 @@ impl<E: Engine> Preparation<E> {
 
     fn open(&mut self, game: &SaveGame) -> Result<(), RuntimeError> {
         let (prepared, migrations) = (&mut self.prepared, self.registry.table.migrations());
+        let game = &*reconcile(game, migrations, &self.limits, &mut prepared.notes)?;
+        prepared.versions = game.header.versions.types.clone().into();
+        prepared.statics = renamed_statics(&game.statics, migrations);
         prepared.objects = open_objects(game, migrations, &self.limits)?;
         let mut live;
         (prepared.world, live) = StoredWorld::read(game, migrations, &self.limits)?;
@@ -130,10 +133,9 @@ impl<E: Engine> Preparation<E> {
             } else {
                 prepared.tolerance
             };
-            let source = tolerance.absorb(
-                prepared.world.unloaded.open(name, &self.limits),
-                &mut prepared.notes,
-            )?;
+            let source = (prepared.world.unloaded.open(name, &self.limits))
+                .and_then(|source| regroup_region(name, source, migrations, &mut prepared.notes));
+            let source = tolerance.absorb(source, &mut prepared.notes)?;
             prepared
                 .regions
                 .extend(source.map(|source| DecodedRegion::new(name.clone(), source)));

@@ -8,6 +8,7 @@ mod records;
 mod regions;
 mod step;
 
+pub use self::regions::RegionInfo;
 use std::{collections::VecDeque, fmt, sync::Arc};
 
 use savestone_serial::Migrations;

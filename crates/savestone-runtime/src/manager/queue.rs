@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use std::borrow::Cow;
+
 use savestone_format::SaveGame;
+use savestone_serial::ImportReport;
 
 use super::{
     Manager,
@@ -16,7 +19,7 @@ use crate::{
     save::Save,
     settings::Budget,
     state::Tick,
-    stored::{open_objects, renamed_statics},
+    stored::{open_objects, reconcile, renamed_statics},
 };
 
 enum Process<E: Engine> {
@@ -98,7 +101,8 @@ impl<E: Engine> Manager<E> {
         source: Option<&SaveGame>,
     ) -> Result<ProcessId, RuntimeError> {
         let migrations = self.registry.table.migrations();
-        let source = match source {
+        let source = source.map(|game| self.reconciled(game)).transpose()?;
+        let source = match source.as_deref() {
             Some(game) => Some(Source {
                 objects: open_objects(game, migrations, &self.settings.file.limits)?,
                 statics: renamed_statics(&game.statics, migrations),
@@ -210,6 +214,19 @@ impl<E: Engine> Manager<E> {
     /// Whether the game is half restored, so that gameplay must not run.
     pub fn is_restoring(&self) -> bool {
         self.queue.front().is_some_and(Queued::is_restoring)
+    }
+
+    /// A save whose records are taken outside a load, which has no report for the notes.
+    pub(super) fn reconciled<'g>(
+        &self,
+        game: &'g SaveGame,
+    ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
+        let (migrations, mut notes) = (self.registry.table.migrations(), ImportReport::new());
+        let game = reconcile(game, migrations, &self.settings.file.limits, &mut notes)?;
+        if !notes.is_clean() {
+            notes.log("reading a save");
+        }
+        Ok(game)
     }
 
     pub(super) fn require_not_restoring(&self) -> Result<(), RuntimeError> {

@@ -186,11 +186,9 @@ impl<E: Engine> Manager<E> {
         retention: Retention,
     ) -> Result<(), RuntimeError> {
         self.require_not_restoring()?;
-        let mut records = open_objects(
-            game,
-            self.registry.table.migrations(),
-            &self.settings.file.limits,
-        )?;
+        let game = &*self.reconciled(game)?;
+        let (migrations, limits) = (self.registry.table.migrations(), &self.settings.file.limits);
+        let mut records = open_objects(game, migrations, limits)?;
         // The ids in them are those of another world.
         records.values_mut().for_each(|record| record.owner = None);
         let Game {

@@ -7,9 +7,19 @@ use super::Manager;
 use crate::{
     Engine, Host, ProcessReport, RuntimeError, Selection, Tolerance,
     save::leave_region,
-    stored::{StoredWorld, is_global},
+    stored::{StoredWorld, Visitors, is_global, reset_region},
     world::{refresh_actors, stream_in},
 };
+
+/// A region that the running game has visited.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RegionInfo {
+    /// Its name.
+    pub name: RegionName,
+    /// How many actors are stored with it. `None` while it is loaded.
+    pub stored_actors: Option<usize>,
+}
 
 impl<E: Engine> Manager<E> {
     /// Builds a region through the level callback, and applies what is stored for it. It does
@@ -26,6 +36,20 @@ impl<E: Engine> Manager<E> {
         host: &mut Host<'_, E>,
         region: &RegionName,
     ) -> Result<(), RuntimeError> {
+        self.enter_region_with(host, region, Tolerance::Strict)
+    }
+
+    /// [`Self::enter_region`], where best effort leaves out the components that cannot be read, lists
+    /// them in the report, and carries them into later saves.
+    ///
+    /// # Errors
+    /// As for [`Self::enter_region`].
+    pub fn enter_region_with(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+        tolerance: Tolerance,
+    ) -> Result<(), RuntimeError> {
         self.require_not_restoring()?;
         self.notice_clearing(host);
         if self.game.regions.contains(region) {
@@ -34,7 +58,7 @@ impl<E: Engine> Manager<E> {
         let mut report = ProcessReport::default();
         let created = self.with_game(host, &mut report, |tick| {
             let limits = tick.limits();
-            stream_in(&mut tick.world(), region, &limits)
+            stream_in(&mut tick.world(), region, &limits, tolerance)
         });
         self.arrived.append(report);
         self.start_arrival(host, Some(created?), &Selection::all_models(), None);
@@ -90,6 +114,83 @@ impl<E: Engine> Manager<E> {
             self.arrived.notes.append(&report.notes, "");
         }
         Ok(report)
+    }
+
+    /// Makes a region as it was authored, so that its next visit is a first one. A loaded region is left
+    /// and entered again.
+    ///
+    /// Its placed actors come back, destroyed or not, unless they are in another region now. Placed
+    /// actors from other regions stay in it. Its data and its actors without a key are gone. The report
+    /// accounts for each.
+    ///
+    /// # Errors
+    /// As for leaving and entering it.
+    pub fn reset_region(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+    ) -> Result<ProcessReport, RuntimeError> {
+        let was_live = self.game.regions.contains(region);
+        let report = self.drop_region(host, region, Visitors::Stay)?;
+        if was_live {
+            self.enter_region(host, region)?;
+        }
+        Ok(report)
+    }
+
+    /// Drops all that is stored for a region that the game no longer has, even a damaged one. Placed
+    /// actors from other regions that were in it will be placed again where they were authored.
+    ///
+    /// # Errors
+    /// As for leaving it.
+    pub fn forget_region(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+    ) -> Result<ProcessReport, RuntimeError> {
+        self.drop_region(host, region, Visitors::GoHome)
+    }
+
+    fn drop_region(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+        visitors: Visitors,
+    ) -> Result<ProcessReport, RuntimeError> {
+        let mut report = self.leave_region(host, region)?;
+        self.with_game(host, &mut report, |tick| {
+            // Its actors that were destroyed elsewhere come back too.
+            refresh_actors(&mut tick.world());
+            let (game, file) = (&mut *tick.game, &tick.budget.settings.file);
+            let is_alive = |id| game.actors.entity(id).is_some();
+            let gone = reset_region(
+                &mut game.stored,
+                (region, visitors),
+                is_alive,
+                file,
+                &mut tick.report.notes,
+            )?;
+            game.records
+                .retain(|record| !record.owner.is_some_and(|owner| gone.contains(&owner)));
+            game.cache.retain(|key| game.records.get(key).is_some());
+            Ok(())
+        })?;
+        Ok(report)
+    }
+
+    /// Every region that is loaded or stored, apart from the global one, in the order of their names.
+    pub fn regions(&self) -> Vec<RegionInfo> {
+        let info = |name: &RegionName, stored_actors| RegionInfo {
+            name: name.clone(),
+            stored_actors,
+        };
+        let live = self.live_regions().map(|name| info(name, None));
+        let stored = self.game.stored.unloaded.sizes();
+        let mut all: Vec<_> = live
+            .chain(stored.map(|(name, count)| info(name, Some(count))))
+            .collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all
     }
 
     /// The regions that are loaded, apart from the global one.

@@ -15,7 +15,11 @@ use super::{
 };
 use crate::{
     FailureKind, ModelFailure, ProcessReport, RecordType, RuntimeError, Shared, limits,
-    schema::Schema, stored::open_static,
+    schema::Schema,
+    stored::{
+        open_static,
+        versions::{Listed, note_nested_of},
+    },
 };
 
 #[derive(Default)]
@@ -24,6 +28,8 @@ pub(crate) struct Statics {
     /// Resources and static models that did not take their record, which saves therefore keep.
     unapplied: BTreeSet<String>,
     handles: BTreeMap<String, Box<dyn Handle>>,
+    /// The versions of the nested types in the records that were stored.
+    pub(crate) nested: Listed,
     pub(crate) unread: UnreadValues,
 }
 
@@ -99,6 +105,7 @@ impl Statics {
         let open = || stored.map(|it| open_static(name, it, limits)).transpose();
         self.unread.note_replacing(schema, open, migrations);
         self.unapplied.remove(name);
+        note_nested_of(&mut self.nested, &record, &limits.values);
         self.records.insert(name.to_owned(), Section::new(record));
     }
 

@@ -51,12 +51,18 @@ impl Snapshot {
             &mut save.header.versions.types,
             stored.chain(table.versions()),
         );
+        let nested = game
+            .statics
+            .nested
+            .iter()
+            .map(|(name, &version)| (&**name, version));
+        raise(&mut save.header.versions.types, nested);
         versions::drop_unused(&mut save.header.versions.types, &limits, |name| {
             table.is_value(name) && !save.statics.contains_key(name)
         });
         snapshot.world = world.map(|world| {
             let migrations = AssertUnwindSafe(table.migrations().clone());
-            (game.stored.write(save), world, migrations)
+            (game.stored.write(save, &migrations), world, migrations)
         });
         snapshot
     }
@@ -95,6 +101,11 @@ impl Snapshot {
                         .members
                         .insert(name.clone(), region.members.clone());
                     directory.live.insert(name.clone());
+                    versions::note_nested_in(
+                        &mut game.header.versions.types,
+                        &region,
+                        &limits.values,
+                    );
                     game.regions.insert(name, Section::new(region));
                 }
                 drop_refused_names(&mut directory, &migrations, &limits);
@@ -106,6 +117,9 @@ impl Snapshot {
             .values()
             .map(|stored| (stored.record.type_name.as_str(), stored.record.version));
         raise(&mut game.header.versions.types, versions);
+        for ObjectRecord { record, .. } in records.values() {
+            versions::note_nested_of(&mut game.header.versions.types, record, &limits.values);
+        }
         versions::fit(&mut game.header.versions.types, &limits, |name| {
             game.statics.contains_key(name)
         });

@@ -46,6 +46,8 @@ pub(crate) const MARKER: &str = "savestone.region";
 /// The types that an actor could have been saved with, where that is not its region's list. Several
 /// lists of one actor add up.
 pub(crate) const REGISTERED: &str = "savestone.registered";
+/// In such a list, it says that the actor's other components are as its level data has them.
+pub(crate) const AUTHORED: &str = savestone_format::Versions::LEVEL_DATA;
 
 /// The types that an actor can be captured with, for a region's list.
 pub(crate) fn actor_types(table: &TypeTable) -> Vec<String> {

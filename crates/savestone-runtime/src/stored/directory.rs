@@ -116,12 +116,28 @@ impl WorldDirectory {
         let Some(id) = self.id(key) else {
             return false;
         };
-        let destroyed = self.tombstones.remove(&id);
+        let destroyed = self.has_tombstone(id);
         if destroyed {
-            self.keys.remove(&id);
-            Arc::make_mut(&mut self.placed).remove(key);
+            self.forget(id);
         }
         destroyed
+    }
+
+    /// Drops the key of a placed actor, and its tombstone.
+    pub(super) fn forget(&mut self, id: PersistentId) {
+        self.tombstones.remove(&id);
+        if let Some(key) = self.keys.remove(&id) {
+            Arc::make_mut(&mut self.placed).remove(&key);
+        }
+    }
+
+    /// The actors that the level data of `region` has placed.
+    pub(super) fn placed_from(&self, region: &RegionName) -> impl Iterator<Item = PersistentId> {
+        let own = self
+            .placed
+            .values()
+            .filter(move |placed| placed.home == *region);
+        own.map(|placed| placed.id)
     }
 
     pub(crate) fn has_tombstone(&self, id: PersistentId) -> bool {

@@ -2,11 +2,16 @@
 
 mod block;
 mod directory;
+mod divide;
 mod id_set;
 mod link;
 mod pending;
+mod reconcile;
 mod records;
 mod region_names;
+mod regroup;
+mod renames;
+mod reset;
 pub(crate) mod rows;
 mod unloaded;
 mod upgrade;
@@ -19,19 +24,25 @@ use savestone_serial::{Migrations, PersistentId};
 
 pub use self::region_names::global_region;
 pub(crate) use self::{
-    block::{BLOCK_VALUES, CLASS, Label, MARKER, REGISTERED, actor_types, is_full, sort_blocks},
+    block::{
+        AUTHORED, BLOCK_VALUES, CLASS, Label, MARKER, REGISTERED, actor_types, is_full, sort_blocks,
+    },
     directory::WorldDirectory,
+    divide::{divide, joined},
     id_set::{PAGE, page_of},
     link::{Link, PendingLink},
     pending::PendingRecords,
+    reconcile::reconcile,
     records::{open_objects, open_static, renamed_statics},
     region_names::{describe_actor, describe_region, describe_type, is_global},
+    regroup::regroup_region,
+    reset::{Visitors, reset_region},
     rows::Row,
     unloaded::{UnloadedRegion, UnloadedRegions},
     upgrade::upgrade_save,
     versions::{StoredVersions, raise},
 };
-use self::{records::open_section, region_names::renamed_region};
+use self::{records::open_section, region_names::renamed_region, renames::RenameLog};
 use crate::RuntimeError;
 
 /// The part of a world that has no entities.
@@ -41,6 +52,9 @@ pub(crate) struct StoredWorld {
     pub(crate) unloaded: UnloadedRegions,
     pub(crate) pending: PendingRecords,
     pub(crate) links: Vec<PendingLink>,
+    /// What the header must list for the regions that were captured in this game.
+    pub(crate) listed: versions::Listed,
+    renames: RenameLog,
 }
 
 impl StoredWorld {
@@ -55,6 +69,7 @@ impl StoredWorld {
         let world = Self {
             directory: WorldDirectory::read(&directory, migrations)?,
             unloaded: UnloadedRegions::read(game, &directory, migrations)?,
+            renames: RenameLog::read(game, limits).unwrap_or_default(),
             ..Self::default()
         };
         let live = directory.live.iter();
@@ -63,7 +78,13 @@ impl StoredWorld {
     }
 
     /// Gives `game` the unloaded regions, and returns a directory that lacks only the live ones.
-    pub(crate) fn write(&self, game: &mut SaveGame) -> Directory {
+    pub(crate) fn write(&self, game: &mut SaveGame, migrations: &Migrations) -> Directory {
+        self.renames.write(game, migrations);
+        let listed = self
+            .listed
+            .iter()
+            .map(|(name, &version)| (&**name, version));
+        raise(&mut game.header.versions.types, listed);
         let mut directory = self.directory.write();
         self.unloaded.write(game, &mut directory);
         directory

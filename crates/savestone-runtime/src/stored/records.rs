@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use savestone_format::{Limits, ObjectRecord, Record, SaveGame, Section, SectionContent};
 use savestone_serial::{Migrations, SaveKey};
 
+use super::renames::RENAMES;
 use crate::RuntimeError;
 
 /// The records of a save's models, under today's keys.
@@ -39,7 +40,7 @@ pub(crate) fn renamed_statics(
     migrations: &Migrations,
 ) -> BTreeMap<String, Section<Record>> {
     let mut records = BTreeMap::new();
-    for (name, section) in stored {
+    for (name, section) in stored.iter().filter(|(name, _)| *name != RENAMES) {
         let today = migrations.type_name(name);
         let taken = stored.contains_key(today) || records.contains_key(today);
         records.insert(

@@ -77,6 +77,13 @@ impl UnloadedRegions {
         self.regions.keys()
     }
 
+    /// Each with the number of its actors.
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = (&RegionName, usize)> {
+        self.regions
+            .iter()
+            .map(|(name, one)| (name, one.members.len()))
+    }
+
     /// What is stored for a region: nothing, if it was never visited.
     pub(crate) fn open(
         &self,
@@ -114,7 +121,14 @@ impl UnloadedRegions {
         self.regions.insert(name, region);
     }
 
-    /// Drops what is stored for a region, because it is live now.
+    /// Keeps `region` in place of one with other members.
+    pub(crate) fn replace(&mut self, name: RegionName, region: Region) {
+        self.remove(&name);
+        let (members, section) = (region.members.clone(), Section::new(region));
+        self.insert(name, UnloadedRegion { members, section });
+    }
+
+    /// Drops what is stored for a region, as when it is live.
     pub(crate) fn remove(&mut self, name: &RegionName) {
         if let Some(region) = self.regions.remove(name) {
             region.members.iter().for_each(|id| self.members.remove(id));

@@ -1,12 +1,16 @@
 //! Rewriting a whole save at today's versions, without a running game.
 
+use std::sync::Arc;
+
 use savestone_format::{Limits, Objects, Record, SaveGame, Section};
 use savestone_serial::ImportReport;
 
 use super::{
     StoredWorld,
+    reconcile::reconcile,
     records::{open_objects, open_static, renamed_statics},
     region_names::{describe_type, global_region},
+    regroup::regroup_region,
     versions::{self, raise},
 };
 use crate::{RuntimeError, schema::TypeTable};
@@ -19,11 +23,14 @@ pub(crate) fn upgrade_save(
     report: &mut ImportReport,
 ) -> Result<SaveGame, RuntimeError> {
     let migrations = table.migrations();
+    let game = &*reconcile(game, migrations, limits, report)?;
     let mut upgraded = game.clone();
+    let (mut nested, mut notes) = (versions::Listed::new(), ImportReport::new());
     let mut upgrade_record = |record: &mut Record, place: &dyn Fn() -> String| {
         if let Some((_, schema)) = table.find(&record.type_name) {
             let bytes = schema.upgrade(migrations, (&*record).into(), report, &|_| place())?;
             *record = schema.record(bytes);
+            versions::note_nested_of(&mut nested, record, &limits.values);
         }
         Ok::<_, RuntimeError>(())
     };
@@ -44,7 +51,8 @@ pub(crate) fn upgrade_save(
 
     let (mut world, live) = StoredWorld::read(game, migrations, limits)?;
     world.unloaded.rewrite(limits, |name, region| {
-        let mut region = region.clone();
+        let region = regroup_region(name, Arc::new(region.clone()), migrations, &mut notes)?;
+        let mut region = Arc::unwrap_or_clone(region);
         for record in &mut region.data {
             let place = describe_type(&record.type_name, name);
             upgrade_record(record, &|| place.clone())?;
@@ -61,13 +69,15 @@ pub(crate) fn upgrade_save(
         }
         Ok(Some(region))
     })?;
-    let mut directory = world.write(&mut upgraded);
+    let mut directory = world.write(&mut upgraded, migrations);
     directory.live = live;
     upgraded.directory = Section::new(directory);
 
     let types = &mut upgraded.header.versions.types;
     types.retain(|name, _| table.find(name).is_none());
     raise(types, table.versions());
+    types.append(&mut nested);
+    report.append(&notes, "");
     let is_stored = |name: &str| upgraded.statics.contains_key(name);
     versions::drop_unused(types, limits, |name| {
         table.is_value(name) && !is_stored(name)

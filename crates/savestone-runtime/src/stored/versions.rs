@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use savestone_format::{Limit, Limits};
+use savestone_format::{Encoding, Limit, Limits, Record, Region, Versions};
+use savestone_serial::{ValueLimits, nested_types};
 
 use crate::{RuntimeError, limits};
 
@@ -51,6 +52,35 @@ pub(crate) fn raise<'a>(listed: &mut Listed, versions: impl Iterator<Item = (&'a
             None => drop(listed.insert(name.to_owned(), version)),
         }
     }
+}
+
+/// Lists the versions of the nested types in a block of the type `holder`.
+pub(crate) fn note_nested(listed: &mut Listed, holder: &str, bytes: &[u8], limits: &ValueLimits) {
+    // Damage is reported when the block is read.
+    for nested in nested_types(bytes, limits).unwrap_or_default() {
+        let name = Versions::nested_name(nested.name, holder);
+        raise(listed, [(&*name, nested.version)].into_iter());
+    }
+}
+
+pub(crate) fn note_nested_of(listed: &mut Listed, record: &Record, limits: &ValueLimits) {
+    if record.encoding == Encoding::Values {
+        note_nested(listed, &record.type_name, &record.bytes, limits);
+    }
+}
+
+pub(crate) fn note_nested_in(listed: &mut Listed, region: &Region, limits: &ValueLimits) {
+    for block in region
+        .blocks
+        .iter()
+        .filter(|it| it.encoding == Encoding::Values)
+    {
+        note_nested(listed, &block.type_name, &block.bytes, limits);
+    }
+    region
+        .data
+        .iter()
+        .for_each(|record| note_nested_of(listed, record, limits));
 }
 
 /// Takes the values that are declared and not stored out of a long list. They pile up over the games

@@ -3,6 +3,7 @@
 //! Every persistent id that was handed out is in exactly one state: in [`Actors`], deferred or in an
 //! unloaded region of the [`StoredWorld`], or destroyed.
 
+mod authored;
 mod capture;
 mod encode;
 mod links;

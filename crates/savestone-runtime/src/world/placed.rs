@@ -100,12 +100,11 @@ pub(crate) fn adopt_placed<E: Engine>(
         let id = stored.directory.new_id();
         let region = regions.slot(&home).unwrap_or(RegionSlot::GLOBAL);
         stored.directory.place(key.clone(), id, home);
-        let away = false;
         actors.insert(
             entity,
             id,
             region,
-            Some(Placement { key, origin, away }),
+            Some(Placement::new(key, origin)),
             stored,
         );
     }

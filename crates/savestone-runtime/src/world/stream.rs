@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use savestone_format::{IdList, Limits, Region, RegionName, WriteOptions};
+use savestone_format::{Limits, RegionName, WriteOptions};
 use savestone_serial::{ImportReport, PersistentId};
 
 use super::{
@@ -16,7 +16,11 @@ use super::{
     teardown::{clear_again, clear_region, remove_actors},
     tick::WorldTick,
 };
-use crate::{Engine, RuntimeError, Tolerance, schema::check_region, stored::sort_blocks};
+use crate::{
+    Engine, RuntimeError, Tolerance,
+    schema::check_region,
+    stored::{joined, versions},
+};
 
 /// Creates the actors of a region that is not live. On an error or a panic nothing has changed,
 /// unless the report has an error too.
@@ -24,13 +28,14 @@ pub(crate) fn stream_in<E: Engine>(
     tick: &mut WorldTick<'_, E>,
     name: &RegionName,
     limits: &Limits,
+    tolerance: Tolerance,
 ) -> Result<Created<E>, RuntimeError> {
     check_region(name, tick.table.migrations(), limits)?;
     let decoder = Decoder {
         table: tick.table,
         types: tick.types,
         directory: &tick.stored.directory,
-        tolerance: Tolerance::Strict,
+        tolerance,
     };
     let (source, mut notes) = (
         tick.stored.unloaded.open(name, limits)?,
@@ -124,6 +129,7 @@ pub(crate) fn stream_out<E: Engine>(
         if let Some((_, stored)) = stored {
             region = joined(stored, region);
         }
+        versions::note_nested_in(&mut tick.stored.listed, &region, &limits.values);
         tick.stored.unloaded.store(name, region, file);
     }
     unload(tick, slot, name, &leaving);
@@ -170,12 +176,4 @@ fn remove_region<E: Engine>(
 ) {
     remove_actors(tick, entities, |actors, entity| actors.id(entity).is_some());
     clear_region(tick, name);
-}
-
-fn joined(stored: &Region, joining: Region) -> Region {
-    let mut region = stored.clone();
-    region.members = IdList::from_iter(stored.members.iter().chain(joining.members.iter()));
-    region.blocks.extend(joining.blocks);
-    sort_blocks(&mut region.blocks);
-    region
 }

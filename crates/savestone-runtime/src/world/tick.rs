@@ -1,5 +1,6 @@
 //! What one tick lends to the steps that change the world.
 
+use savestone_format::Limits;
 use savestone_serial::ImportReport;
 
 use super::{
@@ -22,6 +23,7 @@ pub(crate) struct WorldTick<'a, E: Engine> {
     pub(crate) regions: &'a mut LiveRegions,
     pub(crate) leftovers: &'a mut Leftovers<E>,
     pub(crate) stored: &'a mut StoredWorld,
+    pub(crate) limits: &'a Limits,
     pub(crate) report: &'a mut ImportReport,
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::error::{Cause, DecodeError, damaged};
+use crate::Nested;
 use crate::wire::{part, read_length, shape_kind};
 use crate::{ValueLimit, ValueLimits, packed_floats};
 
@@ -68,6 +69,28 @@ impl<'a> Block<'a> {
             limits: *limits,
         })
     }
+}
+
+/// The shapes of a block, whose streams it leaves unread.
+pub(super) fn shapes_of<'a>(
+    mut input: &'a [u8],
+    limits: &ValueLimits,
+) -> Result<Vec<Shape<'a>>, DecodeError> {
+    let parts = *input.split_off_first().ok_or(Cause::Empty)?;
+    if parts & part::SHAPES == 0 {
+        return Ok(Vec::new());
+    }
+    if parts & part::COUNT != 0 {
+        length(&mut input)?;
+    }
+    shape_table(&mut input, limits)
+}
+
+pub(super) fn marks<'a>(shapes: &[Shape<'a>]) -> impl Iterator<Item = Nested<'a>> {
+    shapes.iter().filter_map(|shape| match *shape {
+        Shape::Variant(name) => Nested::parse(name),
+        _ => None,
+    })
 }
 
 #[cold]

@@ -96,6 +96,10 @@ impl<'de> Cursor<'de> {
         Ok(())
     }
 
+    pub(super) fn is_at_top(&self) -> bool {
+        self.depth_left == self.block.limits.max_depth
+    }
+
     #[inline]
     pub(super) fn ascend(&mut self) {
         self.depth_left += 1;

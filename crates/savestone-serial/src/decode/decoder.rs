@@ -7,12 +7,15 @@ use foldhash::HashMap;
 use serde::de::{Error as _, Expected, Unexpected, Visitor};
 
 use super::DecodeError;
-use super::block::Block;
+use super::block::{Block, marks};
 use super::cursor::{Cursor, Item};
 use super::defaults::{Defaults, NodeId};
+use super::error::Cause;
+use super::nested::Upgrading;
 use super::numbers::Number;
 use super::plan::{Plan, Target, TargetId};
 use super::renames::Renames;
+use crate::{ImportReport, Nested};
 
 pub(super) type Outcome<'de, V> = Result<<V as Visitor<'de>>::Value, DecodeError>;
 
@@ -52,6 +55,14 @@ pub(super) struct Decoder<'de> {
     pub(super) defaults: Option<&'de Defaults<'de>>,
     /// Where the value being read is in `defaults`. `None` if no field inside it is missing.
     pub(super) defaults_at: Option<NodeId>,
+    /// The name of the stored type that each value of the block is.
+    pub(super) own_name: &'de str,
+    pub(super) has_marks: bool,
+    pub(super) upgrading: Option<Upgrading<'de>>,
+    /// The nested types whose steps are known to be in order.
+    pub(super) checked: Vec<Nested<'static>>,
+    /// What the steps of nested types have reported.
+    pub(super) notes: ImportReport,
 }
 
 impl<'de> Decoder<'de> {
@@ -67,6 +78,11 @@ impl<'de> Decoder<'de> {
             dropped_keys: BTreeMap::new(),
             defaults: None,
             defaults_at: None,
+            own_name: "",
+            has_marks: marks(&block.shapes).next().is_some(),
+            upgrading: None,
+            checked: Vec::new(),
+            notes: ImportReport::new(),
         }
     }
 
@@ -184,6 +200,9 @@ impl<'de> Decoder<'de> {
             Item::Struct { shape, fields } => {
                 let plan = self.plan(shape, fields, Target::ANY);
                 self.fields_by_name(&plan, visitor)
+            }
+            Item::Variant { name, .. } if Nested::is_marked(name) => {
+                Err(self.abandon(Some(Cause::Buffered(name.to_owned()).into()), 1))
             }
             Item::Variant { name, .. } => self.variant_as_map(name, visitor),
         }

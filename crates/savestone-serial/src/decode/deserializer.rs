@@ -69,7 +69,15 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         deserialize_f64 => visit_f64(f64), F64, F64_ZERO, F64_ONE, to_f64;
     }
 
-    serde::forward_to_deserialize_any! { char bytes byte_buf unit unit_struct }
+    serde::forward_to_deserialize_any! { char bytes byte_buf unit }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Outcome<'de, V> {
+        self.of_type(name, |decoder| decoder.any(visitor))
+    }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<'de, V> {
         self.any(visitor)
@@ -123,10 +131,14 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Outcome<'de, V> {
-        visitor.visit_newtype_struct(self)
+        self.of_type(
+            name,
+            #[inline(always)]
+            |decoder| visitor.visit_newtype_struct(decoder),
+        )
     }
 
     #[inline]
@@ -150,11 +162,15 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     #[inline]
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         len: usize,
         visitor: V,
     ) -> Outcome<'de, V> {
-        self.deserialize_tuple(len, visitor)
+        self.of_type(
+            name,
+            #[inline(always)]
+            |decoder| decoder.deserialize_tuple(len, visitor),
+        )
     }
 
     #[inline]
@@ -172,12 +188,14 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Outcome<'de, V> {
-        self.structure(
-            Target {
-                name,
-                names: fields,
-            },
-            visitor,
+        let target = Target {
+            name,
+            names: fields,
+        };
+        self.of_type(
+            name,
+            #[inline(always)]
+            |decoder| decoder.structure(target, visitor),
         )
     }
 
@@ -188,12 +206,14 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Outcome<'de, V> {
-        self.enumeration(
-            Target {
-                name,
-                names: variants,
-            },
-            visitor,
+        let target = Target {
+            name,
+            names: variants,
+        };
+        self.of_type(
+            name,
+            #[inline(always)]
+            |decoder| decoder.enumeration(target, visitor),
         )
     }
 

@@ -53,8 +53,9 @@ impl<'de> Decoder<'de> {
             } => {
                 let name = self.renames.variant(target, stored);
                 // Only a name that the enum lists is cached. Any other may go to a catch-all variant
-                // that copies it, and so must be counted against the limits each time.
-                if target.names.contains(&name) {
+                // that copies it, and so must be counted against the limits each time. A redirect may
+                // not apply to another enum with the same variants.
+                if name == stored && target.names.contains(&name) {
                     self.recent[shape].variant = Some((target.names, name));
                 }
                 Ok((name, has_content))

@@ -1,11 +1,11 @@
 //! Why a block could not be read.
 
-use std::{fmt, panic::Location};
+use std::{fmt, panic::Location, sync::Arc};
 
 use serde::de::{self, Expected, Unexpected};
 
-use crate::ValueLimit;
 use crate::path::{Path, Segment, printable, shown};
+use crate::{Nested, ValueLimit};
 
 const MAX_UNREAD: usize = 4;
 
@@ -45,6 +45,18 @@ pub(crate) enum Cause {
     UnknownVariant(String),
     #[error("{0}; if the type has changed, raise its version and add a migration step")]
     Mismatch(String),
+    #[error("`{}` was saved as version {stored}, but this build only knows up to {}", today.name, today.version)]
+    TooNew { today: Nested<'static>, stored: u32 },
+    #[error("in `{0}`: {1}")]
+    NestedStep(&'static str, Arc<dyn std::error::Error + Send + Sync>),
+    #[error("`{0}` is of an old version; read it through `Migrations`")]
+    NeedsMigrations(&'static str),
+    #[error(
+        "`{}` has a version, which its reader does not ask for; such a type cannot be inside \
+         `flatten` or an untagged or internally tagged enum, so give the step to what holds it",
+        shown(.0)
+    )]
+    Buffered(String),
 }
 
 impl From<Cause> for DecodeError {
@@ -94,6 +106,14 @@ impl DecodeError {
             self.0.unread = fields.take(MAX_UNREAD).map(shown).collect();
         }
         self
+    }
+
+    /// The nested type that a later build has written, and the version that it wrote.
+    pub(crate) fn too_new(&self) -> Option<(Nested<'static>, u32)> {
+        match self.0.cause {
+            Cause::TooNew { today, stored } => Some((today, stored)),
+            _ => None,
+        }
     }
 
     pub(crate) fn cause(&self) -> &Cause {
@@ -162,7 +182,14 @@ impl fmt::Display for DecodeError {
     }
 }
 
-impl std::error::Error for DecodeError {}
+impl std::error::Error for DecodeError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match &self.0.cause {
+            Cause::NestedStep(_, source) => Some(&**source),
+            _ => None,
+        }
+    }
+}
 
 impl de::Error for DecodeError {
     #[cold]

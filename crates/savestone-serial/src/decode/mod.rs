@@ -9,6 +9,7 @@ mod defaults;
 mod deserializer;
 mod enums;
 mod error;
+mod nested;
 mod numbers;
 mod passes;
 mod plan;
@@ -21,11 +22,12 @@ use serde::de::DeserializeOwned;
 use self::block::Block;
 use self::cursor::Cursor;
 pub use self::error::DecodeError;
+pub(crate) use self::nested::{NestedSteps, StepFailure};
 pub(crate) use self::passes::{DefaultTree, Expect, Reading, only};
 pub(crate) use self::renames::{Member, Rename, Renames, TrackedRename};
 use self::tree::TreeReader;
 
-use crate::{ImportReport, Value, ValueLimits};
+use crate::{ImportReport, Nested, Value, ValueLimits};
 
 /// Reads a block of one value, matching fields and variants by name.
 ///
@@ -46,6 +48,7 @@ pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
         context: std::any::type_name::<T>(),
         limits: &ValueLimits::default(),
         renames: &Renames::NONE,
+        steps: None,
         default: None,
         expect: Expect::One,
     };
@@ -71,11 +74,12 @@ pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
 /// The bytes are damaged, or exceed `limits`.
 pub fn read_values(bytes: &[u8], limits: &ValueLimits) -> Result<Vec<Value>, DecodeError> {
     let block = Block::open(bytes, limits)?;
-    let mut reader = TreeReader::new(Cursor::new(&block));
+    let mut cursor = Cursor::new(&block);
+    let mut reader = TreeReader::new(&mut cursor);
     let values = (0..block.count)
         .map(|index| reader.value().map_err(|error| error.in_value(index)))
         .collect::<Result<_, _>>()?;
-    reader.cursor.expect_end()?;
+    cursor.expect_end()?;
     Ok(values)
 }
 
@@ -100,4 +104,15 @@ pub fn count_values(bytes: &[u8], limits: &ValueLimits) -> Result<usize, DecodeE
     }
     cursor.expect_end()?;
     Ok(block.count)
+}
+
+/// The [nested types](Nested) above version 1 that a block holds. It reads only the block's names.
+///
+/// # Errors
+/// Those are damaged, or exceed `limits`.
+pub fn nested_types<'a>(
+    bytes: &'a [u8],
+    limits: &ValueLimits,
+) -> Result<Vec<Nested<'a>>, DecodeError> {
+    Ok(block::marks(&block::shapes_of(bytes, limits)?).collect())
 }

@@ -1,16 +1,18 @@
 //! Reads a block as one type, in as many passes as that takes. An unchanged type takes one.
 
 use serde::de::DeserializeOwned;
+use typed_arena::Arena;
 
 use super::DecodeError;
 use super::block::Block;
 use super::decoder::{Decoder, Mode, left_over};
 use super::defaults::{Defaults, MissingField, NodeId};
 use super::error::Cause;
+use super::nested::{NestedSteps, Upgrading};
 use super::plan::TargetId;
 use super::renames::Renames;
 use crate::path::shown;
-use crate::{Code, EncodeError, ImportReport, Message, Severity, Value, ValueLimits};
+use crate::{Code, EncodeError, ImportReport, Message, Nested, Severity, Value, ValueLimits};
 
 /// After this many structs have failed when read by position, all are read by name.
 const MAX_EXCEPTIONS: usize = 4;
@@ -31,6 +33,7 @@ pub(crate) struct Reading<'a> {
     pub(crate) context: &'a str,
     pub(crate) limits: &'a ValueLimits,
     pub(crate) renames: &'a Renames<'a>,
+    pub(crate) steps: Option<&'a dyn NestedSteps>,
     pub(crate) default: Option<DefaultTree>,
     pub(crate) expect: Expect,
 }
@@ -62,6 +65,7 @@ impl Reading<'_> {
             values.clear();
             values.reserve_exact(count.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
             for index in 0..count {
+                decoder.skip_own_mark()?;
                 values.push(T::deserialize(&mut *decoder).map_err(|error| error.in_value(index))?);
             }
             Ok(())
@@ -131,7 +135,15 @@ impl Reading<'_> {
         read: &mut Read<'_>,
     ) -> Result<(), Failure> {
         let defaults = Defaults::new(missing)?;
+        let bytes = &Arena::with_capacity(0);
+        let blocks = &Arena::with_capacity(0);
         let mut decoder = Decoder::new(block, mode, self.renames);
+        decoder.own_name = self.context;
+        decoder.upgrading = self.steps.map(|steps| Upgrading {
+            steps,
+            bytes,
+            blocks,
+        });
         decoder.defaults = defaults.as_ref();
         decoder.defaults_at = defaults.as_ref().map(|_| NodeId::ROOT);
         let result = read(&mut decoder);
@@ -145,9 +157,11 @@ impl Reading<'_> {
         result.map_err(|error| error.with_unread(decoder.dropped().into_keys().map(|it| it.1)))?;
         decoder.cursor.expect_end()?;
 
+        report.append(&decoder.notes, "");
         for ((owner, field), count) in decoder.dropped() {
             let owner = if owner.is_empty() { "the type" } else { owner };
-            let (field, name) = (shown(field), self.context);
+            let name = Nested::parse(owner).map_or(self.context, |nested| nested.name);
+            let field = shown(field);
             let text = format!(
                 "dropped the saved field `{field}`, which {owner} no longer has; if it was renamed, \
                  call `rename_field({name:?}, {field:?}, ..)`"

@@ -91,7 +91,8 @@ impl<'de> Decoder<'de> {
             })
         });
         let recent = &mut self.recent[shape];
-        if plan.is_proven.get() && plan.unknown_fields == 0 && stored.len() == target.names.len() {
+        // Two types may share one list of fields, while a redirect applies to only one of them.
+        if plan.is_proven.get() && plan.unknown_fields == 0 && stored == target.names {
             recent.same_fields = Some(target.names);
         }
         recent.plan = Some(Rc::clone(plan));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::plan::Target;
-use crate::{Code, ImportReport};
+use crate::{Code, ImportReport, Nested};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Member {
@@ -24,9 +24,14 @@ pub(crate) struct Rename {
 impl Rename {
     fn applies(&self, member: Member, target: Target, name: &str) -> bool {
         let owner = self.old.strip_suffix(name);
+        let is_nested = Nested::parse(target.name).is_some();
+        let target = Nested::parse(target.name).map_or(target.name, |nested| nested.name);
+        // A Rust name still singles out the type that has since become `item@v2`.
+        let is_target =
+            |owner: &str| owner == target || (is_nested && owner.eq_ignore_ascii_case(target));
         self.member == member
             && owner.is_some_and(|owner| {
-                owner.is_empty() || owner.strip_suffix("::") == Some(target.name)
+                owner.is_empty() || owner.strip_suffix("::").is_some_and(is_target)
             })
     }
 }
@@ -34,14 +39,17 @@ impl Rename {
 /// A rename, with the uses that one read has made of it, for the report.
 pub(crate) struct TrackedRename<'a> {
     rename: &'a Rename,
+    /// For a rename of another stored type than the one being read: that type, should it be nested here.
+    only_in: Option<&'a str>,
     /// The names that it has led to, directly or through later renames.
     led_to: RefCell<BTreeSet<&'static str>>,
 }
 
 impl<'a> TrackedRename<'a> {
-    pub(crate) fn new(rename: &'a Rename) -> Self {
+    pub(crate) fn new(rename: &'a Rename, only_in: Option<&'a str>) -> Self {
         Self {
             rename,
+            only_in,
             led_to: RefCell::default(),
         }
     }
@@ -79,6 +87,29 @@ impl<'a> Renames<'a> {
         self.resolve(Member::Variant, target, stored, &[])
     }
 
+    /// Whether the redirects of the type that is being read lead from one name to another.
+    pub(crate) fn leads(&self, member: Member, stored: &str, name: &str) -> bool {
+        let own = || {
+            self.0
+                .iter()
+                .filter(|it| it.only_in.is_none() && it.rename.member == member)
+        };
+        let next = |&old: &&str| {
+            let renamed = own().find(|it| it.rename.old.rsplit("::").next() == Some(old))?;
+            Some(renamed.rename.new.as_str())
+        };
+        std::iter::successors(Some(stored), next)
+            .take(self.0.len() + 1)
+            .any(|it| it == name)
+    }
+
+    /// Whether any redirect of that type leads to this name.
+    pub(crate) fn has_new_name(&self, name: &str) -> bool {
+        self.0
+            .iter()
+            .any(|it| it.only_in.is_none() && it.rename.new == name)
+    }
+
     /// The nearest name along the renames that `target` has, or else `stored`. Stopping at the
     /// nearest lets the old type of a migration step use the names of its own day.
     fn resolve(&self, member: Member, target: Target, stored: &'a str, taken: &[&str]) -> &'a str {
@@ -87,7 +118,7 @@ impl<'a> Renames<'a> {
         }
         // Each name, with the first rename on the way to it.
         let mut reached: Vec<(&str, Option<&TrackedRename<'_>>)> = vec![(stored, None)];
-        let mut next = 0;
+        let (mut next, nested) = (0, Nested::parse(target.name).map(|nested| nested.name));
         while let Some(&(name, first)) = reached.get(next) {
             if let Some(&today) = target.names.iter().find(|&&today| today == name) {
                 if taken.contains(&today) {
@@ -100,7 +131,8 @@ impl<'a> Renames<'a> {
             }
             for tracked in self.0 {
                 let new = tracked.rename.new.as_str();
-                if tracked.rename.applies(member, target, name)
+                if tracked.only_in.is_none_or(|only| nested == Some(only))
+                    && tracked.rename.applies(member, target, name)
                     && reached.iter().all(|&(name, _)| name != new)
                 {
                     reached.push((new, first.or(Some(tracked))));

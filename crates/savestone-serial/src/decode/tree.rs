@@ -12,14 +12,14 @@ use crate::Value;
 /// all the values that are left.
 const MAX_RESERVED: usize = 1024;
 
-pub(super) struct TreeReader<'de> {
-    pub(super) cursor: Cursor<'de>,
+pub(super) struct TreeReader<'a, 'de> {
+    cursor: &'a mut Cursor<'de>,
     /// By address in the block, so that a name is copied once however often it is used.
     names: HashMap<usize, Arc<str>>,
 }
 
-impl<'de> TreeReader<'de> {
-    pub(super) fn new(cursor: Cursor<'de>) -> Self {
+impl<'a, 'de> TreeReader<'a, 'de> {
+    pub(super) fn new(cursor: &'a mut Cursor<'de>) -> Self {
         Self {
             cursor,
             names: HashMap::default(),

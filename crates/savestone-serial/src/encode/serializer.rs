@@ -6,6 +6,7 @@ use super::EncodeError;
 use super::compound::{Collection, Fields};
 use super::shapes::Names;
 use super::writer::Writer;
+use crate::Nested;
 use crate::ValueLimit;
 use crate::wire::{MAP, SEQ, tag, zigzag};
 
@@ -84,6 +85,16 @@ impl<'a> Level<'a> {
             None => Err(EncodeError::over(ValueLimit::Depth(
                 self.writer.limits.max_depth,
             ))),
+        }
+    }
+
+    /// Gives the level of a value of the type `name`, which is inside its mark if it has one.
+    #[inline(always)]
+    fn open_type(self, name: &'static str) -> Result<Self, EncodeError> {
+        if Nested::is_marked(name) {
+            self.open_variant(name)
+        } else {
+            Ok(self)
         }
     }
 
@@ -169,31 +180,36 @@ impl<'a> ser::Serializer for Level<'a> {
     }
 
     #[inline(always)]
-    fn serialize_unit_struct(self, _: &'static str) -> Done {
-        self.serialize_unit()
+    fn serialize_unit_struct(self, name: &'static str) -> Done {
+        self.open_type(name)?.serialize_unit()
     }
 
     #[inline(always)]
-    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Done {
-        let names = self.writer.name(Names::UNIT_VARIANT, variant)?;
-        self.writer.variant(names);
+    fn serialize_unit_variant(self, name: &'static str, _: u32, variant: &'static str) -> Done {
+        let writer = self.open_type(name)?.writer;
+        let names = writer.name(Names::UNIT_VARIANT, variant)?;
+        writer.variant(names);
         Ok(())
     }
 
     #[inline(always)]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Done {
-        value.serialize(self)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Done {
+        value.serialize(self.open_type(name)?)
     }
 
     #[inline(always)]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        _: &'static str,
+        name: &'static str,
         _: u32,
         variant: &'static str,
         value: &T,
     ) -> Done {
-        let mut content = self.open_variant(variant)?;
+        let mut content = self.open_type(name)?.open_variant(variant)?;
         value
             .serialize(content.again())
             .map_err(|error| content.writer.failed_in_variant(error, variant))
@@ -212,21 +228,21 @@ impl<'a> ser::Serializer for Level<'a> {
     #[inline(always)]
     fn serialize_tuple_struct(
         self,
-        _: &'static str,
+        name: &'static str,
         len: usize,
     ) -> Result<Collection<'a>, EncodeError> {
-        Collection::open(self, SEQ, len)
+        Collection::open(self.open_type(name)?, SEQ, len)
     }
 
     #[inline(always)]
     fn serialize_tuple_variant(
         self,
-        _: &'static str,
+        name: &'static str,
         _: u32,
         variant: &'static str,
         len: usize,
     ) -> Result<Collection<'a>, EncodeError> {
-        Collection::open(self.open_variant(variant)?, SEQ, len)
+        Collection::open(self.open_type(name)?.open_variant(variant)?, SEQ, len)
     }
 
     #[inline(always)]
@@ -237,19 +253,19 @@ impl<'a> ser::Serializer for Level<'a> {
     }
 
     #[inline(always)]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Fields<'a>, EncodeError> {
-        Fields::open(self)
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Fields<'a>, EncodeError> {
+        Fields::open(self.open_type(name)?)
     }
 
     #[inline(always)]
     fn serialize_struct_variant(
         self,
-        _: &'static str,
+        name: &'static str,
         _: u32,
         variant: &'static str,
         _: usize,
     ) -> Result<Fields<'a>, EncodeError> {
-        Fields::open(self.open_variant(variant)?)
+        Fields::open(self.open_type(name)?.open_variant(variant)?)
     }
 
     // serde's own version panics when `Display` fails.

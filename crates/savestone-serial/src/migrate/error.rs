@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::edit::EditError;
 use crate::path::{printable, shown};
-use crate::{DecodeError, EncodeError};
+use crate::{DecodeError, EncodeError, Nested};
 
 /// Stored values could not be read as today's type.
 ///
@@ -50,8 +51,8 @@ pub enum ReadErrorKind {
     /// A step leads past the version of the key, so it would never run.
     #[error(
         "a migration leads on from version {from}, but the key is at version {current}; raise that \
-         with `Key::with_version({})`",
-        from.saturating_add(1)
+         with `Key::with_version({next})`, or a nested type's to `@v{next}`",
+        next = from.saturating_add(1)
     )]
     #[non_exhaustive]
     UnusedStep {
@@ -91,6 +92,15 @@ pub enum ReadErrorKind {
         /// What failed, and where.
         source: EncodeError,
     },
+    /// A [merge](crate::Migrations::merge) was to run on a value that is stored apart from all others.
+    #[error(
+        "the migration from version {from} merges another type in, and only a load of the whole save has both"
+    )]
+    #[non_exhaustive]
+    LoneMerge {
+        /// The version that the step reads.
+        from: u32,
+    },
     /// No type is registered under the stored name.
     #[error("no type has that name; register it, or redirect it with `rename_type`")]
     UnknownType,
@@ -106,6 +116,17 @@ pub enum ReadErrorKind {
     },
 }
 
+impl ReadErrorKind {
+    fn is_failed_step(&self) -> bool {
+        match self {
+            // The cause is what became of a nested type's steps, or else their panic.
+            Self::Decode { source, .. } => std::error::Error::source(source)
+                .is_some_and(|cause| cause.downcast_ref().is_none_or(Self::is_failed_step)),
+            kind => matches!(kind, Self::Step { .. }),
+        }
+    }
+}
+
 impl ReadError {
     pub(crate) fn new(type_name: &str, kind: ReadErrorKind) -> Self {
         Self {
@@ -115,7 +136,16 @@ impl ReadError {
     }
 
     pub(crate) fn decode(type_name: &str, version: u32, source: DecodeError) -> Self {
-        Self::new(type_name, ReadErrorKind::Decode { version, source })
+        match source.too_new() {
+            Some((
+                Nested {
+                    name,
+                    version: current,
+                },
+                stored,
+            )) => Self::new(name, ReadErrorKind::TooNew { stored, current }),
+            None => Self::new(type_name, ReadErrorKind::Decode { version, source }),
+        }
     }
 
     /// The stored name of the type that was being read.
@@ -136,6 +166,12 @@ impl ReadError {
         matches!(*self.kind, ReadErrorKind::TooNew { .. })
     }
 
+    /// Whether a step of the game has refused a value, or panicked on it.
+    #[must_use]
+    pub fn is_failed_step(&self) -> bool {
+        self.kind.is_failed_step()
+    }
+
     /// The place in its block of the value that failed, unless the block failed as a whole.
     #[must_use]
     pub fn index(&self) -> Option<usize> {
@@ -152,6 +188,9 @@ impl ReadError {
         match &*self.kind {
             ReadErrorKind::Decode { source, .. } => source.path(),
             ReadErrorKind::Encode { source, .. } => source.path(),
+            ReadErrorKind::Step { source, .. } => {
+                (source.downcast_ref()).map_or_else(String::new, EditError::path)
+            }
             _ => String::new(),
         }
     }

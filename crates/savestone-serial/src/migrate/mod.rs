@@ -1,9 +1,13 @@
 //! Brings stored values up to today's types.
 
+mod edit;
 mod error;
+mod pattern;
 mod read;
 mod redirects;
+mod regroup;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
@@ -13,8 +17,10 @@ use serde::de::DeserializeOwned;
 
 pub use self::error::{ReadError, ReadErrorKind};
 use self::redirects::Redirects;
+use self::regroup::Regrouping;
+pub use self::{edit::Edit, redirects::NameKind, regroup::StoredValues};
 use crate::decode::{Member, Reading, Rename};
-use crate::{BoxError, Encoder, ImportReport, ValueLimits};
+use crate::{BoxError, EncodeError, Encoder, ImportReport, ValueLimits};
 
 /// Turns a block of one version into a block of the next.
 type Upgrade =
@@ -24,6 +30,8 @@ type Upgrade =
 struct Step {
     from: u32,
     upgrade: Arc<Upgrade>,
+    /// What runs in its place where the other stored types are at hand.
+    regrouping: Option<Regrouping>,
 }
 
 impl fmt::Debug for Step {
@@ -68,6 +76,7 @@ pub struct Migrations {
     regions: Redirects,
     content: Redirects,
     assets: Redirects,
+    preferred: BTreeSet<String>,
     limits: ValueLimits,
 }
 
@@ -98,6 +107,7 @@ impl Migrations {
     /// Adds the step that turns version `from_version` of a stored type into the next version.
     ///
     /// `type_name` is the name of its key, whose version must be raised too: until then reads fail.
+    /// It may also name a [nested type](crate::Nested), wherever that is stored.
     /// `Old` is read as tolerantly as any type, so it can be the last form that the version had.
     pub fn step<Old: DeserializeOwned, New: Serialize>(
         &mut self,
@@ -118,36 +128,61 @@ impl Migrations {
         step: impl Fn(Old) -> Result<New, E> + Send + Sync + 'static,
     ) -> &mut Self {
         let from = from_version;
-        let upgrade = move |reading: &Reading<'_>, bytes: &[u8], report: &mut ImportReport| {
-            let values = reading
-                .values(bytes, report)
-                .map_err(|source| ReadErrorKind::Decode {
-                    version: from,
-                    source,
-                })?;
-            let mut encoder = Encoder::with_limits(*reading.limits);
-            for (index, old) in values.into_iter().enumerate() {
-                let new = step(old).map_err(|error| ReadErrorKind::Step {
-                    from,
-                    index,
-                    source: error.into().into(),
-                })?;
-                encoder.push(&new).map_err(|source| ReadErrorKind::Encode {
-                    from,
-                    index,
-                    source,
-                })?;
-            }
-            Ok(encoder.finish())
-        };
-        self.steps.push((
+        self.add_step(
             type_name.into(),
+            from,
+            None,
+            move |reading, bytes, report| {
+                let mut encoder = Encoder::with_limits(*reading.limits);
+                for (index, old) in read_old(reading, from, bytes, report)?
+                    .into_iter()
+                    .enumerate()
+                {
+                    let new = step(old).map_err(|error| step_failed(from, index, error.into()))?;
+                    encoder.push(&new).map_err(unwritable(from, index))?;
+                }
+                Ok(encoder.finish())
+            },
+        )
+    }
+
+    fn add_step(
+        &mut self,
+        type_name: String,
+        from: u32,
+        regrouping: Option<Regrouping>,
+        upgrade: impl Fn(&Reading<'_>, &[u8], &mut ImportReport) -> Result<Vec<u8>, ReadErrorKind>
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Self {
+        let upgrade = Arc::new(upgrade);
+        self.steps.push((
+            type_name,
             Step {
                 from,
-                upgrade: Arc::new(upgrade),
+                upgrade,
+                regrouping,
             },
         ));
         self
+    }
+
+    /// The version that the steps lead to, for each name that has any, today's or an earlier one.
+    #[must_use]
+    pub fn latest_versions(&self) -> BTreeMap<&str, u32> {
+        let names = self.steps.iter().map(|(name, _)| self.type_name(name));
+        let latest = |name| {
+            let last = self
+                .of_type(&self.steps, name)
+                .map(|step| step.from)
+                .max()?;
+            Some((name, last.saturating_add(1)))
+        };
+        names
+            .chain(self.types.old_names())
+            .filter_map(latest)
+            .collect()
     }
 
     /// Redirects a field of a stored type, or of any struct inside it. `type_name` is the name of
@@ -194,6 +229,28 @@ impl Migrations {
         assets: rename_asset, asset, "an asset path";
     }
 
+    /// The names of this kind that are redirected.
+    pub fn old_names(&self, kind: NameKind) -> impl Iterator<Item = &str> {
+        match kind {
+            NameKind::Type => self.types.old_names(),
+            NameKind::Key => self.keys.old_names(),
+            NameKind::Region => self.regions.old_names(),
+        }
+    }
+
+    /// Where a save holds something under both an old and a new name, and cannot tell which of them has
+    /// the player's progress, takes the one under this `name`. Without this, it takes the newest name.
+    pub fn prefer_name(&mut self, name: impl Into<String>) -> &mut Self {
+        self.preferred.insert(name.into());
+        self
+    }
+
+    /// Whether [`prefer_name`](Self::prefer_name) was given this name.
+    #[must_use]
+    pub fn is_preferred(&self, name: &str) -> bool {
+        self.preferred.contains(name)
+    }
+
     /// The limits that reads are held to.
     #[must_use]
     pub fn limits(&self) -> &ValueLimits {
@@ -203,5 +260,36 @@ impl Migrations {
     /// Changes the limits that reads are held to.
     pub fn set_limits(&mut self, limits: ValueLimits) {
         self.limits = limits;
+    }
+}
+
+/// Reads the values that the step from version `from` takes.
+fn read_old<T: DeserializeOwned>(
+    reading: &Reading<'_>,
+    from: u32,
+    bytes: &[u8],
+    report: &mut ImportReport,
+) -> Result<Vec<T>, ReadErrorKind> {
+    let values = reading.values(bytes, report);
+    values.map_err(|source| ReadErrorKind::Decode {
+        version: from,
+        source,
+    })
+}
+
+fn step_failed(from: u32, index: usize, source: BoxError) -> ReadErrorKind {
+    let source = source.into();
+    ReadErrorKind::Step {
+        from,
+        index,
+        source,
+    }
+}
+
+fn unwritable(from: u32, index: usize) -> impl FnOnce(EncodeError) -> ReadErrorKind {
+    move |source| ReadErrorKind::Encode {
+        from,
+        index,
+        source,
     }
 }

@@ -1,12 +1,13 @@
 //! Runs a chain of steps, and reads what comes out.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use serde::de::DeserializeOwned;
 
+use super::edit::caught;
 use super::{Migrations, ReadError, ReadErrorKind, Step};
-use crate::decode::{Expect, Reading, Renames, TrackedRename, only};
-use crate::{Code, ImportReport, Key};
+use crate::decode::{Expect, NestedSteps, Reading, Renames, StepFailure, TrackedRename, only};
+use crate::{Code, ImportReport, Key, Nested};
 
 impl Migrations {
     /// Checks that steps lead from the stored version to the current one, without reading anything.
@@ -65,16 +66,11 @@ impl Migrations {
         report: &mut ImportReport,
     ) -> Result<Vec<T>, ReadError> {
         let (name, current) = (key.name(), key.version());
-        let renames: Vec<_> = self
-            .of_type(&self.renames, name)
-            .map(TrackedRename::new)
-            .collect();
+        let renames = self.tracked_renames(name);
+        let all = Renames(&renames);
         let mut reading = Reading {
-            context: name,
-            limits: &self.limits,
-            renames: &Renames(&renames),
-            default: None,
             expect,
+            ..self.reading(name, &all)
         };
         let mut bytes = Cow::Borrowed(bytes);
         let mut steps_report = ImportReport::new();
@@ -93,16 +89,66 @@ impl Migrations {
         if stored < current {
             report.append(&steps_report, "");
             report.note_migration(stored, current);
-            report.add_info(
-                Code::MIGRATED,
-                name,
-                format!("migrated {stored} -> {current}"),
-            );
+            note_migrated(report, name, stored, current);
         }
         Ok(values)
     }
 
-    fn of_type<'a, T>(
+    /// The renames inside the stored type `name`, and those of the types that may be nested in it.
+    fn tracked_renames<'a>(&'a self, name: &str) -> Vec<TrackedRename<'a>> {
+        let own = self.type_name(name);
+        let track = |(owner, rename): &'a (String, _)| {
+            TrackedRename::new(
+                rename,
+                Some(self.type_name(owner)).filter(|&owner| owner != own),
+            )
+        };
+        self.renames.iter().map(track).collect()
+    }
+
+    fn reading<'a>(&'a self, name: &'a str, renames: &'a Renames<'a>) -> Reading<'a> {
+        Reading {
+            context: name,
+            limits: &self.limits,
+            renames,
+            steps: Some(self),
+            default: None,
+            expect: Expect::Any,
+        }
+    }
+
+    /// Lends the way to read old values of a stored type.
+    pub(super) fn with_reading<T>(&self, name: &str, read: impl FnOnce(&Reading<'_>) -> T) -> T {
+        read(&self.reading(name, &Renames(&self.tracked_renames(name))))
+    }
+
+    /// Runs the steps from each of these `versions`, which need not reach today's.
+    pub(super) fn run_steps(
+        &self,
+        name: &str,
+        versions: Range<u32>,
+        bytes: Vec<u8>,
+        report: &mut ImportReport,
+    ) -> Result<Vec<u8>, ReadErrorKind> {
+        self.with_reading(name, |reading| {
+            versions.into_iter().try_fold(bytes, |bytes, from| {
+                (self.step_from(name, from)?.upgrade)(reading, &bytes, report)
+            })
+        })
+    }
+
+    fn step_from<'a>(&'a self, name: &'a str, from: u32) -> Result<&'a Step, ReadErrorKind> {
+        let mut steps = self
+            .of_type(&self.steps, name)
+            .filter(|step| step.from == from);
+        match (steps.next(), steps.next()) {
+            (Some(step), None) => Ok(step),
+            (None, _) => Err(ReadErrorKind::MissingStep { from }),
+            _ => Err(ReadErrorKind::DuplicateStep { from }),
+        }
+    }
+
+    pub(super) fn of_type<'a, T>(
         &'a self,
         entries: &'a [(String, T)],
         name: &'a str,
@@ -123,22 +169,49 @@ impl Migrations {
         if stored > current {
             return Err(ReadErrorKind::TooNew { stored, current });
         }
-        let step_from = |from| {
-            let mut steps = self
-                .of_type(&self.steps, name)
-                .filter(|step| step.from == from);
-            match (steps.next(), steps.next()) {
-                (Some(step), None) => Ok(step),
-                (None, _) => Err(ReadErrorKind::MissingStep { from }),
-                _ => Err(ReadErrorKind::DuplicateStep { from }),
-            }
-        };
         // A step that is numbered one too high leaves a gap and is unused. The gap is reported first.
-        let chain = (stored..current).map(step_from).collect::<Result<_, _>>()?;
+        let chain = (stored..current)
+            .map(|from| self.step_from(name, from))
+            .collect::<Result<_, _>>()?;
         let last = self.of_type(&self.steps, name).map(|step| step.from).max();
         if let Some(from) = last.filter(|&from| from >= current) {
             return Err(ReadErrorKind::UnusedStep { from, current });
         }
         Ok(chain)
     }
+}
+
+impl NestedSteps for Migrations {
+    fn is_same_type(&self, one: &str, other: &str) -> bool {
+        self.type_name(one) == self.type_name(other)
+    }
+
+    /// The last step must be there even if no save needs it, since it is what tells this build's version.
+    fn check(&self, Nested { name, version }: Nested<'_>) -> Result<(), StepFailure> {
+        let chain = self.chain(name, version.saturating_sub(1).max(1), version);
+        chain
+            .map(drop)
+            .map_err(|kind| Arc::new(kind) as StepFailure)
+    }
+
+    fn upgrade(
+        &self,
+        Nested { name, version }: Nested<'_>,
+        stored: u32,
+        bytes: Vec<u8>,
+        report: &mut ImportReport,
+    ) -> Result<Vec<u8>, StepFailure> {
+        let upgrade = || {
+            self.chain(name, stored, version)?;
+            self.run_steps(name, stored..version, bytes, report)
+        };
+        // Caught here, where the way out adds the value's path.
+        let upgraded = caught(upgrade).map_err(StepFailure::from)?;
+        note_migrated(report, name, stored, version);
+        upgraded.map_err(|kind| Arc::new(kind) as StepFailure)
+    }
+}
+
+pub(super) fn note_migrated(report: &mut ImportReport, name: &str, from: u32, to: u32) {
+    report.add_info(Code::MIGRATED, name, format!("migrated {from} -> {to}"));
 }

@@ -2,6 +2,18 @@
 
 use std::collections::BTreeMap;
 
+/// What a name that can be redirected is the name of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum NameKind {
+    /// A stored type.
+    Type,
+    /// An object or a placed actor.
+    Key,
+    /// A region.
+    Region,
+}
+
 /// Old names to newer ones, which may have been renamed in turn.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Redirects(BTreeMap<String, String>);
@@ -21,6 +33,10 @@ impl Redirects {
 
     fn chain<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         std::iter::successors(Some(name), |name| self.0.get(*name).map(String::as_str))
+    }
+
+    pub(super) fn old_names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     pub(super) fn today<'a>(&'a self, stored: &'a str) -> &'a str {

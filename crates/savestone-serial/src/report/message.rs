@@ -99,6 +99,14 @@ impl Code {
     pub const PANICKED: Self = Self("Panicked");
     /// A save took the place of one that it does not descend from, which was kept.
     pub const KEPT: Self = Self("Kept");
+    /// A path of a step has matched.
+    pub const EDITED: Self = Self("Edited");
+    /// A path of a step has matched nothing in one block of values.
+    pub const UNMATCHED_PATH: Self = Self("UnmatchedPath");
+    /// Something was stored under both an old and a new name, and one of them is kept apart.
+    pub const SET_ASIDE: Self = Self("SetAside");
+    /// What became of an actor when its region was reset or forgotten.
+    pub const REGION_RESET: Self = Self("RegionReset");
 
     /// A code of the game's own. Codes with equal names are equal.
     pub const fn new(name: &'static str) -> Self {

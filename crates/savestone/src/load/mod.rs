@@ -16,7 +16,7 @@ use std::{mem, ops::ControlFlow, time::Duration};
 
 use savestone_contributor::Plan;
 use savestone_format::History;
-use savestone_runtime::{Engine, PreparedLoad, ProcessId};
+use savestone_runtime::{Engine, PreparedLoad, ProcessId, RuntimeError};
 use savestone_serial::Code;
 use savestone_store::Pending;
 
@@ -146,7 +146,8 @@ impl<E: Engine> Load<E> {
                     return ControlFlow::Continue(fraction);
                 }
                 Ok(Next::Done) => break self.conclude(tick),
-                Err(error) => {
+                Err(mut error) => {
+                    self.name_save_of_failed_step(&mut error);
                     self.abandon(tick.state.game.origin());
                     if self.replaces_game
                         && matches!(self.request.source, Source::Slot(_) | Source::Latest)
@@ -162,6 +163,19 @@ impl<E: Engine> Load<E> {
             log::load(&result);
         }
         ControlFlow::Break(result)
+    }
+
+    /// A step that fails is the game's bug, and its author needs the save that shows it.
+    fn name_save_of_failed_step(&self, error: &mut Error) {
+        let (Some(slot), Error::Runtime(error)) = (&self.report.slot, error) else {
+            return;
+        };
+        let record = match error {
+            RuntimeError::Read { record, source, .. } if source.is_failed_step() => record,
+            RuntimeError::Panicked { record, .. } if self.process().is_none() => record,
+            _ => return,
+        };
+        *record = format!("in the save {slot:?}, {record}");
     }
 
     fn step(&mut self, tick: &mut Tick<'_, '_, E>) -> Result<Next<E>, Error> {

@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
 };
@@ -14,6 +14,8 @@ use super::{
     game::{in_session, start},
 };
 use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session};
+
+const UNKNOWN_REGION: Code = Code::new("UnknownRegion");
 
 /// Loads every save in a folder into today's game, and fails on what would be refused or lost.
 ///
@@ -42,6 +44,7 @@ use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session};
 pub struct OldSaves {
     folder: PathBuf,
     accepted: BTreeSet<String>,
+    has_region: fn(&str) -> bool,
 }
 
 impl OldSaves {
@@ -50,6 +53,7 @@ impl OldSaves {
         Self {
             folder: folder.as_ref().to_owned(),
             accepted: BTreeSet::new(),
+            has_region: |_| true,
         }
     }
 
@@ -58,6 +62,12 @@ impl OldSaves {
     pub fn accept(mut self, loss: impl Into<String>) -> Self {
         self.accepted.insert(loss.into());
         self
+    }
+
+    /// Says which regions the game has, so that a stored one which it has lost fails the check. Without
+    /// this, only one with placed actors does.
+    pub fn with_regions(self, has_region: fn(&str) -> bool) -> Self {
+        Self { has_region, ..self }
     }
 
     /// Loads each save into a game from `setup`, and returns how many there were. A folder that is
@@ -73,6 +83,7 @@ impl OldSaves {
             .map_err(|(path, cause)| unreadable(&path, cause))?;
 
         let (mut count, mut failed, mut causes) = (0, 0, Causes::default());
+        let mut paths = Paths::new();
         for path in files {
             let file = Bytes::from(fs::read(&path).map_err(|cause| unreadable(&path, cause))?);
             if !is_save(&path, &file) {
@@ -80,6 +91,8 @@ impl OldSaves {
             }
             let mut check = SaveCheck {
                 accepted: &self.accepted,
+                has_region: self.has_region,
+                paths: &mut paths,
                 problems: Vec::new(),
             };
             in_session(&mut start(&mut setup)?, |session| {
@@ -104,6 +117,20 @@ impl OldSaves {
         if failed > 0 {
             let summary = format!("{failed} of {count} saves in {folder} would not load whole");
             return Err(Failure::new(summary, causes.lines()));
+        }
+        let unmatched = paths.into_iter().filter(|&(_, has_matched)| !has_matched);
+        let unmatched =
+            unmatched.map(|(path, _)| (format!("{}:{path}", Code::UNMATCHED_PATH), path));
+        let lines: Vec<_> = (unmatched.filter(|(name, _)| !self.accepted.contains(name)))
+            .map(|(name, path)| {
+                format!("{path}: mend it, add a save that has it, or `.accept({name:?})`")
+            })
+            .collect();
+        if !lines.is_empty() {
+            return Err(Failure::new(
+                format!("some paths match nothing in any save in {folder}"),
+                lines,
+            ));
         }
         Ok(count)
     }
@@ -144,9 +171,14 @@ fn is_save(path: &Path, file: &Bytes) -> bool {
         )
 }
 
+/// Each path of a step that has run, and whether it has matched in any save.
+type Paths = BTreeMap<String, bool>;
+
 /// Loads one save, and collects what is wrong with it.
 struct SaveCheck<'a> {
     accepted: &'a BTreeSet<String>,
+    has_region: fn(&str) -> bool,
+    paths: &'a mut Paths,
     problems: Vec<String>,
 }
 
@@ -168,6 +200,17 @@ impl SaveCheck<'_> {
             Ok(report) => self.note_load(&report),
             Err(Error::Incomplete(report)) => self.note_load(&report),
             Err(error) => return self.refuse(error),
+        }
+        for region in session.saves().manager().regions() {
+            if !(self.has_region)(region.name.as_str()) {
+                let text = "the game has no such region; redirect it with `rename_region`, or drop it with `forget_region`";
+                self.note(&Message::new(
+                    Severity::Warning,
+                    UNKNOWN_REGION,
+                    region.name.as_str(),
+                    text,
+                ));
+            }
         }
         self.note_absent(session.saves());
         self.visit_regions(session);
@@ -201,7 +244,7 @@ impl SaveCheck<'_> {
     /// may have been changed, though, and then they are never applied.
     fn note_absent<E: Engine>(&mut self, saves: &Saves<E>) {
         for key in saves.manager().absent_actors() {
-            let text = "the level has no such actor; redirect its key with `rename_save_key`";
+            let text = "the level has no such actor; redirect its key with `rename_save_key`, or its region with `rename_region`";
             let code = Code::ABSENT_ACTOR;
             self.note(&Message::new(Severity::Warning, code, key.as_str(), text));
         }
@@ -217,7 +260,8 @@ impl SaveCheck<'_> {
         let manager = session.saves().manager();
         let known = manager.type_versions();
         for name in stored.statics.keys() {
-            if !known.contains_key(manager.migrations().type_name(name)) {
+            let is_used = name.starts_with("savestone.") || manager.migrations().regroups(name, 1);
+            if !is_used && !known.contains_key(manager.migrations().type_name(name)) {
                 let text = "nothing reads it; declare it with `Registry::value`, or redirect it with `rename_type`";
                 self.note(&Message::new(
                     Severity::Warning,
@@ -251,6 +295,9 @@ impl SaveCheck<'_> {
         let Message { context, text, .. } = message;
         let name = loss_name(message);
         match message.severity {
+            Severity::Info if [Code::EDITED, Code::UNMATCHED_PATH].contains(&message.code) => {
+                *self.paths.entry(context.clone()).or_default() |= message.code == Code::EDITED;
+            }
             Severity::Info => {}
             Severity::Warning if self.accepted.contains(&name) => {}
             Severity::Warning => self.add(format!(

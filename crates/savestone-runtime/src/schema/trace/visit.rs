@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use savestone_serial::Value;
+use savestone_serial::{Nested, Value};
 use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
     value::StrDeserializer,
@@ -47,10 +47,11 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
     }
 
     fn deserialize_unit_struct<V: Visitor<'de>>(
-        self,
-        _: Name,
+        mut self,
+        name: Name,
         visitor: V,
     ) -> Result<V::Value, Stop> {
+        self.enter_mark(name)?;
         self.deserialize_unit(visitor)
     }
 
@@ -71,10 +72,11 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         mut self,
-        _: Name,
+        name: Name,
         visitor: V,
     ) -> Result<V::Value, Stop> {
         self.go_home(&visitor)?;
+        self.enter_mark(name)?;
         visitor.visit_newtype_struct(self)
     }
 
@@ -101,11 +103,12 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         mut self,
-        _: Name,
+        name: Name,
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Stop> {
         self.go_home(&visitor)?;
+        self.enter_mark(name)?;
         self.deserialize_tuple(len, visitor)
     }
 
@@ -121,21 +124,23 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         mut self,
-        _: Name,
+        name: Name,
         fields: Names,
         visitor: V,
     ) -> Result<V::Value, Stop> {
         self.go_home(&visitor)?;
+        self.enter_mark(name)?;
         self.struct_variant(fields, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
         mut self,
-        _: Name,
+        name: Name,
         variants: Names,
         visitor: V,
     ) -> Result<V::Value, Stop> {
         self.go_home(&visitor)?;
+        self.enter_mark(name)?;
         self.note(Node::Enum)?;
         let name = self.choose(variants).ok_or(Stop::Opaque)?;
         let (path, unfinished) = (self.variant(name), self.found.unfinished);
@@ -154,6 +159,15 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
 }
 
 impl Tracer<'_> {
+    /// A nested type above version 1 is stored as if it were the one variant of an enum.
+    fn enter_mark(&mut self, name: Name) -> Result<(), Stop> {
+        if Nested::is_marked(name) {
+            self.note(Node::Enum)?;
+            self.path = self.variant(name);
+        }
+        Ok(())
+    }
+
     fn variant(&self, name: Name) -> Vec<Part> {
         self.path_to(Part::Variant(name.to_owned()))
     }

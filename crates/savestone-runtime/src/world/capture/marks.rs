@@ -11,6 +11,7 @@ use crate::{
     schema::TypeTable,
     stored::{CLASS, Label, Link, MARKER, PendingLink, REGISTERED, actor_types},
     world::{
+        authored::Changes,
         encode::{Blocks, CaptureOrder, CaptureSource, Rank, Rows, warn_dangling},
         links::live_links,
         refresh::ActorMarks,
@@ -67,6 +68,7 @@ pub(super) fn write_marks<E: Engine>(
     marks: &ActorMarks<E>,
     table: &TypeTable,
     left_out: &LeftOut<'_>,
+    changes: &[Changes<E>],
 ) -> Result<Blocks, RuntimeError> {
     let rank = |entity: &E::Entity| order.rank(E::index(*entity));
     let classes = marks.classes.iter();
@@ -85,6 +87,10 @@ pub(super) fn write_marks<E: Engine>(
         let saved = registered.iter().filter(|name| !names.contains(&&***name));
         lists.insert(rank, saved.cloned().collect());
     }
+    let following = changes
+        .iter()
+        .filter_map(|it| Some((rank(&it.entity)?, Cow::from(&it.listed))));
+    lists.extend(following);
 
     let limits = table.value_limits();
     let mut blocks = write_plain(CLASS, classes, order, limits)?;

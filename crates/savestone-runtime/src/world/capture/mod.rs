@@ -7,9 +7,9 @@ mod rules;
 mod single;
 mod tracked;
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use savestone_format::{IdList, Record, Region, RegionName};
 use savestone_serial::Code;
 
@@ -18,6 +18,7 @@ pub(crate) use self::{
     captured::CapturedWorld, rules::CaptureRules, single::carry_actor, tracked::EncodedAhead,
 };
 use super::{
+    authored::{Changes, find_changes},
     encode::{CaptureOrder, CaptureSource},
     links::drop_superseded_links,
     live::Actor,
@@ -28,7 +29,7 @@ use super::{
 use crate::{
     Engine, RuntimeError, Tolerance, parallel,
     schema::{Kind, check_key},
-    stored::{actor_types, is_global, rows},
+    stored::{AUTHORED, REGISTERED, actor_types, is_global, rows},
 };
 
 /// Where one group of a [`CaptureOrder`] goes.
@@ -109,12 +110,31 @@ pub(super) fn capture_groups<E: Engine>(
         }
     }
 
+    let changes = find_changes(tick, at_home(tick, groups, &order));
+    if !changes.is_empty() {
+        tick.stored.listed.insert(AUTHORED.to_owned(), 1);
+    }
+    let mut unchanged = BTreeMap::<_, Vec<_>>::new();
+    for actor in &changes {
+        (actor.unchanged.iter()).for_each(|&column| {
+            unchanged
+                .entry(column)
+                .or_default()
+                .push(E::index(actor.entity))
+        });
+    }
+    let order_of = |column| match unchanged.get(&column) {
+        Some(unchanged) => Cow::Owned(order.without(unchanged.iter().copied())),
+        None => Cow::Borrowed(&order),
+    };
+
     let source = &CaptureSource::new(tick.world, tick.actors, tick.table);
     let (columns, report) = (tick.types.components(), &mut *tick.report);
     let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
+    ahead.retain(|column, _| !unchanged.contains_key(column));
     let fresh = parallel::map(0..columns.len(), order.len(), |index| {
         let is_wanted = !ahead.contains_key(&index) || cfg!(debug_assertions);
-        is_wanted.then(|| columns[index].capture(source, &order))
+        is_wanted.then(|| columns[index].capture(source, &order_of(index)))
     });
     let (mut blocks, mut tracked, mut left_out) = (Vec::new(), Vec::new(), LeftOut::new());
     for (index, fresh) in fresh.into_iter().enumerate() {
@@ -122,6 +142,7 @@ pub(super) fn capture_groups<E: Engine>(
         let fresh = match fresh.transpose() {
             Err(_) if rules.tolerance == Tolerance::BestEffort => {
                 ahead.remove(&index);
+                let order = order_of(index);
                 let failures = column.failures(source, &order);
                 let rest = order.without(failures.iter().map(|&(entity, _)| E::index(entity)));
                 for (entity, error) in failures {
@@ -152,10 +173,12 @@ pub(super) fn capture_groups<E: Engine>(
         &order,
         report,
     )?);
-    blocks.extend(write_marks(&order, groups, marks, tick.table, &left_out)?);
+    blocks.extend(write_marks(
+        &order, groups, marks, tick.table, &left_out, &changes,
+    )?);
 
     let limits = source.limits;
-    let regions = regions_without_actors(tick, groups, &order, rules)?;
+    let regions = regions_without_actors(tick, groups, &order, &changes, rules)?;
     let saved: Vec<_> = columns.iter().map(|column| column.live_type()).collect();
     E::end_capture(tick.world, &saved);
     Ok(CapturedWorld {
@@ -164,6 +187,22 @@ pub(super) fn capture_groups<E: Engine>(
         blocks,
         tracked,
         limits,
+    })
+}
+
+/// The placed actors that are captured with the region whose level data will place them again.
+fn at_home<'a, E: Engine>(
+    tick: &'a WorldTick<'_, E>,
+    groups: &'a [Group],
+    order: &'a CaptureOrder,
+) -> impl Iterator<Item = &'a Actor<E>> {
+    let actors = tick
+        .actors
+        .by_index()
+        .take_while(|_| tick.types.follows_level_data);
+    actors.flatten().filter(|actor| {
+        let group = order.rank(E::index(actor.entity)).map(|rank| &groups[order.group(rank)]);
+        matches!((actor.key(), group), (Some(key), Some(Group::Region(region))) if tick.stored.directory.is_from(key, region))
     })
 }
 
@@ -184,6 +223,7 @@ fn regions_without_actors<E: Engine>(
     tick: &mut WorldTick<'_, E>,
     groups: &[Group],
     order: &CaptureOrder,
+    changes: &[Changes<E>],
     rules: CaptureRules,
 ) -> Result<Vec<Option<(RegionName, Region)>>, RuntimeError> {
     let source = &CaptureSource::new(tick.world, tick.actors, tick.table);
@@ -196,13 +236,16 @@ fn regions_without_actors<E: Engine>(
             contents[group].0.push(id);
         }
     }
+    let has_own_list: HashSet<_> = changes.iter().map(|actor| actor.id).collect();
     for (id, rows) in pending.all_rows() {
+        let rows = (rows.iter())
+            .filter(|row| *row.type_name != *REGISTERED || !has_own_list.contains(&id));
         let group = match tick.actors.entity(id) {
             Some(entity) => order.rank(E::index(entity)).map(|rank| order.group(rank)),
             None => pending.deferred_in(id).and_then(group_named),
         };
         if let Some(group) = group {
-            contents[group].1.extend(rows.iter().map(|row| (id, row)));
+            contents[group].1.extend(rows.map(|row| (id, row)));
         }
     }
     let (registered, mut regions) = (actor_types(tick.table), Vec::new());

@@ -28,11 +28,29 @@ pub(crate) enum Origin {
     Records,
 }
 
+#[derive(Clone)]
 pub(crate) struct Placement {
     pub(crate) key: SaveKey,
     pub(crate) origin: Origin,
     /// It outlived its home region, so level data will place a copy of it again.
     pub(crate) away: bool,
+    /// What its level data gave it, for a game that follows that.
+    pub(crate) authored: Option<Authored>,
+}
+
+/// The index of each type of component that an actor has, with a hash of its stored form.
+pub(crate) type Authored = Box<[(usize, u64)]>;
+
+impl Placement {
+    pub(crate) fn new(key: SaveKey, origin: Origin) -> Self {
+        let (away, authored) = (origin == Origin::Records, None);
+        Self {
+            key,
+            origin,
+            away,
+            authored,
+        }
+    }
 }
 
 pub(crate) struct Actor<E: Engine> {
@@ -206,6 +224,14 @@ impl<E: Engine> Actors<E> {
     pub(crate) fn forget(&mut self, id: PersistentId) -> Option<RegionSlot> {
         let actor = self.entity(id).and_then(|entity| self.remove(entity));
         actor.map(|actor| actor.region).or(self.cleared.remove(&id))
+    }
+
+    pub(crate) fn set_authored(&mut self, entity: E::Entity, authored: Authored) {
+        if let Some(Some(actor)) = self.by_index.get_mut(E::index(entity))
+            && let Some(placement) = &mut actor.placement
+        {
+            placement.authored = Some(authored);
+        }
     }
 
     /// Marks the placed actors that outlive their home region, which `is_from_there` picks.

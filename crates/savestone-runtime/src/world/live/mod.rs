@@ -7,7 +7,7 @@ mod leftovers;
 mod regions;
 
 pub(crate) use self::{
-    actors::{Actor, Actors, Origin, Placement},
+    actors::{Actor, Actors, Authored, Origin, Placement},
     dead_handles::Revived,
     leftovers::Leftovers,
     regions::{LiveRegions, RegionSlot},

@@ -138,11 +138,10 @@ fn spawn_members<E: Engine>(
     }
     for (position, entity) in missing.into_iter().zip(spawned) {
         let id = members[position];
-        let placement = stored.directory.key(id).map(|key| Placement {
-            key: key.clone(),
-            origin: Origin::Records,
-            away: true,
-        });
+        let placement = stored
+            .directory
+            .key(id)
+            .map(|key| Placement::new(key.clone(), Origin::Records));
         actors.insert(entity, id, slot, placement, stored);
         entities[position] = Some(entity);
     }

@@ -11,7 +11,7 @@ use crate::{
     schema::{Decoded, Kind, Schema, Stored, TypeTable, unpack},
     stored::{
         CLASS, Link, MARKER, REGISTERED, Row, WorldDirectory, describe_actor, describe_region,
-        describe_type, rows,
+        describe_type, regroup_region, rows,
     },
     world::types::WorldTypes,
 };
@@ -110,6 +110,7 @@ impl<E: Engine> Decoder<'_, E> {
         source: Arc<Region>,
         report: &mut ImportReport,
     ) -> Result<DecodedRegion, RuntimeError> {
+        let source = regroup_region(&name, source, self.table.migrations(), report)?;
         let mut region = DecodedRegion::new(name, source);
         let opened = &region.opened;
         let items = parallel::map(0..opened.items(), opened.members.len(), |item| {
@@ -163,6 +164,7 @@ impl<E: Engine> Decoder<'_, E> {
                     self.tolerance.absorb(checked, report)?;
                 }
                 None if [CLASS, MARKER, REGISTERED].contains(&type_name.as_str()) => {}
+                None if self.table.migrations().regroups(type_name, version) => {}
                 None => warn_unknown(report, type_name, count),
             }
         }

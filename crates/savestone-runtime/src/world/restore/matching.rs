@@ -1,11 +1,12 @@
 //! Matching the actors that level data places with what is stored for their keys.
 
 use foldhash::{HashMap, HashSet};
-use savestone_serial::PersistentId;
+use savestone_serial::{Code, PersistentId};
 
 use crate::{
     Engine, RuntimeError,
     world::{
+        authored::{follow_to_new_home, note_authored},
         live::{Actor, Origin, Placement, RegionSlot},
         owners::despawn,
         placed::Candidate,
@@ -46,6 +47,10 @@ pub(super) fn match_placed<E: Engine>(
     let (mut bound, mut removed) = (Vec::new(), Vec::new());
 
     for candidate in candidates {
+        if let Err(error) = follow_to_new_home(tick, &candidate) {
+            tick.report
+                .add_warning(Code::CORRUPT, candidate.key.as_str(), error.to_string());
+        }
         let holder = taken.get(&candidate.key).copied().or_else(|| {
             let entity = tick
                 .actors
@@ -80,6 +85,8 @@ pub(super) fn match_placed<E: Engine>(
         }
     }
 
+    let from_level = bound.iter().filter(|(one, ..)| one.origin == Origin::Level);
+    let from_level: Vec<_> = from_level.map(|(one, ..)| one.entity).collect();
     // Inserting an actor destroys the dead one whose index it takes. That one may be the very actor
     // that a later candidate replaces, so all decisions come first.
     for (
@@ -93,14 +100,11 @@ pub(super) fn match_placed<E: Engine>(
         region,
     ) in bound
     {
-        let placement = Some(Placement {
-            key,
-            origin,
-            away: false,
-        });
+        let placement = Some(Placement::new(key, origin));
         tick.actors
             .insert(entity, id, region, placement, tick.stored);
     }
+    note_authored(tick, &from_level);
     let is_stored = |id| expected.contains_key(&id) || matched.arrived.contains(&id);
     let spared = |entity| tick.actors.id(entity).is_some_and(is_stored);
     despawn(tick.world, tick.types, &removed, &spared);

@@ -7,7 +7,7 @@ use savestone_serial::{Code, SaveKey};
 use super::{created::Created, rollback::or_roll_back};
 use crate::{
     Engine, Marks,
-    world::{live::Placement, owners::despawn, tick::WorldTick},
+    world::{owners::despawn, tick::WorldTick},
 };
 
 /// From the entity that an actor has to the one that it is to have.
@@ -95,10 +95,7 @@ fn move_id<E: Engine>(tick: &mut WorldTick<'_, E>, old: E::Entity, new: E::Entit
         return;
     };
     let (id, region) = (actor.id, actor.region);
-    let placement = actor.placement.as_deref().map(|placement| Placement {
-        key: placement.key.clone(),
-        ..*placement
-    });
+    let placement = actor.placement.as_deref().cloned();
     tick.actors.forget(id);
     tick.actors.insert(new, id, region, placement, tick.stored);
 }

@@ -37,6 +37,14 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
         entity: E::Entity,
     ) -> Result<Option<Row>, RuntimeError>;
 
+    /// The block that one actor's value makes, if it has one. It is empty if that cannot be written.
+    fn encode_one(
+        &self,
+        source: &CaptureSource<'_, E>,
+        entity: E::Entity,
+        encoder: &mut Encoder,
+    ) -> Option<Vec<u8>>;
+
     /// The captured actors whose value cannot be saved. It tries each alone, which is slow.
     fn failures(
         &self,
@@ -154,6 +162,19 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             )
         };
         E::with(source.world, entity, capture).transpose()
+    }
+
+    fn encode_one(
+        &self,
+        source: &CaptureSource<'_, E>,
+        entity: E::Entity,
+        encoder: &mut Encoder,
+    ) -> Option<Vec<u8>> {
+        E::with(source.world, entity, |value| {
+            let written = source.write(self, value, encoder, &String::new, |_, _| ());
+            let bytes = encoder.finish();
+            written.map_or_else(|_| Vec::new(), |()| bytes)
+        })
     }
 
     fn failures(

@@ -71,6 +71,7 @@ pub(crate) struct WorldTypes<E: Engine> {
     region_data: Vec<Arc<dyn Singleton<E>>>,
     spawners: BTreeMap<String, Arc<Spawner<E>>>,
     pub(crate) callbacks: Callbacks<E>,
+    pub(crate) follows_level_data: bool,
 }
 
 impl<E: Engine> WorldTypes<E> {

@@ -2,6 +2,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod blocking;
+mod regions;
 mod teardown;
 
 use std::{
@@ -10,12 +11,10 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
 
-use savestone_runtime::{
-    Engine, Host, Object, Pace, ProcessReport, RegionName, RegisterOptions, SaveKey, Tolerance,
-};
+use savestone_runtime::{Engine, Host, Object, Pace, RegisterOptions, SaveKey};
 use savestone_serial::KeyIssue;
 
-use crate::{Error, Event, RequestId, Saves, log, scheduler::Scheduler, state::Tick};
+use crate::{Error, Event, RequestId, Saves, scheduler::Scheduler, state::Tick};
 
 pub(super) type Call<E> = Box<dyn FnOnce(&mut Session<'_, E>) + Send>;
 
@@ -145,56 +144,6 @@ impl<'a, E: Engine> Session<'a, E> {
     /// the game, nor a load once it has touched it, nor an erase at all.
     pub fn cancel(&mut self, request: RequestId) -> bool {
         self.with_tick(Pace::Frame, |it, tick| it.cancel(request, tick))
-    }
-
-    /// Builds a region through the level callback, applies what is stored for it, and reports on that.
-    /// It does nothing to a region that is loaded. If models need more frames, a later tick brings the
-    /// rest of the report, as [`Event::Arrived`].
-    ///
-    /// # Errors
-    /// If the stored region cannot be read or the level callback fails. The region then stays unloaded
-    /// and keeps its bytes.
-    pub fn enter_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
-        // What arrived before is no part of this report.
-        self.saves.state.report_arrivals();
-        let manager = &mut self.saves.state.manager;
-        (manager.enter_region(&mut self.host, &region.into()))
-            .map_err(Error::from)
-            .inspect_err(|error| log::failure("entering a region", error))?;
-        let report = manager.take_arrivals().unwrap_or_default();
-        self.saves.state.note_late_losses(&report);
-        Ok(report)
-    }
-
-    /// Captures a region as it is now, then removes its actors. On an error the region stays.
-    pub fn leave_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
-        self.leave(&region.into(), Tolerance::Strict)
-    }
-
-    /// [`leave_region`](Self::leave_region), less the objects that cannot be captured. The report
-    /// lists those.
-    pub fn leave_region_best_effort(
-        &mut self,
-        region: impl Into<RegionName>,
-    ) -> Result<ProcessReport, Error> {
-        self.leave(&region.into(), Tolerance::BestEffort)
-    }
-
-    fn leave(&mut self, region: &RegionName, tolerance: Tolerance) -> Result<ProcessReport, Error> {
-        let left = (self.saves.state.manager).leave_region_with(&mut self.host, region, tolerance);
-        if let Ok(report) = &left {
-            let game = &mut self.saves.state.game;
-            if !report.is_complete() {
-                game.origin().note_loss();
-            }
-            // Actors that went with their region are stored, not lost.
-            if report.actors > 0 {
-                game.reset_actors(E::has_actors(self.host.world()));
-            }
-        }
-        left.map_err(Error::from)
-            .inspect(|report| log::process("leaving a region", report))
-            .inspect_err(|error| log::failure("leaving a region", error))
     }
 
     /// Lifts the tombstone of a destroyed placed actor, so that it can be placed again as a new one.

@@ -91,5 +91,6 @@ pub(super) fn stored_type(
     if !schema.kind.has_layout() {
         return Breakages::new();
     }
-    trial::run(schema, Loader::new(today, *version), layout, revision)
+    let loader = Loader::new(today, *version).of_layout(&schema.layout, layout);
+    trial::run(schema, loader, layout, revision)
 }

@@ -2,9 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use savestone_runtime::tracer::StoredType;
+use savestone_runtime::tracer::{Layout, StoredType};
 use savestone_serial::{Code, Encoder, ImportReport, ReadError, ReadErrorKind, Value, read_values};
 
+use super::marks::marks;
 use crate::testing::literal::same_but_for_order;
 
 pub(super) enum Outcome {
@@ -76,16 +77,30 @@ impl Outcome {
 pub(super) struct Loader<'a> {
     today: &'a StoredType<'a>,
     version: u32,
+    has_old_nested_types: bool,
 }
 
 impl<'a> Loader<'a> {
     pub(super) fn new(today: &'a StoredType<'a>, version: u32) -> Self {
-        Self { today, version }
+        Self {
+            today,
+            version,
+            has_old_nested_types: false,
+        }
+    }
+
+    /// For values of the layout `stored`, whose nested types may have had steps since.
+    pub(super) fn of_layout(self, stored: &Layout, today: &Layout) -> Self {
+        let has_old_nested_types = !marks(today).is_subset(&marks(stored));
+        Self {
+            has_old_nested_types,
+            ..self
+        }
     }
 
     /// Whether a read runs migration steps.
     pub(super) fn has_steps(self) -> bool {
-        self.version < self.today.version()
+        self.version < self.today.version() || self.has_old_nested_types
     }
 
     pub(super) fn read(self, value: &Value) -> Outcome {
@@ -130,7 +145,8 @@ impl<'a> Loader<'a> {
 
 fn outcome_of(error: &ReadError, has_tail: bool) -> Outcome {
     match error.kind() {
-        ReadErrorKind::Step { .. } => Outcome::Fits,
+        _ if error.is_failed_step() => Outcome::Fits,
+        ReadErrorKind::LoneMerge { .. } => Outcome::Fits,
         ReadErrorKind::Decode { source, .. } if has_tail && source.is_damaged() => Outcome::Fits,
         ReadErrorKind::Decode { source, .. } => {
             Outcome::Refused(Refusal::new(source.path(), source.member(), source))

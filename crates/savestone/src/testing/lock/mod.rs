@@ -12,6 +12,7 @@ mod current;
 mod dialogues;
 mod loader;
 mod losses;
+mod marks;
 mod nested;
 mod read;
 mod refine;

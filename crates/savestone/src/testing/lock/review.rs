@@ -15,6 +15,7 @@ use super::{
     compatibility,
     current::{self, Current},
     dialogues::{self, Dialogues},
+    marks::idle_steps,
     schema::{Breakages, Kind, Lock, Revision, Schema},
     write,
 };
@@ -87,6 +88,17 @@ impl Review {
             ));
         }
 
+        let known = groups
+            .values()
+            .flat_map(|(today, earlier)| today.iter().map(|it| &it.schema).chain(earlier));
+        let idle = idle_steps(
+            &migrations,
+            known.map(|schema| (&*schema.name, &schema.layout)),
+        );
+        if !idle.is_empty() && revision != Revision::First {
+            return Err(Failure::new("some steps belong to no type", idle));
+        }
+
         let mut review = Self {
             has_more_detail: revision == Revision::First,
             ..Self::default()
@@ -97,6 +109,10 @@ impl Review {
             let stored = stored.zip(today.as_ref().map(|today| &today.schema.layout));
             let breakages = |schema: &Schema, revision| match is_contributor {
                 true => compatibility::contributor(schema, listing),
+                // A merge takes it in.
+                false if stored.is_none() && migrations.regroups(&name, schema.version) => {
+                    Breakages::new()
+                }
                 false => compatibility::stored_type(schema, stored, revision),
             };
             let broken_before = review.breaking.len();

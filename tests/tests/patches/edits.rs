@@ -113,7 +113,8 @@ fn values_are_converted_wherever_the_path_leads() {
     check(
         |it| {
             _ = it.each("hp", |hp| {
-                Ok(*hp = Value::from_serde(&[hp.to_serde::<u8>()?])?)
+                *hp = Value::from_serde(&[hp.to_serde::<u8>()?])?;
+                Ok(())
             })
         },
         &json!({"hp": [7]}),

@@ -36,7 +36,9 @@ enum Slot<I> {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Bag<I>(BTreeMap<String, Vec<(Option<I>, Slot<I>)>>);
+struct Bag<I>(BTreeMap<String, Vec<Pocket<I>>>);
+
+type Pocket<I> = (Option<I>, Slot<I>);
 
 fn bag<I: Clone>(item: I) -> Bag<I> {
     let holds = Slot::Holds {
@@ -177,8 +179,8 @@ fn a_raised_type_inside_an_absent_mods_data_is_carried() {
 }
 
 #[test]
-fn only_a_save_that_holds_a_raised_type_needs_a_kind_that_the_first_release_lacks() {
-    let needed_kinds = |holds: bool| -> Result<u8, FormatError> {
+fn only_a_save_that_holds_a_raised_type_lists_it() {
+    let listed = |holds: bool| -> Result<u8, FormatError> {
         let mut game = build::<Item>(&Slots::in_memory()).migrating(to_fraction);
         game.world.spawn_batch(holds.then_some((Saved, NEW)));
         let bytes = game
@@ -195,7 +197,7 @@ fn only_a_save_that_holds_a_raised_type_needs_a_kind_that_the_first_release_lack
             .filter(|name| name.starts_with("savestone.nested"))
             .count() as u8)
     };
-    assert_eq!((needed_kinds(false), needed_kinds(true)), (Ok(0), Ok(1)));
+    assert_eq!((listed(false), listed(true)), (Ok(0), Ok(1)));
 }
 
 #[test]

@@ -142,7 +142,8 @@ stored! { f, it;
 
 /// The migrations of release `n`, which only ever grow.
 fn migrate(n: usize, it: &mut Migrations) {
-    let patches: [(usize, fn(&mut Migrations) -> &mut Migrations); 8] = [
+    type Patch = fn(&mut Migrations) -> &mut Migrations;
+    let patches: [(usize, Patch); 8] = [
         (4, |it| it.rename_field("hero", "gold", "coins")),
         (5, |it| it.rename_type("hero", "player")),
         (6, |it| {
@@ -196,10 +197,13 @@ fn migrate(n: usize, it: &mut Migrations) {
         .for_each(|(_, patch)| _ = patch(it));
 }
 
+type Write = dyn Fn(&mut Game, Facts);
+type Tell = dyn Fn(&mut Game, &mut Facts);
+
 /// One stored type of a release: how to write it from the facts, and how it tells them.
 struct Part {
-    write: Box<dyn Fn(&mut Game, Facts)>,
-    tell: Box<dyn Fn(&mut Game, &mut Facts)>,
+    write: Box<Write>,
+    tell: Box<Tell>,
 }
 
 struct Release {

@@ -41,6 +41,18 @@ fn the_header_alone_tells_of_a_section_that_must_be_understood() {
 }
 
 #[test]
+fn nested_versions_and_level_data_are_needed_kinds() {
+    let nested = Versions::nested_name("item", "hp");
+    for (name, kind) in [(nested.as_str(), 10), (Versions::LEVEL_DATA, 11)] {
+        let mut game = game();
+        game.header.versions.types.insert(name.into(), 2);
+        let file = write(&game);
+        assert_eq!(forge::split(&file)[0].body[..2], [1, kind]);
+        assert_eq!(read(&file).unwrap().header.versions, game.header.versions);
+    }
+}
+
+#[test]
 fn a_needed_kind_is_too_new_whatever_follows_it_in_the_header() {
     let needs = |rest: &[u8]| [&[1, 9][..], rest].concat();
     let ours = forge::split(&file()).remove(0).body;

@@ -120,7 +120,12 @@ impl<E: Engine> Preparation<E> {
 
     fn open(&mut self, game: &SaveGame) -> Result<(), RuntimeError> {
         let (prepared, migrations) = (&mut self.prepared, self.registry.table.migrations());
-        let game = &*reconcile(game, migrations, &self.limits, &mut prepared.notes)?;
+        let game = &*reconcile(
+            game,
+            &self.registry.table,
+            &self.limits,
+            &mut prepared.notes,
+        )?;
         prepared.versions = game.header.versions.types.clone().into();
         prepared.statics = renamed_statics(&game.statics, migrations);
         prepared.objects = open_objects(game, migrations, &self.limits)?;

@@ -221,8 +221,8 @@ impl<E: Engine> Manager<E> {
         &self,
         game: &'g SaveGame,
     ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
-        let (migrations, mut notes) = (self.registry.table.migrations(), ImportReport::new());
-        let game = reconcile(game, migrations, &self.settings.file.limits, &mut notes)?;
+        let (table, mut notes) = (&self.registry.table, ImportReport::new());
+        let game = reconcile(game, table, &self.settings.file.limits, &mut notes)?;
         if !notes.is_clean() {
             notes.log("reading a save");
         }

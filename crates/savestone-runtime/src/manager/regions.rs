@@ -120,8 +120,8 @@ impl<E: Engine> Manager<E> {
     /// and entered again.
     ///
     /// Its placed actors come back, destroyed or not, unless they are in another region now. Placed
-    /// actors from other regions stay in it. Its data and its actors without a key are gone. The report
-    /// accounts for each.
+    /// actors from other regions stay in it, with what they own. Its data and its other actors without a
+    /// key are gone. The report accounts for each.
     ///
     /// # Errors
     /// As for leaving and entering it.
@@ -167,6 +167,7 @@ impl<E: Engine> Manager<E> {
                 &mut game.stored,
                 (region, visitors),
                 is_alive,
+                &tick.registry.table,
                 file,
                 &mut tick.report.notes,
             )?;

@@ -31,6 +31,8 @@ pub(crate) struct TypeTable {
     migrations: Migrations,
     names: BTreeMap<Arc<str>, (Kind, Schema)>,
     redeclared: BTreeSet<Arc<str>>,
+    /// The relations whose targets own their sources.
+    owning: BTreeSet<Arc<str>>,
 }
 
 impl TypeTable {
@@ -40,6 +42,15 @@ impl TypeTable {
 
     pub(crate) fn migrations_mut(&mut self) -> &mut Migrations {
         &mut self.migrations
+    }
+
+    pub(crate) fn add_owning(&mut self, relation: Arc<str>) {
+        self.owning.insert(relation);
+    }
+
+    /// Whether this is a stored name of a relation whose targets own their sources.
+    pub(crate) fn is_owning(&self, stored_name: &str) -> bool {
+        self.owning.contains(self.migrations.type_name(stored_name))
     }
 
     pub(crate) fn value_limits(&self) -> ValueLimits {

@@ -49,6 +49,12 @@ pub(crate) const REGISTERED: &str = "savestone.registered";
 /// In such a list, it says that the actor's other components are as its level data has them.
 pub(crate) const AUTHORED: &str = savestone_format::Versions::LEVEL_DATA;
 
+/// In such a list, says that the actor's value of this type is what level data gave it. A split or a
+/// merge raises the version, so its result no longer counts as that.
+pub(crate) fn authored_value(type_name: &str, version: u32) -> String {
+    format!("{AUTHORED}:{type_name}:{version}")
+}
+
 /// The types that an actor can be captured with, for a region's list.
 pub(crate) fn actor_types(table: &TypeTable) -> Vec<String> {
     let of_actors = |(kind, _): &(Kind, _)| matches!(kind, Kind::Component(_) | Kind::Relation(_));

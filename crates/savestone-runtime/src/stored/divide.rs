@@ -1,14 +1,41 @@
 //! Taking actors out of a stored region, and adding them to one.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use savestone_format::{IdList, Region};
 use savestone_serial::{PersistentId, ValueLimits};
 
 use super::{
     block::{REGISTERED, sort_blocks},
+    link::Link,
     rows::{self, Row},
 };
-use crate::RuntimeError;
+use crate::{RuntimeError, schema::TypeTable};
+
+/// The members that `is_picked`, and all that those own, such as what they carry.
+pub(super) fn with_owned(
+    region: &Region,
+    is_picked: impl Fn(PersistentId) -> bool,
+    table: &TypeTable,
+) -> Result<HashSet<PersistentId>, RuntimeError> {
+    let mut owned = HashMap::<_, Vec<_>>::default();
+    for block in region
+        .blocks
+        .iter()
+        .filter(|it| table.is_owning(&it.type_name))
+    {
+        for (source, row) in rows::split(block, &table.value_limits())? {
+            let target = row.value.to_serde::<Link>().ok().and_then(|it| it.target);
+            owned.entry(target).or_default().push(source);
+        }
+    }
+    let mut open: Vec<_> = region.members.iter().filter(|&id| is_picked(id)).collect();
+    let mut all = HashSet::default();
+    while let Some(id) = open.pop() {
+        all.insert(id);
+        open.extend(owned.remove(&Some(id)).into_iter().flatten());
+    }
+    Ok(all)
+}
 
 /// The members that `is_picked`, as a region that only received them, and all the rest.
 pub(crate) fn divide(

@@ -1,6 +1,7 @@
 //! The stored side of a game: what a save holds that is not in the world now. It knows no engine.
 
 mod block;
+mod copies;
 mod directory;
 mod divide;
 mod id_set;
@@ -25,7 +26,8 @@ use savestone_serial::{Migrations, PersistentId};
 pub use self::region_names::global_region;
 pub(crate) use self::{
     block::{
-        AUTHORED, BLOCK_VALUES, CLASS, Label, MARKER, REGISTERED, actor_types, is_full, sort_blocks,
+        AUTHORED, BLOCK_VALUES, CLASS, Label, MARKER, REGISTERED, actor_types, authored_value,
+        is_full, sort_blocks,
     },
     directory::WorldDirectory,
     divide::{divide, joined},

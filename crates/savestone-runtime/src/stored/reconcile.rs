@@ -6,23 +6,24 @@ use savestone_format::{Directory, Limits, Objects, Record, RegionName, SaveGame,
 use savestone_serial::{ImportReport, Migrations, NameKind, SaveKey};
 
 use super::{
-    divide::{divide, joined},
+    divide::{divide, joined, with_owned},
     records::{open_section, open_static},
     region_names::{describe_region, is_global},
     regroup::regroup_records,
     renames::{Chooser, aside, warn_of_copy},
     versions::note_nested_of,
 };
-use crate::RuntimeError;
+use crate::{RuntimeError, schema::TypeTable};
 
 /// The save with no two names that are one today, and with its values regrouped. Regions are
 /// [regrouped](super::regroup_region) as they are opened.
 pub(crate) fn reconcile<'g>(
     game: &'g SaveGame,
-    migrations: &Migrations,
+    table: &TypeTable,
     limits: &Limits,
     report: &mut ImportReport,
 ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
+    let migrations = table.migrations();
     let (chooser, mut game) = (Chooser::new(game, migrations, limits), Cow::Borrowed(game));
     let has_redirects = |kind| migrations.old_names(kind).next().is_some();
     for copy in losers(
@@ -37,7 +38,7 @@ pub(crate) fn reconcile<'g>(
     }
     let regions = game.regions.keys().filter(|name| !is_global(name));
     for copy in losers(&chooser, NameKind::Region, regions.map(RegionName::as_str)) {
-        set_region_aside(game.to_mut(), &copy, limits, report)?;
+        set_region_aside(game.to_mut(), &copy, table, limits, report)?;
     }
     regroup_values(&mut game, migrations, limits, report)?;
     Ok(game)
@@ -177,10 +178,12 @@ fn set_keys_aside(
     Ok(())
 }
 
-/// Placed actors exist once, so they join the copy that wins. The rest stays as an unloaded region.
+/// Placed actors exist once, so they and what they own join the copy that wins. The rest stays as an
+/// unloaded region.
 fn set_region_aside(
     game: &mut SaveGame,
     copy: &Loser,
+    table: &TypeTable,
     limits: &Limits,
     report: &mut ImportReport,
 ) -> Result<(), RuntimeError> {
@@ -198,7 +201,8 @@ fn set_region_aside(
     };
     let (won, lost) = (take(&winner)?, take(&loser)?);
     let placed: foldhash::HashSet<_> = directory.placed.values().map(|actor| actor.id).collect();
-    let (joining, rest) = divide(&lost, |id| placed.contains(&id), limits.values)?;
+    let joining = with_owned(&lost, |id| placed.contains(&id), table)?;
+    let (joining, rest) = divide(&lost, |id| joining.contains(&id), limits.values)?;
     directory.members.remove(&loser);
     if directory.live.remove(&loser) {
         directory.live.insert(winner.clone());

@@ -1,17 +1,11 @@
 //! Making a stored region fit today's types: one value of each for an actor, split and merged.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
-use foldhash::HashSet;
 use savestone_format::{Block, Encoding, Record, Region, RegionName};
 use savestone_serial::{ImportReport, Migrations, PersistentId, StoredValues};
 
-use super::{
-    block::sort_blocks,
-    region_names::describe_region,
-    renames::{aside, warn_of_copy},
-    rows,
-};
+use super::{block::sort_blocks, copies::set_copies_aside, region_names::describe_region};
 use crate::RuntimeError;
 
 /// The region itself, unless a split, a merge or a second copy of a type changes it.
@@ -93,61 +87,4 @@ fn regroup(
             source,
         })?;
     Ok(values)
-}
-
-/// Where an actor has a component under two names, the one that the capturing build knew was written
-/// last. The other was only carried.
-fn set_copies_aside(
-    region: &mut Arc<Region>,
-    migrations: &Migrations,
-    report: &mut ImportReport,
-) -> Result<(), RuntimeError> {
-    let names: BTreeSet<_> = region.blocks.iter().map(|block| &block.type_name).collect();
-    let later_name = |name: &String| {
-        let is_same =
-            |own: &&String| *own != name && migrations.type_name(own) == migrations.type_name(name);
-        let later = names
-            .iter()
-            .copied()
-            .filter(is_same)
-            .find(|own| region.registered.contains(own))?;
-        (!region.registered.contains(name)).then(|| (name.clone(), later.clone()))
-    };
-    if names.iter().all(|name| migrations.type_name(name) == *name) {
-        return Ok(());
-    }
-    for (loser, winner) in names
-        .iter()
-        .copied()
-        .filter_map(later_name)
-        .collect::<Vec<_>>()
-    {
-        let blocks = &mut Arc::make_mut(region).blocks;
-        let of_winner = blocks.iter().filter(|block| block.type_name == winner);
-        let holders: HashSet<_> = of_winner.flat_map(|block| block.ids.iter()).collect();
-        let aside = aside(&loser, |name| {
-            blocks.iter().any(|block| block.type_name == name)
-        });
-        let is_copy = |block: &mut Block| {
-            block.type_name == loser && block.ids.iter().any(|id| holders.contains(&id))
-        };
-        for block in blocks.extract_if(.., is_copy).collect::<Vec<_>>() {
-            let mut rows = rows::split(&block, migrations.limits())?;
-            for (_, row) in rows.iter_mut().filter(|(id, _)| holders.contains(id)) {
-                row.type_name = aside.as_str().into();
-            }
-            blocks.extend(rows::join(
-                rows.iter().map(|(id, row)| (*id, row)),
-                *migrations.limits(),
-            )?);
-            warn_of_copy(
-                report,
-                "component",
-                [&winner, &loser, &aside],
-                "it was written last",
-            );
-        }
-        sort_blocks(blocks);
-    }
-    Ok(())
 }

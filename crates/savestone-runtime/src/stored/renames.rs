@@ -56,6 +56,9 @@ impl RenameLog {
     }
 }
 
+pub(super) const PREFERRED: &str = "the game prefers it";
+pub(super) const CANNOT_TELL: &str = "the save cannot tell; `prefer_name` would choose the other";
+
 /// Chooses between the copies of one save.
 pub(super) struct Chooser<'a> {
     pub(super) migrations: &'a Migrations,
@@ -104,6 +107,8 @@ impl<'a> Chooser<'a> {
             (other, one)
         };
         match (is_through(old), self.is_logged, kind) {
+            _ if self.migrations.is_preferred(new) => (new, PREFERRED),
+            _ if self.migrations.is_preferred(old) => (old, PREFERRED),
             (true, _, NameKind::Type) => (old, "an older build has written it since the rename"),
             (true, ..) => (
                 new,
@@ -116,13 +121,7 @@ impl<'a> Chooser<'a> {
                 old,
                 "the other was made afresh, before the redirect was added",
             ),
-            _ if self.migrations.is_preferred(old) => {
-                (old, "the save cannot tell, and the game prefers it")
-            }
-            _ => (
-                new,
-                "the save cannot tell; `prefer_name` would choose the other",
-            ),
+            _ => (new, CANNOT_TELL),
         }
     }
 }

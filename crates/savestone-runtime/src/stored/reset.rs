@@ -6,10 +6,10 @@ use savestone_serial::{Code, ImportReport, Message, PersistentId, Severity};
 
 use super::{
     StoredWorld,
-    divide::divide,
+    divide::{divide, with_owned},
     region_names::{describe_actor, describe_region},
 };
-use crate::RuntimeError;
+use crate::{RuntimeError, schema::TypeTable};
 
 /// What becomes of the placed actors from other regions that are in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,7 @@ pub(crate) fn reset_region(
     stored: &mut StoredWorld,
     (name, visitors): (&RegionName, Visitors),
     is_alive: impl Fn(PersistentId) -> bool,
+    table: &TypeTable,
     file: &WriteOptions,
     report: &mut ImportReport,
 ) -> Result<HashSet<PersistentId>, RuntimeError> {
@@ -41,7 +42,8 @@ pub(crate) fn reset_region(
             .is_some_and(|key| !directory.is_from(key, name))
     };
     let stays = |id| visitors == Visitors::Stay && is_visitor(id);
-    let (staying, rest) = divide(&region, stays, limits.values)?;
+    let stay = with_owned(&region, stays, table)?;
+    let (staying, rest) = divide(&region, |id| stay.contains(&id), limits.values)?;
 
     let mut note = |id, text: &str| {
         report.add_info(
@@ -61,8 +63,12 @@ pub(crate) fn reset_region(
     }
     stored.unloaded.remove(name);
     let own: Vec<_> = directory.placed_from(name).collect();
-    let is_away =
-        |id| is_alive(id) || stored.unloaded.holds(id) || stored.pending.deferred_in(id).is_some();
+    let is_away = |id| {
+        stay.contains(&id)
+            || is_alive(id)
+            || stored.unloaded.holds(id)
+            || stored.pending.deferred_in(id).is_some()
+    };
     let (away, gone): (Vec<_>, Vec<_>) = own.into_iter().partition(|&id| is_away(id));
     away.into_iter()
         .for_each(|id| note(id, "has wandered out, and stays where it is"));

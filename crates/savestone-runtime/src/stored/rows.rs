@@ -49,6 +49,18 @@ impl Row {
             value: value.ok_or_else(|| miscounted(name.to_owned()))?,
         })
     }
+
+    /// The names in it, if it is an actor's own list of registered types.
+    pub(crate) fn registered(&self) -> impl Iterator<Item = &str> {
+        let names = match &self.value {
+            Value::Seq(names) if *self.type_name == *super::block::REGISTERED => &names[..],
+            _ => &[],
+        };
+        names.iter().filter_map(|name| match name {
+            Value::String(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
 }
 
 pub(crate) fn values(

@@ -23,7 +23,7 @@ pub(crate) fn upgrade_save(
     report: &mut ImportReport,
 ) -> Result<SaveGame, RuntimeError> {
     let migrations = table.migrations();
-    let game = &*reconcile(game, migrations, limits, report)?;
+    let game = &*reconcile(game, table, limits, report)?;
     let mut upgraded = game.clone();
     let (mut nested, mut notes) = (versions::Listed::new(), ImportReport::new());
     let mut upgrade_record = |record: &mut Record, place: &dyn Fn() -> String| {

@@ -1,12 +1,15 @@
 //! Leaving what the player has not changed of a placed actor to its level data.
 //!
 //! Such an actor's own list of registered types holds [`AUTHORED`], and of the components only those that
-//! it has lost. So a load leaves every other as the level callback made it.
+//! it has lost or stores. So a load leaves every other as the level callback made it.
+//!
+//! An actor with any change stores all its components, since a later merge may need them, and its list
+//! names each [`authored_value`].
 
 use std::hash::BuildHasher;
 
 use foldhash::{HashSet, quality::FixedState};
-use savestone_serial::{Encoder, PersistentId, Value};
+use savestone_serial::{Encoder, PersistentId};
 
 use super::{
     encode::CaptureSource,
@@ -17,7 +20,7 @@ use super::{
 };
 use crate::{
     Engine, RuntimeError,
-    stored::{AUTHORED, CLASS, REGISTERED, Row, divide, rows},
+    stored::{AUTHORED, CLASS, REGISTERED, Row, authored_value, divide, rows},
 };
 
 fn digest<E: Engine>(
@@ -29,7 +32,7 @@ fn digest<E: Engine>(
     let columns = types.components().iter().enumerate();
     let encoded = columns
         .filter_map(|(index, column)| Some((index, column.encode_one(source, entity, encoder)?)));
-    // A value that cannot be written equals no other, so that the capture reports it.
+    // A value that has no bytes to compare equals no other, so it is always captured.
     let encoded = encoded.map(|(index, bytes)| {
         (
             index,
@@ -72,11 +75,19 @@ pub(super) fn find_changes<'a, E: Engine>(
     let changes = |actor: &Actor<E>| {
         let authored = actor.placement.as_ref()?.authored.as_ref()?;
         let now = digest(&source, tick.types, actor.entity, &mut encoder);
-        let unchanged = now.iter().filter(|&it| it.1 != 0 && authored.contains(it));
-        let lost = authored
+        let schema = |&(column, _): &(usize, u64)| tick.types.components()[column].schema();
+        let (same, changed): (Vec<_>, Vec<_>) = now
             .iter()
-            .filter(|(column, _)| now.iter().all(|it| it.0 != *column));
-        let lost = lost.map(|&(column, _)| &*tick.types.components()[column].schema().name);
+            .partition(|&it| it.1 != 0 && authored.contains(it));
+        let is_lost = |(column, _): &&(usize, u64)| now.iter().all(|it| it.0 != *column);
+        let lost: Vec<_> = authored.iter().filter(is_lost).collect();
+        let (unchanged, flagged) = match changed.is_empty() && lost.is_empty() {
+            true => (same, Vec::new()),
+            false => (Vec::new(), same),
+        };
+        let types = lost.iter().chain(&changed).chain(&flagged);
+        let types = types.map(|it| &*schema(it).name);
+        let flags = flagged.iter().map(|it| schema(it));
         let relations = tick.types.relations().iter().map(|(name, _)| &**name);
         // It has lost these too, while their mod was there.
         let carried = tick
@@ -84,34 +95,24 @@ pub(super) fn find_changes<'a, E: Engine>(
             .pending
             .rows(actor.id)
             .iter()
-            .flat_map(listed_in);
+            .flat_map(Row::registered);
         let unknown = carried
             .filter(|name| tick.table.find(name).is_none() && ![CLASS, AUTHORED].contains(name));
         Some(Changes {
             entity: actor.entity,
             id: actor.id,
-            unchanged: unchanged.map(|&(column, _)| column).collect(),
+            unchanged: unchanged.iter().map(|it| it.0).collect(),
             listed: [AUTHORED]
                 .into_iter()
-                .chain(lost)
+                .chain(types)
                 .chain(relations)
                 .chain(unknown)
                 .map(str::to_owned)
+                .chain(flags.map(|it| authored_value(&it.name, it.version)))
                 .collect(),
         })
     };
     at_home.filter_map(changes).collect()
-}
-
-fn listed_in(row: &Row) -> impl Iterator<Item = &str> {
-    let names = match &row.value {
-        Value::Seq(names) if *row.type_name == *REGISTERED => &names[..],
-        _ => &[],
-    };
-    names.iter().filter_map(|name| match name {
-        Value::String(name) => Some(name.as_str()),
-        _ => None,
-    })
 }
 
 /// A patch has moved a placed actor to another region's level data. If its record needs that data, the
@@ -140,7 +141,7 @@ pub(super) fn follow_to_new_home<E: Engine>(
         let rows = rows::split(block, &limits.values)?;
         follows |= rows
             .iter()
-            .flat_map(|(_, row)| listed_in(row))
+            .flat_map(|(_, row)| row.registered())
             .any(|name| name == AUTHORED);
     }
     if follows {

@@ -13,7 +13,7 @@ use super::decoder::{Decoder, Mode};
 use super::error::Cause;
 use super::renames::Renames;
 use crate::path::Segment;
-use crate::{Encoder, Value, ValueLimits};
+use crate::{Encoder, Nested, Value, ValueLimits};
 
 /// A field that stored values lack, and a block that holds its default.
 pub(super) struct MissingField {
@@ -33,6 +33,7 @@ impl MissingField {
         let mut value = default;
         for segment in error.segments() {
             let (name, part) = match (segment, unwrapped(value)) {
+                (Segment::Variant(name), _) if Nested::is_marked(name) => continue,
                 (Segment::Field(name), value) => (name, value.field(name)?),
                 (Segment::Variant(name), Value::Variant(variant, Some(content)))
                     if **variant == **name =>
@@ -67,11 +68,13 @@ impl MissingField {
     }
 }
 
-fn unwrapped(mut value: &Value) -> &Value {
-    while let Value::Option(Some(content)) = value {
-        value = content;
+/// The value inside any `Some` and any mark of a nested type.
+fn unwrapped(value: &Value) -> &Value {
+    match value {
+        Value::Option(Some(content)) => unwrapped(content),
+        Value::Variant(mark, Some(content)) if Nested::is_marked(mark) => unwrapped(content),
+        value => value,
     }
-    value
 }
 
 /// A node of [`Defaults`]: a struct or variant on the way to a missing field.

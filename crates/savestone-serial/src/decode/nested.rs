@@ -141,6 +141,7 @@ impl<'de> Decoder<'de> {
         let block = upgrading.blocks.alloc(Block::open(bytes, &limits)?);
         let mut decoder = Box::new(Self::new(block, Mode::ByName, self.renames));
         (decoder.own_name, decoder.upgrading) = (today.name, self.upgrading);
+        (decoder.defaults, decoder.defaults_at) = (self.defaults, self.defaults_at);
         decoder.skip_own_mark()?;
         Ok(Some(decoder))
     }

@@ -51,7 +51,7 @@ pub enum ReadErrorKind {
     /// A step leads past the version of the key, so it would never run.
     #[error(
         "a migration leads on from version {from}, but the key is at version {current}; raise that \
-         with `Key::with_version({next})`, or a nested type's to `@v{next}`",
+         with `Key::with_version({next})`",
         next = from.saturating_add(1)
     )]
     #[non_exhaustive]

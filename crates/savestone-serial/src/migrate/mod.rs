@@ -238,8 +238,8 @@ impl Migrations {
         }
     }
 
-    /// Where a save holds something under both an old and a new name, and cannot tell which of them has
-    /// the player's progress, takes the one under this `name`. Without this, it takes the newest name.
+    /// Where a save holds something under both an old and a new name, takes the one under this `name`.
+    /// Without this, the save's own history decides, and failing that the newest name wins.
     pub fn prefer_name(&mut self, name: impl Into<String>) -> &mut Self {
         self.preferred.insert(name.into());
         self

@@ -30,7 +30,7 @@ pub(super) fn parse(path: &str) -> Vec<Part<'_>> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fate {
     Kept,
-    /// It leaves its collection or its struct. `Some` of it becomes `None`.
+    /// With the structs that hold it, it leaves the nearest collection, or the nearest `Some` becomes `None`.
     Removed,
 }
 
@@ -53,6 +53,7 @@ pub(super) fn key_text(key: &Value) -> Option<String> {
         ($($variant:ident)*) => {
             match key {
                 $(Value::$variant(key) => Some(key.to_string()),)*
+                Value::Variant(mark, Some(key)) if Nested::is_marked(mark) => key_text(key),
                 Value::Variant(name, None) => Some(name.to_string()),
                 _ => None,
             }
@@ -115,9 +116,11 @@ fn walk_parts<E>(
     let mut is_kept = true;
     match value {
         Value::Seq(items) => items.retain_mut(|item| walk_part(None, &Segment::Index, item)),
-        Value::Struct(fields) => fields.retain_mut(|(name, field)| {
-            walk_part(Some(name), &|_| Segment::Field(name.to_string()), field)
-        }),
+        Value::Struct(fields) => {
+            for (name, field) in fields {
+                is_kept &= walk_part(Some(name), &|_| Segment::Field(name.to_string()), field);
+            }
+        }
         Value::Map(entries) => entries.retain_mut(|(key, item)| {
             let key = key_text(key).unwrap_or_default();
             walk_part(Some(&key), &|_| Segment::Key(shown(&key)), item)

@@ -189,9 +189,17 @@ impl NestedSteps for Migrations {
     /// The last step must be there even if no save needs it, since it is what tells this build's version.
     fn check(&self, Nested { name, version }: Nested<'_>) -> Result<(), StepFailure> {
         let chain = self.chain(name, version.saturating_sub(1).max(1), version);
-        chain
-            .map(drop)
-            .map_err(|kind| Arc::new(kind) as StepFailure)
+        chain.map(drop).map_err(|kind| match kind {
+            ReadErrorKind::UnusedStep { from, .. } => {
+                let next = from.saturating_add(1);
+                let text = format!(
+                    "a migration leads on from version {from}, but its serde name is at version \
+                     {version}; raise that to `@v{next}`"
+                );
+                crate::BoxError::from(text).into()
+            }
+            kind => Arc::new(kind) as StepFailure,
+        })
     }
 
     fn upgrade(

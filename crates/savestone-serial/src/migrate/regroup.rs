@@ -143,6 +143,23 @@ impl Migrations {
             || all.any(|it| self.is_merged_by(it, name, version))
     }
 
+    /// Today's name of the stored type `name`, and then those of the types that are split off from it.
+    #[must_use]
+    pub fn parts_of<'a>(&'a self, name: &'a str) -> Vec<&'a str> {
+        let (mut parts, mut next) = (vec![self.type_name(name)], 0);
+        while let Some(&part) = parts.get(next) {
+            let steps = self.of_type(&self.steps, part);
+            for step in steps.filter_map(|step| step.regrouping.as_ref()) {
+                let other = self.type_name(&step.other);
+                if matches!(step.how, How::Split(_)) && !parts.contains(&other) {
+                    parts.push(other);
+                }
+            }
+            next += 1;
+        }
+        parts
+    }
+
     fn is_merged_by(&self, step: &Regrouping, name: &str, version: u32) -> bool {
         matches!(step.how, How::Merge(_))
             && self.type_name(&step.other) == self.type_name(name)

@@ -132,11 +132,14 @@ impl Rules {
                 Ok(written) => break (name, written),
                 // `replace_only_known` spares a save that it does not know, while a slot is left.
                 Err(StoreError::Conflict { .. }) if usual.peek().is_some() => {}
+                // A listing does not show every save that is too new.
+                Err(error @ StoreError::TooNew { .. }) if usual.peek().is_some() => {
+                    notes.add_warning(Code::PASSED_OVER, name, error.to_string());
+                }
                 // One file that cannot be read or replaced must not stop every later autosave.
                 Err(
                     error @ (StoreError::Io { .. }
                     | StoreError::Refused { .. }
-                    | StoreError::TooNew { .. }
                     | StoreError::Busy { .. }),
                 ) if listed.iter().any(|slot| slot.name == name) => {
                     notes.add_warning(Code::PASSED_OVER, name, error.to_string());

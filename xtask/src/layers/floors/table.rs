@@ -143,6 +143,7 @@ pub(crate) const TABLE: &[Floors] = &[
             &["self"],
             &["directory", "pending", "reconcile", "unloaded"],
             &["divide", "regroup"],
+            &["copies"],
             &["records", "rows"],
             &[
                 "block",

@@ -14,9 +14,14 @@ use super::{
 use crate::{
     Engine, Restoring, RuntimeError, global_region,
     schema::{Decoded, Kind},
-    stored::{Link, PendingLink, PendingRecords, describe_type, is_global, rows},
+    stored::{
+        AUTHORED, Link, PendingLink, PendingRecords, authored_value, describe_type, is_global, rows,
+    },
     world::{links::make_links, tick::WorldTick, types::Singleton},
 };
+
+/// For each [`authored_value`], the actors that keep what today's level data has given them.
+type AuthoredValues = HashMap<String, HashSet<Position>>;
 
 /// Applies the stored values, and returns the actors that were restored.
 pub(crate) fn fill_actors<E: Engine>(
@@ -48,7 +53,10 @@ fn apply_values<E: Engine>(
     let mut components = Vec::new();
     for region in &mut created.regions {
         let (mut blocks, mut data) = (Vec::new(), HashMap::default());
-        let name = region.decoded.opened.name.clone();
+        let (name, mut authored) = (
+            region.decoded.opened.name.clone(),
+            AuthoredValues::default(),
+        );
         for part in std::mem::take(&mut region.decoded.parts) {
             match part {
                 Part::Components(block) => blocks.push(block),
@@ -56,10 +64,24 @@ fn apply_values<E: Engine>(
                 Part::Carried(rows) => tick.stored.pending.carry(rows),
                 Part::Data(kind, record, value) => drop(data.insert(kind, (record, value))),
                 Part::CarriedData(record) => tick.stored.pending.carry_data(&name, record),
-                Part::Classes(_) | Part::Markers(_) | Part::Registered(_) => {}
+                Part::Registered(lists) => {
+                    for (position, names) in lists {
+                        for name in names.into_iter().filter(|it| it.starts_with(AUTHORED)) {
+                            authored.entry(name).or_default().insert(position);
+                        }
+                    }
+                }
+                Part::Classes(_) | Part::Markers(_) => {}
             }
         }
-        components.push(interleave(blocks));
+        // Without level data to follow, the stored value is the best that there is.
+        if !authored.is_empty() {
+            let placed: HashSet<_> = region.prebuilt.iter().collect();
+            authored
+                .values_mut()
+                .for_each(|it| it.retain(|at| placed.contains(at)));
+        }
+        components.push((interleave(blocks), authored));
         let kinds = tick.types.region_data().iter().enumerate();
         for (index, kind) in kinds.filter(|_| !is_global(&name)) {
             let (record, value) = data.remove(&index).unzip();
@@ -73,9 +95,9 @@ fn apply_values<E: Engine>(
         }
     }
 
-    for (region, blocks) in created.regions.iter().zip(components) {
+    for (region, (blocks, authored)) in created.regions.iter().zip(components) {
         for block in blocks {
-            fill_block(tick, region, block);
+            fill_block(tick, region, block, &authored);
         }
     }
     for (kind, entities) in &removed {
@@ -100,6 +122,7 @@ fn fill_block<E: Engine>(
     tick: &mut WorldTick<'_, E>,
     region: &CreatedRegion<E>,
     components: Components,
+    authored: &AuthoredValues,
 ) {
     let (opened, positions) = (&region.decoded.opened, &components.positions);
     let column = &tick.types.components()[components.column];
@@ -107,7 +130,11 @@ fn fill_block<E: Engine>(
     let targets = column.stored_targets(&components.values).into_iter();
     tick.actors
         .prefetch_ids(targets.filter_map(E::referenced_id));
-    let mut entities = positions.iter().map(|&at| region.entities[at as usize]);
+    let block = &opened.source.blocks[components.block];
+    let unchanged = authored.get(&authored_value(&block.type_name, block.version));
+    let mut entities = positions.iter().map(|at| {
+        region.entities[*at as usize].filter(|_| unchanged.is_none_or(|it| !it.contains(at)))
+    });
     let refused = with_references(tick, name, |context| {
         column.restore(components.values, &mut entities, context)
     });
@@ -117,7 +144,6 @@ fn fill_block<E: Engine>(
     tick.report.count_skipped(refused.len() as u64);
     let id = |index: usize| opened.members[positions[index] as usize];
     let refused: HashSet<_> = refused.into_iter().map(id).collect();
-    let block = &opened.source.blocks[components.block];
     match rows::split(block, &tick.table.value_limits()) {
         Ok(rows) => tick
             .stored

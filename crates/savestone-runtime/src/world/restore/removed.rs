@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Engine, RuntimeError,
     schema::{Kind, RESERVED_PREFIX, TypeTable},
-    stored::{PendingRecords, REGISTERED, Row, actor_types},
+    stored::{PendingRecords, REGISTERED, Row, actor_types, authored_value},
 };
 
 /// For each type, the actors whose record shows them not to have it.
@@ -65,32 +65,45 @@ pub(super) fn find_removed<E: Engine>(
             .or_default()
             .extend(block.ids.iter().filter(|id| wanted.contains(id)));
     }
+    // What a split did not hand over could have been saved too, inside its source.
     let listed = |stored| {
-        let name = migrations.type_name(String::as_str(stored));
-        (!name.starts_with(RESERVED_PREFIX)).then(|| Listed {
+        let names = migrations.parts_of(String::as_str(stored)).into_iter();
+        let names = names.filter(|name| !name.starts_with(RESERVED_PREFIX));
+        names.map(|name| Listed {
             name,
             kind: table.get(name).map(|(kind, _)| kind),
             holders: held.get(name),
         })
     };
-    let region_list = opened.source.registered.iter().filter_map(listed);
+    let region_list = opened.source.registered.iter().flat_map(listed);
     let region_list: Vec<_> = region_list.collect();
+
+    // A value that is only carried must still follow level data once its mod is back.
+    let carried = (opened.source.blocks.iter()).filter(|it| table.find(&it.type_name).is_none());
+    let carried: HashSet<_> = carried
+        .map(|it| authored_value(&it.type_name, it.version))
+        .collect();
 
     let mut rows: HashMap<Vec<&str>, Row> = HashMap::default();
     for position in built {
         let Some(entity) = region.entities[position as usize] else {
             continue;
         };
-        let own_list: Option<Vec<_>> = own_lists
-            .remove(&position)
-            .map(|names| names.into_iter().filter_map(listed).collect());
-        let mut unknown = Vec::new();
+        let own_list = own_lists.remove(&position);
+        let flags = own_list
+            .iter()
+            .flatten()
+            .filter(|&&name| carried.contains(name));
+        let mut unknown: Vec<_> = flags.map(|name| name.as_str()).collect();
+        let own_list: Option<Vec<_>> =
+            own_list.map(|names| names.into_iter().flat_map(listed).collect());
         for listed in own_list.as_ref().unwrap_or(&region_list) {
             match listed.kind {
                 _ if listed
                     .holders
                     .is_some_and(|ids| ids.contains(&id(position))) => {}
                 Some(kind) => drop(removed.entry(kind).or_default().insert(entity)),
+                None if unknown.contains(&listed.name) => {}
                 None => unknown.push(listed.name),
             }
         }

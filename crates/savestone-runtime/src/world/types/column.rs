@@ -37,7 +37,8 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
         entity: E::Entity,
     ) -> Result<Option<Row>, RuntimeError>;
 
-    /// The block that one actor's value makes, if it has one. It is empty if that cannot be written.
+    /// The block that one actor's value makes, if it has one. It is empty if that cannot be written, or
+    /// refers to an actor, which level data no longer makes once it has wandered off.
     fn encode_one(
         &self,
         source: &CaptureSource<'_, E>,
@@ -171,9 +172,16 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         encoder: &mut Encoder,
     ) -> Option<Vec<u8>> {
         E::with(source.world, entity, |value| {
-            let written = source.write(self, value, encoder, &String::new, |_, _| ());
+            let mut refers = false;
+            let written = source.write(self, value, encoder, &String::new, |_, id| {
+                refers |= id.is_some();
+            });
             let bytes = encoder.finish();
-            written.map_or_else(|_| Vec::new(), |()| bytes)
+            if written.is_ok() && !refers {
+                bytes
+            } else {
+                Vec::new()
+            }
         })
     }
 

@@ -93,6 +93,9 @@ impl<E: Engine> WorldTypes<E> {
     ) -> Result<(), RuntimeError> {
         let schema = Schema::of(&Key::<Link>::named(name));
         table.claim(Kind::Relation(self.relations.len()), &schema)?;
+        if relation.target_owns_sources() {
+            table.add_owning(Arc::clone(&schema.name));
+        }
         self.relations.push((schema.name, Arc::new(relation)));
         Ok(())
     }

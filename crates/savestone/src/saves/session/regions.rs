@@ -7,7 +7,7 @@ use crate::{Error, Session, log};
 impl<E: Engine> Session<'_, E> {
     /// Builds a region through the level callback, applies what is stored for it, and reports on that.
     /// It does nothing to a region that is loaded. If models need more frames, a later tick brings the
-    /// rest of the report, as [`Event::Arrived`].
+    /// rest of the report, as [`Event::Arrived`](crate::Event::Arrived).
     ///
     /// # Errors
     /// If the stored region cannot be read or the level callback fails. The region then stays unloaded

@@ -1,6 +1,7 @@
 //! Why a block could not be read.
 
-use std::{fmt, panic::Location, sync::Arc};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
+use std::{fmt, sync::Arc};
 
 use serde::de::{self, Expected, Unexpected};
 
@@ -12,6 +13,10 @@ const MAX_UNREAD: usize = 4;
 /// A block could not be read: it is damaged, exceeds a limit, or does not fit the type asked for.
 #[derive(Clone, Debug)]
 pub struct DecodeError(Box<Inner>);
+
+// The failure of a step is a trait object, which would take these away, though it is only ever read.
+impl UnwindSafe for DecodeError {}
+impl RefUnwindSafe for DecodeError {}
 
 #[derive(Clone, Debug)]
 struct Inner {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hecs::Entity;
 use savestone::{
-    ImportReport, Key, Migrations, SavedType, Slots,
+    ImportReport, Key, LoadRequest, Migrations, SavedType, Slots,
     hecs::{Hierarchy, InRegion, Placed, Saved},
     serial::to_bytes,
 };
@@ -399,4 +399,66 @@ fn a_half_that_a_split_gives_wins_over_level_data() {
         gold_after_split(|it| it.set("chest", pile(1, 7))),
         Some(Gold(7))
     );
+}
+
+#[derive(Deserialize)]
+enum OnlyRope {
+    Rope,
+}
+
+fn split_kinds(migrations: &mut Migrations) {
+    migrations.split("shelf", 1, "gold", |_: OnlyRope| (Place(1), Some(Gold(1))));
+}
+
+#[test]
+fn best_effort_opens_a_region_less_the_shelf_that_a_split_cannot_read() {
+    let slots = Slots::in_memory();
+    let mut released = Game::new(&slots, |it| it.component::<OldKind>("shelf").map(drop));
+    released.enter("larder");
+    let shelves = [OldKind::Rope, OldKind::Torch, OldKind::Rope];
+    (released.world).spawn_batch(shelves.map(|it| (Saved, InRegion::new("larder"), it)));
+    released.leave("larder");
+    released.save();
+    let mut game = Game::new(&slots, |it| {
+        let it = it.component(Key::<Place>::new("shelf").with_version(2))?;
+        it.component::<Gold>("gold").map(drop)
+    })
+    .migrating(split_kinds);
+    game.load();
+    let entered = game.session().enter_region_best_effort("larder");
+    assert_eq!(entered.map(drop).map_err(|it| it.to_string()), Ok(()));
+    assert_eq!(
+        (game.all::<Place>().len(), game.all::<Gold>().len()),
+        (2, 2)
+    );
+
+    // A later patch that reads it finds it still there.
+    game.session().save("rescued").unwrap();
+    let mut game = Game::new(&slots, |it| {
+        let it = it.component(Key::<Place>::new("shelf").with_version(2))?;
+        it.component::<Gold>("gold").map(drop)
+    })
+    .migrating(|it| _ = it.split("shelf", 1, "gold", |_: OldKind| (Place(1), Some(Gold(1)))));
+    game.session().load("rescued").unwrap();
+    assert_eq!(
+        (game.all::<Place>().len(), game.all::<Gold>().len()),
+        (3, 3)
+    );
+}
+
+#[test]
+fn best_effort_loads_a_save_less_the_value_that_a_split_cannot_read() {
+    let slots = Slots::in_memory();
+    let mut released = Game::new(&slots, |_| Ok(()));
+    released
+        .saves
+        .put(Key::new("shelf"), &OldKind::Torch)
+        .unwrap();
+    released.save();
+    let key = Key::<Place>::new("shelf").with_version(2);
+    let mut game = Game::new(&slots, |it| it.value(key).map(drop)).migrating(split_kinds);
+    assert!(game.try_load().is_err());
+    let loaded = game.session().load(LoadRequest::slot("slot").best_effort());
+    let notes = loaded.unwrap().notes().to_string();
+    assert!(notes.contains("Torch"), "{notes}");
 }

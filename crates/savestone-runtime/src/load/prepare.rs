@@ -124,6 +124,7 @@ impl<E: Engine> Preparation<E> {
             game,
             &self.registry.table,
             &self.limits,
+            prepared.tolerance,
             &mut prepared.notes,
         )?;
         prepared.versions = game.header.versions.types.clone().into();
@@ -138,8 +139,15 @@ impl<E: Engine> Preparation<E> {
             } else {
                 prepared.tolerance
             };
-            let source = (prepared.world.unloaded.open(name, &self.limits))
-                .and_then(|source| regroup_region(name, source, migrations, &mut prepared.notes));
+            let source = (prepared.world.unloaded.open(name, &self.limits)).and_then(|source| {
+                regroup_region(
+                    name,
+                    source,
+                    migrations,
+                    prepared.tolerance,
+                    &mut prepared.notes,
+                )
+            });
             let source = tolerance.absorb(source, &mut prepared.notes)?;
             prepared
                 .regions

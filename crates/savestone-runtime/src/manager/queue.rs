@@ -222,7 +222,13 @@ impl<E: Engine> Manager<E> {
         game: &'g SaveGame,
     ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
         let (table, mut notes) = (&self.registry.table, ImportReport::new());
-        let game = reconcile(game, table, &self.settings.file.limits, &mut notes)?;
+        let game = reconcile(
+            game,
+            table,
+            &self.settings.file.limits,
+            Tolerance::Strict,
+            &mut notes,
+        )?;
         if !notes.is_clean() {
             notes.log("reading a save");
         }

@@ -9,11 +9,11 @@ use super::{
     divide::{divide, joined, with_owned},
     records::{open_section, open_static},
     region_names::{describe_region, is_global},
-    regroup::regroup_records,
+    regroup::Regrouper,
     renames::{Chooser, aside, warn_of_copy},
     versions::note_nested_of,
 };
-use crate::{RuntimeError, schema::TypeTable};
+use crate::{RuntimeError, Tolerance, schema::TypeTable};
 
 /// The save with no two names that are one today, and with its values regrouped. Regions are
 /// [regrouped](super::regroup_region) as they are opened.
@@ -21,6 +21,7 @@ pub(crate) fn reconcile<'g>(
     game: &'g SaveGame,
     table: &TypeTable,
     limits: &Limits,
+    tolerance: Tolerance,
     report: &mut ImportReport,
 ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
     let migrations = table.migrations();
@@ -40,7 +41,7 @@ pub(crate) fn reconcile<'g>(
     for copy in losers(&chooser, NameKind::Region, regions.map(RegionName::as_str)) {
         set_region_aside(game.to_mut(), &copy, table, limits, report)?;
     }
-    regroup_values(&mut game, migrations, limits, report)?;
+    regroup_values(&mut game, migrations, limits, tolerance, report)?;
     Ok(game)
 }
 
@@ -221,6 +222,7 @@ fn regroup_values(
     game: &mut Cow<'_, SaveGame>,
     migrations: &Migrations,
     limits: &Limits,
+    tolerance: Tolerance,
     report: &mut ImportReport,
 ) -> Result<(), RuntimeError> {
     let mut records = Vec::new();
@@ -242,7 +244,12 @@ fn regroup_values(
     records
         .iter()
         .for_each(|record| _ = game.statics.remove(&record.type_name));
-    for record in regroup_records(records, migrations, report, "the values of the save")? {
+    let regrouper = Regrouper {
+        migrations,
+        tolerance,
+        place: "the values of the save",
+    };
+    for record in regrouper.records(records, report)? {
         note_nested_of(&mut game.header.versions.types, &record, &limits.values);
         game.statics
             .insert(record.type_name.clone(), Section::new(record));

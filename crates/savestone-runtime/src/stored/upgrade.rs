@@ -13,7 +13,7 @@ use super::{
     regroup::regroup_region,
     versions::{self, raise},
 };
-use crate::{RuntimeError, schema::TypeTable};
+use crate::{RuntimeError, Tolerance, schema::TypeTable};
 
 /// The save with every known type at today's version and under today's name.
 pub(crate) fn upgrade_save(
@@ -23,7 +23,7 @@ pub(crate) fn upgrade_save(
     report: &mut ImportReport,
 ) -> Result<SaveGame, RuntimeError> {
     let migrations = table.migrations();
-    let game = &*reconcile(game, table, limits, report)?;
+    let game = &*reconcile(game, table, limits, Tolerance::Strict, report)?;
     let mut upgraded = game.clone();
     let (mut nested, mut notes) = (versions::Listed::new(), ImportReport::new());
     let mut upgrade_record = |record: &mut Record, place: &dyn Fn() -> String| {
@@ -51,7 +51,13 @@ pub(crate) fn upgrade_save(
 
     let (mut world, live) = StoredWorld::read(game, migrations, limits)?;
     world.unloaded.rewrite(limits, |name, region| {
-        let region = regroup_region(name, Arc::new(region.clone()), migrations, &mut notes)?;
+        let region = regroup_region(
+            name,
+            Arc::new(region.clone()),
+            migrations,
+            Tolerance::Strict,
+            &mut notes,
+        )?;
         let mut region = Arc::unwrap_or_clone(region);
         for record in &mut region.data {
             let place = describe_type(&record.type_name, name);

@@ -110,7 +110,13 @@ impl<E: Engine> Decoder<'_, E> {
         source: Arc<Region>,
         report: &mut ImportReport,
     ) -> Result<DecodedRegion, RuntimeError> {
-        let source = regroup_region(&name, source, self.table.migrations(), report)?;
+        let source = regroup_region(
+            &name,
+            source,
+            self.table.migrations(),
+            self.tolerance,
+            report,
+        )?;
         let mut region = DecodedRegion::new(name, source);
         let opened = &region.opened;
         let items = parallel::map(0..opened.items(), opened.members.len(), |item| {

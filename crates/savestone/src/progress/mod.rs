@@ -17,7 +17,7 @@ use savestone_format::History;
 pub use self::profile::Moment;
 pub(crate) use self::{
     guard::{Guard, Start},
-    origin::{Ancestry, Imported, Origin, has_loss},
+    origin::{Ancestry, Origin, has_loss},
     profile::{FileBranch, KnownFiles, Profile},
 };
 use crate::panics::lock;

@@ -7,9 +7,7 @@ use savestone_store::{BackupKind, Health, LoadOptions, Overwrite, SaveOptions, S
 
 use crate::{
     EraseRequest, Error, Event, LoadReport, LoadRequest, RequestId, SaveReport, SaveRequest,
-    Session, contributors,
-    panics::caught,
-    progress::{Imported, has_loss},
+    Session, contributors, panics::caught, progress::has_loss,
 };
 
 impl<E: Engine> Session<'_, E> {
@@ -104,7 +102,7 @@ impl<E: Engine> Session<'_, E> {
             Ok(self.write_verified(slot)?)
         });
         // The time of an old save that failed must not go to the next save.
-        *self.saves.state.game.ancestry.imported = Imported::default();
+        std::mem::take(&mut *self.saves.state.game.ancestry.imported);
         // Half an old save must not be autosaved, where "continue" would find it.
         imported
             .unwrap_or_else(|panic| Err(panic.into()))

@@ -10,7 +10,10 @@ use savestone::{
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::game::{Game, Gold, Place, level};
+use crate::{
+    game::{Game, Gold, Place, level},
+    nested::{Item, Released, to_fraction},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Pile {
@@ -293,23 +296,6 @@ fn of_region_data_under_two_names_the_game_chooses_and_hears_of_it() {
         })
     });
     assert_eq!(outcomes, [[[20], [900]]; 2]);
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Released {
-    durability: u8,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename = "item@v2")]
-struct Item {
-    durability: f32,
-}
-
-fn to_fraction(migrations: &mut Migrations) {
-    migrations.edit("item", 1, |item| {
-        _ = item.convert("durability", |old: u8| f32::from(old) / 200.0)
-    });
 }
 
 fn read<T: DeserializeOwned>(

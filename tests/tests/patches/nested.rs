@@ -13,17 +13,17 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::game::{Game, said};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Released {
-    durability: u8,
+pub(crate) struct Released {
+    pub(crate) durability: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename = "item@v2")]
-struct Item {
-    durability: f32,
+pub(crate) struct Item {
+    pub(crate) durability: f32,
 }
 
-fn to_fraction(migrations: &mut Migrations) {
+pub(crate) fn to_fraction(migrations: &mut Migrations) {
     migrations.edit("item", 1, |item| {
         _ = item.convert("durability", |old: u8| f32::from(old) / 200.0)
     });

@@ -187,8 +187,8 @@ impl<E: Engine> Registry<E> {
         self
     }
 
-    /// Lets level patches reach old saves: a component of a placed actor is stored only while it differs
-    /// from what the level callback gave it, and otherwise follows today's level data.
+    /// Lets level patches reach old saves: a component of a placed actor follows today's level data for
+    /// as long as it equals what the level callback gave it, and refers to no actor.
     ///
     /// The callback must give the same values each time, so seed whatever is random in it. Release 0.1.0
     /// takes such saves for too new.

@@ -242,8 +242,8 @@ impl Edit<'_> {
         })
     }
 
-    /// Drops the field, map entry or element at the end of `path`. If that is a variant, the value that
-    /// holds it leaves its collection, or becomes `None`.
+    /// Drops the field, map entry or element at the end of `path`. If that is a variant, what holds it
+    /// leaves the nearest collection, or the nearest `Some` becomes `None`.
     pub fn remove(&mut self, path: &str) -> &mut Self {
         self.at_parent(path, |parent, name| {
             Ok(match parent {

@@ -73,5 +73,5 @@ pub use savestone_serial as serial;
 pub use savestone_serial::{PersistentId, SaveKey};
 pub use settings::{Clock, Pace, Settings, Tolerance};
 pub use shared::Shared;
-pub use stored::global_region;
+pub use stored::{find_static, global_region};
 pub use world::Visit;

@@ -1,7 +1,7 @@
 //! Reading one value of a save, with no manager and no game.
 
 use savestone_format::Record;
-use savestone_runtime::{RuntimeError, StaticModel, read_static, read_static_model};
+use savestone_runtime::{RuntimeError, StaticModel, find_static, read_static, read_static_model};
 use savestone_serial::{Code, ImportReport, Key, Migrations};
 use savestone_store::{Pending, Slots};
 use serde::de::DeserializeOwned;
@@ -67,30 +67,17 @@ pub(crate) fn read_with<T: Send + 'static>(
     key: Key<T>,
     migrations: &Migrations,
 ) -> Reading<T> {
-    let found = slots.read_static(slot, key.name());
-    let (slots, slot, migrations) = (slots.clone(), slot.to_owned(), migrations.clone());
+    let found = find_static(key.name(), migrations, |name| {
+        let record = slots.read_static(slot, name);
+        async move { Ok::<_, Error>(record.await?) }
+    });
+    let migrations = migrations.clone();
     Pending::spawn(async move {
-        let mut record = found.await?;
-        if record.is_none() {
-            // The header lists what the save holds, perhaps under a name that has changed since.
-            let header = slots
-                .list()
-                .await?
-                .into_iter()
-                .find(|listed| listed.name == slot)
-                .and_then(|listed| listed.header);
-            let mut names = header
-                .into_iter()
-                .flat_map(|header| header.versions.types.into_keys());
-            if let Some(name) =
-                names.find(|name| name != key.name() && migrations.type_name(name) == key.name())
-            {
-                record = slots.read_static(&slot, &name).await?;
-            }
-        }
-        let mut notes = ImportReport::new();
-        let value = record.map(|record| read(&key, &record, &migrations, &mut notes));
-        Ok(value.transpose()?.map(|value| Stored { value, notes }))
+        let Some((record, mut notes)) = found.await? else {
+            return Ok(None);
+        };
+        let value = read(&key, &record, &migrations, &mut notes)?;
+        Ok(Some(Stored { value, notes }))
     })
 }
 

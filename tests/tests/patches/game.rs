@@ -2,11 +2,11 @@
 
 use hecs::{Component, Entity, World};
 use savestone::{
-    Code, Error, ImportReport, LoadReport, Migrations, Registry, RuntimeError, Saves, Session,
+    Code, Error, ImportReport, Key, LoadReport, Migrations, Registry, RuntimeError, Saves, Session,
     Slots,
     hecs::{Hecs, Placed},
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Gold(pub(crate) u32);
@@ -47,6 +47,12 @@ impl Game {
     #[track_caller]
     pub(crate) fn load(&mut self) -> ImportReport {
         self.try_load().unwrap().notes().clone()
+    }
+
+    #[track_caller]
+    pub(crate) fn peek<T: DeserializeOwned + Send + 'static>(&self, key: Key<T>) -> Option<T> {
+        let stored = self.saves.peek("slot", key).wait().unwrap();
+        stored.map(|it| it.value)
     }
 
     #[track_caller]

@@ -6,7 +6,7 @@ use savestone::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::game::{Game, Gold, Place, said};
+use crate::game::{Game, Gold, Place};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Pile {
@@ -130,13 +130,8 @@ fn values_are_split_and_merged_too() {
 
     let place = Key::<Place>::new("pile").with_version(2);
     let mut between = Game::new(&slots, |_| Ok(())).migrating(split);
-    let peeked = between
-        .saves
-        .peek("slot", place.clone())
-        .wait()
-        .unwrap()
-        .unwrap();
-    assert!(peeked.value == Place(1) && said(&peeked.notes, Code::DROPPED_FIELD).contains("gold"));
+    assert_eq!(between.peek(place.clone()), Some(Place(1)));
+    assert_eq!(between.peek(Key::new("gold")), Some(Gold(5)));
     between.load();
     assert_eq!(between.saves.get(place).unwrap(), Place(1));
     assert_eq!(
@@ -148,11 +143,12 @@ fn values_are_split_and_merged_too() {
     let mut last = Game::new(&slots, |_| Ok(()))
         .migrating(split)
         .migrating(merge);
+    let pile = Key::<Pile>::new("pile").with_version(3);
+    let peeked = last.peek(pile.clone());
     last.load();
+    assert_eq!(peeked, last.saves.get(pile.clone()).ok());
     assert_eq!(
-        last.saves
-            .get(Key::<Pile>::new("pile").with_version(3))
-            .unwrap(),
+        last.saves.get(pile).unwrap(),
         Pile {
             place: 1,
             gold: 500

@@ -151,6 +151,7 @@ fn purse(slots: &Slots, aside: &'static str, migrate: fn(&mut Migrations)) -> (u
         .migrating(migrate);
     let report = said(&game.load(), Code::SET_ASIDE);
     let get = |name| game.saves.get(Key::new(name)).unwrap();
+    assert_eq!(game.peek(Key::new("purse")), Some(get("purse")));
     (get("purse"), get(aside), report)
 }
 

@@ -14,6 +14,7 @@ mod regroup;
 mod renames;
 mod reset;
 pub(crate) mod rows;
+mod single_value;
 mod unloaded;
 mod upgrade;
 pub(crate) mod versions;
@@ -23,7 +24,6 @@ use std::collections::BTreeSet;
 use savestone_format::{Directory, Limits, Region, RegionName, SaveGame};
 use savestone_serial::{Migrations, PersistentId};
 
-pub use self::region_names::global_region;
 pub(crate) use self::{
     block::{
         AUTHORED, BLOCK_VALUES, CLASS, Label, MARKER, REGISTERED, actor_types, authored_value,
@@ -45,6 +45,7 @@ pub(crate) use self::{
     versions::{StoredVersions, raise},
 };
 use self::{records::open_section, region_names::renamed_region, renames::RenameLog};
+pub use self::{region_names::global_region, single_value::find_static};
 use crate::RuntimeError;
 
 /// The part of a world that has no entities.

@@ -25,21 +25,31 @@ pub(crate) fn reconcile<'g>(
     report: &mut ImportReport,
 ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
     let migrations = table.migrations();
-    let (chooser, mut game) = (Chooser::new(game, migrations, limits), Cow::Borrowed(game));
-    let has_redirects = |kind| migrations.old_names(kind).next().is_some();
-    for copy in losers(
-        &chooser,
-        NameKind::Type,
-        game.statics.keys().map(String::as_str),
-    ) {
-        set_value_aside(game.to_mut(), &copy, limits, report)?;
-    }
-    if has_redirects(NameKind::Key) {
+    let chooser = Chooser::new(game, migrations, limits);
+    let mut game = reconcile_values(game, migrations, limits, tolerance, report)?;
+    if migrations.old_names(NameKind::Key).next().is_some() {
         set_keys_aside(&mut game, &chooser, limits, report)?;
     }
     let regions = game.regions.keys().filter(|name| !is_global(name));
     for copy in losers(&chooser, NameKind::Region, regions.map(RegionName::as_str)) {
         set_region_aside(game.to_mut(), &copy, table, limits, report)?;
+    }
+    Ok(game)
+}
+
+/// The part of [`reconcile`] that concerns the save's values, resources and static models.
+pub(super) fn reconcile_values<'g>(
+    game: &'g SaveGame,
+    migrations: &Migrations,
+    limits: &Limits,
+    tolerance: Tolerance,
+    report: &mut ImportReport,
+) -> Result<Cow<'g, SaveGame>, RuntimeError> {
+    let chooser = Chooser::new(game, migrations, limits);
+    let names = game.statics.keys().map(String::as_str);
+    let mut game = Cow::Borrowed(game);
+    for copy in losers(&chooser, NameKind::Type, names) {
+        set_value_aside(game.to_mut(), &copy, limits, report)?;
     }
     regroup_values(&mut game, migrations, limits, tolerance, report)?;
     Ok(game)

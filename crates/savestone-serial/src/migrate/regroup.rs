@@ -1,6 +1,6 @@
 //! Steps that split one stored type into two, or merge two into one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::read::note_migrated;
 use super::{Migrations, ReadError, ReadErrorKind, read_old, unwritable};
 use crate::decode::Reading;
-use crate::{Code, Encoder, ImportReport, Key, Value, read_values};
+use crate::{Code, Encoder, ImportReport, Key, NameKind, Value, read_values};
 
 /// A block of values, with the id of whatever each belongs to. For [`Migrations::regroup`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -158,6 +158,30 @@ impl Migrations {
             next += 1;
         }
         parts
+    }
+
+    /// Every name under which a save may hold what becomes a value of the stored type `name`: its own,
+    /// those of the types that it is split off from or merges in, and the old names of all these.
+    #[must_use]
+    pub fn sources_of<'a>(&'a self, name: &'a str) -> BTreeSet<&'a str> {
+        let mut sources = BTreeSet::from([name]);
+        let mut due = vec![self.type_name(name)];
+        while let Some(part) = due.pop() {
+            let old_names = self.old_names(NameKind::Type);
+            sources.extend(old_names.filter(|old| self.type_name(old) == part));
+            for (own, step) in &self.steps {
+                let (giver, taker) = match &step.regrouping {
+                    Some(it) if matches!(it.how, How::Split(_)) => (own, &it.other),
+                    Some(it) => (&it.other, own),
+                    None => continue,
+                };
+                let giver = self.type_name(giver);
+                if self.type_name(taker) == part && sources.insert(giver) {
+                    due.push(giver);
+                }
+            }
+        }
+        sources
     }
 
     fn is_merged_by(&self, step: &Regrouping, name: &str, version: u32) -> bool {

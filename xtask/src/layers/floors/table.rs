@@ -141,6 +141,7 @@ pub(crate) const TABLE: &[Floors] = &[
         floors: &[
             &["reset", "upgrade"],
             &["self"],
+            &["single_value"],
             &["directory", "pending", "reconcile", "unloaded"],
             &["divide", "regroup"],
             &["copies"],

@@ -2,7 +2,7 @@
 
 use hecs::World;
 use savestone_format::SaveGame;
-use savestone_hecs::Hecs;
+use savestone_hecs::{Hecs, Placed};
 use savestone_runtime::*;
 use savestone_serial::{BoxError, ObjectDescription};
 
@@ -113,4 +113,34 @@ fn a_failed_spawn_leaves_the_entity_that_it_was_to_replace() {
     let save = game.save();
     assert_eq!(game.restore(&save).failed[0].kind, FailureKind::LoadTarget);
     assert_eq!(ages(&game.world), [1]);
+}
+
+#[test]
+fn an_actor_that_is_spawned_anew_keeps_what_it_leaves_to_level_data() {
+    let build = |speed: u32, follows| {
+        let mut game = Game::loading(LoadType::AlwaysSpawn);
+        let registry = game.manager.register().component::<u32>("speed").unwrap();
+        if follows {
+            registry.follow_level_data();
+        }
+        registry.add_region_builder(move |world, region, _| {
+            let cart = (Placed::new("cart"), crate::Cart, crate::MOVED, speed);
+            world.spawn_batch((region.as_str() == "road").then_some(cart));
+            Ok(())
+        });
+        game
+    };
+    let mut game = build(1, true);
+    let mut host = Host::new(&mut game.world);
+    game.manager
+        .enter_region(&mut host, &"road".into())
+        .unwrap();
+    let mut save = game.save();
+    for (speed, follows) in [(1, true), (2, true), (3, false)] {
+        let mut game = build(speed, follows);
+        game.load(&save);
+        let speeds = game.world.query_mut::<&u32>().into_iter().copied();
+        assert_eq!(speeds.collect::<Vec<_>>(), [speed]);
+        save = game.save();
+    }
 }

@@ -168,7 +168,7 @@ pub(crate) fn restore_singleton<E: Engine>(
 }
 
 /// Runs `restore` with a context that maps stored references to entities.
-fn with_references<E: Engine, R>(
+pub(super) fn with_references<E: Engine, R>(
     tick: &mut WorldTick<'_, E>,
     type_name: &str,
     restore: impl FnOnce(&mut Restoring<'_, E>) -> R,

@@ -2,12 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
-use savestone_serial::{Code, SaveKey};
+use savestone_serial::{Code, Encoder, ImportReport, SaveKey};
 
-use super::{created::Created, rollback::or_roll_back};
+use super::{created::Created, decode::Part, fill::with_references, rollback::or_roll_back};
 use crate::{
     Engine, Marks,
-    world::{owners::despawn, tick::WorldTick},
+    stored::AUTHORED,
+    world::{encode::CaptureSource, owners::despawn, tick::WorldTick},
 };
 
 /// From the entity that an actor has to the one that it is to have.
@@ -59,6 +60,11 @@ pub(crate) fn swap_entities<E: Engine>(
         }
         let mut doomed = drop_unmarked(tick, &mut swaps);
         marked.retain(|(old, ..)| swaps.contains_key(old));
+        for old in created.following_level_data() {
+            if let Some(&new) = swaps.get(&old) {
+                copy_components(tick, old, new);
+            }
+        }
         for &(old, new, _) in &marked {
             move_id(tick, old, new);
             doomed.push(old);
@@ -90,6 +96,25 @@ fn drop_unmarked<E: Engine>(tick: &mut WorldTick<'_, E>, swaps: &mut Swaps<E>) -
     refused.collect()
 }
 
+/// Hands on what level data has made, which the actor's record leaves out. A component that cannot be
+/// copied could not be compared either, so the record has it.
+fn copy_components<E: Engine>(tick: &mut WorldTick<'_, E>, old: E::Entity, new: E::Entity) {
+    let mut encoder = Encoder::with_limits(tick.table.value_limits());
+    for column in tick.types.components() {
+        let source = CaptureSource::new(tick.world, tick.actors, tick.table);
+        let Some(bytes) = column.encode_one(&source, old, &mut encoder) else {
+            continue;
+        };
+        let (schema, notes) = (column.schema(), &mut ImportReport::new());
+        let record = schema.record(bytes);
+        if let Ok(value) = schema.decode_static(tick.table.migrations(), &record, notes) {
+            with_references(tick, &schema.name, |context| {
+                column.restore(value, &mut [Some(new)].into_iter(), context)
+            });
+        }
+    }
+}
+
 fn move_id<E: Engine>(tick: &mut WorldTick<'_, E>, old: E::Entity, new: E::Entity) {
     let Some(actor) = tick.actors.get(old) else {
         return;
@@ -117,6 +142,20 @@ fn update_created<E: Engine>(created: &mut Created<E>, swaps: &Swaps<E>) {
 }
 
 impl<E: Engine> Created<E> {
+    /// The entities whose records leave components to level data.
+    fn following_level_data(&self) -> Vec<E::Entity> {
+        let mut following = Vec::new();
+        for region in &self.regions {
+            for part in &region.decoded.parts {
+                if let Part::Registered(lists) = part {
+                    let lists = (lists.iter()).filter(|(_, it)| it.iter().any(|it| it == AUTHORED));
+                    following.extend(lists.filter_map(|&(at, _)| region.entities[at as usize]));
+                }
+            }
+        }
+        following
+    }
+
     /// Each actor's entity, and whether level data or a spawner has given it components.
     pub(crate) fn built_entities(&self) -> HashMap<E::Entity, bool> {
         let mut all = HashMap::default();

@@ -85,6 +85,33 @@ fn the_lock_follows_a_nested_type_through_its_versions() {
 }
 
 #[test]
+fn the_lock_objects_to_a_raised_type_that_serde_hides() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged<I> {
+        Holds { item: I },
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let lock = || SchemaLock::new(folder.path().join("saves.lock"));
+    let item = Item1 {
+        durability: 1,
+        name: String::new(),
+    };
+    let released = lock().sample(&Tagged::Holds { item });
+    released
+        .refresh(with_bag::<Tagged<Item1>>(|_| ()), &[])
+        .unwrap();
+    let item = Item2 {
+        durability: 1.0,
+        name: String::new(),
+    };
+    let patched = lock().sample(&Tagged::Holds { item });
+    let failure = patched.check(with_bag::<Tagged<Item2>>(to_fraction));
+    let failure = failure.unwrap_err().to_string();
+    assert!(failure.contains("bag"), "{failure}");
+}
+
+#[test]
 fn the_lock_objects_to_a_step_whose_type_was_not_given_its_name() {
     #[derive(Serialize, Deserialize)]
     struct Forgotten {

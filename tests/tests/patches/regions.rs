@@ -145,3 +145,20 @@ fn best_effort_opens_a_region_less_the_shelf_that_holds_a_removed_variant() {
     released.session().load("later").unwrap();
     assert!(released.all::<Released>().contains(&Released::Ham));
 }
+
+#[test]
+fn a_loaded_region_is_not_reset_under_an_actor_that_nothing_would_place_again() {
+    let mut game = looted();
+    let player = (Placed::new("player"), InRegion::new("dungeon"), Gold(77));
+    game.world.spawn(player);
+    let error = game.session().reset_region("dungeon").unwrap_err();
+    assert!(error.to_string().contains("\"player\""), "{error}");
+    assert_eq!(game.get("chest"), Some(Gold(5)));
+
+    game.set("player", InRegion::new("town"));
+    game.session().reset_region("dungeon").unwrap();
+    assert_eq!(
+        ["player", "chest"].map(|key| game.get(key)),
+        [Some(Gold(77)), Some(Gold(100))]
+    );
+}

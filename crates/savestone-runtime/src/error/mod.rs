@@ -204,6 +204,15 @@ pub enum RuntimeError {
     #[error("the global region cannot be unloaded")]
     GlobalRegion,
 
+    /// Resetting a loaded region would remove an actor that its level callback does not place.
+    #[error(
+        "{:?} was spawned in this region by the game, and a reset would lose it; move it to \
+         another region first, or leave the region to reset it too",
+        key.as_str()
+    )]
+    #[non_exhaustive]
+    WouldLoseActor { key: SaveKey },
+
     /// The process was cancelled.
     #[error("the operation was cancelled")]
     Cancelled,

@@ -8,7 +8,7 @@ use crate::{
     Engine, Host, ProcessReport, RuntimeError, Selection, Tolerance,
     save::leave_region,
     stored::{StoredWorld, Visitors, is_global, reset_region},
-    world::{refresh_actors, stream_in},
+    world::{find_spawned_by_game, refresh_actors, stream_in},
 };
 
 /// A region that the running game has visited.
@@ -124,13 +124,17 @@ impl<E: Engine> Manager<E> {
     /// key are gone. The report accounts for each.
     ///
     /// # Errors
-    /// As for leaving and entering it.
+    /// As for leaving and entering it. Or it is loaded and holds an actor with a key, such as the player,
+    /// that the game spawned there outside the level callback. Nothing would place that again.
     pub fn reset_region(
         &mut self,
         host: &mut Host<'_, E>,
         region: &RegionName,
     ) -> Result<ProcessReport, RuntimeError> {
         let was_live = self.game.regions.contains(region);
+        if was_live && !is_global(region) {
+            self.require_only_level_actors(host, region)?;
+        }
         let report = self.drop_region(host, region, Visitors::Stay)?;
         if was_live {
             self.enter_region(host, region)?;
@@ -149,6 +153,24 @@ impl<E: Engine> Manager<E> {
         region: &RegionName,
     ) -> Result<ProcessReport, RuntimeError> {
         self.drop_region(host, region, Visitors::GoHome)
+    }
+
+    fn require_only_level_actors(
+        &mut self,
+        host: &mut Host<'_, E>,
+        region: &RegionName,
+    ) -> Result<(), RuntimeError> {
+        self.require_not_restoring()?;
+        self.notice_clearing(host);
+        self.apply_to_new(host, false);
+        self.with_game(
+            host,
+            &mut ProcessReport::default(),
+            |tick| match find_spawned_by_game(&mut tick.world(), region) {
+                Some(key) => Err(RuntimeError::WouldLoseActor { key }),
+                None => Ok(()),
+            },
+        )
     }
 
     fn drop_region(

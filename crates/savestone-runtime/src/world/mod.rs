@@ -28,7 +28,7 @@ pub(crate) use self::{
         Created, DecodedRegion, Decoder, OpenedRegion, Part, create_appeared, fill_actors,
         replace_world, restore_singleton, swap_entities, warn_unknown,
     },
-    stream::{stream_in, stream_out},
+    stream::{find_spawned_by_game, stream_in, stream_out},
     tick::WorldTick,
     types::{Accessors, WorldTypes},
 };

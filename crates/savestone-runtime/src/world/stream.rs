@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 use savestone_format::{Limits, RegionName, WriteOptions};
-use savestone_serial::{ImportReport, PersistentId};
+use savestone_serial::{ImportReport, PersistentId, SaveKey};
 
 use super::{
     capture::{CaptureRules, Group, capture_groups},
     links::suspend_links,
-    live::{Actor, RegionSlot},
+    live::{Actor, Origin, RegionSlot},
     placed::{Candidate, find_candidates, find_duplicates},
     refresh::{ActorMarks, refresh_actors},
     restore::{Created, Decoder, OpenedRegion, Reason, build_level, create_regions, or_roll_back},
@@ -88,6 +88,19 @@ fn held_back_in<E: Engine>(tick: &WorldTick<'_, E>, region: &OpenedRegion) -> Ve
         }
     });
     candidates
+}
+
+/// The key of an actor in a live region that the game has placed there by itself.
+pub(crate) fn find_spawned_by_game<E: Engine>(
+    tick: &mut WorldTick<'_, E>,
+    name: &RegionName,
+) -> Option<SaveKey> {
+    let marks = refresh_actors(tick);
+    let here = tick.actors.in_region(tick.regions.slot(name)?);
+    here.filter(|it| it.origin() == Some(Origin::Game) && !marks.moves.contains_key(&it.entity))
+        .filter_map(Actor::key)
+        .find(|key| tick.stored.directory.is_from(key, name))
+        .cloned()
 }
 
 /// Captures a live region, then removes its actors. On an error or a panic it is still live.

@@ -175,7 +175,7 @@ pub(crate) const TABLE: &[Floors] = &[
             &["replace"],
             &["create", "fill", "swap"],
             &["removed", "rollback"],
-            &["created", "interleave", "level", "matching"],
+            &["created", "interleave", "level", "matching", "references"],
             &["decode"],
         ],
     },

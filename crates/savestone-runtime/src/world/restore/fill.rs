@@ -2,17 +2,18 @@
 
 use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
-use savestone_serial::{Code, Message, Severity, ValueLimits};
+use savestone_serial::{Code, ValueLimits};
 
 use super::{
     created::{Created, CreatedRegion},
     decode::{Components, Part, Position},
     interleave::interleave,
+    references::with_references,
     removed::{Removed, find_removed},
     rollback::or_roll_back,
 };
 use crate::{
-    Engine, Restoring, RuntimeError, global_region,
+    Engine, RuntimeError, global_region,
     schema::{Decoded, Kind},
     stored::{
         AUTHORED, Link, PendingLink, PendingRecords, authored_value, describe_type, is_global, rows,
@@ -165,42 +166,6 @@ pub(crate) fn restore_singleton<E: Engine>(
     with_references(tick, &singleton.schema().name, |context| {
         singleton.restore(value, region, context)
     })
-}
-
-/// Runs `restore` with a context that maps stored references to entities.
-pub(super) fn with_references<E: Engine, R>(
-    tick: &mut WorldTick<'_, E>,
-    type_name: &str,
-    restore: impl FnOnce(&mut Restoring<'_, E>) -> R,
-) -> R {
-    let (actors, mut dangling) = (&mut *tick.actors, 0);
-    let mut resolve = |world: &mut E::World, reference| {
-        let Some(id) = E::referenced_id(reference) else {
-            return E::NOWHERE;
-        };
-        if let Some(handle) = actors.handle(id) {
-            return handle;
-        }
-        if !actors.exists(id, tick.stored) {
-            dangling += 1;
-            return E::NOWHERE;
-        }
-        let handle = E::dead_handle(world);
-        actors.add_dead_handle(id, handle);
-        handle
-    };
-    let outcome = restore(&mut Restoring {
-        world: tick.world,
-        resolve: &mut resolve,
-        migrations: tick.table.migrations(),
-        report: tick.report,
-    });
-    if dangling > 0 {
-        let text = "refers to an actor that has been destroyed, and now points at no entity";
-        let warning = Message::new(Severity::Warning, Code::DANGLING_REFERENCE, type_name, text);
-        tick.report.add(warning.times(dangling));
-    }
-    outcome
 }
 
 /// Keeps every value of the members that have no entity.

@@ -14,6 +14,7 @@ mod fill;
 mod interleave;
 mod level;
 mod matching;
+mod references;
 mod removed;
 mod replace;
 mod rollback;

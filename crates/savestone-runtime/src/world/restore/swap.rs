@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
 use savestone_serial::{Code, Encoder, ImportReport, SaveKey};
 
-use super::{created::Created, decode::Part, fill::with_references, rollback::or_roll_back};
+use super::{created::Created, decode::Part, references::with_references, rollback::or_roll_back};
 use crate::{
     Engine, Marks,
     stored::AUTHORED,

@@ -53,6 +53,7 @@ pub async fn run(store: Arc<dyn Store>) -> Checked {
     ranges(&*store, &root.child("ranges")).await?;
     conditional_puts(&*store, &root.child("puts")).await?;
     conditional_deletes(&*store, &root.child("deletes")).await?;
+    links(&*store, &root.child("links")).await?;
     races(&*store, &root.child("races")).await?;
     folders(&*store, &root).await?;
     paging(&*store, &root.child("paging")).await?;
@@ -161,6 +162,29 @@ async fn conditional_deletes(store: &dyn Store, folder: &StorePath) -> Checked {
     store.delete(&path, None).await?;
     let gone = store.read(&path, 0..1).await?.is_none();
     require(gone, "a delete without a version deletes")
+}
+
+async fn links(store: &dyn Store, folder: &StorePath) -> Checked {
+    let (from, to) = (folder.child("from"), folder.child("inner").child("to"));
+    let put = async |content: &'static str| {
+        (store.put(&from, content.into(), Precondition::Always)).await?;
+        Ok::<_, Violation>(whole(store, &from).await?.version)
+    };
+    let (stale, fresh) = (put("first").await?, put("other").await?);
+    let refused = store.link(&from, &stale, &to).await?.is_none();
+    let made = store.read(&to, 0..0).await?.is_some();
+    require(refused && !made, "linking a stale version makes nothing")?;
+    if store.link(&from, &fresh, &to).await?.is_none() {
+        let made = store.read(&to, 0..0).await?.is_some();
+        return require(!made, "a link that gives None makes nothing");
+    }
+    let kept = whole(store, &from).await?.version == fresh;
+    require(kept, "a link leaves its source's version as it is")?;
+    let refused = store.link(&from, &put("third").await?, &to).await;
+    require(is_conflict(&refused), "a link conflicts with an object")?;
+    store.delete(&from, None).await?;
+    let now = whole(store, &to).await?;
+    require(now.bytes == "other", "a link outlasts its source")
 }
 
 async fn races(store: &dyn Store, folder: &StorePath) -> Checked {

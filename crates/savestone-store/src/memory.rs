@@ -40,6 +40,19 @@ impl Content {
         }
         Err(StoreError::conflict(path.as_str()))
     }
+
+    fn put(
+        &mut self,
+        path: &StorePath,
+        bytes: Bytes,
+        when: &Precondition,
+    ) -> Result<Durability, StoreError> {
+        self.check(path, when)?;
+        self.writes += 1;
+        let version = VersionToken(self.writes.to_string());
+        self.objects.insert(path.to_string(), (bytes, version));
+        Ok(Durability::Durable)
+    }
 }
 
 impl Store for MemoryStore {
@@ -68,13 +81,20 @@ impl Store for MemoryStore {
     }
 
     fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
+        Pending::ready(lock(&self.0).put(path, bytes, &when))
+    }
+
+    fn link(
+        &self,
+        from: &StorePath,
+        version: &VersionToken,
+        to: &StorePath,
+    ) -> Reply<Option<Durability>> {
         let mut content = lock(&self.0);
-        Pending::ready(content.check(path, &when).map(|()| {
-            content.writes += 1;
-            let version = VersionToken(content.writes.to_string());
-            content.objects.insert(path.to_string(), (bytes, version));
-            Durability::Durable
-        }))
+        let source = (content.objects.get(from.as_str())).filter(|(_, own)| own == version);
+        let bytes = source.map(|(bytes, _)| bytes.clone());
+        let linked = bytes.map(|bytes| content.put(to, bytes, &Precondition::Absent));
+        Pending::ready(linked.transpose())
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {

@@ -66,6 +66,22 @@ pub trait Store: Send + Sync {
     /// is there and has it. Without one, removing what is not there succeeds.
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()>;
 
+    /// Makes the new object `to` from the object `from` without sending its bytes, as a hard link
+    /// does. Afterwards a `put` or a `delete` of either leaves the other as it is. It fails with
+    /// [`StoreError::Conflict`] if `to` exists.
+    ///
+    /// `None` means that nothing was made, because the back end cannot do this, or `from` does not
+    /// have `version`. The caller then puts a copy. That is the default, so a wrapper should pass
+    /// this on.
+    fn link(
+        &self,
+        _from: &StorePath,
+        _version: &VersionToken,
+        _to: &StorePath,
+    ) -> Reply<Option<Durability>> {
+        Pending::ready(Ok(None))
+    }
+
     /// Where `path` is in this machine's file system, if the store keeps its objects there as
     /// files. It need not exist. The default is `None`, so a wrapper should pass this on.
     fn local_path(&self, _path: &StorePath) -> Option<PathBuf> {
@@ -88,6 +104,15 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
         S::delete(self, path, version)
+    }
+
+    fn link(
+        &self,
+        from: &StorePath,
+        version: &VersionToken,
+        to: &StorePath,
+    ) -> Reply<Option<Durability>> {
+        S::link(self, from, version, to)
     }
 
     fn local_path(&self, path: &StorePath) -> Option<PathBuf> {

@@ -24,6 +24,8 @@ pub(super) trait Disk: Send + Sync {
     /// Opens a file that exists, only to sync it.
     fn reopen(&self, path: &Path) -> io::Result<Box<dyn Writer>>;
     fn copy_permissions(&self, from: &Path, to: &Path) -> io::Result<()>;
+    /// Gives the file `from` a second name. Fails if `to` exists.
+    fn hard_link(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// Replaces `to` in one step.
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove(&self, path: &Path) -> io::Result<()>;
@@ -114,6 +116,10 @@ impl Disk for OsDisk {
     #[cfg(not(unix))]
     fn copy_permissions(&self, _: &Path, _: &Path) -> io::Result<()> {
         Ok(())
+    }
+
+    fn hard_link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::hard_link(from, to)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {

@@ -1,30 +1,29 @@
-//! The store's four operations as blocking calls on a disk.
+//! The store's operations as blocking calls on a disk.
 //!
-//! Readers take no lock, since files are only ever replaced whole. A writer holds its folder's lock
-//! for as long as its temp file exists, so a temp file found under the lock belongs to nobody. For a
-//! link, that folder is its target's: every way to a file takes the same lock.
+//! Readers take no lock, since files are only ever replaced whole.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
-use super::disk::{Disk, Lock, Reader, folder_of, is_absent};
+use super::disk::{Disk, Reader, folder_of, is_absent};
 use super::drives::require_reachable;
-use super::errors::{cannot_sync, create_error, read_error, retry, retry_for, write_error};
+use super::errors::{read_error, retry, write_error};
 use super::links::resolve;
+use super::lock::{FolderLocks, TEMP_PREFIX, prepare};
 use super::placeholders::{evicted_file, placeholders, require_not_evicted};
-use super::replace::replace;
+use super::replace::{discard, put_in_place, replace, sync_content, temp_beside};
 use crate::{Chunk, Durability, Page, Precondition, StoreError, VersionToken, names};
 
-const LOCK_FILE: &str = ".savestone.lock";
-const TEMP_PREFIX: &str = ".savestone-";
-/// Long enough for another process to write a large save to a slow disk.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// How much of each end of a file goes into its version.
 const SAMPLE_LEN: u64 = 1024;
 
-pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
+pub(super) fn list(
+    disk: &dyn Disk,
+    locks: &FolderLocks,
+    folder: &Path,
+) -> Result<Page, StoreError> {
     let listed = if_present(disk, folder, || disk.list(folder));
     if !matches!(listed, Ok(Some(_))) {
         require_reachable(disk, folder)?;
@@ -34,7 +33,7 @@ pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
     let evicted = page.objects.iter().filter_map(|name| evicted_file(name));
     let evicted: Vec<_> = evicted.map(str::to_owned).collect();
     page.objects.extend(evicted);
-    (page.objects).retain(|name| name != LOCK_FILE && !is_temp(name));
+    locks.hide_own_files(folder, &mut page.objects);
     // A file that is replaced during the listing may be seen twice.
     page.objects.sort_unstable();
     page.objects.dedup();
@@ -44,7 +43,8 @@ pub(super) fn list(disk: &dyn Disk, folder: &Path) -> Result<Page, StoreError> {
 /// A link to a file that was deleted is no object, and leaves its name free for the next save. One
 /// whose target may exist out of reach stays, so that reading it tells why it cannot be read.
 fn sort_out_broken_links(disk: &dyn Disk, folder: &Path, page: &mut Page) {
-    let is_broken = |name: &mut String| page.folders.contains(name);
+    page.folders.sort_unstable();
+    let is_broken = |name: &mut String| page.folders.binary_search(name).is_ok();
     for link in page.objects.extract_if(.., is_broken).collect::<Vec<_>>() {
         if names::save_stem(&link).is_some() {
             page.folders.retain(|name| *name != link);
@@ -79,6 +79,7 @@ pub(super) fn read(
 
 pub(super) fn put(
     disk: &dyn Disk,
+    locks: &FolderLocks,
     path: &Path,
     bytes: &[u8],
     when: &Precondition,
@@ -86,12 +87,48 @@ pub(super) fn put(
     let path = &resolve(disk, path)?;
     let folder = folder_of(path);
     prepare(disk, &folder)?;
-    let _lock = lock(disk, &folder)?;
+    let _lock = locks.lock(disk, &folder)?;
     retry(disk, || check(disk, path, when))?;
     replace(disk, path, TEMP_PREFIX, bytes, || check(disk, path, when))
 }
 
-pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreError> {
+/// Many file systems have no hard links, and none has them across drives. So whatever stands in the
+/// way of one gives `None`, and the copy that follows meets any real fault.
+pub(super) fn link(
+    disk: &dyn Disk,
+    locks: &FolderLocks,
+    (from, version): (&Path, VersionToken),
+    to: &Path,
+) -> Result<Option<Durability>, StoreError> {
+    let (from, to) = (&resolve(disk, from)?, &resolve(disk, to)?);
+    let folder = folder_of(to);
+    prepare(disk, &folder)?;
+    let _lock = locks.lock(disk, &folder)?;
+    let is_free = || check(disk, to, &Precondition::Absent);
+    retry(disk, is_free)?;
+
+    let temp = temp_beside(to, TEMP_PREFIX);
+    // Another program may have written the file, and not have synced it.
+    let synced = (disk.reopen(from)).and_then(|mut file| sync_content(&mut *file));
+    let linked = synced.and_then(|content| disk.hard_link(from, &temp).map(|()| content));
+    let Ok(content) = linked.inspect_err(|error| tracing::debug!(?from, %error, "cannot link"))
+    else {
+        return Ok(None);
+    };
+    // The link is checked, and not its source, whose folder is not locked.
+    if check(disk, &temp, &Precondition::Version(version)).is_err() {
+        discard(disk, &temp);
+        return Ok(None);
+    }
+    put_in_place(disk, &temp, to, content, is_free).map(Some)
+}
+
+pub(super) fn delete(
+    disk: &dyn Disk,
+    locks: &FolderLocks,
+    path: &Path,
+    when: &Precondition,
+) -> Result<(), StoreError> {
     let path = &resolve(disk, path)?;
     let folder = folder_of(path);
     // Placeholders are deleted too, or the sync client would bring the file back.
@@ -99,7 +136,7 @@ pub(super) fn delete(disk: &dyn Disk, path: &Path, when: &Precondition) -> Resul
     if placeholders.is_empty() && matches!(disk.open(path), Err(error) if is_absent(&error)) {
         return check(disk, path, when);
     }
-    let _lock = lock(disk, &folder)?;
+    let _lock = locks.lock(disk, &folder)?;
     retry(disk, || {
         check(disk, path, when)?;
         (placeholders.iter().chain([path])).try_for_each(|file| match disk.remove(file) {
@@ -142,57 +179,6 @@ fn check(disk: &dyn Disk, path: &Path, when: &Precondition) -> Result<(), StoreE
     }
     let location = path.display().to_string();
     Err(StoreError::Conflict { location })
-}
-
-/// Creates the folder and syncs its ancestors, so that it outlasts a power cut. The lock file is
-/// made only after this, so if that exists, all of this has been done.
-fn prepare(disk: &dyn Disk, folder: &Path) -> Result<(), StoreError> {
-    if disk.open(&folder.join(LOCK_FILE)).is_ok() {
-        return Ok(());
-    }
-    (disk.create_folders(folder)).map_err(|error| create_error(disk, folder, error))?;
-    if disk.is_windows() {
-        return Ok(());
-    }
-    for parent in folder.ancestors().skip(1) {
-        // A folder that we may not open or change is not one that we made anything in.
-        let not_ours = |error: &io::Error| {
-            use ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-            matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem)
-        };
-        match disk.sync_folder(parent) {
-            Err(error) if !cannot_sync(&error) && !not_ours(&error) => {
-                return Err(write_error(disk, parent, error));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-/// Takes the folder's lock and clears away what crashed writers left.
-fn lock(disk: &dyn Disk, folder: &Path) -> Result<Lock, StoreError> {
-    let path = folder.join(LOCK_FILE);
-    let lock = retry_for(disk, LOCK_TIMEOUT, || match disk.try_lock(&path) {
-        Ok(Lock::Taken) => Err(StoreError::Busy {
-            location: folder.display().to_string(),
-            source: "another process is writing there".into(),
-        }),
-        result => result.map_err(|error| create_error(disk, folder, error)),
-    })?;
-    if matches!(lock, Lock::Held { .. }) {
-        let files = disk.list(folder).unwrap_or_default().objects;
-        for name in files.iter().filter(|name| is_temp(name)) {
-            if let Err(error) = disk.remove(&folder.join(name)) {
-                tracing::debug!(?folder, name, %error, "a leftover stays until the next write");
-            }
-        }
-    }
-    Ok(lock)
-}
-
-fn is_temp(name: &str) -> bool {
-    name.starts_with(TEMP_PREFIX) && name.ends_with(".tmp")
 }
 
 fn if_present<T>(

@@ -5,6 +5,7 @@ mod drives;
 mod errors;
 mod folder;
 mod links;
+mod lock;
 mod placeholders;
 mod replace;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use bytes::Bytes;
 use etcetera::BaseStrategy;
 
 use self::disk::{Disk, OsDisk};
+use self::lock::FolderLocks;
 pub use self::replace::replace_file;
 use crate::queue::{Queue, worker};
 use crate::{
@@ -34,6 +36,7 @@ use crate::{
 pub struct FileStore {
     root: PathBuf,
     disk: Arc<dyn Disk>,
+    locks: Arc<FolderLocks>,
     queue: Queue,
 }
 
@@ -64,8 +67,12 @@ impl FileStore {
     }
 
     fn on_disk(root: PathBuf, disk: Arc<dyn Disk>) -> Self {
-        let queue = Queue::default();
-        Self { root, disk, queue }
+        Self {
+            root,
+            disk,
+            locks: Arc::default(),
+            queue: Queue::default(),
+        }
     }
 
     fn full_path(&self, path: &StorePath) -> PathBuf {
@@ -77,15 +84,16 @@ impl FileStore {
     fn run<T: Send + 'static>(
         &self,
         path: &StorePath,
-        work: impl FnOnce(&dyn Disk, &Path) -> Result<T, StoreError> + Send + 'static,
+        work: impl FnOnce(&dyn Disk, &FolderLocks, &Path) -> Result<T, StoreError> + Send + 'static,
     ) -> Reply<T> {
         let full = self.full_path(path);
         // This is a worker thread already, which may block. Queueing would only add delay.
         if worker::is_current() {
-            return Pending::ready(work(&*self.disk, &full));
+            return Pending::ready(work(&*self.disk, &self.locks, &full));
         }
-        let disk = Arc::clone(&self.disk);
-        self.queue.submit(async move { work(&*disk, &full) })
+        let (disk, locks) = (Arc::clone(&self.disk), Arc::clone(&self.locks));
+        self.queue
+            .submit(async move { work(&*disk, &locks, &full) })
     }
 }
 
@@ -95,21 +103,38 @@ impl Store for FileStore {
     }
 
     fn read(&self, path: &StorePath, range: Range<u64>) -> Reply<Option<Chunk>> {
-        self.run(path, move |disk, path| folder::read(disk, path, range))
+        self.run(path, move |disk, _, path| folder::read(disk, path, range))
     }
 
     fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
         if path.as_str().is_empty() {
             return Pending::ready(Err(StoreError::EmptyName));
         }
-        self.run(path, move |disk, path| {
-            folder::put(disk, path, &bytes, &when)
+        self.run(path, move |disk, locks, path| {
+            folder::put(disk, locks, path, &bytes, &when)
         })
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
         let when = version.map_or(Precondition::Always, Precondition::Version);
-        self.run(path, move |disk, path| folder::delete(disk, path, &when))
+        self.run(path, move |disk, locks, path| {
+            folder::delete(disk, locks, path, &when)
+        })
+    }
+
+    fn link(
+        &self,
+        from: &StorePath,
+        version: &VersionToken,
+        to: &StorePath,
+    ) -> Reply<Option<Durability>> {
+        if to.as_str().is_empty() {
+            return Pending::ready(Err(StoreError::EmptyName));
+        }
+        let (from, version) = (self.full_path(from), version.clone());
+        self.run(to, move |disk, locks, to| {
+            folder::link(disk, locks, (&from, version), to)
+        })
     }
 
     fn local_path(&self, path: &StorePath) -> Option<PathBuf> {

@@ -2,9 +2,9 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::disk::{Disk, OsDisk, folder_of, require_plain_file};
+use super::disk::{Disk, OsDisk, Writer, folder_of, require_plain_file};
 use super::errors::{cannot_sync, create_error, retry, write_error};
 use super::links::resolve;
 use crate::{Durability, StoreError};
@@ -45,32 +45,46 @@ pub(super) fn replace(
     bytes: &[u8],
     check: impl Fn() -> Result<(), StoreError>,
 ) -> Result<Durability, StoreError> {
-    let unique = RandomState::new().hash_one(std::process::id());
-    let temp = path.with_file_name(format!("{temp_prefix}{unique:016x}.tmp"));
-    let failed = |error| write_error(disk, path, error);
-    let file = (disk.create(&temp)).map_err(|error| create_error(disk, path, error))?;
+    let temp = temp_beside(path, temp_prefix);
+    let mut file = (disk.create(&temp)).map_err(|error| create_error(disk, path, error))?;
     // There may be no old file, or no permissions on this drive. Neither is a reason not to save.
     let _ = disk.copy_permissions(path, &temp);
-
-    let put_in_place = || {
-        let mut file = file;
-        file.write(bytes).map_err(failed)?;
-        let content = match file.sync() {
-            Ok(()) => Durability::Durable,
-            Err(error) if cannot_sync(&error) => Durability::Unconfirmed,
-            Err(error) => return Err(failed(error)),
-        };
-        drop(file);
-        retry(disk, || {
-            check()?;
-            disk.rename(&temp, path).map_err(failed)
-        })?;
-        Ok(content)
-    };
-    let content = put_in_place().inspect_err(|_| {
-        let _ = retry(disk, || disk.remove(&temp).map_err(failed));
+    let content = file.write(bytes).and_then(|()| sync_content(&mut *file));
+    drop(file);
+    let content = content.map_err(|error| {
+        discard(disk, &temp);
+        write_error(disk, path, error)
     })?;
+    put_in_place(disk, &temp, path, content, check)
+}
 
+pub(super) fn temp_beside(path: &Path, prefix: &str) -> PathBuf {
+    let unique = RandomState::new().hash_one(std::process::id());
+    path.with_file_name(format!("{prefix}{unique:016x}.tmp"))
+}
+
+pub(super) fn sync_content(file: &mut dyn Writer) -> io::Result<Durability> {
+    match file.sync() {
+        Ok(()) => Ok(Durability::Durable),
+        Err(error) if cannot_sync(&error) => Ok(Durability::Unconfirmed),
+        Err(error) => Err(error),
+    }
+}
+
+/// Renames a temp file, whose content has been synced, to `path`. On an error it removes the file.
+pub(super) fn put_in_place(
+    disk: &dyn Disk,
+    temp: &Path,
+    path: &Path,
+    content: Durability,
+    check: impl Fn() -> Result<(), StoreError>,
+) -> Result<Durability, StoreError> {
+    let failed = |error| write_error(disk, path, error);
+    let renamed = retry(disk, || {
+        check()?;
+        disk.rename(temp, path).map_err(failed)
+    });
+    renamed.inspect_err(|_| discard(disk, temp))?;
     match retry(disk, || sync_name(disk, path).map_err(failed)) {
         Ok(()) => Ok(content),
         Err(error) => {
@@ -78,6 +92,12 @@ pub(super) fn replace(
             Ok(Durability::Unconfirmed)
         }
     }
+}
+
+/// Removes a temp file, or leaves it to a later write.
+pub(super) fn discard(disk: &dyn Disk, temp: &Path) {
+    let failed = |error| write_error(disk, temp, error);
+    let _ = retry(disk, || disk.remove(temp).map_err(failed));
 }
 
 /// Windows cannot sync a folder, but NTFS commits its journal of names when a file is flushed.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::folder::SlotFolder;
+use super::folder::{SaveFile, SlotFolder};
 use crate::store::list_all;
 use crate::{Precondition, Store, StoreError, StorePath, names};
 
@@ -72,15 +72,25 @@ pub(super) struct BackupFile {
     pub(super) path: StorePath,
 }
 
+/// What a new file of the folder holds.
+#[derive(Clone, Copy)]
+pub(super) enum Content<'a> {
+    Bytes(&'a Bytes),
+    /// A file that is about to lose its old name. It is linked where the back end can do that. One
+    /// that stays must be copied, or a bad sector would take both.
+    Moved(&'a SaveFile),
+}
+
 /// A listing of the backups folder, which [`add`](Self::add) and [`remove`](Self::remove) keep
 /// current.
-#[derive(Clone)]
 pub(super) struct BackupFolder {
     store: Arc<dyn Store>,
     path: StorePath,
     /// Each slot's files, newest first, under the slot's [`key`].
     pub(super) slots: BTreeMap<String, Vec<BackupFile>>,
     next_number: u64,
+    /// Whether the kept saves have been found to be within their bound.
+    pub(super) is_bounded: bool,
 }
 
 impl BackupFolder {
@@ -105,14 +115,14 @@ impl BackupFolder {
         &mut self,
         slot: &str,
         role: Role,
-        bytes: &Bytes,
+        content: Content<'_>,
         number: Option<u64>,
     ) -> Result<BackupFile, StoreError> {
         let (stem, extension) = (names::short_stem(slot) + role.tag(), role.extension());
         let unused = self.next_number..self.next_number + TRIES;
         for number in number.into_iter().chain(unused) {
             let path = self.path.child(&format!("{stem}.{number}.{extension}"));
-            match (self.store.put(&path, bytes.clone(), Precondition::Absent)).await {
+            match self.create(&path, content).await {
                 Err(StoreError::Conflict { .. }) => continue,
                 result => result?,
             };
@@ -123,6 +133,18 @@ impl BackupFolder {
             return Ok(added);
         }
         Err(StoreError::conflict(self.path.as_str()))
+    }
+
+    async fn create(&self, path: &StorePath, content: Content<'_>) -> Result<(), StoreError> {
+        let bytes = match content {
+            Content::Bytes(bytes) => bytes,
+            Content::Moved(file) => match self.store.link(&file.path, &file.version, path).await? {
+                Some(_) => return Ok(()),
+                None => &file.bytes,
+            },
+        };
+        let put = self.store.put(path, bytes.clone(), Precondition::Absent);
+        put.await.map(drop)
     }
 
     pub(super) async fn remove(&mut self, slot: &str, file: &BackupFile) -> Result<(), StoreError> {
@@ -183,6 +205,7 @@ impl SlotFolder {
             path: folder,
             slots,
             next_number: next,
+            is_bounded: false,
         })
     }
 }

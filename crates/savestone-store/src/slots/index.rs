@@ -13,6 +13,8 @@ pub(super) struct Index {
     folder: StorePath,
     /// The names of all files and folders in `folder`, whether they are saves or not.
     entries: Vec<String>,
+    /// The same as [folded](names::fold) names. They move here when a slot is first added.
+    taken: BTreeSet<String>,
 }
 
 impl Index {
@@ -20,14 +22,13 @@ impl Index {
     /// with another in the folder.
     pub(super) fn add(&mut self, slot: &str) -> Result<StorePath, StoreError> {
         let stem = names::checked_stem(slot)?;
-        let taken: BTreeSet<_> = self.entries.iter().map(|it| names::fold(it)).collect();
+        (self.taken).extend(self.entries.drain(..).map(|it| names::fold(&it)));
         let (mut file, mut tag) = (format!("{stem}{SAVE_EXTENSION}"), 1);
-        while taken.contains(&names::fold(&file)) {
+        while !self.taken.insert(names::fold(&file)) {
             tag += 1;
             file = names::tagged(&stem, tag) + SAVE_EXTENSION;
         }
         let path = self.folder.child(&file);
-        self.entries.push(file);
         self.files.insert(slot.into(), path.clone());
         Ok(path)
     }
@@ -64,6 +65,7 @@ impl SlotFolder {
             files,
             folder: self.path.clone(),
             entries: page.objects.into_iter().chain(page.folders).collect(),
+            taken: BTreeSet::new(),
         })
     }
 

@@ -39,17 +39,26 @@ impl SlotFolder {
         written: &str,
     ) -> Result<(), StoreError> {
         let bound = self.settings.kept();
-        let mut files = Vec::new();
-        let slots_in_bound =
-            (backups.slots.keys()).filter(|slot| !self.holds_data || **slot == key(written));
-        for slot in slots_in_bound {
+        let kept_of = |slot: &String| {
             let kept = (backups.earlier(slot).enumerate()).filter(|(_, it)| it.role == Role::Kept);
-            files.extend(kept.map(|(age, file)| {
+            let entries = kept.map(|(age, file)| {
                 let surplus = (age >= self.settings.backups).then(|| file.clone());
                 (slot.clone(), file.path.clone(), surplus)
-            }));
+            });
+            entries.collect::<Vec<_>>()
+        };
+        let surplus =
+            |files: &[(_, _, Option<_>)]| files.iter().filter(|it| it.2.is_some()).count();
+        let mut files = kept_of(&key(written));
+        // A sync writes many slots, and each write changes the backups of its own slot alone.
+        if bound == 0 || (backups.is_bounded && surplus(&files) == 0) {
+            return Ok(());
         }
-        if bound == 0 || files.iter().filter(|(.., it)| it.is_some()).count() <= bound {
+        if !self.holds_data {
+            files = backups.slots.keys().flat_map(kept_of).collect();
+        }
+        backups.is_bounded = surplus(&files) <= bound;
+        if backups.is_bounded {
             return Ok(());
         }
         let mut slots = self.index().await?.files;
@@ -84,6 +93,7 @@ impl SlotFolder {
                 );
             }
         }
+        backups.is_bounded = true;
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use savestone_format::{Lineage, SaveGame};
 
-use super::backup_folder::{BackupFolder, Role};
+use super::backup_folder::{BackupFolder, Content, Role};
 use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
 use super::history::Ancestry;
 use super::write::Incoming;
@@ -62,8 +62,9 @@ impl SlotFolder {
         role: Option<Role>,
     ) -> Result<(), StoreError> {
         let remove = || (self.store).delete(&found.path, Some(found.version.clone()));
-        (self.with_backup(slot, backups, role.map(|role| (found, role)), remove)).await?;
-        self.tidy(backups, slot, None, &mut Vec::new()).await;
+        let keep = role.map(|role| (found, role));
+        let ((), newest) = self.with_backup(slot, backups, keep, remove).await?;
+        (self.tidy(backups, slot, None, newest.as_ref(), &mut Vec::new())).await;
         Ok(())
     }
 
@@ -77,10 +78,16 @@ impl SlotFolder {
     ) -> Result<(), StoreError> {
         let mut marker = SaveGame::default();
         marker.header.lineage = lineage;
-        let older = backups.clone();
+        let mut older = backups.of(slot).to_vec();
+        older.retain(|file| file.role.is_marker());
         let bytes = self.encode(slot, &marker)?;
-        backups.add(slot, role, &bytes, None).await?;
-        older.clear(slot, Role::is_marker).await
+        backups
+            .add(slot, role, Content::Bytes(&bytes), None)
+            .await?;
+        for file in &older {
+            backups.remove(slot, file).await?;
+        }
+        Ok(())
     }
 
     async fn erase(&self, slot: &str) -> Result<(), StoreError> {
@@ -148,11 +155,11 @@ impl SlotFolder {
             if file.role.is_save()
                 && let Some(found) = self.fetch(from, &file.path).await?
             {
-                (backups.add(to, file.role, &found.bytes, Some(file.number))).await?;
+                (backups.add(to, file.role, Content::Moved(&found), Some(file.number))).await?;
                 backups.remove(from, file).await?;
             }
         }
-        self.tidy(&mut backups, to, Some(moved), &mut Vec::new())
+        self.tidy(&mut backups, to, Some(moved), None, &mut Vec::new())
             .await;
         Ok(())
     }

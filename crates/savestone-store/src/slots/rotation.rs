@@ -2,10 +2,16 @@
 
 use savestone_format::FormatError;
 
-use super::backup_folder::{BackupFile, BackupFolder, Role};
-use super::folder::SlotFolder;
+use super::backup_folder::{BackupFile, BackupFolder, Content, Role};
+use super::folder::{SaveFile, SlotFolder};
 use super::history::{Ancestry, unless_unreadable};
 use crate::{Backup, StoreError, names};
+
+/// A backup that was just made from a file which had been read and verified, so it is not read again.
+pub(super) struct NewBackup<'a> {
+    pub(super) file: BackupFile,
+    pub(super) source: &'a SaveFile,
+}
 
 /// A backup that has verified.
 struct Survivor {
@@ -25,6 +31,7 @@ impl SlotFolder {
         backups: &mut BackupFolder,
         slot: &str,
         current: Option<&Ancestry>,
+        newest: Option<&NewBackup<'_>>,
         kept: &mut Vec<Backup>,
     ) -> Result<(), StoreError> {
         let mut files: Vec<_> = backups.earlier(slot).cloned().collect();
@@ -49,8 +56,14 @@ impl SlotFolder {
                 backups.remove(slot, &file).await?;
                 continue;
             }
-            let Some(found) = unless_unreadable(self.fetch(slot, &file.path).await)? else {
-                continue;
+            let fetched;
+            let found = match newest.filter(|newest| newest.file == file) {
+                Some(newest) => newest.source,
+                None => {
+                    fetched = unless_unreadable(self.fetch(slot, &file.path).await)?;
+                    let Some(found) = &fetched else { continue };
+                    found
+                }
             };
             let ancestry = match &found.game {
                 Ok(game) => Ancestry::of(game),
@@ -75,13 +88,13 @@ impl SlotFolder {
             let mut is_newly_kept = duplicate.as_ref().is_some_and(is_new);
             if file.role == Role::Earlier && needs_keeping {
                 let copy = backups
-                    .add(slot, Role::Kept, &found.bytes, Some(file.number))
+                    .add(slot, Role::Kept, Content::Moved(found), Some(file.number))
                     .await?;
                 backups.remove(slot, &file).await?;
                 (file, is_newly_kept) = (copy, true);
             }
             if is_newly_kept {
-                kept.push(Backup::verified(slot, &file, &found));
+                kept.push(Backup::verified(slot, &file, found));
             }
             if let Some(duplicate) = duplicate {
                 backups.remove(slot, &duplicate.file).await?;

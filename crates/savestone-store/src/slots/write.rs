@@ -4,11 +4,12 @@
 use bytes::Bytes;
 use savestone_format::{History, Lineage, LineageOrder, SaveGame};
 
-use super::backup_folder::{BackupFile, BackupFolder, Role};
+use super::backup_folder::{BackupFile, BackupFolder, Content, Role};
 use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
 use super::history::Ancestry;
 use super::index::Index;
 use super::order;
+use super::rotation::NewBackup;
 use crate::{
     Backup, Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath,
     Written,
@@ -304,14 +305,14 @@ impl SlotFolder {
     ) -> Result<(Durability, Vec<Backup>), StoreError> {
         let replace = || (self.store).put(&target.path, bytes, target.unchanged.clone());
         let keep = target.current.as_ref().zip(role);
-        let durability = self.with_backup(slot, backups, keep, replace).await?;
+        let (durability, newest) = self.with_backup(slot, backups, keep, replace).await?;
         self.note_order(ancestry.history.order());
         let mut kept = Vec::new();
-        if let (Some((found, Role::Kept)), Some(copy)) = (keep, backups.of(slot).first()) {
-            kept.push(Backup::verified(slot, copy, found));
+        if let Some(newest) = newest.as_ref().filter(|it| it.file.role == Role::Kept) {
+            kept.push(Backup::verified(slot, &newest.file, newest.source));
         }
         log_tidy_failure(slot, backups.clear(slot, Role::is_marker).await);
-        self.tidy(backups, slot, Some(&ancestry), &mut kept).await;
+        (self.tidy(backups, slot, Some(&ancestry), newest.as_ref(), &mut kept)).await;
         Ok((durability, kept))
     }
 
@@ -322,31 +323,42 @@ impl SlotFolder {
         backups: &mut BackupFolder,
         slot: &str,
         current: Option<&Ancestry>,
+        newest: Option<&NewBackup<'_>>,
         kept: &mut Vec<Backup>,
     ) {
-        log_tidy_failure(slot, self.rotate(backups, slot, current, kept).await);
+        log_tidy_failure(
+            slot,
+            self.rotate(backups, slot, current, newest, kept).await,
+        );
         log_tidy_failure(slot, self.bound_kept(backups, slot).await);
         kept.retain(|backup| backups.of(slot).iter().any(|it| it.path == *backup.path()));
     }
 
     /// Backs up the file in `keep`, and only then starts the `change` that replaces or deletes it.
-    pub(super) async fn with_backup<T>(
+    /// Gives the backup too.
+    pub(super) async fn with_backup<'a, T>(
         &self,
         slot: &str,
         backups: &mut BackupFolder,
-        keep: Option<(&SaveFile, Role)>,
+        keep: Option<(&'a SaveFile, Role)>,
         change: impl FnOnce() -> Reply<T>,
-    ) -> Result<T, StoreError> {
+    ) -> Result<(T, Option<NewBackup<'a>>), StoreError> {
         let Some((found, role)) = keep else {
-            return change().await;
+            return Ok((change().await?, None));
         };
-        let copy = backups.add(slot, role, &found.bytes, None).await?;
+        let copy = backups.add(slot, role, Content::Moved(found), None).await?;
         let result = change().await;
         // After `Offline` the change may still take effect, and the backup is then the only copy.
         if !matches!(result, Ok(_) | Err(StoreError::Offline { .. })) {
             self.undo_backup(&copy, found).await;
         }
-        result
+        Ok((
+            result?,
+            Some(NewBackup {
+                file: copy,
+                source: found,
+            }),
+        ))
     }
 
     /// A write that failed may have taken effect, so the copy goes only if the original is

@@ -5,6 +5,7 @@
 mod back_ends;
 mod backups;
 mod bad_files;
+mod costs;
 mod evicted_files;
 mod folders;
 mod hand_made_files;

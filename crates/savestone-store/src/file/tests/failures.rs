@@ -9,16 +9,21 @@ use crate::{Durability, Health, LoadOptions, SaveOptions, StoreError};
 
 const ROTATION: &Scenario = &SCENARIOS[3];
 
-fn operations(scenario: &Scenario, os: Os) -> usize {
-    let disk = scenario.set_up(os);
-    disk.state().operations = 0;
+fn copy_of(start: &FakeDisk) -> FakeDisk {
+    let disk = FakeDisk::holding(start.state().image.clone());
+    disk.state().can_link = start.state().can_link;
+    disk
+}
+
+fn operations(scenario: &Scenario, start: &FakeDisk) -> usize {
+    let disk = copy_of(start);
     (scenario.act)(&disk.slots()).unwrap();
     disk.state().operations
 }
 
 /// Fails operation `first` alone, or with `for_good` that one and all after it.
 fn fail_from(scenario: &Scenario, start: &FakeDisk, first: usize, for_good: bool) {
-    let disk = FakeDisk::holding(start.state().image.clone());
+    let disk = copy_of(start);
     disk.fail(move |n, _, _| {
         (n == first || (for_good && n > first)).then(|| io::Error::other("the disk failed"))
     });
@@ -52,10 +57,16 @@ fn fail_from(scenario: &Scenario, start: &FakeDisk, first: usize, for_good: bool
 fn any_operation_may_fail_and_the_result_tells_the_truth() {
     let mut cases = 0;
     // Failures are handled alike on Unix and macOS.
-    for os in [Os::Unix, Os::Windows] {
+    for (os, can_link) in [
+        (Os::Unix, true),
+        (Os::Windows, true),
+        (Os::Unix, false),
+        (Os::Windows, false),
+    ] {
         for scenario in SCENARIOS {
             let start = scenario.set_up(os);
-            for first in 0..operations(scenario, os) {
+            start.state().can_link = can_link;
+            for first in 0..operations(scenario, &start) {
                 fail_from(scenario, &start, first, false);
                 fail_from(scenario, &start, first, true);
                 cases += 2;
@@ -67,10 +78,15 @@ fn any_operation_may_fail_and_the_result_tells_the_truth() {
 
 #[test]
 fn a_disk_that_fills_after_any_number_of_bytes_leaves_everything_as_it_was() {
+    [true, false].into_iter().for_each(fill_after_each_byte);
+}
+
+fn fill_after_each_byte(can_link: bool) {
     let start = ROTATION.set_up(Os::Unix);
     let mut room = 0;
     loop {
         let disk = FakeDisk::holding(start.state().image.clone());
+        disk.state().can_link = can_link;
         disk.state().capacity = start.state().image.used() + room;
         match (ROTATION.act)(&disk.slots()) {
             Err(StoreError::Full { .. }) => assert_eq!(disk.files(), start.files(), "{room}"),

@@ -22,6 +22,7 @@ pub(super) enum Op {
     Create,
     Write,
     SyncFile,
+    HardLink,
     Rename,
     Remove,
     CreateFolder,
@@ -42,6 +43,7 @@ pub(super) struct State {
     pub(super) ignored: Option<Op>,
     pub(super) paused: Duration,
     pub(super) can_lock: bool,
+    pub(super) can_link: bool,
     fault: Fault,
     locks: BTreeSet<PathBuf>,
     /// Files open for writing, which Windows will not rename.
@@ -65,6 +67,7 @@ impl FakeDisk {
             ignored: None,
             paused: Duration::ZERO,
             can_lock: true,
+            can_link: true,
             fault: Box::new(|_, _, _| None),
             locks: BTreeSet::new(),
             writing: BTreeSet::new(),
@@ -182,6 +185,15 @@ impl Disk for FakeDisk {
 
     fn copy_permissions(&self, _: &Path, _: &Path) -> io::Result<()> {
         Err(ErrorKind::Unsupported.into())
+    }
+
+    fn hard_link(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut state = self.begin(Op::HardLink, to)?;
+        if !state.can_link {
+            return Err(ErrorKind::Unsupported.into());
+        }
+        let file = state.image.find(from)?.file;
+        state.image.link(to, file, None)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {

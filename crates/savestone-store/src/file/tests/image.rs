@@ -1,6 +1,6 @@
 //! What a fake disk holds, with what was only written kept apart from what was synced.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -146,8 +146,11 @@ impl DiskImage {
     }
 
     pub(super) fn used(&self) -> usize {
-        let files = self.names.values().filter_map(|entry| entry.file);
-        files.map(|file| self.files[file].written.len()).sum()
+        let files: BTreeSet<_> = self.names.values().filter_map(|entry| entry.file).collect();
+        files
+            .into_iter()
+            .map(|file| self.files[file].written.len())
+            .sum()
     }
 
     /// Every state that the disk may be in after losing power now.

@@ -2,6 +2,7 @@
 //!
 //! Run with `--nocapture` to see how many cases each test went through.
 
+mod costs;
 mod drives;
 mod failures;
 mod fake_disk;

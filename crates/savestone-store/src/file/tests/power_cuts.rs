@@ -11,9 +11,11 @@ struct Tally {
 }
 
 /// Cuts the power before each operation of the scenario and after the last, in every way.
-fn cut_everywhere(scenario: &Scenario, os: Os, ignored: Option<Op>, tally: &mut Tally) {
-    let disk = scenario.set_up(os);
-    disk.state().ignored = ignored;
+fn cut_everywhere(scenario: &Scenario, disk: &FakeDisk, tally: &mut Tally) {
+    let (os, ignored) = {
+        let state = disk.state();
+        (state.image.os, state.ignored)
+    };
     disk.state().history = Some(Vec::new());
     assert_eq!((scenario.act)(&disk.slots()).unwrap(), Durability::Durable);
     let mut history = disk.state().history.take().unwrap();
@@ -60,16 +62,35 @@ fn a_power_cut_after_any_operation_leaves_the_old_state_or_a_later_whole_one() {
     let mut tally = Tally::default();
     for os in EVERY_OS {
         for scenario in SCENARIOS {
-            cut_everywhere(scenario, os, None, &mut tally);
+            for can_link in [true, false] {
+                let disk = scenario.set_up(os);
+                disk.state().can_link = can_link;
+                cut_everywhere(scenario, &disk, &mut tally);
+            }
         }
     }
     println!("{} cuts, {} disk states", tally.cuts, tally.states);
     assert_eq!(tally.losses, [""; 0]);
 }
 
+#[test]
+fn a_file_that_another_program_never_synced_outlasts_a_power_cut_as_a_backup() {
+    for os in EVERY_OS {
+        let disk = SCENARIOS[1].set_up(os);
+        (disk.state().image.files.iter_mut()).for_each(|file| file.synced_len = 0);
+        assert_eq!(save(&disk.slots(), "a", "2").unwrap(), Durability::Durable);
+        let survivors = disk.state().image.after_power_cut();
+        for survivor in survivors {
+            assert_eq!(summary(&FakeDisk::holding(survivor).slots()), "2[1] -[]");
+        }
+    }
+}
+
 fn losses_without(sync: Op, os: Os) -> Vec<String> {
     let mut tally = Tally::default();
-    cut_everywhere(&SCENARIOS[1], os, Some(sync), &mut tally);
+    let disk = SCENARIOS[1].set_up(os);
+    disk.state().ignored = Some(sync);
+    cut_everywhere(&SCENARIOS[1], &disk, &mut tally);
     let (lost, of) = (tally.losses.len(), tally.states);
     println!("{os:?} without {sync:?}: {lost} of {of} disk states are wrong");
     tally.losses

@@ -25,15 +25,17 @@ pub(super) fn find(
         .into_iter()
         .filter_map(|(playthrough, theirs)| {
             let ours = ours.remove(&playthrough)?;
-            let is_one_line = theirs.1.came_from(&ours.1)
-                || local
-                    .saves
-                    .iter()
-                    .any(|(_, ours)| ours.came_from(&theirs.1));
+            let is_one_line = || {
+                theirs.1.came_from(&ours.1)
+                    || local
+                        .saves
+                        .iter()
+                        .any(|(_, ours)| ours.came_from(&theirs.1))
+            };
             // Saves that compete for one slot are reported as a kept save or a divergence instead.
             let are_apart = ours.0.slot != theirs.0.slot
                 && matches!(outcome(ours), Some(InStep | Pushed | Diverged(_)));
-            (are_apart && !is_one_line && !theirs.1.is_resolution()).then(|| Fork {
+            (are_apart && !is_one_line() && !theirs.1.is_resolution()).then(|| Fork {
                 local: ours.0.clone(),
                 remote: theirs.0.clone(),
             })

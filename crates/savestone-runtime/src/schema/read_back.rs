@@ -73,6 +73,8 @@ impl Schema {
     ) -> Result<Record, RuntimeError> {
         let fingerprint = Fingerprint::of_value(&encoder);
         let bytes = encoder.finish();
+        // Its buffers are as large as the value, and reading makes another copy.
+        drop(encoder);
         self.read_back(&bytes, fingerprint, migrations, &|_| record())?;
         Ok(self.record(bytes))
     }

@@ -10,6 +10,8 @@ const BUFFERED: usize = 256;
 const WIDEST_INTEGER: usize = 16;
 const BUFFERED_INTEGERS: usize = BUFFERED * WIDEST_INTEGER;
 const ROOM: usize = 32;
+/// From this many bytes on, a stream grows by an eighth at a time.
+const LARGE: usize = 16 << 20;
 /// How many elements or entries of a collection fit in [`ROOM`], with a margin for its own tags.
 pub(super) const PARTS_PER_ROOM: usize = 8;
 
@@ -39,11 +41,23 @@ impl<T: Copy + Default, const N: usize> Stream<T, N> {
     #[inline]
     pub(super) fn whole(&mut self) -> &mut Vec<T> {
         if self.buffer_len > 0 {
+            if self.flushed.capacity() - self.flushed.len() < self.buffer_len {
+                self.grow();
+            }
             self.flushed
                 .extend_from_slice(&self.buffer[..self.buffer_len]);
             self.buffer_len = 0;
         }
         &mut self.flushed
+    }
+
+    /// Doubling a large stream could leave as much room unused as the value takes.
+    #[cold]
+    fn grow(&mut self) {
+        match size_of_val(&*self.flushed) < LARGE {
+            true => self.flushed.reserve(self.buffer_len),
+            false => self.flushed.reserve_exact(self.flushed.len() / 8),
+        }
     }
 }
 

@@ -101,7 +101,6 @@ pub(crate) fn attachment_of(world: &World, entity: Entity) -> Option<Attachment>
 
 /// [`attachment_of`] for every actor, with each parent looked at once.
 pub(crate) fn all_attachments(world: &World) -> Vec<(Entity, Attachment)> {
-    let mut found = unattached(world);
     let (saved, parents) = (
         world.component_id::<Saved>(),
         world.component_id::<Children>(),
@@ -110,15 +109,30 @@ pub(crate) fn all_attachments(world: &World) -> Vec<(Entity, Attachment)> {
         let has = |id: Option<_>| id.is_some_and(|id| archetype.contains(id));
         has(parents) && !has(saved)
     });
+    let parents = archetypes.flat_map(|it| it.entities());
+    attachments_to(world, parents.map(ArchetypeEntity::id))
+}
+
+/// The same for at least these actors.
+pub(crate) fn attachments_of(world: &World, actors: &[Entity]) -> Vec<(Entity, Attachment)> {
+    let mut seen = HashSet::new();
+    let parents = actors.iter().filter_map(|&actor| parent(world, actor));
+    let unsaved = parents.filter(|&it| world.get::<Saved>(it).is_none() && seen.insert(it));
+    attachments_to(world, unsaved)
+}
+
+/// Those of the children of unsaved `parents`, and of the actors that have yet to find their parent.
+fn attachments_to(
+    world: &World,
+    parents: impl Iterator<Item = Entity>,
+) -> Vec<(Entity, Attachment)> {
+    let mut found = unattached(world);
     let is_attached = |child| {
         let waiting = world.get::<Unattached>(child);
         world.get::<Saved>(child).is_some()
             && !waiting.is_some_and(|it| it.still_applies(world, child))
     };
-    for parent in archetypes
-        .flat_map(|it| it.entities())
-        .map(ArchetypeEntity::id)
-    {
+    for parent in parents {
         let mut place = None;
         for (order, &child) in (0..).zip(children(world, parent)) {
             if is_attached(child)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy_app::App;
-use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_ecs::{archetype::ArchetypeEntity, entity::EntityHashSet, prelude::*};
 use savestone::{BoxError, RegionName, Visit, runtime::Engine};
 
 use crate::{
@@ -43,11 +43,11 @@ pub(crate) fn builder<B: Fn(&mut World, &RegionName, Visit) -> Result<(), BoxErr
         });
     }
     move |world, region, visit| {
-        let earlier = roots(world);
+        let earlier = roots_without_region(world);
         let built = build(world, region, visit);
         // What it spawned through commands is part of the level.
         world.flush();
-        let new = roots(world)
+        let new = roots_without_region(world)
             .into_iter()
             .filter(|root| !earlier.contains(root));
         let tags = new.map(|root| (root, LevelOf(region.clone(), visit)));
@@ -56,15 +56,28 @@ pub(crate) fn builder<B: Fn(&mut World, &RegionName, Visit) -> Result<(), BoxErr
     }
 }
 
-fn roots(world: &World) -> EntityHashSet {
-    scan::with_all::<LevelRoot, _>(world, |all| all.map(|(root, _)| root).collect())
+fn roots_without_region(world: &World) -> EntityHashSet {
+    let (root, level) = (
+        world.component_id::<LevelRoot>(),
+        world.component_id::<LevelOf>(),
+    );
+    let archetypes = world.archetypes().iter().filter(|archetype| {
+        let has = |id: Option<_>| id.is_some_and(|id| archetype.contains(id));
+        has(root) && !has(level)
+    });
+    let roots = archetypes.flat_map(|archetype| archetype.entities());
+    roots.map(ArchetypeEntity::id).collect()
 }
 
 /// The region's own actors are gone by now. Any other that hangs from a root outlives it, unless it
 /// has only just arrived with the level.
 fn despawn_roots(world: &mut World, region: &RegionName) {
-    let is_here = |&root: &Entity| world.get(root).is_some_and(|LevelOf(own, _)| own == region);
-    for root in roots(world).into_iter().filter(is_here).collect::<Vec<_>>() {
+    let mut roots: Vec<_> = scan::with_all::<LevelOf, _>(world, |all| {
+        let here = all.filter(|(_, LevelOf(own, _))| own == region);
+        here.map(|(root, _)| root).collect()
+    });
+    roots.retain(|&root| world.get::<LevelRoot>(root).is_some());
+    for root in roots {
         let new = &world.get_resource_or_init::<Appeared>().new;
         let new: EntityHashSet = new.iter().copied().collect();
         let outlives = |entity| {

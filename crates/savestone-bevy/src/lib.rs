@@ -34,6 +34,7 @@ mod state;
 #[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
 mod testing;
 #[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
+mod ticks;
 mod unavailable;
 #[cfg(feature = "debug")]
 mod unsaved;

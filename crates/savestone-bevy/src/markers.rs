@@ -99,6 +99,10 @@ pub(crate) fn marks_of(world: &World, entity: Entity) -> Marks<'_> {
     )
 }
 
+pub(crate) fn is_incomplete(world: &World, entity: Entity) -> bool {
+    (world.get::<AwaitingRecord>(entity)).is_some_and(|waiting| waiting.is_incomplete)
+}
+
 /// Shows a hidden actor. Its components count as added now, or systems would miss that they were.
 pub(crate) fn reveal(world: &mut World, entity: Entity) {
     if let Ok(mut entity) = world.get_entity_mut(entity)

@@ -13,7 +13,7 @@ use crate::{
     AwaitingRecord, Bevy, LevelRoot, Placed, Savestone,
     appeared::Appeared,
     hierarchy::{children, descendants},
-    markers::{marks_of, reveal},
+    markers::{is_incomplete, marks_of, reveal},
     outbox::Outbox,
     version::{OnDespawn, OnInsert},
 };
@@ -122,10 +122,6 @@ fn on_despawned(placed: OnDespawn<'_, '_, Placed>, world: &World) {
             it.notice_actor(world, entity, marks_of(world, entity))
         });
     }
-}
-
-fn is_incomplete(world: &World, entity: Entity) -> bool {
-    (world.get::<AwaitingRecord>(entity)).is_some_and(|waiting| waiting.is_incomplete)
 }
 
 /// Keeps the state of a placed actor that is about to be despawned, and is not destroyed.

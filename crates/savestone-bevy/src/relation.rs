@@ -1,9 +1,9 @@
 use std::{any::type_name, fmt, marker::PhantomData};
 
-use bevy_ecs::{prelude::*, relationship::Relationship};
+use bevy_ecs::{change_detection::Tick, prelude::*, relationship::Relationship};
 use savestone::runtime::Relation;
 
-use crate::{Bevy, attachment::can_be_found, hierarchy, scan};
+use crate::{Bevy, attachment::can_be_found, hierarchy, scan, ticks::add_changed};
 
 /// A Bevy relationship, as the runtime's [`Relation`].
 ///
@@ -62,6 +62,17 @@ impl<R: Relationship> Relation<Bevy> for Related<R> {
     fn target_of(&self, world: &World, source: Entity) -> Option<Entity> {
         world.get(source).map(R::get)
     }
+
+    fn sources_of(&self, world: &World, target: Entity) -> Option<Vec<Entity>> {
+        let sources = world.get::<R::RelationshipTarget>(target);
+        Some(sources.map(|it| it.iter().collect()).unwrap_or_default())
+    }
+
+    fn linked_since(&self, world: &World, since: u64) -> Option<Vec<Entity>> {
+        let mut linked = Vec::new();
+        add_changed::<R>(world, Tick::new(since as u32), &mut linked);
+        Some(linked)
+    }
 }
 
 /// `ChildOf`, whose links to unsaved parents are stored as attachments.
@@ -87,6 +98,14 @@ impl Relation<Bevy> for Hierarchy {
 
     fn target_of(&self, world: &World, source: Entity) -> Option<Entity> {
         self.0.target_of(world, source)
+    }
+
+    fn sources_of(&self, world: &World, target: Entity) -> Option<Vec<Entity>> {
+        self.0.sources_of(world, target)
+    }
+
+    fn linked_since(&self, world: &World, since: u64) -> Option<Vec<Entity>> {
+        self.0.linked_since(world, since)
     }
 
     fn unsaved_target_warning(&self, world: &World, source: Entity) -> Option<&'static str> {

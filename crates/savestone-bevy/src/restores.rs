@@ -88,6 +88,8 @@ pub(crate) struct Tracker {
     depth: usize,
     /// The entities that are being restored, each at its index. The gaps hold `Entity::PLACEHOLDER`.
     restoring: Vec<Entity>,
+    /// The indexes in use there, so that a small restore in a large world clears only its own.
+    used: Vec<u32>,
     /// Set while a batch spawns, since its hooks run before its entities are known.
     pub(crate) is_spawning: bool,
     pub(crate) is_unloading: bool,
@@ -129,14 +131,18 @@ impl Tracker {
                 let grown = (index + 1).next_power_of_two();
                 self.restoring.resize(grown, Entity::PLACEHOLDER);
             }
-            self.restoring[index] = entity;
+            if std::mem::replace(&mut self.restoring[index], entity) == Entity::PLACEHOLDER {
+                self.used.push(entity.index_u32());
+            }
         }
     }
 
     pub(crate) fn end(&mut self, restored: &[Entity]) {
         (self.depth, self.has_ended) = (self.depth.saturating_sub(1), true);
         if self.depth == 0 {
-            self.restoring = Vec::new();
+            for index in std::mem::take(&mut self.used) {
+                self.restoring[index as usize] = Entity::PLACEHOLDER;
+            }
             return;
         }
         for entity in restored {

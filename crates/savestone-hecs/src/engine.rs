@@ -1,4 +1,4 @@
-use hecs::{Component, Entity, Or, With, World};
+use hecs::{Component, Entity, Or, With, Without, World};
 use savestone_runtime::{Engine, Marks, Mutates, PersistentId, Stores};
 
 use crate::{Class, Hierarchy, InRegion, Placed, Saved, sentinel};
@@ -8,6 +8,17 @@ const FIRST_GENERATION: u64 = 1 << 32;
 
 /// hecs has no required components, so the markers that only an actor can have stand for `Saved`.
 type IsActor<'a> = Or<&'a Saved, Or<&'a Placed, &'a Class>>;
+
+type Marked<'a> = (
+    Entity,
+    Option<&'a Placed>,
+    Option<&'a InRegion>,
+    Option<&'a Class>,
+);
+
+/// Puts an actor in an archetype that the search for new ones skips, for the rest of a load. hecs has no
+/// other way to tell what was spawned.
+struct Known;
 
 /// The engine type for hecs, as in `Saves<Hecs>`.
 #[derive(Clone, Copy, Debug)]
@@ -38,14 +49,27 @@ impl Engine for Hecs {
     }
 
     fn for_each_actor(world: &World, mut visit: impl FnMut(Entity, Marks<'_>)) {
-        type Query<'a> = (
-            Entity,
-            Option<&'a Placed>,
-            Option<&'a InRegion>,
-            Option<&'a Class>,
-        );
-        for (entity, placed, region, class) in &mut world.query::<With<Query<'_>, IsActor<'_>>>() {
+        for (entity, placed, region, class) in &mut world.query::<With<Marked<'_>, IsActor<'_>>>() {
             visit(entity, marks(placed, region, class));
+        }
+    }
+
+    fn for_each_new_actor(
+        world: &mut World,
+        known: &[Entity],
+        mut visit: impl FnMut(Entity, Marks<'_>),
+    ) {
+        known.iter().for_each(|&one| set(world, one, Some(Known)));
+        type New<'a> = Without<With<Marked<'a>, IsActor<'a>>, &'a Known>;
+        for (entity, placed, region, class) in world.query_mut::<New<'_>>() {
+            visit(entity, marks(placed, region, class));
+        }
+    }
+
+    fn end_restore(world: &mut World, _: &[Entity]) {
+        let known = world.query_mut::<With<Entity, &Known>>();
+        for entity in known.into_iter().collect::<Vec<_>>() {
+            set::<Known>(world, entity, None);
         }
     }
 
@@ -122,6 +146,15 @@ impl<C: Component> Stores<C> for Hecs {
         read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
     ) -> R {
         read(&mut world.query::<(Entity, &C)>().iter())
+    }
+
+    fn with_some<R>(
+        world: &World,
+        entities: &[Entity],
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
+    ) -> R {
+        let values = world.view::<&C>();
+        read(&mut (entities.iter()).filter_map(|&one| Some((one, values.get(one)?))))
     }
 
     fn with<R>(world: &World, entity: Entity, read: impl FnOnce(&C) -> R) -> Option<R> {

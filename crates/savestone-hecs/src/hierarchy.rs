@@ -115,4 +115,20 @@ impl Relation<Hecs> for Hierarchy {
     fn target_owns_sources(&self) -> bool {
         true
     }
+
+    fn target_of(&self, world: &World, source: Entity) -> Option<Entity> {
+        let parent = world.get::<&Parent>(source).ok()?.0;
+        world.contains(parent).then_some(parent)
+    }
+
+    fn sources_of(&self, world: &World, target: Entity) -> Option<Vec<Entity>> {
+        let children = world.get::<&Children>(target);
+        let children = children.iter().flat_map(|children| &children.0);
+        Some(
+            children
+                .copied()
+                .filter(|&one| world.contains(one))
+                .collect(),
+        )
+    }
 }

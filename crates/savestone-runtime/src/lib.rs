@@ -52,6 +52,7 @@ mod world;
 
 pub use engine::{
     Engine, IntoSaved, Marks, Mutates, NoWorld, Relation, Restoring, SavedType, Stores, Storing,
+    Watcher,
 };
 pub use error::{FailureKind, ModelFailure, RecordType, RuntimeError};
 pub use host::Host;

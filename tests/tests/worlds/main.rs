@@ -3,6 +3,7 @@
 
 mod bare;
 mod forged_files;
+mod many_regions;
 #[cfg(debug_assertions)]
 mod wrapped_entities;
 

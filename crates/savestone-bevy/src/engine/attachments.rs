@@ -4,7 +4,9 @@ use bevy_ecs::prelude::*;
 use savestone::{SavedType, runtime::Stores};
 
 use super::Bevy;
-use crate::attachment::{Anchor, Attachment, Unattached, all_attachments, attachment_of};
+use crate::attachment::{
+    Anchor, Attachment, Unattached, all_attachments, attachment_of, attachments_of,
+};
 
 pub(crate) fn saved_attachments() -> SavedType<Bevy, Attachment> {
     let saved = SavedType::stand_in(
@@ -35,6 +37,19 @@ impl Stores<Attachment> for Bevy {
     ) -> R {
         let all = all_attachments(world);
         read(&mut all.iter().map(|(entity, attachment)| (*entity, attachment)))
+    }
+
+    fn with_some<R>(
+        world: &World,
+        entities: &[Entity],
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w Attachment)>) -> R,
+    ) -> R {
+        let some = attachments_of(world, entities);
+        read(
+            &mut some
+                .iter()
+                .map(|(entity, attachment)| (*entity, attachment)),
+        )
     }
 
     fn with<R>(world: &World, entity: Entity, read: impl FnOnce(&Attachment) -> R) -> Option<R> {

@@ -3,27 +3,29 @@
 pub(crate) mod attachments;
 mod corruption;
 pub(crate) mod mapping;
+mod watcher;
 
 use std::any::{Any, TypeId};
 
 use bevy_ecs::{
-    change_detection::{MAX_CHANGE_AGE, Tick},
+    change_detection::Tick,
     component::{ComponentId, Mutable},
     prelude::*,
     query::ArchetypeFilter,
 };
-use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores};
+use savestone::runtime::{Engine, Marks, Mutates, PersistentId, Stores, Watcher};
 use savestone::{Key, RegionName, SavedType};
 use serde::{Serialize, de::DeserializeOwned};
 
-use self::corruption::abort_if_corrupted;
 pub use self::mapping::{cloned, saved};
+use self::{corruption::abort_if_corrupted, watcher::ChangeWatcher};
 use crate::{
     AwaitingRecord, Class, InRegion, Placed, Restores, Saved, attachment, hierarchy,
     lent::LentResources,
     markers::{LevelOf, reveal},
     outbox::post_restored,
     scan::{self, Scan},
+    ticks::is_after,
 };
 
 /// How many bits of an id go into the low half of a stored reference.
@@ -83,6 +85,10 @@ impl Engine for Bevy {
 
     fn for_each_placed(world: &World, visit: impl FnMut(Entity, Marks<'_>)) {
         for_each_marked::<(With<Saved>, With<Placed>)>(world, &actors_with::<Placed>(world), visit);
+    }
+
+    fn watch(world: &mut World) -> Option<Box<dyn Watcher<Self>>> {
+        Some(Box::new(ChangeWatcher::new(world)))
     }
 
     fn spawn(world: &mut World, count: usize) -> Vec<Entity> {
@@ -269,13 +275,6 @@ fn set<C: Component + PartialEq>(world: &mut World, entity: Entity, marker: Opti
     }
 }
 
-/// Whether `changed` is after `since`, on a counter that wraps around and is at `now`.
-#[inline]
-fn is_after(changed: Tick, since: Tick, now: Tick) -> bool {
-    // Bevy rounds ticks up to this age, so beyond it their order is unknown.
-    now.get().wrapping_sub(since.get()) >= MAX_CHANGE_AGE || changed.is_newer_than(since, now)
-}
-
 impl<C: Component> Stores<C> for Bevy {
     fn saved_type(key: Key<C>) -> SavedType<Self, C>
     where
@@ -289,6 +288,14 @@ impl<C: Component> Stores<C> for Bevy {
         read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
     ) -> R {
         scan::with_all(world, read)
+    }
+
+    fn with_some<R>(
+        world: &World,
+        entities: &[Entity],
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Entity, &'w C)>) -> R,
+    ) -> R {
+        read(&mut (entities.iter()).filter_map(|&one| Some((one, world.get::<C>(one)?))))
     }
 
     fn with_changes(world: &World, since: u64, mut visit: impl FnMut(Entity, &C, bool)) {
@@ -354,25 +361,5 @@ impl<C: Component<Mutability = Mutable>> Mutates<C> for Bevy {
         world
             .get_mut::<C>(entity)
             .map(|component| change(component.into_inner()))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    // No public call sets a world's tick, and counting up to the wrap takes too long.
-    #[test]
-    fn changes_are_ordered_across_the_wrap_of_the_tick_counter() {
-        let after =
-            |changed, since, now| is_after(Tick::new(changed), Tick::new(since), Tick::new(now));
-        for since in [5, u32::MAX - 1, u32::MAX, 0] {
-            let now = since.wrapping_add(3);
-            assert!(!after(since.wrapping_sub(1), since, now));
-            assert!(!after(since, since, now));
-            assert!(after(since.wrapping_add(1), since, now));
-            assert!(after(now, since, now));
-        }
-        assert!(after(8, 7, 9 + MAX_CHANGE_AGE));
     }
 }

@@ -6,6 +6,7 @@
 mod assets;
 mod background;
 mod bad_input;
+mod changes;
 mod commands;
 mod components;
 mod conformance;

@@ -5,6 +5,7 @@ mod entities;
 mod into_saved;
 mod saved_type;
 mod stores;
+mod watcher;
 
 use std::{
     any::{Any, TypeId},
@@ -22,6 +23,7 @@ pub use self::{
     into_saved::IntoSaved,
     saved_type::SavedType,
     stores::{Mutates, Stores},
+    watcher::Watcher,
 };
 
 /// An entity system whose worlds can be saved.
@@ -30,7 +32,7 @@ pub use self::{
 /// entity that carries the adapter's `Saved` marker. The `conformance` feature of the `savestone`
 /// crate has the tests that an adapter must pass.
 ///
-/// This trait, [`Stores`], [`Mutates`] and [`Relation`] only ever gain methods that have a default,
+/// This trait, [`Stores`], [`Mutates`], [`Relation`] and [`Watcher`] only ever gain methods that have a default,
 /// and an adapter that keeps every default passes those tests.
 pub trait Engine: Sized + Send + Sync + 'static {
     /// What holds the entities. Several threads read it during a capture.
@@ -66,8 +68,25 @@ pub trait Engine: Sized + Send + Sync + 'static {
         has_any
     }
 
-    /// Visits the placed actors. It runs on every tick, so it should skip the others cheaply.
+    /// Visits the placed actors. Without a [watcher](Self::watch) it runs on every tick, so it should
+    /// skip the others cheaply.
     fn for_each_placed(world: &Self::World, visit: impl FnMut(Self::Entity, Marks<'_>));
+
+    /// Visits the actors after a level callback, to find what that has spawned. It may pass over the
+    /// `known` ones, now and until [`Self::end_restore`]. An engine without a [watcher](Self::watch)
+    /// should, or a load takes a pass over all actors for each of its regions.
+    fn for_each_new_actor(
+        world: &mut Self::World,
+        _known: &[Self::Entity],
+        visit: impl FnMut(Self::Entity, Marks<'_>),
+    ) {
+        Self::for_each_actor(world, visit);
+    }
+
+    /// Starts to follow the changes to the actors, if the engine records them.
+    fn watch(_world: &mut Self::World) -> Option<Box<dyn Watcher<Self>>> {
+        None
+    }
 
     /// Creates `count` actors with no other components.
     fn spawn(world: &mut Self::World, count: usize) -> Vec<Self::Entity>;
@@ -175,6 +194,19 @@ pub trait Relation<E: Engine>: Send + Sync + 'static {
     /// The target of `source`, for [`Manager::store_actor`](crate::Manager::store_actor). With `None`,
     /// that leaves the link to level data.
     fn target_of(&self, _world: &E::World, _source: E::Entity) -> Option<E::Entity> {
+        None
+    }
+
+    /// The sources of `target` in their order, which spares entering or leaving a region a pass over
+    /// all links. A relation that answers does so for any handle, and answers [`Self::target_of`] too.
+    fn sources_of(&self, _world: &E::World, _target: E::Entity) -> Option<Vec<E::Entity>> {
+        None
+    }
+
+    /// The sources that have been linked after the [tick](Engine::change_tick) `since`, and perhaps
+    /// others. Unless every relation that owns its sources answers, entering or leaving a region looks
+    /// at all actors.
+    fn linked_since(&self, _world: &E::World, _since: u64) -> Option<Vec<E::Entity>> {
         None
     }
 

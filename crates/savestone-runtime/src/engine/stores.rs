@@ -22,6 +22,16 @@ pub trait Stores<C: 'static>: Engine {
         read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Self::Entity, &'w C)>) -> R,
     ) -> R;
 
+    /// Lends the `C` of each of `entities` that has one, as when a region is left. Others are ignored,
+    /// and the default lends all.
+    fn with_some<R>(
+        world: &Self::World,
+        _entities: &[Self::Entity],
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (Self::Entity, &'w C)>) -> R,
+    ) -> R {
+        Self::with_all(world, read)
+    }
+
     /// Visits every `C`, and says whether it was added or changed after the tick `since`.
     fn with_changes(
         world: &Self::World,

@@ -9,7 +9,7 @@ use crate::{
     Engine, RuntimeError, Tolerance,
     model::decode_state,
     schema::{Decoded, Kind},
-    stored::{UnloadedRegions, is_global, open_static},
+    stored::{IdSet, UnloadedRegions, is_global, open_static},
     world::{Decoder, OpenedRegion, Part, warn_unknown},
 };
 
@@ -51,6 +51,8 @@ pub(super) struct Reader<'a, E: Engine> {
     pub(super) statics: &'a BTreeMap<String, Section<Record>>,
     pub(super) objects: &'a BTreeMap<SaveKey, ObjectRecord>,
     pub(super) regions: Vec<&'a OpenedRegion>,
+    /// The members of those, if there are any `objects`.
+    pub(super) live: &'a IdSet,
 }
 
 impl<E: Engine> Reader<'_, E> {
@@ -116,8 +118,7 @@ impl<E: Engine> Reader<'_, E> {
             .iter()
             .filter_map(|key| self.objects.get_key_value(key))
         {
-            let is_live = |owner| self.regions.iter().any(|region| region.holds(owner));
-            let is_unloaded = owner.is_some_and(|owner| !is_live(owner));
+            let is_unloaded = owner.is_some_and(|owner| !self.live.contains(owner));
             match table.find(&record.type_name) {
                 Some((Kind::Model(_), schema)) if is_unloaded && self.depth == Depth::Live => {
                     let checked = schema.check(table.migrations(), record.version, || {

@@ -18,7 +18,9 @@ use crate::{
     error::{guarded, ignoring_panic},
     global_region, parallel,
     schema::{Kind, Schema, TypeTable},
-    stored::{StoredWorld, is_global, open_objects, reconcile, regroup_region, renamed_statics},
+    stored::{
+        IdSet, StoredWorld, is_global, open_objects, reconcile, regroup_region, renamed_statics,
+    },
     world::{DecodedRegion, Decoder},
 };
 
@@ -55,6 +57,7 @@ pub struct Preparation<E: Engine> {
     /// Until it is opened.
     game: Option<SaveGame>,
     prepared: PreparedLoad,
+    live_members: IdSet,
     jobs: VecDeque<Job>,
     total: usize,
     unusable: BTreeSet<usize>,
@@ -75,6 +78,7 @@ impl<E: Engine> Preparation<E> {
             limits,
             depth,
             game: Some(game),
+            live_members: IdSet::default(),
             jobs: VecDeque::new(),
             total: 0,
             unusable: BTreeSet::new(),
@@ -167,6 +171,9 @@ impl<E: Engine> Preparation<E> {
         for (index, region) in prepared.regions.iter().enumerate() {
             self.jobs
                 .extend((0..region.opened.items()).map(|item| Job::Live(index, item)));
+            if !keys.is_empty() {
+                (region.opened.members()).for_each(|id| self.live_members.insert(id));
+            }
         }
         let unloaded = prepared
             .world
@@ -192,6 +199,7 @@ impl<E: Engine> Preparation<E> {
             depth: self.depth,
             statics: &self.prepared.statics,
             objects: &self.prepared.objects,
+            live: &self.live_members,
             regions: self
                 .prepared
                 .regions

@@ -250,6 +250,10 @@ impl<E: Engine> Manager<E> {
             let front = self.queue.front().map(|queued| &queued.process);
             let save_begins =
                 matches!(front, Some(Process::Save(save)) if save.is_about_to_collect());
+            if save_begins {
+                // A save relies on no record of changes, which a game can bypass.
+                self.game.actors.unchecked.note_all_placed();
+            }
             if !matches!(front, Some(Process::Restore(_))) {
                 duplicate = self.apply_to_new(host, save_begins);
                 self.advance_arrivals(host);

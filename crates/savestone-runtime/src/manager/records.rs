@@ -116,7 +116,7 @@ impl<E: Engine> Manager<E> {
         let (name, game, limits) = (&*schema.name, &self.game, &self.settings.file.limits);
         limits::check_name(name, limits)?;
         if !game.statics.records().contains_key(name) {
-            let regions = game.regions.names().count() + game.stored.unloaded.names().len();
+            let regions = game.regions.names().count() + game.stored.unloaded.len();
             let values = game.statics.records().len();
             limits::check_new_section(name, values, regions, limits)?;
         }

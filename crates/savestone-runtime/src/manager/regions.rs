@@ -8,7 +8,7 @@ use crate::{
     Engine, Host, ProcessReport, RuntimeError, Selection, Tolerance,
     save::leave_region,
     stored::{StoredWorld, Visitors, is_global, reset_region},
-    world::{find_spawned_by_game, refresh_actors, stream_in},
+    world::{find_spawned_by_game, refresh_changed, stream_in},
 };
 
 /// A region that the running game has visited.
@@ -182,7 +182,7 @@ impl<E: Engine> Manager<E> {
         let mut report = self.leave_region(host, region)?;
         self.with_game(host, &mut report, |tick| {
             // Its actors that were destroyed elsewhere come back too.
-            refresh_actors(&mut tick.world());
+            refresh_changed(&mut tick.world(), None);
             let (game, file) = (&mut *tick.game, &tick.budget.settings.file);
             let is_alive = |id| game.actors.entity(id).is_some();
             let gone = reset_region(
@@ -256,7 +256,7 @@ impl<E: Engine> Manager<E> {
         self.require_not_restoring()?;
         self.notice_clearing(host);
         self.with_game(host, &mut ProcessReport::default(), |tick| {
-            refresh_actors(&mut tick.world());
+            refresh_changed(&mut tick.world(), None);
             Ok(tick.game.stored.directory.revive(key))
         })
     }

@@ -9,7 +9,7 @@ use crate::{
     error::guarded,
     model::{find_objects, release_unloaded},
     state::Tick,
-    world::{refresh_actors, stream_out},
+    world::{refresh_changed, stream_out},
 };
 
 pub(crate) fn leave_region<E: Engine>(
@@ -17,9 +17,11 @@ pub(crate) fn leave_region<E: Engine>(
     region: &RegionName,
     tolerance: Tolerance,
 ) -> Result<(), RuntimeError> {
-    let mut marks = refresh_actors(&mut tick.world());
-    let slot = tick.game.regions.slot(region).into_iter();
-    let actors = slot.flat_map(|slot| tick.game.actors.in_region(slot));
+    let slot = tick.game.regions.slot(region);
+    let mut marks = refresh_changed(&mut tick.world(), slot);
+    let actors = slot
+        .into_iter()
+        .flat_map(|slot| tick.game.actors.in_region(slot));
     let actors: HashSet<_> = actors.map(|actor| actor.entity).collect();
 
     let models = &mut tick.models();
@@ -37,7 +39,7 @@ pub(crate) fn leave_region<E: Engine>(
     }
     if !keys.is_empty() {
         // The hooks of models may have changed the world since the refresh.
-        marks = refresh_actors(&mut tick.world());
+        marks = refresh_changed(&mut tick.world(), slot);
     }
 
     let file = tick.budget.settings.file.clone();

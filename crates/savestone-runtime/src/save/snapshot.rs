@@ -10,7 +10,7 @@ use crate::{
     limits::name_fits,
     schema::{TypeTable, check_key},
     state::Game,
-    stored::{raise, versions},
+    stored::{StoredSnapshot, raise, versions},
     world::CapturedWorld,
 };
 
@@ -20,7 +20,7 @@ pub struct Snapshot {
     game: SaveGame,
     records: BTreeMap<SaveKey, ObjectRecord>,
     /// The migrations are only read, so a panic cannot leave them half changed.
-    world: Option<(Directory, CapturedWorld, AssertUnwindSafe<Migrations>)>,
+    world: Option<(StoredSnapshot, CapturedWorld, AssertUnwindSafe<Migrations>)>,
     limits: Limits,
 }
 
@@ -62,7 +62,7 @@ impl Snapshot {
         });
         snapshot.world = world.map(|world| {
             let migrations = AssertUnwindSafe(table.migrations().clone());
-            (game.stored.write(save, &migrations), world, migrations)
+            (game.stored.snapshot(save, &migrations), world, migrations)
         });
         snapshot
     }
@@ -95,7 +95,8 @@ impl Snapshot {
             limits,
         } = self;
         match world {
-            Some((mut directory, world, migrations)) => {
+            Some((stored, world, migrations)) => {
+                let mut directory = stored.write(&mut game);
                 for (name, region) in world.finish(report)? {
                     directory
                         .members

@@ -1,15 +1,12 @@
 //! The world directory: the ids that were handed out, the keys of placed actors, and tombstones.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use savestone_format::{Directory, PlacedActor, RegionName};
 use savestone_serial::{Migrations, PersistentId, SaveKey};
 
-use super::{records::renamed_key, region_names::renamed_region};
+use super::{records::renamed_key, region_names::renamed_region, shared_map::SharedMap};
 use crate::RuntimeError;
 
 /// Far above what a playthrough reaches, and low enough that counting on cannot overflow.
@@ -18,18 +15,37 @@ const HIGHEST_NEXT_ID: u64 = 1 << 62;
 /// An id is never handed out twice, and a key and its id always lead to each other.
 pub(crate) struct WorldDirectory {
     next_id: PersistentId,
-    placed: Arc<BTreeMap<SaveKey, PlacedActor>>,
+    placed: SharedMap<SaveKey, PlacedActor>,
     keys: HashMap<PersistentId, SaveKey>,
-    tombstones: BTreeSet<PersistentId>,
+    by_home: HashMap<RegionName, BTreeSet<PersistentId>>,
+    tombstones: SharedMap<PersistentId, ()>,
+}
+
+/// The directory at the instant of a save.
+pub(super) struct DirectorySnapshot {
+    next_id: PersistentId,
+    placed: SharedMap<SaveKey, PlacedActor>,
+    tombstones: SharedMap<PersistentId, ()>,
+}
+
+impl DirectorySnapshot {
+    /// Its stored form, which lists no regions yet.
+    pub(super) fn write(self) -> Directory {
+        let mut directory = Directory::new(self.next_id);
+        directory.placed = self.placed.into_entries();
+        directory.tombstones = self.tombstones.iter().map(|(&id, ())| id).collect();
+        directory
+    }
 }
 
 impl Default for WorldDirectory {
     fn default() -> Self {
         Self {
             next_id: PersistentId::FIRST,
-            placed: Arc::default(),
+            placed: SharedMap::default(),
             keys: HashMap::default(),
-            tombstones: BTreeSet::new(),
+            by_home: HashMap::default(),
+            tombstones: SharedMap::default(),
         }
     }
 }
@@ -45,7 +61,7 @@ impl WorldDirectory {
         }
         let mut directory = Self {
             next_id: stored.next_id,
-            tombstones: stored.tombstones.clone(),
+            tombstones: stored.tombstones.iter().map(|&id| (id, ())).collect(),
             ..Self::default()
         };
         for (key, placed) in stored.placed.iter() {
@@ -62,12 +78,12 @@ impl WorldDirectory {
         Ok(directory)
     }
 
-    /// Its stored form, which lists no regions yet.
-    pub(super) fn write(&self) -> Directory {
-        let mut directory = Directory::new(self.next_id);
-        directory.placed = Arc::clone(&self.placed);
-        directory.tombstones = self.tombstones.clone();
-        directory
+    pub(super) fn snapshot(&self) -> DirectorySnapshot {
+        DirectorySnapshot {
+            next_id: self.next_id,
+            placed: self.placed.clone(),
+            tombstones: self.tombstones.clone(),
+        }
     }
 
     /// Whether this playthrough has never had an actor.
@@ -102,7 +118,17 @@ impl WorldDirectory {
 
     pub(crate) fn place(&mut self, key: SaveKey, id: PersistentId, home: RegionName) {
         self.keys.insert(id, key.clone());
-        Arc::make_mut(&mut self.placed).insert(key, PlacedActor::new(id, home));
+        let before = self.placed.insert(key, PlacedActor::new(id, home.clone()));
+        self.leave_home(before);
+        self.by_home.entry(home).or_default().insert(id);
+    }
+
+    fn leave_home(&mut self, placed: Option<PlacedActor>) {
+        if let Some(placed) = placed
+            && let Some(ids) = self.by_home.get_mut(&placed.home)
+        {
+            ids.remove(&placed.id);
+        }
     }
 
     pub(crate) fn rehome(&mut self, key: &SaveKey, home: &RegionName) {
@@ -127,25 +153,22 @@ impl WorldDirectory {
     pub(super) fn forget(&mut self, id: PersistentId) {
         self.tombstones.remove(&id);
         if let Some(key) = self.keys.remove(&id) {
-            Arc::make_mut(&mut self.placed).remove(&key);
+            let before = self.placed.remove(&key);
+            self.leave_home(before);
         }
     }
 
     /// The actors that the level data of `region` has placed.
-    pub(super) fn placed_from(&self, region: &RegionName) -> impl Iterator<Item = PersistentId> {
-        let own = self
-            .placed
-            .values()
-            .filter(move |placed| placed.home == *region);
-        own.map(|placed| placed.id)
+    pub(crate) fn placed_from(&self, region: &RegionName) -> impl Iterator<Item = PersistentId> {
+        self.by_home.get(region).into_iter().flatten().copied()
     }
 
     pub(crate) fn has_tombstone(&self, id: PersistentId) -> bool {
-        self.tombstones.contains(&id)
+        self.tombstones.get(&id).is_some()
     }
 
     pub(super) fn add_tombstone(&mut self, id: PersistentId) {
-        self.tombstones.insert(id);
+        self.tombstones.insert(id, ());
     }
 
     /// Unlike [`Self::revive`], it keeps the actor's key and id.

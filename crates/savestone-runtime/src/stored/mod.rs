@@ -14,6 +14,7 @@ mod regroup;
 mod renames;
 mod reset;
 pub(crate) mod rows;
+mod shared_map;
 mod single_value;
 mod unloaded;
 mod upgrade;
@@ -31,7 +32,7 @@ pub(crate) use self::{
     },
     directory::WorldDirectory,
     divide::{divide, joined},
-    id_set::{PAGE, page_of},
+    id_set::{IdSet, PAGE, page_of},
     link::{Link, PendingLink},
     pending::PendingRecords,
     reconcile::reconcile,
@@ -44,7 +45,10 @@ pub(crate) use self::{
     upgrade::upgrade_save,
     versions::{StoredVersions, raise},
 };
-use self::{records::open_section, region_names::renamed_region, renames::RenameLog};
+use self::{
+    directory::DirectorySnapshot, records::open_section, region_names::renamed_region,
+    renames::RenameLog, unloaded::RegionsSnapshot,
+};
 pub use self::{region_names::global_region, single_value::find_static};
 use crate::RuntimeError;
 
@@ -58,6 +62,21 @@ pub(crate) struct StoredWorld {
     /// What the header must list for the regions that were captured in this game.
     pub(crate) listed: versions::Listed,
     renames: RenameLog,
+}
+
+/// The stored side at the instant of a save.
+pub(crate) struct StoredSnapshot {
+    directory: DirectorySnapshot,
+    regions: RegionsSnapshot,
+}
+
+impl StoredSnapshot {
+    /// Gives `game` the unloaded regions, and returns a directory that lacks only the live ones.
+    pub(crate) fn write(self, game: &mut SaveGame) -> Directory {
+        let mut directory = self.directory.write();
+        self.regions.write(game, &mut directory);
+        directory
+    }
 }
 
 impl StoredWorld {
@@ -80,17 +99,18 @@ impl StoredWorld {
         Ok((world, live.collect()))
     }
 
-    /// Gives `game` the unloaded regions, and returns a directory that lacks only the live ones.
-    pub(crate) fn write(&self, game: &mut SaveGame, migrations: &Migrations) -> Directory {
+    /// Gives `game` what is small, and returns the rest. Its time does not grow with the world.
+    pub(crate) fn snapshot(&self, game: &mut SaveGame, migrations: &Migrations) -> StoredSnapshot {
         self.renames.write(game, migrations);
         let listed = self
             .listed
             .iter()
             .map(|(name, &version)| (&**name, version));
         raise(&mut game.header.versions.types, listed);
-        let mut directory = self.directory.write();
-        self.unloaded.write(game, &mut directory);
-        directory
+        StoredSnapshot {
+            directory: self.directory.snapshot(),
+            regions: self.unloaded.snapshot(),
+        }
     }
 
     /// Whether an actor that is not alive is stored, and so can return.

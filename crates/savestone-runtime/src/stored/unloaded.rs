@@ -3,7 +3,7 @@
 //! Only this file knows where their bytes are. The live side asks for one region at a time, by name,
 //! and [opening](UnloadedRegions::open) it can fail.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use savestone_format::{
     Directory, IdList, Limits, Region, RegionName, SaveGame, Section, WriteOptions,
@@ -14,6 +14,7 @@ use super::{
     id_set::IdSet,
     records::open_section,
     region_names::{describe_region, renamed_region},
+    shared_map::SharedMap,
 };
 use crate::RuntimeError;
 
@@ -26,9 +27,25 @@ pub(crate) struct UnloadedRegion {
 
 #[derive(Default)]
 pub(crate) struct UnloadedRegions {
-    regions: BTreeMap<RegionName, UnloadedRegion>,
+    regions: SharedMap<RegionName, UnloadedRegion>,
     /// The members of all of them, so that looking for an actor opens no region.
     members: IdSet,
+}
+
+/// The unloaded regions at the instant of a save.
+pub(super) struct RegionsSnapshot(SharedMap<RegionName, UnloadedRegion>);
+
+impl RegionsSnapshot {
+    /// Adds every region to a save.
+    pub(super) fn write(self, game: &mut SaveGame, directory: &mut Directory) {
+        let regions = || self.0.iter().map(|(name, one)| (name.clone(), one));
+        directory.members = regions()
+            .map(|(name, one)| (name, one.members.clone()))
+            .collect();
+        game.regions = regions()
+            .map(|(name, one)| (name, one.section.clone()))
+            .collect();
+    }
 }
 
 impl UnloadedRegions {
@@ -48,7 +65,7 @@ impl UnloadedRegions {
         let mut unloaded = Self::default();
         for (stored, section) in &game.regions {
             let region = renamed_region(stored, migrations);
-            if unloaded.regions.contains_key(&region) {
+            if unloaded.regions.get(&region).is_some() {
                 return Err(RuntimeError::DuplicateRegion { region });
             }
             let members = directory.members.get(stored).cloned().unwrap_or_default();
@@ -58,23 +75,23 @@ impl UnloadedRegions {
         Ok(unloaded)
     }
 
-    /// Adds every region to a save.
-    pub(super) fn write(&self, game: &mut SaveGame, directory: &mut Directory) {
-        let regions = || self.regions.iter().map(|(name, one)| (name.clone(), one));
-        directory.members = regions()
-            .map(|(name, one)| (name, one.members.clone()))
-            .collect();
-        game.regions = regions()
-            .map(|(name, one)| (name, one.section.clone()))
-            .collect();
+    pub(super) fn snapshot(&self) -> RegionsSnapshot {
+        RegionsSnapshot(self.regions.clone())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.regions.len()
     }
 
     pub(crate) fn holds(&self, id: PersistentId) -> bool {
         self.members.contains(id)
     }
 
-    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &RegionName> {
-        self.regions.keys()
+    /// In rising order.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &RegionName> {
+        let mut names: Vec<_> = self.regions.iter().map(|(name, _)| name).collect();
+        names.sort();
+        names.into_iter()
     }
 
     /// Each with the number of its actors.
@@ -141,10 +158,13 @@ impl UnloadedRegions {
         limits: &Limits,
         mut change: impl FnMut(&RegionName, &Region) -> Result<Option<Region>, RuntimeError>,
     ) -> Result<(), RuntimeError> {
-        for (name, UnloadedRegion { section, .. }) in &mut self.regions {
-            let region = open_section(section, limits, || describe_region(name))?;
-            if let Some(region) = change(name, &region)? {
-                *section = Section::new(region);
+        for name in self.names().cloned().collect::<Vec<_>>() {
+            if let Some(region) = change(&name, &*self.open(&name, limits)?)?
+                && let Some(stored) = self.get(&name)
+            {
+                let section = Section::new(region);
+                self.regions
+                    .insert(name, UnloadedRegion { section, ..stored });
             }
         }
         Ok(())

@@ -75,7 +75,7 @@ pub(crate) fn upgrade_save(
         }
         Ok(Some(region))
     })?;
-    let mut directory = world.write(&mut upgraded, migrations);
+    let mut directory = (world.snapshot(&mut upgraded, migrations)).write(&mut upgraded);
     directory.live = live;
     upgraded.directory = Section::new(directory);
 

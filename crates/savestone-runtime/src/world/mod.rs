@@ -6,6 +6,7 @@
 mod authored;
 mod capture;
 mod encode;
+mod link_index;
 mod links;
 mod live;
 mod owners;
@@ -23,7 +24,7 @@ pub(crate) use self::{
     encode::CaptureSource,
     live::{Actors, Leftovers, LiveRegions},
     placed::adopt_placed,
-    refresh::{ActorMarks, assign_ids, refresh_actors},
+    refresh::{ActorMarks, assign_ids, refresh_actors, refresh_changed},
     restore::{
         Created, DecodedRegion, Decoder, OpenedRegion, Part, create_appeared, fill_actors,
         replace_world, restore_singleton, swap_entities, warn_unknown,

@@ -5,11 +5,11 @@
 use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
 
-use super::{live::Actors, types::WorldTypes};
+use super::{link_index::LinkIndex, live::Actors, types::WorldTypes};
 use crate::{Engine, Relation};
 
 /// From each owned entity to its owner.
-type Owners<E> = HashMap<<E as Engine>::Entity, <E as Engine>::Entity>;
+pub(super) type Owners<E> = HashMap<<E as Engine>::Entity, <E as Engine>::Entity>;
 
 pub(super) fn ownerships<E: Engine>(
     types: &WorldTypes<E>,
@@ -18,7 +18,12 @@ pub(super) fn ownerships<E: Engine>(
     relations.filter(|relation| relation.target_owns_sources())
 }
 
-fn owners_of<E: Engine>(
+fn indexes<'a, E: Engine>(world: &'a E::World, types: &'a WorldTypes<E>) -> Vec<LinkIndex<'a, E>> {
+    let indexes = ownerships(types).map(|relation| LinkIndex::new(world, relation));
+    indexes.collect()
+}
+
+pub(super) fn all_owners<E: Engine>(
     world: &E::World,
     types: &WorldTypes<E>,
     is_wanted: impl Fn(E::Entity) -> bool,
@@ -30,6 +35,28 @@ fn owners_of<E: Engine>(
                 owners.insert(owned, owner);
             }
         });
+    }
+    owners
+}
+
+/// Adds to `entities` all that they own and all that own them, at any depth. Returns their owners.
+pub(super) fn add_families<E: Engine>(
+    world: &E::World,
+    types: &WorldTypes<E>,
+    entities: &mut HashSet<E::Entity>,
+) -> Owners<E> {
+    let (indexes, mut owners) = (indexes(world, types), Owners::<E>::default());
+    let mut due: Vec<_> = entities.iter().copied().collect();
+    while let Some(owner) = due.pop() {
+        let owned = indexes.iter().flat_map(|index| index.sources(owner));
+        due.extend(owned.filter(|&one| entities.insert(one)));
+    }
+    due.extend(entities.iter());
+    while let Some(owned) = due.pop() {
+        if let Some(owner) = indexes.iter().rev().find_map(|index| index.target(owned)) {
+            owners.insert(owned, owner);
+            due.extend(entities.insert(owner).then_some(owner));
+        }
     }
     owners
 }
@@ -49,23 +76,21 @@ pub(super) fn despawn<E: Engine>(
     if entities.is_empty() {
         return;
     }
-    let mut context = None;
-    for relation in ownerships(types) {
-        let mut links = Vec::new();
-        relation.for_each(world, &mut |owned, owner| {
-            if spared(owned) && !spared(owner) {
-                links.push((owned, owner));
-            }
-        });
-        for (owned, owner) in links {
-            let (doomed, owners) = context.get_or_insert_with(|| {
-                let doomed: HashSet<_> = entities.iter().copied().collect();
-                (doomed, owners_of(world, types, |owned| !spared(owned)))
-            });
-            if upwards::<E>(owners, owner).any(|above| doomed.contains(&above)) {
-                relation.unlink(world, owned);
+    let (indexes, mut seen, mut cut) = (indexes(world, types), HashSet::default(), Vec::new());
+    let mut due = entities.to_vec();
+    while let Some(owner) = due.pop() {
+        for (relation, index) in ownerships(types).zip(&indexes) {
+            for owned in index.sources(owner) {
+                if !spared(owned) {
+                    due.extend(seen.insert(owned).then_some(owned));
+                } else if !spared(owner) {
+                    cut.push((relation, owned));
+                }
             }
         }
+    }
+    for (relation, owned) in cut {
+        relation.unlink(world, owned);
     }
     for &entity in entities {
         E::despawn(world, entity);
@@ -73,22 +98,21 @@ pub(super) fn despawn<E: Engine>(
 }
 
 /// Puts every owned actor in the region of its outermost owner, so that they unload together. If the
-/// owner is among the pending `moves`, so is the actor.
+/// owner is among the pending `moves`, so is the actor. `owners_of` gives those of the entities that
+/// its argument picks.
 pub(super) fn follow_owners<E: Engine>(
-    world: &E::World,
-    types: &WorldTypes<E>,
+    owners_of: impl Fn(&dyn Fn(E::Entity) -> bool) -> Owners<E>,
     actors: &mut Actors<E>,
     moves: &mut HashMap<E::Entity, RegionName>,
 ) {
     let is_actor = |entity| actors.get(entity).is_some();
-    let mut owners = owners_of(world, types, is_actor);
+    let mut owners = owners_of(&is_actor);
     let mut between = None;
     owners.retain(|_, owner| {
         if is_actor(*owner) {
             return true;
         }
-        let between =
-            between.get_or_insert_with(|| owners_of(world, types, |owned| !is_actor(owned)));
+        let between = between.get_or_insert_with(|| owners_of(&|owned| !is_actor(owned)));
         let actor = upwards::<E>(between, *owner).find(|&above| is_actor(above));
         actor.map(|actor| *owner = actor).is_some()
     });

@@ -56,30 +56,35 @@ impl<E: Engine> Candidate<E> {
 }
 
 /// The placed entities that have no id, and are not held back.
-pub(super) fn find_candidates<E: Engine>(tick: &WorldTick<'_, E>) -> Vec<Candidate<E>> {
+pub(super) fn find_candidates<E: Engine>(tick: &mut WorldTick<'_, E>) -> Vec<Candidate<E>> {
+    let changed = tick.actors.unchecked.take_placed(tick.world);
     let (mut candidates, held_back) = (Vec::new(), tick.leftovers.held_back());
-    E::for_each_placed(tick.world, |entity, marks| {
+    let visit = |entity, marks: Marks<'_>| {
         if tick.actors.get_marked(entity, marks).is_none() && !held_back.contains(&entity) {
             candidates.extend(Candidate::of_game(tick.world, tick.types, entity, marks));
         }
-    });
+    };
+    match changed {
+        Some(changed) => (tick.actors.unchecked).for_each_of(tick.world, &changed, visit),
+        None => E::for_each_placed(tick.world, visit),
+    }
+    let waiting = candidates.iter().map(|candidate| candidate.entity);
+    tick.actors.unchecked.put_back_placed(waiting);
     candidates
 }
 
 /// The placed entities that are no actors because another has their key, each with that other.
 pub(super) fn find_duplicates<E: Engine>(
-    tick: &WorldTick<'_, E>,
+    tick: &mut WorldTick<'_, E>,
 ) -> Vec<(Candidate<E>, E::Entity)> {
+    let candidates = find_candidates(tick).into_iter();
     let with_holder = |candidate: Candidate<E>| {
         let holder = tick
             .actors
             .entity(tick.stored.directory.id(&candidate.key)?)?;
         Some((candidate, holder))
     };
-    find_candidates(tick)
-        .into_iter()
-        .filter_map(with_holder)
-        .collect()
+    candidates.filter_map(with_holder).collect()
 }
 
 /// Makes an actor of a placed entity whose key is new to this playthrough.

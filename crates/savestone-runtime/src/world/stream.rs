@@ -7,12 +7,14 @@ use savestone_format::{Limits, RegionName, WriteOptions};
 use savestone_serial::{ImportReport, PersistentId, SaveKey};
 
 use super::{
-    capture::{CaptureRules, Group, capture_groups},
+    capture::{CaptureRules, Extent, Group, capture_groups},
     links::suspend_links,
     live::{Actor, Origin, RegionSlot},
     placed::{Candidate, find_candidates, find_duplicates},
-    refresh::{ActorMarks, refresh_actors},
-    restore::{Created, Decoder, OpenedRegion, Reason, build_level, create_regions, or_roll_back},
+    refresh::{ActorMarks, refresh_changed},
+    restore::{
+        Created, Decoder, Known, OpenedRegion, Reason, build_level, create_regions, or_roll_back,
+    },
     teardown::{clear_again, clear_region, remove_actors},
     tick::WorldTick,
 };
@@ -42,14 +44,14 @@ pub(crate) fn stream_in<E: Engine>(
         ImportReport::new(),
     );
     let region = decoder.whole(name.clone(), source, &mut notes)?;
-    refresh_actors(tick);
+    refresh_changed(tick, None);
     let mut waiting = find_candidates(tick);
     waiting.extend(held_back_in(tick, &region.opened));
     clear_again(tick, |region| region == name);
     E::begin_restore(tick.world);
     let mut existing = tick.leftovers.held_back().clone();
     existing.extend(waiting.iter().map(|candidate| candidate.entity));
-    let mut known = existing.clone();
+    let mut known = Known::new(existing.clone());
     let (built, outcome) = build_level(tick, &region.opened, &mut known);
     if let Err(error) = outcome {
         // Half a region must never be captured as the whole.
@@ -95,8 +97,9 @@ pub(crate) fn find_spawned_by_game<E: Engine>(
     tick: &mut WorldTick<'_, E>,
     name: &RegionName,
 ) -> Option<SaveKey> {
-    let marks = refresh_actors(tick);
-    let here = tick.actors.in_region(tick.regions.slot(name)?);
+    let slot = tick.regions.slot(name)?;
+    let marks = refresh_changed(tick, Some(slot));
+    let here = tick.actors.in_region(slot);
     here.filter(|it| it.origin() == Some(Origin::Game) && !marks.moves.contains_key(&it.entity))
         .filter_map(Actor::key)
         .find(|key| tick.stored.directory.is_from(key, name))
@@ -130,10 +133,18 @@ pub(crate) fn stream_out<E: Engine>(
     let group_of = |actor: &Actor<E>| {
         let destination = marks.moves.get(&actor.entity);
         let joined = destination.and_then(|to| destinations.iter().position(|it| it.0 == to));
-        (actor.region == slot).then(|| joined.map_or(0, |index| index + 1))
+        joined.map_or(0, |index| index + 1)
     };
+    let members: Vec<_> = tick.actors.in_region(slot).map(|it| it.entity).collect();
     let rules = CaptureRules { tolerance, limits };
-    let captured = capture_groups(tick, marks, &groups, group_of, None, rules)?;
+    let captured = capture_groups(
+        tick,
+        marks,
+        &groups,
+        group_of,
+        Extent::Only(&members),
+        rules,
+    )?;
 
     let mut leaving = HashSet::default();
     let stored = [None].into_iter().chain(destinations.iter().map(Some));
@@ -175,8 +186,7 @@ fn unload<E: Engine>(
         .collect();
     entities.extend(tick.actors.in_region(slot).map(|actor| actor.entity));
     entities.iter().for_each(|&one| tick.actors.unload(one));
-    tick.actors
-        .mark_away(|key| tick.stored.directory.is_from(key, name));
+    (tick.actors).mark_away(tick.stored.directory.placed_from(name));
     tick.regions.remove(name);
     remove_region(tick, name, &entities);
 }

@@ -4,6 +4,7 @@
 use savestone_format::RegionName;
 
 use super::{
+    link_index::LinkIndex,
     live::Actors,
     owners::{despawn, ownerships},
     tick::WorldTick,
@@ -69,12 +70,15 @@ fn call_clear<E: Engine>(tick: &mut WorldTick<'_, E>, region: &RegionName) {
     let (world, actors, directory) = (&mut *tick.world, &*tick.actors, &tick.stored.directory);
     let mut unlinked = Vec::new();
     for relation in ownerships(tick.types) {
-        relation.for_each(world, &mut |owned, owner| {
+        let from_there = directory.placed_from(region);
+        let links =
+            LinkIndex::new(world, relation).beside(from_there.filter_map(|id| actors.entity(id)));
+        for (owned, owner) in links {
             let is_from_there = |key| directory.is_from(key, region);
             if actors.key(owned).is_some_and(is_from_there) && actors.id(owner).is_none() {
                 unlinked.push((relation, owned, owner));
             }
-        });
+        }
     }
     for &(relation, owned, _) in &unlinked {
         relation.unlink(world, owned);

@@ -14,6 +14,8 @@ pub(crate) struct CapturedWorld {
     pub(super) order: CaptureOrder,
     /// The region of each group, still without its live actors and their blocks.
     pub(super) regions: Vec<Option<(RegionName, Region)>>,
+    /// The types that actors could be saved with, and the groups that list them: the whole regions.
+    pub(super) registered: (Vec<String>, Vec<usize>),
     pub(super) blocks: Blocks,
     /// In debug builds, each comes with a capture of the same instant that did not rely on ticks.
     pub(super) tracked: Vec<(Pieces, Option<Blocks>)>,
@@ -43,6 +45,12 @@ impl CapturedWorld {
                 );
             }
             self.blocks.extend(fresh.unwrap_or(blocks));
+        }
+        let (types, whole) = self.registered;
+        for group in whole {
+            if let Some((_, region)) = &mut self.regions[group] {
+                region.registered.clone_from(&types);
+            }
         }
         for (group, block) in self.blocks {
             if let Some((_, region)) = &mut self.regions[group] {

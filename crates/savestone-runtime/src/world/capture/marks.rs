@@ -13,6 +13,7 @@ use crate::{
     world::{
         authored::Changes,
         encode::{Blocks, CaptureOrder, CaptureSource, Rank, Rows, warn_dangling},
+        link_index::LinkIndex,
         links::live_links,
         refresh::ActorMarks,
         types::WorldTypes,
@@ -33,7 +34,14 @@ pub(super) fn write_links<E: Engine>(
     let (actors, mut blocks) = (source.actors, Blocks::new());
     for (index, (name, relation)) in types.relations().iter().enumerate() {
         let (mut rows, mut dangling) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        for (entity, link) in live_links(source.world, actors, &**relation) {
+        let links = live_links(actors, |visit| match source.only {
+            None => relation.for_each(source.world, visit),
+            Some(entities) => {
+                let index = LinkIndex::new(source.world, &**relation);
+                (index.beside(entities.iter().copied()).iter()).for_each(|it| visit(it.0, it.1));
+            }
+        });
+        for (entity, link) in links {
             let Some(rank) = order.rank(E::index(entity)) else {
                 continue;
             };

@@ -51,6 +51,13 @@ impl Group {
     }
 }
 
+/// Which actors are captured.
+pub(super) enum Extent<'a, E: Engine> {
+    /// With what has been encoded ahead.
+    All(Option<EncodedAhead<E>>),
+    Only(&'a [E::Entity]),
+}
+
 /// Captures every live region. `ahead` has had its last pass, after the refresh that found `marks`.
 pub(crate) fn capture_all<E: Engine>(
     tick: &mut WorldTick<'_, E>,
@@ -71,31 +78,41 @@ pub(crate) fn capture_all<E: Engine>(
     let groups: Vec<_> = slots
         .map(|name| name.map_or(Group::Vacant, Group::Region))
         .collect();
-    let group_of = |actor: &Actor<E>| Some(actor.region.index());
-    capture_groups(tick, marks, &groups, group_of, ahead, rules)
+    let group_of = |actor: &Actor<E>| actor.region.index();
+    capture_groups(tick, marks, &groups, group_of, Extent::All(ahead), rules)
 }
 
-/// Captures the actors for which `group_of` picks one of `groups`.
+/// Captures each actor in the one of `groups` that `group_of` picks.
 pub(super) fn capture_groups<E: Engine>(
     tick: &mut WorldTick<'_, E>,
     marks: &ActorMarks<E>,
     groups: &[Group],
-    group_of: impl Fn(&Actor<E>) -> Option<usize>,
-    ahead: Option<EncodedAhead<E>>,
+    group_of: impl Fn(&Actor<E>) -> usize,
+    extent: Extent<'_, E>,
     rules: CaptureRules,
 ) -> Result<CapturedWorld, RuntimeError> {
+    let (ahead, only) = match extent {
+        Extent::All(ahead) => (ahead, None),
+        Extent::Only(entities) => (None, Some(entities)),
+    };
     // An actor is left out if a load would not find its key again.
     let mut refused = Vec::new();
-    let order = CaptureOrder::new(tick.actors, groups.len(), |actor| {
-        let group = group_of(actor)?;
+    let group_of = |actor: &Actor<E>| {
         if let Some(key) = actor.key()
             && let Err(error) = check_key(key, tick.table.migrations(), &rules.limits)
         {
             refused.push(error);
             return None;
         }
-        Some(group)
-    });
+        Some(group_of(actor))
+    };
+    let order = match only {
+        Some(entities) => {
+            let actors = entities.iter().filter_map(|&one| tick.actors.get(one));
+            CaptureOrder::of_some(actors, groups.len(), group_of)
+        }
+        None => CaptureOrder::new(tick.actors, groups.len(), group_of),
+    };
     for error in refused {
         rules.leave_out(error, tick.report)?;
     }
@@ -128,7 +145,10 @@ pub(super) fn capture_groups<E: Engine>(
         None => Cow::Borrowed(&order),
     };
 
-    let source = &CaptureSource::new(tick.world, tick.actors, tick.table);
+    let source = &CaptureSource {
+        only,
+        ..CaptureSource::new(tick.world, tick.actors, tick.table)
+    };
     let (columns, report) = (tick.types.components(), &mut *tick.report);
     let mut ahead = ahead.map(|ahead| ahead.0).unwrap_or_default();
     ahead.retain(|column, _| !unchanged.contains_key(column));
@@ -181,9 +201,11 @@ pub(super) fn capture_groups<E: Engine>(
     let regions = regions_without_actors(tick, groups, &order, &changes, rules)?;
     let saved: Vec<_> = columns.iter().map(|column| column.live_type()).collect();
     E::end_capture(tick.world, &saved);
+    let whole = (0..groups.len()).filter(|&index| matches!(groups[index], Group::Region(_)));
     Ok(CapturedWorld {
         order,
         regions,
+        registered: (actor_types(tick.table), whole.collect()),
         blocks,
         tracked,
         limits,
@@ -196,11 +218,12 @@ fn at_home<'a, E: Engine>(
     groups: &'a [Group],
     order: &'a CaptureOrder,
 ) -> impl Iterator<Item = &'a Actor<E>> {
-    let actors = tick
-        .actors
-        .by_index()
+    let ids = order
+        .ids()
+        .iter()
         .take_while(|_| tick.types.follows_level_data);
-    actors.flatten().filter(|actor| {
+    let actors = ids.filter_map(|&id| tick.actors.get(tick.actors.entity(id)?));
+    actors.filter(|actor| {
         let group = order.rank(E::index(actor.entity)).map(|rank| &groups[order.group(rank)]);
         matches!((actor.key(), group), (Some(key), Some(Group::Region(region))) if tick.stored.directory.is_from(key, region))
     })
@@ -248,12 +271,11 @@ fn regions_without_actors<E: Engine>(
             contents[group].1.extend(rows.map(|row| (id, row)));
         }
     }
-    let (registered, mut regions) = (actor_types(tick.table), Vec::new());
+    let mut regions = Vec::new();
     for (group, (deferred, carried)) in groups.iter().zip(contents) {
         let members = IdList::from_iter(deferred);
         let mut region = Region::new(members, rows::join(carried, source.limits)?);
         if let Group::Region(name) = group {
-            region.registered.clone_from(&registered);
             let today = |record: &Record| source.migrations.type_name(&record.type_name).to_owned();
             let carried = pending.data(name).iter();
             let mut data: BTreeMap<_, _> = carried.map(|one| (today(one), one.clone())).collect();

@@ -14,7 +14,7 @@ pub(crate) use self::{
     order::{CaptureOrder, Rank},
 };
 use super::live::Actors;
-use crate::{Engine, RuntimeError, SavedType, Storing, error::guarded, schema::TypeTable};
+use crate::{Engine, RuntimeError, SavedType, Stores, Storing, error::guarded, schema::TypeTable};
 
 /// What a capture reads.
 pub(crate) struct CaptureSource<'a, E: Engine> {
@@ -22,6 +22,8 @@ pub(crate) struct CaptureSource<'a, E: Engine> {
     pub(crate) actors: &'a Actors<E>,
     pub(crate) migrations: &'a Migrations,
     pub(crate) limits: ValueLimits,
+    /// The actors that are captured, unless all are.
+    pub(crate) only: Option<&'a [E::Entity]>,
 }
 
 impl<'a, E: Engine> CaptureSource<'a, E> {
@@ -31,6 +33,21 @@ impl<'a, E: Engine> CaptureSource<'a, E> {
             actors,
             migrations: table.migrations(),
             limits: table.value_limits(),
+            only: None,
+        }
+    }
+
+    /// Lends at least the values of the actors that are captured.
+    pub(crate) fn with_values<C: 'static, R>(
+        &self,
+        read: impl for<'w> FnOnce(&mut dyn Iterator<Item = (E::Entity, &'w C)>) -> R,
+    ) -> R
+    where
+        E: Stores<C>,
+    {
+        match self.only {
+            Some(entities) => E::with_some(self.world, entities, read),
+            None => E::with_all(self.world, read),
         }
     }
 

@@ -84,6 +84,28 @@ impl CaptureOrder {
         }
     }
 
+    /// [`Self::new`] for a few of the actors.
+    pub(crate) fn of_some<'a, E: Engine>(
+        actors: impl Iterator<Item = &'a Actor<E>>,
+        groups: usize,
+        mut group_of: impl FnMut(&Actor<E>) -> Option<usize>,
+    ) -> Self {
+        let sorted = actors.filter_map(|it| Some((group_of(it)?, it.id, E::index(it.entity))));
+        let mut sorted: Vec<_> = sorted.collect();
+        sorted.sort_unstable();
+        let len = sorted.iter().map(|&(.., index)| index + 1).max();
+        let mut ranks = vec![Rank::NONE; len.unwrap_or_default()];
+        for (rank, &(.., index)) in (0..).zip(&sorted) {
+            ranks[index] = Rank(rank);
+        }
+        let end_of = |group| sorted.partition_point(|&(own, ..)| own <= group) as u32;
+        Self {
+            ranks,
+            ids: sorted.iter().map(|&(_, id, _)| id).collect(),
+            ends: (0..groups).map(end_of).collect(),
+        }
+    }
+
     /// The same order, in which the entities with these indexes have no rank.
     pub(crate) fn without(&self, indexes: impl Iterator<Item = usize>) -> Self {
         let mut order = self.clone();

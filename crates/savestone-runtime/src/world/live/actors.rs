@@ -9,8 +9,10 @@ use savestone_serial::{PersistentId, SaveKey};
 
 use super::{
     by_id::EntitiesById,
+    by_region::IndexesByRegion,
     dead_handles::{DeadHandles, Revived},
     regions::RegionSlot,
+    unchecked::Unchecked,
 };
 use crate::{
     Engine, Marks,
@@ -83,6 +85,8 @@ pub(crate) struct Actors<E: Engine> {
     /// By [`Engine::index`].
     by_index: Vec<Option<Actor<E>>>,
     by_id: EntitiesById<E>,
+    by_region: IndexesByRegion,
+    pub(crate) unchecked: Unchecked<E>,
     dead_handles: DeadHandles<E>,
     changed: FixedBitSet,
     /// The number of the latest refresh.
@@ -107,10 +111,10 @@ impl<E: Engine> Actors<E> {
         self.by_id.in_order()
     }
 
+    /// Not for the global region.
     pub(crate) fn in_region(&self, region: RegionSlot) -> impl Iterator<Item = &Actor<E>> {
-        self.by_index()
-            .flatten()
-            .filter(move |actor| actor.region == region)
+        let indexes = self.by_region.get(region).into_iter();
+        indexes.filter_map(|index| self.by_index[index].as_ref())
     }
 
     fn at_index_of(&self, entity: E::Entity) -> Option<&Actor<E>> {
@@ -189,9 +193,11 @@ impl<E: Engine> Actors<E> {
         };
         if let Some(dead) = self.by_index[index].replace(actor) {
             self.by_id.remove(dead.id);
+            self.by_region.remove(dead.region, index);
             stored.destroy(dead.id, dead.placement.is_some());
         }
         self.by_id.insert(id, entity);
+        self.by_region.insert(region, index);
     }
 
     /// Adds an actor that the game has spawned, with a new id.
@@ -209,20 +215,30 @@ impl<E: Engine> Actors<E> {
         let slot = self.by_index.get_mut(E::index(entity))?;
         let actor = slot.take_if(|actor| actor.entity == entity)?;
         self.by_id.remove(actor.id);
+        self.by_region.remove(actor.region, E::index(entity));
         self.changed.insert(E::index(entity));
+        Some(actor)
+    }
+
+    /// Its entity may outlast it, and then waits for its record like one that was just placed.
+    fn remove_alive(&mut self, entity: E::Entity) -> Option<Actor<E>> {
+        let actor = self.remove(entity)?;
+        if actor.placement.is_some() {
+            self.unchecked.note(entity);
+        }
         Some(actor)
     }
 
     /// Takes out an actor whose values are stored. Its entity stays as its dead handle.
     pub(crate) fn unload(&mut self, entity: E::Entity) {
-        if let Some(actor) = self.remove(entity) {
+        if let Some(actor) = self.remove_alive(entity) {
             self.add_dead_handle(actor.id, entity);
         }
     }
 
     /// Takes out an actor that is not destroyed, and returns the region that it was in.
     pub(crate) fn forget(&mut self, id: PersistentId) -> Option<RegionSlot> {
-        let actor = self.entity(id).and_then(|entity| self.remove(entity));
+        let actor = self.entity(id).and_then(|entity| self.remove_alive(entity));
         actor.map(|actor| actor.region).or(self.cleared.remove(&id))
     }
 
@@ -234,11 +250,14 @@ impl<E: Engine> Actors<E> {
         }
     }
 
-    /// Marks the placed actors that outlive their home region, which `is_from_there` picks.
-    pub(crate) fn mark_away(&mut self, is_from_there: impl Fn(&SaveKey) -> bool) {
-        let actors = self.by_index.iter_mut().flatten();
-        for placement in actors.filter_map(|actor| actor.placement.as_mut()) {
-            placement.away |= is_from_there(&placement.key);
+    /// Marks those of these placed actors that are alive as having outlived their home region.
+    pub(crate) fn mark_away(&mut self, ids: impl IntoIterator<Item = PersistentId>) {
+        for entity in ids.into_iter().filter_map(|id| self.by_id.get(id)) {
+            if let Some(Some(actor)) = self.by_index.get_mut(E::index(entity))
+                && let Some(placement) = &mut actor.placement
+            {
+                placement.away = true;
+            }
         }
     }
 
@@ -251,21 +270,33 @@ impl<E: Engine> Actors<E> {
     pub(crate) fn confirm(&mut self, entity: E::Entity, region: Option<RegionSlot>) {
         if let Some(Some(actor)) = self.by_index.get_mut(E::index(entity)) {
             actor.seen = self.refresh;
-            actor.region = region.unwrap_or(actor.region);
+            if let Some(region) = region.filter(|&region| region != actor.region) {
+                self.by_region.remove(actor.region, E::index(entity));
+                self.by_region.insert(region, E::index(entity));
+                actor.region = region;
+            }
         }
     }
 
-    /// Destroys the actors that were not among the `found` ones of this refresh.
-    pub(crate) fn end_refresh(&mut self, found: usize, world: &E::World, stored: &mut StoredWorld) {
-        if found != self.len() {
-            let unseen = self
-                .by_index()
-                .flatten()
-                .filter(|actor| actor.seen != self.refresh);
-            for entity in unseen.map(|actor| actor.entity).collect::<Vec<_>>() {
-                if let Some(actor) = self.remove(entity) {
-                    stored.destroy(actor.id, actor.placement.is_some());
-                }
+    /// The actors that this refresh has not found, given how many it has.
+    pub(crate) fn unseen(&self, found: usize) -> Vec<E::Entity> {
+        let actors = self.by_index().take_while(|_| found != self.len());
+        let unseen = actors.flatten().filter(|actor| actor.seen != self.refresh);
+        unseen.map(|actor| actor.entity).collect()
+    }
+
+    /// Destroys those of the `sought` actors that this refresh has not found.
+    pub(crate) fn end_refresh(
+        &mut self,
+        sought: &[E::Entity],
+        world: &E::World,
+        stored: &mut StoredWorld,
+    ) {
+        for &entity in sought {
+            if self.get(entity).is_some_and(|it| it.seen != self.refresh)
+                && let Some(actor) = self.remove(entity)
+            {
+                stored.destroy(actor.id, actor.placement.is_some());
             }
         }
         if !self.cleared.is_empty() {

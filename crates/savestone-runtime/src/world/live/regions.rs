@@ -1,5 +1,7 @@
 //! The regions that are loaded.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use savestone_format::RegionName;
 
@@ -22,6 +24,7 @@ impl RegionSlot {
 pub(crate) struct LiveRegions {
     by_slot: Vec<Option<RegionName>>,
     slots: HashMap<RegionName, RegionSlot>,
+    vacant: BTreeSet<usize>,
     /// Those that went through the level callback. The global region starts without that.
     built: HashSet<RegionName>,
 }
@@ -31,6 +34,7 @@ impl Default for LiveRegions {
         Self {
             by_slot: vec![Some(global_region())],
             slots: HashMap::from_iter([(global_region(), RegionSlot::GLOBAL)]),
+            vacant: BTreeSet::new(),
             built: HashSet::default(),
         }
     }
@@ -62,8 +66,7 @@ impl LiveRegions {
     pub(crate) fn insert(&mut self, name: &RegionName) -> RegionSlot {
         self.built.insert(name.clone());
         *self.slots.entry(name.clone()).or_insert_with(|| {
-            let free = self.by_slot.iter().position(Option::is_none);
-            let index = free.unwrap_or_else(|| {
+            let index = self.vacant.pop_first().unwrap_or_else(|| {
                 self.by_slot.push(None);
                 self.by_slot.len() - 1
             });
@@ -76,6 +79,7 @@ impl LiveRegions {
         self.built.remove(name);
         if let Some(slot) = self.slots.remove(name) {
             self.by_slot[slot.index()] = None;
+            self.vacant.insert(slot.index());
         }
     }
 }

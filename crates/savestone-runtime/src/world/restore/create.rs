@@ -70,7 +70,8 @@ pub(crate) fn create_appeared<E: Engine>(
     if std::mem::take(&mut tick.leftovers.needs_refresh) {
         refresh_actors(tick);
         // Those that have outlived the level, such as what the player picked up, must not be doubled.
-        tick.actors.mark_away(|_| true);
+        let all: Vec<_> = tick.actors.in_id_order().map(|(id, _)| id).collect();
+        tick.actors.mark_away(all);
     }
     let candidates = find_candidates(tick);
     if candidates.is_empty() {

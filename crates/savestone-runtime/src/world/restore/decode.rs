@@ -75,6 +75,10 @@ impl OpenedRegion {
         self.source.blocks.len() + self.source.data.len()
     }
 
+    pub(crate) fn members(&self) -> impl Iterator<Item = PersistentId> {
+        self.members.iter().copied()
+    }
+
     pub(crate) fn holds(&self, id: PersistentId) -> bool {
         self.members.binary_search(&id).is_ok()
     }

@@ -103,8 +103,9 @@ fn apply_values<E: Engine>(
     }
     for (kind, entities) in &removed {
         match *kind {
-            Kind::Component(column) => tick.types.components()[column]
-                .remove_where(tick.world, &|entity| entities.contains(&entity)),
+            Kind::Component(column) => {
+                tick.types.components()[column].remove_from(tick.world, entities)
+            }
             Kind::Relation(relation) => {
                 let (_, relation) = &tick.types.relations()[relation];
                 entities

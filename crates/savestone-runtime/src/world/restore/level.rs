@@ -6,11 +6,32 @@ use savestone_serial::BoxError;
 
 use super::decode::OpenedRegion;
 use crate::{
-    Engine, RuntimeError,
+    Engine, Marks, RuntimeError,
     error::guarded,
     stored::describe_region,
     world::{live::Origin, owners::despawn, placed::Candidate, tick::WorldTick, types::Visit},
 };
+
+/// Having an engine pass over actors can cost as much as this many visits to each.
+const SCANS_PER_BATCH: usize = 16;
+
+/// The actors that have no id, and that the next level callback will not have spawned.
+pub(crate) struct Known<E: Engine> {
+    placed: HashSet<E::Entity>,
+    scans: usize,
+    /// Actors that the engine has yet to be told of.
+    batch: Vec<E::Entity>,
+}
+
+impl<E: Engine> Known<E> {
+    pub(crate) fn new(placed: HashSet<E::Entity>) -> Self {
+        Self {
+            placed,
+            scans: 0,
+            batch: Vec::new(),
+        }
+    }
+}
 
 /// The actors that one run of the level callback spawned.
 pub(crate) struct Built<E: Engine> {
@@ -24,7 +45,7 @@ pub(crate) struct Built<E: Engine> {
 pub(crate) fn build_level<E: Engine>(
     tick: &mut WorldTick<'_, E>,
     region: &OpenedRegion,
-    known: &mut HashSet<E::Entity>,
+    known: &mut Known<E>,
 ) -> (Built<E>, Result<(), RuntimeError>) {
     let mut built = Built {
         visit: if region.source.registered.is_empty() {
@@ -51,10 +72,11 @@ pub(crate) fn build_level<E: Engine>(
         tick.leftovers.forget_entities();
     }
 
-    E::for_each_actor(tick.world, |entity, marks| match marks.placed {
+    let changed = tick.actors.unchecked.newly_changed(tick.world);
+    let mut visit = |entity, marks: Marks<'_>| match marks.placed {
         _ if tick.actors.get(entity).is_some() => {}
         None => built.unkeyed.push(entity),
-        Some(key) if known.insert(entity) => built.placed.push(Candidate {
+        Some(key) if known.placed.insert(entity) => built.placed.push(Candidate {
             entity,
             key: key.clone(),
             home: region.name.clone(),
@@ -62,7 +84,19 @@ pub(crate) fn build_level<E: Engine>(
             left_over: false,
         }),
         Some(_) => {}
-    });
+    };
+    if let Some(changed) = changed {
+        (tick.actors.unchecked).for_each_of(tick.world, &changed, visit);
+    } else {
+        known.scans += 1;
+        let batch = std::mem::take(&mut known.batch);
+        E::for_each_new_actor(tick.world, &batch, |entity, marks| {
+            if known.scans.is_multiple_of(SCANS_PER_BATCH) {
+                known.batch.push(entity);
+            }
+            visit(entity, marks);
+        });
+    }
     (built, outcome)
 }
 
@@ -78,7 +112,7 @@ impl<E: Engine> Built<E> {
         self,
         tick: &mut WorldTick<'_, E>,
         region: &RegionName,
-        known: &HashSet<E::Entity>,
+        known: &Known<E>,
     ) -> Vec<Candidate<E>> {
         let slot = tick.regions.insert(region);
         if self.visit == Visit::First {
@@ -86,7 +120,7 @@ impl<E: Engine> Built<E> {
                 tick.actors.insert_new(entity, slot, tick.stored);
             }
         } else {
-            let spared = |entity| known.contains(&entity);
+            let spared = |entity| known.placed.contains(&entity);
             despawn(tick.world, tick.types, &self.unkeyed, &spared);
         }
         self.placed

@@ -25,7 +25,7 @@ pub(crate) use self::{
     created::Created,
     decode::{DecodedRegion, Decoder, OpenedRegion, Part, warn_unknown},
     fill::{fill_actors, restore_singleton},
-    level::build_level,
+    level::{Known, build_level},
     replace::replace_world,
     rollback::or_roll_back,
     swap::swap_entities,

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// For each type, the actors whose record shows them not to have it.
-pub(super) type Removed<E> = BTreeMap<Kind, HashSet<<E as Engine>::Entity>>;
+pub(super) type Removed<E> = BTreeMap<Kind, Vec<<E as Engine>::Entity>>;
 
 /// A type that could have been saved.
 struct Listed<'a> {
@@ -102,7 +102,7 @@ pub(super) fn find_removed<E: Engine>(
                 _ if listed
                     .holders
                     .is_some_and(|ids| ids.contains(&id(position))) => {}
-                Some(kind) => drop(removed.entry(kind).or_default().insert(entity)),
+                Some(kind) => removed.entry(kind).or_default().push(entity),
                 None if unknown.contains(&listed.name) => {}
                 None => unknown.push(listed.name),
             }

@@ -7,7 +7,7 @@ use super::{
     create::{Reason, create_regions},
     created::Created,
     decode::DecodedRegion,
-    level::build_level,
+    level::{Known, build_level},
     rollback::or_roll_back,
 };
 use crate::{
@@ -35,7 +35,7 @@ pub(crate) fn replace_world<E: Engine>(
     existing.extend(tick.leftovers.held_back());
     (*tick.regions, *tick.stored) = (LiveRegions::default(), stored);
 
-    let mut known = existing.clone();
+    let mut known = Known::new(existing.clone());
     or_roll_back(tick, &mut created, Some(&existing), |tick, created| {
         let mut candidates = Vec::new();
         for DecodedRegion { opened, .. } in &regions {

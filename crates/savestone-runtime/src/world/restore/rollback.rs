@@ -46,6 +46,7 @@ fn roll_back<E: Engine>(
     mut doomed: Vec<E::Entity>,
 ) {
     let undo = created.undo;
+    tick.actors.unchecked.note_all();
     let members = undo.regions.iter().flat_map(|(_, it, _)| it.members.iter());
     let stored: HashSet<_> = members.chain(undo.deferred.iter().map(|it| it.0)).collect();
     let (mut ids, mut built) = (stored.clone(), Vec::new());

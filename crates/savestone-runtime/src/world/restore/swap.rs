@@ -8,7 +8,7 @@ use super::{created::Created, decode::Part, references::with_references, rollbac
 use crate::{
     Engine, Marks,
     stored::AUTHORED,
-    world::{encode::CaptureSource, owners::despawn, tick::WorldTick},
+    world::{encode::CaptureSource, live::in_order, owners::despawn, tick::WorldTick},
 };
 
 /// From the entity that an actor has to the one that it is to have.
@@ -48,13 +48,16 @@ pub(crate) fn swap_entities<E: Engine>(
     }
     or_roll_back(tick, created, None, |tick, created| {
         let mut marked = Vec::new();
-        E::for_each_actor(tick.world, |old, marks| {
-            marked.extend(
-                swaps
-                    .get(&old)
-                    .map(|&new| (old, new, OwnedMarks::of(marks))),
-            );
-        });
+        let olds = in_order::<E>(swaps.keys().copied());
+        tick.actors
+            .unchecked
+            .for_each_of(tick.world, &olds, |old, marks| {
+                marked.extend(
+                    swaps
+                        .get(&old)
+                        .map(|&new| (old, new, OwnedMarks::of(marks))),
+                );
+            });
         for (_, new, marks) in &marked {
             marks.give::<E>(tick.world, *new);
         }
@@ -84,8 +87,9 @@ pub(crate) fn swap_entities<E: Engine>(
 /// Takes out and returns the new entities that [`Engine::mark`] has not made actors. The next save
 /// would take such an actor for destroyed.
 fn drop_unmarked<E: Engine>(tick: &mut WorldTick<'_, E>, swaps: &mut Swaps<E>) -> Vec<E::Entity> {
-    let mut unmarked: HashSet<_> = swaps.values().copied().collect();
-    E::for_each_actor(tick.world, |entity, _| _ = unmarked.remove(&entity));
+    let new: Vec<_> = swaps.values().copied().collect();
+    let mut unmarked: HashSet<_> = new.iter().copied().collect();
+    (tick.actors.unchecked).for_each_of(tick.world, &new, |entity, _| _ = unmarked.remove(&entity));
     let refused = swaps.extract_if(|_, new| unmarked.contains(new));
     let refused = refused.map(|(old, new)| {
         let text =

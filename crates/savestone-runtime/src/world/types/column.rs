@@ -76,7 +76,7 @@ pub(crate) trait Column<E: Engine>: Send + Sync {
 
     fn is_on_any(&self, world: &E::World) -> bool;
 
-    fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool);
+    fn remove_from(&self, world: &mut E::World, entities: &[E::Entity]);
 
     /// Points references at entities that have returned.
     fn repoint(&self, world: &mut E::World, revived: &Revived<E>, migrations: &Migrations);
@@ -118,7 +118,7 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
                 .map_err(|error| WriteFailure::Block(Box::new(error)))?;
             Ok(block)
         };
-        let (blocks, dangling) = E::with_all(source.world, |all| {
+        let (blocks, dangling) = source.with_values::<C, _>(|all| {
             let rows =
                 all.filter_map(|(entity, value)| Some((order.rank(E::index(entity))?, value)));
             Rows::new(order, rows).write(source.limits, &record, |run, encoder, dangling| {
@@ -200,7 +200,7 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
             (self.schema).read_back(&bytes, Fingerprint::NONE, source.migrations, &|_| record())
         };
         let mut failures = Vec::new();
-        E::with_all(source.world, |all| {
+        source.with_values::<C, _>(|all| {
             for (entity, value) in all.filter(|&(entity, _)| order.rank(E::index(entity)).is_some())
             {
                 failures.extend(try_saving(entity, value).err().map(|error| (entity, error)));
@@ -265,13 +265,9 @@ impl<E: Stores<C>, C: Sync + 'static> Column<E> for SavedType<E, C> {
         E::with_all(world, |all| all.next().is_some())
     }
 
-    fn remove_where(&self, world: &mut E::World, stale: &dyn Fn(E::Entity) -> bool) {
-        let entities: Vec<_> = E::with_all(world, |all| {
-            all.map(|(entity, _)| entity)
-                .filter(|&entity| stale(entity))
-                .collect()
-        });
-        for entity in entities {
+    fn remove_from(&self, world: &mut E::World, entities: &[E::Entity]) {
+        let holders: Vec<_> = (entities.iter().filter(|&&one| self.is_on(world, one))).collect();
+        for &entity in holders {
             E::remove(world, entity);
         }
     }

@@ -11,6 +11,8 @@
 
 pub mod baseline;
 pub mod codec;
+pub mod continent;
+pub mod counts;
 pub mod evolved;
 pub mod listing;
 pub mod measure;
@@ -19,6 +21,7 @@ pub mod on_bevy;
 pub mod on_hecs;
 pub mod running;
 pub mod shapes;
+pub mod traffic;
 pub mod village;
 
 pub type Result<T = ()> = std::result::Result<T, savestone::BoxError>;

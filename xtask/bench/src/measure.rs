@@ -105,8 +105,8 @@ pub struct Figures(BTreeMap<String, f64>);
 impl Figures {
     pub fn set(&mut self, key: impl Into<String>, value: f64) {
         let key = key.into();
-        eprintln!("  {key} = {value:.3}");
-        self.0.insert(key, (value * 1e3).round() / 1e3);
+        eprintln!("  {key} = {value:.4}");
+        self.0.insert(key, (value * 1e4).round() / 1e4);
     }
 
     /// Sets `NAME_save_ms`, `NAME_load_ms` and `NAME_mb`.

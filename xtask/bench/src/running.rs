@@ -1,4 +1,5 @@
-//! Saves of a game that is being played: a streamed world, and a background save.
+//! Saves of a game that is being played: a streamed world, a background save, and the frames
+//! between saves.
 
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use savestone_bevy::prelude::*;
 use crate::{
     Result,
     baseline::Baseline,
+    continent::{FRESH, Size, level_data, region},
     measure::{Contender, Figures, Sample, race, rounds_for, timed},
     on_bevy::{OnBevy, load, populate, read_back, save},
     village::{Health, Inventory, Pose, Village},
@@ -18,12 +20,9 @@ use crate::{
 
 const REGIONS: usize = 1000;
 const LOADED_REGIONS: usize = 9;
+const IDLE_FRAMES: u32 = 20;
 /// What a frame leaves to other threads, while the game renders.
 const REST_OF_FRAME: Duration = Duration::from_millis(8);
-
-fn region(number: usize) -> RegionName {
-    format!("cell {number}").into()
-}
 
 fn enter(app: &mut App, regions: std::ops::Range<usize>) -> Result {
     Ok(app.world_mut().with_saves(|saves| {
@@ -68,6 +67,59 @@ pub fn streamed(village: &Village, figures: &mut Figures) -> Result {
     load(&mut app, last)?;
     enter(&mut app, LOADED_REGIONS..REGIONS)?;
     village.check(read_back(app.world_mut()))
+}
+
+/// An idle frame, and entering and leaving a small region, beside a village that is half placed.
+pub fn between_saves(village: &Village, figures: &mut Figures) -> Result {
+    const SMALL: Size = Size {
+        tile_bytes: 0,
+        actors: 100,
+    };
+    let mut app = OnBevy::Named.app(Slots::in_memory());
+    app.add_region_builder(|world, name, visit| {
+        let (keys, unkeyed) = level_data(name, visit, SMALL);
+        (keys.into_iter()).for_each(|key| _ = world.spawn((Placed::new(key), FRESH)));
+        (0..unkeyed).for_each(|_| _ = world.spawn((Saved, FRESH)));
+        Ok(())
+    });
+    let villagers = populate(app.world_mut(), village, |_| Saved);
+    for (number, &villager) in villagers.iter().enumerate().step_by(2) {
+        (app.world_mut().entity_mut(villager)).insert(Placed::new(format!("villager {number}")));
+    }
+    save(&mut app)?;
+
+    let app = std::cell::RefCell::new(app);
+    let mut idle = || {
+        let (sample, ()) = timed(|| {
+            (0..IDLE_FRAMES).for_each(|_| app.borrow_mut().update());
+            Ok(())
+        })?;
+        Ok(sample)
+    };
+    let mut stream = || {
+        let (sample, left) = timed(|| {
+            enter(&mut app.borrow_mut(), 0..1)?;
+            Ok(app
+                .borrow_mut()
+                .world_mut()
+                .with_saves(|saves| saves.leave_region(region(0)))?)
+        })?;
+        (left.actors == SMALL.actors)
+            .then_some(sample)
+            .ok_or_else(|| "the region lacks actors".into())
+    };
+    let [idle, stream, baseline] = race(
+        rounds_for(village.0.len()),
+        [&mut idle, &mut stream, &mut || {
+            Ok(Baseline.save(village)?.0)
+        }],
+    )?;
+    let idle = idle.wall / f64::from(IDLE_FRAMES);
+    figures.set("idle_tick_vs_baseline", idle / baseline.wall);
+    figures.set("idle_tick_ms", idle);
+    figures.set("stream_vs_baseline", stream.wall / baseline.wall);
+    figures.set("stream_ms", stream.wall);
+    Ok(())
 }
 
 pub fn background(village: &Village, figures: &mut Figures) -> Result {

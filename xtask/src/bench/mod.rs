@@ -29,6 +29,14 @@ const TARGETS: &[(&str, f64)] = &[
     ("tiles_load_vs_postcard_lz4", 2.0),
     ("nested_save_vs_postcard_lz4", 2.0),
     ("nested_load_vs_postcard_lz4", 2.0),
+    ("idle_tick_vs_baseline", 0.002),
+    ("stream_vs_baseline", 0.05),
+    ("single_written_share", 1.1),
+    ("single_read_share", 3.1),
+    ("load_growth_live_regions", 13.0),
+    ("autosave_tick_growth", 3.0),
+    ("sync_growth", 13.0),
+    ("put_memory_share", 2.2),
 ];
 
 type Figures = BTreeMap<String, f64>;
@@ -108,7 +116,7 @@ fn print_table(figures: &Figures) {
     for &(key, target) in TARGETS {
         match figures.get(key) {
             Some(&figure) => println!(
-                "{key:40}{figure:>12.3}   target {target:<6}{}",
+                "{key:40}{figure:>12.4}   target {target:<6}{}",
                 if figure <= target { "met" } else { "MISSED" }
             ),
             None => println!("{key:40}{:>12}   needs --peers", "-"),
@@ -119,6 +127,6 @@ fn print_table(figures: &Figures) {
         .iter()
         .filter(|(key, _)| TARGETS.iter().all(|(target, _)| target != key))
     {
-        println!("{key:40}{figure:>12.3}");
+        println!("{key:40}{figure:>12.4}");
     }
 }

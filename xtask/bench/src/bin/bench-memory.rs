@@ -1,15 +1,20 @@
 //! The figures of the heap. They have their own process, since counting slows every allocation.
 
 use peak_alloc::PeakAlloc;
-use savestone::Slots;
+use savestone::{Key, Saves, Slots};
 use savestone_bench::{
     Result,
     baseline::Baseline,
+    codec::same,
+    continent::{Size, tiles},
     entities_argument,
     measure::{Contender, Figures},
     on_bevy::{OnBevy, load, read_back, save},
     village::Village,
 };
+use serde::{Serialize, de::DeserializeOwned};
+
+const LARGE_VALUE: usize = 100_000_000;
 
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
@@ -32,6 +37,20 @@ fn peaks(village: &Village) -> Result<(f64, f64)> {
     Ok((saving, loading))
 }
 
+/// The peak of putting and saving one value, against its size.
+fn put_share<T: Serialize + DeserializeOwned + PartialEq + 'static>(value: &T) -> Result<f64> {
+    let (folder, key) = (tempfile::tempdir()?, || Key::<T>::new("tiles"));
+    let mut saves = Saves::in_dir(&folder);
+    let (extra, _) = peak(|| {
+        saves.put(key(), value)?;
+        Ok(saves.save("slot")?)
+    })?;
+    let mut saves = Saves::in_dir(&folder);
+    saves.load("slot")?;
+    same(&saves.get(key())?, value)?;
+    Ok(extra / LARGE_VALUE as f64)
+}
+
 fn main() -> Result {
     let entities = entities_argument()?;
     let village = Village::new(entities);
@@ -45,5 +64,11 @@ fn main() -> Result {
         "memory_growth_10x",
         (large.0 + large.1) / (small.0 + small.1),
     );
+    let (rng, bytes) = (&mut fastrand::Rng::with_seed(6), Size::FULL.tile_bytes);
+    let regions: Vec<_> = (0..LARGE_VALUE / bytes)
+        .map(|_| tiles(rng, bytes))
+        .collect();
+    figures.set("put_memory_share", put_share(&regions)?);
+    figures.set("put_flat_memory_share", put_share(&regions.concat())?);
     figures.print()
 }

@@ -3,27 +3,30 @@
 use savestone_bench::{
     Result,
     baseline::Baseline,
-    codec, entities_argument, evolved, listing,
+    codec, counts, entities_argument, evolved, listing,
     measure::{Contender, Figures, compare, race, rounds_for},
     models::PerObject,
     on_bevy::OnBevy,
     on_hecs::OnHecs,
-    running, shapes,
+    running, shapes, traffic,
     village::Village,
 };
 
 type Group = fn(&Village, &mut Figures) -> Result;
 
-const GROUPS: [(&str, Group); 9] = [
+const GROUPS: [(&str, Group); 12] = [
     ("codec", codec::run),
     ("world", world),
     ("paths", other_paths),
     ("evolved", evolved::run),
     ("streamed", running::streamed),
     ("background", running::background),
+    ("between", running::between_saves),
     ("growth", growth),
     ("listing", listing::run),
     ("shapes", |_, figures| shapes::run(figures)),
+    ("counts", |_, figures| counts::run(figures)),
+    ("traffic", |_, figures| traffic::run(figures)),
 ];
 
 fn main() -> Result {

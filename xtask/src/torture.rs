@@ -112,7 +112,7 @@ fn torture(program: &Path, root: &Path, kills: u64, seed: u64) -> Result {
         ledger.count
     );
     println!("{in_slot:6} while writing the new save");
-    println!("{in_backup:6} while writing the backup");
+    println!("{in_backup:6} while linking the backup");
     println!("{unacknowledged:6} with the new save in place but not yet acknowledged");
     println!(
         "{:6} at other moments",

@@ -84,7 +84,7 @@ pub(super) fn put(
     bytes: &[u8],
     when: &Precondition,
 ) -> Result<Durability, StoreError> {
-    let path = &resolve(disk, path)?;
+    let path = &locks.target_of(disk, path)?;
     let folder = folder_of(path);
     prepare(disk, &folder)?;
     let _lock = locks.lock(disk, &folder)?;
@@ -129,7 +129,7 @@ pub(super) fn delete(
     path: &Path,
     when: &Precondition,
 ) -> Result<(), StoreError> {
-    let path = &resolve(disk, path)?;
+    let path = &locks.target_of(disk, path)?;
     let folder = folder_of(path);
     // Placeholders are deleted too, or the sync client would bring the file back.
     let placeholders = placeholders(disk, path);

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::disk::{Disk, Lock};
+use super::disk::{Disk, Lock, folder_of};
 use super::errors::{cannot_sync, create_error, retry_for, write_error};
+use super::links::resolve;
 use crate::{StoreError, pending};
 
 const LOCK_FILE: &str = ".savestone.lock";
@@ -40,6 +41,16 @@ impl FolderLocks {
             sweep(disk, folder);
         }
         Ok(lock)
+    }
+
+    /// The file that `path` stands for. No save lists the folder of a link's target, so each write
+    /// there looks for temp files.
+    pub(super) fn target_of(&self, disk: &dyn Disk, path: &Path) -> Result<PathBuf, StoreError> {
+        let target = resolve(disk, path)?;
+        if target != path {
+            pending::lock(&self.swept).remove(&folder_of(&target));
+        }
+        Ok(target)
     }
 
     /// Takes the lock file and the temp files out of a listing of `folder`.

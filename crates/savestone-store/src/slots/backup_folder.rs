@@ -81,6 +81,13 @@ pub(super) enum Content<'a> {
     Moved(&'a SaveFile),
 }
 
+/// How a new file of the folder came to hold its content.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Made {
+    Linked,
+    Written,
+}
+
 /// A listing of the backups folder, which [`add`](Self::add) and [`remove`](Self::remove) keep
 /// current.
 pub(super) struct BackupFolder {
@@ -117,12 +124,12 @@ impl BackupFolder {
         role: Role,
         content: Content<'_>,
         number: Option<u64>,
-    ) -> Result<BackupFile, StoreError> {
+    ) -> Result<(BackupFile, Made), StoreError> {
         let (stem, extension) = (names::short_stem(slot) + role.tag(), role.extension());
         let unused = self.next_number..self.next_number + TRIES;
         for number in number.into_iter().chain(unused) {
             let path = self.path.child(&format!("{stem}.{number}.{extension}"));
-            match self.create(&path, content).await {
+            let made = match self.create(&path, content).await {
                 Err(StoreError::Conflict { .. }) => continue,
                 result => result?,
             };
@@ -130,21 +137,21 @@ impl BackupFolder {
             let files = self.slots.entry(key(slot)).or_default();
             files.insert(files.partition_point(|it| *it > added), added.clone());
             self.next_number = self.next_number.max(number + 1);
-            return Ok(added);
+            return Ok((added, made));
         }
         Err(StoreError::conflict(self.path.as_str()))
     }
 
-    async fn create(&self, path: &StorePath, content: Content<'_>) -> Result<(), StoreError> {
+    async fn create(&self, path: &StorePath, content: Content<'_>) -> Result<Made, StoreError> {
         let bytes = match content {
             Content::Bytes(bytes) => bytes,
             Content::Moved(file) => match self.store.link(&file.path, &file.version, path).await? {
-                Some(_) => return Ok(()),
+                Some(_) => return Ok(Made::Linked),
                 None => &file.bytes,
             },
         };
         let put = self.store.put(path, bytes.clone(), Precondition::Absent);
-        put.await.map(drop)
+        put.await.map(|_| Made::Written)
     }
 
     pub(super) async fn remove(&mut self, slot: &str, file: &BackupFile) -> Result<(), StoreError> {

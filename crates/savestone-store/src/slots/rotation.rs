@@ -2,14 +2,16 @@
 
 use savestone_format::FormatError;
 
-use super::backup_folder::{BackupFile, BackupFolder, Content, Role};
+use super::backup_folder::{BackupFile, BackupFolder, Content, Made, Role};
 use super::folder::{SaveFile, SlotFolder};
 use super::history::{Ancestry, unless_unreadable};
 use crate::{Backup, StoreError, names};
 
-/// A backup that was just made from a file which had been read and verified, so it is not read again.
+/// A backup that was just made from a file which had been read and verified. A link is that very file,
+/// so only a copy is read again.
 pub(super) struct NewBackup<'a> {
     pub(super) file: BackupFile,
+    pub(super) made: Made,
     pub(super) source: &'a SaveFile,
 }
 
@@ -57,7 +59,7 @@ impl SlotFolder {
                 continue;
             }
             let fetched;
-            let found = match newest.filter(|newest| newest.file == file) {
+            let found = match newest.filter(|it| it.file == file && it.made == Made::Linked) {
                 Some(newest) => newest.source,
                 None => {
                     fetched = unless_unreadable(self.fetch(slot, &file.path).await)?;
@@ -87,7 +89,7 @@ impl SlotFolder {
                 |duplicate: &Survivor| kept.iter().any(|it| *it.path() == duplicate.file.path);
             let mut is_newly_kept = duplicate.as_ref().is_some_and(is_new);
             if file.role == Role::Earlier && needs_keeping {
-                let copy = backups
+                let (copy, _) = backups
                     .add(slot, Role::Kept, Content::Moved(found), Some(file.number))
                     .await?;
                 backups.remove(slot, &file).await?;

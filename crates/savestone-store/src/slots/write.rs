@@ -346,7 +346,7 @@ impl SlotFolder {
         let Some((found, role)) = keep else {
             return Ok((change().await?, None));
         };
-        let copy = backups.add(slot, role, Content::Moved(found), None).await?;
+        let (copy, made) = backups.add(slot, role, Content::Moved(found), None).await?;
         let result = change().await;
         // After `Offline` the change may still take effect, and the backup is then the only copy.
         if !matches!(result, Ok(_) | Err(StoreError::Offline { .. })) {
@@ -356,6 +356,7 @@ impl SlotFolder {
             result?,
             Some(NewBackup {
                 file: copy,
+                made,
                 source: found,
             }),
         ))

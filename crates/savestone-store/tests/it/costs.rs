@@ -1,31 +1,84 @@
 //! What a write reads and copies.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use savestone_store::*;
 
 use crate::support::*;
 
+const LARGE: usize = 50_000;
+
+/// Notes the files that are read whole, and damages every backup that is put.
+struct Faulty {
+    inner: MemoryStore,
+    can_link: bool,
+    read: Mutex<Vec<String>>,
+}
+
+impl Store for Faulty {
+    fn list(&self, folder: &StorePath, page: Option<PageToken>) -> Reply<Page> {
+        self.inner.list(folder, page)
+    }
+
+    fn read(&self, path: &StorePath, range: Range<u64>) -> Reply<Option<Chunk>> {
+        if range.end - range.start > LARGE as u64 {
+            self.read.lock().unwrap().push(path.to_string());
+        }
+        self.inner.read(path, range)
+    }
+
+    fn put(&self, path: &StorePath, bytes: Bytes, when: Precondition) -> Reply<Durability> {
+        let mut bytes = bytes.to_vec();
+        bytes[LARGE / 2] ^= u8::from(path.as_str().starts_with("backups"));
+        self.inner.put(path, bytes.into(), when)
+    }
+
+    fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {
+        self.inner.delete(path, version)
+    }
+
+    fn link(
+        &self,
+        from: &StorePath,
+        at: &VersionToken,
+        to: &StorePath,
+    ) -> Reply<Option<Durability>> {
+        match self.can_link {
+            true => self.inner.link(from, at, to),
+            false => Pending::ready(Ok(None)),
+        }
+    }
+}
+
+/// What a fifth save reads whole, and the backups afterwards.
+fn overwrite(can_link: bool) -> (Vec<String>, Vec<String>) {
+    let save = |slots: &Slots, title| slots.save("a", large_game(title, LARGE), plain()).wait();
+    let (inner, read) = (MemoryStore::new(), Mutex::default());
+    for title in ["1", "2", "3", "4"] {
+        save(&Slots::new(inner.clone()), title).unwrap();
+    }
+    let store = Arc::new(Faulty {
+        inner,
+        can_link,
+        read,
+    });
+    let slots = Slots::new(Arc::clone(&store));
+    save(&slots, "5").unwrap();
+    let read = store.read.lock().unwrap().clone();
+    (read, backups(&slots, "a"))
+}
+
 #[test]
 fn an_overwrite_reads_each_file_that_stays_once() {
-    let (store, read) = (MemoryStore::new(), Arc::new(Mutex::new(Vec::new())));
-    let save = |slots: &Slots, title| slots.save("a", large_game(title, 50_000), plain()).wait();
-    for title in ["1", "2", "3", "4"] {
-        save(&Slots::new(store.clone()), title).unwrap();
-    }
-    let log = Arc::clone(&read);
-    let slots = Hooked::slots(store, move |call, path| {
-        if matches!(call, Call::Read(range) if range.end - range.start > 50_000) {
-            log.lock().unwrap().push(path.to_owned());
-        }
-        Ok(())
-    });
-    save(&slots, "5").unwrap();
-    assert_eq!(
-        *read.lock().unwrap(),
-        ["a.sav", "backups/a.3.bak", "backups/a.2.bak"]
-    );
-    assert_eq!(backups(&slots, "a"), ["4", "3", "2"]);
+    let (read, backups) = overwrite(true);
+    assert_eq!(read, ["a.sav", "backups/a.3.bak", "backups/a.2.bak"]);
+    assert_eq!(backups, ["4", "3", "2"]);
+}
+
+#[test]
+fn a_backup_that_is_damaged_as_it_is_copied_pushes_no_good_one_out() {
+    assert_eq!(overwrite(false).1, ["4", "3", "2", "1"]);
 }
 
 #[cfg(unix)]
@@ -74,4 +127,15 @@ fn a_temp_file_that_appears_between_two_saves_of_one_game_is_cleared() {
         folder.file_names(),
         ["a.sav", "backups/a.1.bak", "backups/a.2.bak"]
     );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_temp_file_beside_the_target_of_a_linked_slot_is_cleared() {
+    let (folder, cloud) = (Folder::new(), Folder::new());
+    std::os::unix::fs::symlink(cloud.path("a.sav"), folder.path("a.sav")).unwrap();
+    save(&folder, "a", &["1"]);
+    cloud.write(".savestone-0123.tmp", b"half a save");
+    save(&folder, "a", &["2"]);
+    assert_eq!(cloud.file_names(), ["a.sav"]);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bevy_ecs::{archetype::ArchetypeEntity, prelude::*};
+use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -101,16 +101,7 @@ pub(crate) fn attachment_of(world: &World, entity: Entity) -> Option<Attachment>
 
 /// [`attachment_of`] for every actor, with each parent looked at once.
 pub(crate) fn all_attachments(world: &World) -> Vec<(Entity, Attachment)> {
-    let (saved, parents) = (
-        world.component_id::<Saved>(),
-        world.component_id::<Children>(),
-    );
-    let archetypes = world.archetypes().iter().filter(|archetype| {
-        let has = |id: Option<_>| id.is_some_and(|id| archetype.contains(id));
-        has(parents) && !has(saved)
-    });
-    let parents = archetypes.flat_map(|it| it.entities());
-    attachments_to(world, parents.map(ArchetypeEntity::id))
+    attachments_to(world, scan::with_without::<Children, Saved>(world))
 }
 
 /// The same for at least these actors.

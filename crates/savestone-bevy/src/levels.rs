@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bevy_app::App;
-use bevy_ecs::{archetype::ArchetypeEntity, entity::EntityHashSet, prelude::*};
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use savestone::{BoxError, RegionName, Visit, runtime::Engine};
 
 use crate::{
@@ -57,16 +57,7 @@ pub(crate) fn builder<B: Fn(&mut World, &RegionName, Visit) -> Result<(), BoxErr
 }
 
 fn roots_without_region(world: &World) -> EntityHashSet {
-    let (root, level) = (
-        world.component_id::<LevelRoot>(),
-        world.component_id::<LevelOf>(),
-    );
-    let archetypes = world.archetypes().iter().filter(|archetype| {
-        let has = |id: Option<_>| id.is_some_and(|id| archetype.contains(id));
-        has(root) && !has(level)
-    });
-    let roots = archetypes.flat_map(|archetype| archetype.entities());
-    roots.map(ArchetypeEntity::id).collect()
+    scan::with_without::<LevelRoot, LevelOf>(world).collect()
 }
 
 /// The region's own actors are gone by now. Any other that hangs from a root outlives it, unless it

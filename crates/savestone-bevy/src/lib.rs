@@ -33,8 +33,8 @@ mod screenshot;
 mod state;
 #[cfg(all(feature = "testing", not(target_arch = "wasm32")))]
 mod testing;
-#[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod ticks;
+#[cfg(any(feature = "indexeddb", not(target_arch = "wasm32")))]
 mod unavailable;
 #[cfg(feature = "debug")]
 mod unsaved;

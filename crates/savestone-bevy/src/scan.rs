@@ -99,3 +99,15 @@ pub(crate) fn actor_archetypes(world: &World) -> impl Iterator<Item = &Archetype
 pub(crate) fn count_actors(world: &World) -> usize {
     actor_archetypes(world).map(|one| one.len() as usize).sum()
 }
+
+/// The entities that have a `C` and lack a `Not`, hidden or not.
+pub(crate) fn with_without<C: Component, Not: Component>(
+    world: &World,
+) -> impl Iterator<Item = Entity> {
+    let (wanted, unwanted) = (world.component_id::<C>(), world.component_id::<Not>());
+    let archetypes = world.archetypes().iter().filter(move |archetype| {
+        let has = |id: Option<_>| id.is_some_and(|id| archetype.contains(id));
+        !archetype.is_empty() && has(wanted) && !has(unwanted)
+    });
+    (archetypes.flat_map(Archetype::entities)).map(ArchetypeEntity::id)
+}

@@ -128,3 +128,33 @@ fn what_happens_while_a_save_is_written_goes_into_the_next_one_alone() {
         [1, 4, 1001, 1002, 1004]
     );
 }
+
+#[test]
+fn a_checkpoint_keeps_its_instant_however_much_is_placed_after_it() {
+    let (mut saves, mut world) = game();
+    saves.with(&mut world).enter_region("1").unwrap();
+    saves
+        .with(&mut world)
+        .save(SaveRequest::checkpoint("start"))
+        .unwrap();
+    let coins = (0..20_000).map(|number| (Placed::new(format!("coin {number}")), Gold(7)));
+    let coins: Vec<_> = world.spawn_batch(coins).collect();
+    saves.with(&mut world).tick();
+    coins
+        .into_iter()
+        .for_each(|coin| world.despawn(coin).unwrap());
+    let later = saves.with(&mut world).save(SaveRequest::bytes()).unwrap();
+
+    let outcomes = [
+        (LoadRequest::checkpoint("start"), &[1, 7, 7, 1001][..]),
+        (LoadRequest::bytes(later.bytes), &[1, 1001]),
+    ];
+    for (request, expected) in outcomes {
+        saves.with(&mut world).load(request).unwrap();
+        world
+            .spawn_batch(["coin 0", "coin 19999"].map(|key| (Placed::new(key), Gold(7))))
+            .for_each(drop);
+        saves.with(&mut world).tick();
+        assert_eq!(gold(&mut world), expected);
+    }
+}

@@ -3,8 +3,7 @@
 //! Hooks would not do: a game may change a marker in place, and may want the hooks of ours for itself.
 
 use bevy_ecs::{
-    change_detection::Tick, entity::EntityHashSet, lifecycle::RemovedComponentEntity,
-    message::MessageCursor, prelude::*,
+    change_detection::Tick, lifecycle::RemovedComponentEntity, message::MessageCursor, prelude::*,
 };
 use savestone::runtime::{Marks, Watcher};
 
@@ -12,6 +11,7 @@ use super::Bevy;
 use crate::{
     AwaitingRecord, InRegion, Placed, Saved,
     markers::{is_incomplete, marks_of},
+    scan::with_without,
     ticks::add_changed,
 };
 
@@ -23,10 +23,8 @@ pub(super) struct ChangeWatcher {
     unplaced: Removals,
     /// What has lost `Saved` or `Placed` since `actors_since`. `None` if some were missed.
     lost: Option<Vec<Entity>>,
-    /// What has kept `Placed` without `Saved`, and so can become a placed actor with no new key.
-    dormant: EntityHashSet,
-    /// Some of those may have been missed since `placed_since`.
-    has_missed: bool,
+    /// What had `Placed` without `Saved` at `placed_since`, and so can become a placed actor with no new key.
+    dormant: Vec<Entity>,
 }
 
 impl ChangeWatcher {
@@ -38,8 +36,7 @@ impl ChangeWatcher {
             unsaved: Removals::from_now::<Saved>(world),
             unplaced: Removals::from_now::<Placed>(world),
             lost: Some(Vec::new()),
-            dormant: EntityHashSet::new(),
-            has_missed: false,
+            dormant: with_without::<Placed, Saved>(world).collect(),
         }
     }
 
@@ -47,10 +44,6 @@ impl ChangeWatcher {
     fn read_removals(&mut self, world: &World) {
         let unsaved = self.unsaved.read::<Saved>(world);
         let unplaced = self.unplaced.read::<Placed>(world);
-        self.has_missed |= unsaved.is_none();
-        let has_key = |&&entity: &&Entity| world.get::<Placed>(entity).is_some();
-        self.dormant
-            .extend(unsaved.iter().flatten().filter(has_key));
         let lost = self.lost.take().zip(unsaved.zip(unplaced));
         let lost = lost.map(|(mut lost, (unsaved, unplaced))| {
             lost.extend(unsaved.into_iter().chain(unplaced));
@@ -65,13 +58,11 @@ impl Watcher<Bevy> for ChangeWatcher {
     fn changed_placed(&mut self, world: &mut World) -> Option<Vec<Entity>> {
         let since = std::mem::replace(&mut self.placed_since, world.increment_change_tick());
         self.read_removals(world);
-        let mut changed = Vec::from_iter(self.dormant.iter().copied());
-        let is_dormant =
-            |one| world.get::<Placed>(one).is_some() && world.get::<Saved>(one).is_none();
-        self.dormant.retain(|&entity| is_dormant(entity));
+        let dormant = with_without::<Placed, Saved>(world).collect();
+        let mut changed = std::mem::replace(&mut self.dormant, dormant);
         add_changed::<Placed>(world, since, &mut changed);
         add_changed::<AwaitingRecord>(world, since, &mut changed);
-        (!std::mem::take(&mut self.has_missed)).then_some(changed)
+        Some(changed)
     }
 
     fn changed_actors(&mut self, world: &mut World) -> Option<Vec<Entity>> {

@@ -206,16 +206,18 @@ fn an_actor_whose_key_is_changed_in_place_gets_that_record() {
 
 #[test]
 fn a_placed_entity_that_becomes_an_actor_later_gets_its_record() {
-    let mut game = with_waiting_record();
-    let world = game.world_mut();
-    let chest = world
-        .spawn((Placed::new("chest"), Tag(2)))
-        .remove::<Saved>()
-        .id();
-    frames(&mut game, 3);
-    assert_eq!(game.world().get::<Health>(chest), None);
-    game.world_mut().entity_mut(chest).insert(Saved);
-    assert_gets_the_record(&mut game);
+    for loads_between in [false, true] {
+        let mut game = with_waiting_record();
+        let mut chest = game.world_mut().spawn((Placed::new("chest"), Tag(2)));
+        let chest = chest.remove::<Saved>().id();
+        if loads_between {
+            game.world_mut().load_game("slot").unwrap();
+        }
+        frames(&mut game, 3);
+        assert_eq!(game.world().get::<Health>(chest), None);
+        game.world_mut().entity_mut(chest).insert(Saved);
+        assert_gets_the_record(&mut game);
+    }
 }
 
 #[test]

@@ -4,6 +4,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use derive_where::derive_where;
 
+/// A checkpoint keeps its clone for long. Past this many changes, one copy of the entries costs less than
+/// every save's copy of the changes.
+const MOST_CHANGES: usize = 16_384;
+
 /// Clones share their entries. A change that is made meanwhile is kept beside them, since copying
 /// them would cost a frame, and goes in with the first change after the last clone is gone.
 #[derive(Clone)]
@@ -47,11 +51,12 @@ impl<K: Ord + Clone, V: Clone> SharedMap<K, V> {
     }
 
     fn set(&mut self, key: K, value: Option<V>) -> Option<V> {
-        let Some(entries) = Arc::get_mut(&mut self.shared) else {
+        if Arc::strong_count(&self.shared) > 1 && self.changes.len() < MOST_CHANGES {
             let old = self.get(&key).cloned();
             self.changes.insert(key, value);
             return old;
-        };
+        }
+        let entries = Arc::make_mut(&mut self.shared);
         while let Some((key, value)) = self.changes.pop_first() {
             apply(entries, key, value);
         }

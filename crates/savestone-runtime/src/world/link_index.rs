@@ -58,6 +58,10 @@ impl<'a, E: Engine> LinkIndex<'a, E> {
         &self,
         targets: impl IntoIterator<Item = E::Entity>,
     ) -> Vec<(E::Entity, E::Entity)> {
+        if !self.can_tell {
+            let targets: HashSet<_> = targets.into_iter().collect();
+            return self.all_where(|_, target| targets.contains(&target));
+        }
         let (mut seen, mut links) = (HashSet::default(), Vec::new());
         for target in targets.into_iter().filter(|&target| seen.insert(target)) {
             links.extend(self.sources(target).into_iter().map(|one| (one, target)));
@@ -70,6 +74,22 @@ impl<'a, E: Engine> LinkIndex<'a, E> {
         &self,
         sources: impl IntoIterator<Item = E::Entity>,
     ) -> Vec<(E::Entity, E::Entity)> {
+        if !self.can_tell {
+            let sources: HashSet<_> = sources.into_iter().collect();
+            let own = self.all_where(|source, _| sources.contains(&source));
+            return self.to(own.into_iter().map(|(_, target)| target));
+        }
         self.to(sources.into_iter().filter_map(|one| self.target(one)))
+    }
+
+    fn all_where(
+        &self,
+        keep: impl Fn(E::Entity, E::Entity) -> bool,
+    ) -> Vec<(E::Entity, E::Entity)> {
+        let mut links = Vec::new();
+        self.relation.for_each(self.world, &mut |source, target| {
+            links.extend(keep(source, target).then_some((source, target)));
+        });
+        links
     }
 }

@@ -1,4 +1,6 @@
 //! The ids that a snapshot can hold, for the schema lock of the `savestone` crate.
+//!
+//! They are hidden, since they follow what a restore depends on, which a later release may change.
 
 use super::{Graphs, Kind};
 use crate::{ChoiceId, DialogueId, NodeId};

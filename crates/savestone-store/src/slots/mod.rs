@@ -147,7 +147,8 @@ impl Slots {
         self
     }
 
-    /// Adds a check of the versions inside a save's payloads, which its header does not list.
+    /// Adds a check of the versions inside a save's payloads, which its header does not list. Hidden,
+    /// since only the facade knows what a contributor's payload holds, and it sets this by itself.
     #[doc(hidden)]
     #[must_use]
     pub fn with_inner_versions(

@@ -14,7 +14,8 @@ const CHUNK: usize = 128;
 #[inline]
 pub(crate) fn is_after(changed: Tick, since: Tick, now: Tick) -> bool {
     let age = |tick: Tick| now.get().wrapping_sub(tick.get());
-    // Bevy rounds ticks up to this age, so beyond it their order is unknown.
+    // Bevy rounds ticks up to this age, so beyond it their order is unknown. This is
+    // `Tick::is_newer_than` with no clamp and no branch, for the chunks below.
     (age(since) >= MAX_CHANGE_AGE) | (age(changed) < age(since))
 }
 

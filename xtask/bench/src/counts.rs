@@ -8,9 +8,9 @@ use savestone_bevy::{LevelRoot, prelude::*};
 
 use crate::{
     Result,
-    continent::{Continent, FRESH, Size, level_data, region},
+    continent::{Continent, Size},
     measure::{Figures, Sample, race, timed},
-    on_bevy::new_app,
+    on_bevy::{enter, new_app, spawn_level},
     village::Health,
 };
 
@@ -81,20 +81,14 @@ fn load_on_bevy(regions: usize) -> Result<impl FnMut() -> Result<Sample>> {
         let mut app = new_app(Slots::in_memory());
         app.save_component::<Health>("health");
         app.add_region_builder(|world, name, visit| {
-            let (keys, unkeyed) = level_data(name, visit, NO_TILES);
             let root = ChildOf(world.spawn(LevelRoot).id());
-            (keys.into_iter())
-                .for_each(|key| _ = world.spawn((Placed::new(key), FRESH, root.clone())));
-            (0..unkeyed).for_each(|_| _ = world.spawn((Saved, FRESH)));
+            spawn_level(world, name, visit, NO_TILES, root);
             Ok(())
         });
         app
     };
     let mut game = app();
-    for number in 0..regions {
-        game.world_mut()
-            .with_saves(|saves| saves.enter_region(region(number)))?;
-    }
+    enter(&mut game, 0..regions)?;
     let file = game.world_mut().save_game(SaveRequest::bytes())?.bytes;
     Ok(move || {
         let (mut app, request) = (app(), LoadRequest::bytes(file.clone()));

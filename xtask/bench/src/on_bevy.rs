@@ -1,5 +1,7 @@
 //! The village on Bevy, through the plugin with its default settings.
 
+use std::ops::Range;
+
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use savestone::Slots;
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result,
+    continent::{FRESH, Size, level_data, region},
     measure::{Contender, Sample, timed},
     village::{Health, ID_SHIFT, Inventory, Mind, Pose, State, Village, Villager},
 };
@@ -89,6 +92,31 @@ pub fn populate<B: Bundle>(
         }
     }
     entities
+}
+
+/// The level callback of a region of the continent. Its placed actors get `extra` too.
+pub fn spawn_level(
+    world: &mut World,
+    name: &RegionName,
+    visit: Visit,
+    size: Size,
+    extra: impl Bundle + Clone,
+) {
+    let (keys, unkeyed) = level_data(name, visit, size);
+    for key in keys {
+        world.spawn((Placed::new(key), FRESH, extra.clone()));
+    }
+    for _ in 0..unkeyed {
+        world.spawn((Saved, FRESH));
+    }
+}
+
+pub fn enter(app: &mut App, regions: Range<usize>) -> Result {
+    Ok(app.world_mut().with_saves(|saves| {
+        regions
+            .into_iter()
+            .try_for_each(|number| saves.enter_region(region(number)).map(drop))
+    })?)
 }
 
 pub fn shift_ids(world: &mut World) {

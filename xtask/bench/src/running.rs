@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use bevy_app::App;
 use bevy_ecs::prelude::*;
 use fastrand::Rng;
 use savestone::Slots;
@@ -12,9 +11,9 @@ use savestone_bevy::prelude::*;
 use crate::{
     Result,
     baseline::Baseline,
-    continent::{FRESH, Size, level_data, region},
+    continent::{Size, region},
     measure::{Contender, Figures, Sample, race, rounds_for, timed},
-    on_bevy::{OnBevy, load, populate, read_back, save},
+    on_bevy::{OnBevy, enter, load, populate, read_back, save, spawn_level},
     village::{Health, Inventory, Pose, Village},
 };
 
@@ -23,14 +22,6 @@ const LOADED_REGIONS: usize = 9;
 const IDLE_FRAMES: u32 = 20;
 /// What a frame leaves to other threads, while the game renders.
 const REST_OF_FRAME: Duration = Duration::from_millis(8);
-
-fn enter(app: &mut App, regions: std::ops::Range<usize>) -> Result {
-    Ok(app.world_mut().with_saves(|saves| {
-        regions
-            .into_iter()
-            .try_for_each(|number| saves.enter_region(region(number)).map(drop))
-    })?)
-}
 
 pub fn streamed(village: &Village, figures: &mut Figures) -> Result {
     let names: Vec<_> = (0..REGIONS).map(region).collect();
@@ -77,9 +68,7 @@ pub fn between_saves(village: &Village, figures: &mut Figures) -> Result {
     };
     let mut app = OnBevy::Named.app(Slots::in_memory());
     app.add_region_builder(|world, name, visit| {
-        let (keys, unkeyed) = level_data(name, visit, SMALL);
-        (keys.into_iter()).for_each(|key| _ = world.spawn((Placed::new(key), FRESH)));
-        (0..unkeyed).for_each(|_| _ = world.spawn((Saved, FRESH)));
+        spawn_level(world, name, visit, SMALL, ());
         Ok(())
     });
     let villagers = populate(app.world_mut(), village, |_| Saved);

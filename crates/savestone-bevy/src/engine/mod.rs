@@ -20,9 +20,9 @@ use serde::{Serialize, de::DeserializeOwned};
 pub use self::mapping::{cloned, saved};
 use self::{corruption::abort_if_corrupted, watcher::ChangeWatcher};
 use crate::{
-    AwaitingRecord, Class, InRegion, Placed, Restores, Saved, attachment, hierarchy,
+    Class, InRegion, Placed, Restores, Saved, attachment, hierarchy,
     lent::LentResources,
-    markers::{LevelOf, reveal},
+    markers::{LevelOf, is_incomplete, reveal},
     outbox::post_restored,
     scan::{self, Scan},
     ticks::is_after,
@@ -253,11 +253,7 @@ fn for_each_marked<F: ArchetypeFilter>(
             }
         }
     }
-    let is_whole = |entity: &EntityRef<'_>| {
-        let waiting = entity.get::<AwaitingRecord>();
-        !waiting.is_some_and(|waiting| waiting.is_incomplete)
-    };
-    for entity in scan.hidden().filter(is_whole) {
+    for entity in scan.hidden().filter(|it| !is_incomplete(world, it.id())) {
         let marked = (entity.id(), entity.get(), entity.get(), entity.get());
         visit(marked.0, marks(marked));
     }

@@ -26,7 +26,7 @@ pub(crate) fn reconcile<'g>(
 ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
     let migrations = table.migrations();
     let chooser = Chooser::new(game, migrations, limits);
-    let mut game = reconcile_values(game, migrations, limits, tolerance, report)?;
+    let mut game = reconcile_values(game, &chooser, limits, tolerance, report)?;
     if migrations.old_names(NameKind::Key).next().is_some() {
         set_keys_aside(&mut game, &chooser, limits, report)?;
     }
@@ -40,18 +40,17 @@ pub(crate) fn reconcile<'g>(
 /// The part of [`reconcile`] that concerns the save's values, resources and static models.
 pub(super) fn reconcile_values<'g>(
     game: &'g SaveGame,
-    migrations: &Migrations,
+    chooser: &Chooser<'_>,
     limits: &Limits,
     tolerance: Tolerance,
     report: &mut ImportReport,
 ) -> Result<Cow<'g, SaveGame>, RuntimeError> {
-    let chooser = Chooser::new(game, migrations, limits);
     let names = game.statics.keys().map(String::as_str);
     let mut game = Cow::Borrowed(game);
-    for copy in losers(&chooser, NameKind::Type, names) {
+    for copy in losers(chooser, NameKind::Type, names) {
         set_value_aside(game.to_mut(), &copy, limits, report)?;
     }
-    regroup_values(&mut game, migrations, limits, tolerance, report)?;
+    regroup_values(&mut game, chooser.migrations, limits, tolerance, report)?;
     Ok(game)
 }
 

@@ -6,7 +6,7 @@ use savestone_serial::{ImportReport, Migrations, NameKind};
 use super::{
     reconcile::reconcile_values,
     records::{open_static, renamed_statics},
-    renames::RENAMES,
+    renames::{Chooser, RENAMES},
 };
 use crate::{RuntimeError, Tolerance};
 
@@ -40,7 +40,8 @@ where
             }
         }
         let (limits, mut notes) = (Limits::default(), ImportReport::new());
-        let game = reconcile_values(&game, &migrations, &limits, Tolerance::Strict, &mut notes)?;
+        let chooser = Chooser::new(&game, &migrations, &limits);
+        let game = reconcile_values(&game, &chooser, &limits, Tolerance::Strict, &mut notes)?;
         let Some(section) = renamed_statics(&game.statics, &migrations).remove(&name) else {
             return Ok(None);
         };

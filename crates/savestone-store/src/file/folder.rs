@@ -100,7 +100,7 @@ pub(super) fn link(
     (from, version): (&Path, VersionToken),
     to: &Path,
 ) -> Result<Option<Durability>, StoreError> {
-    let (from, to) = (&resolve(disk, from)?, &resolve(disk, to)?);
+    let (from, to) = (&resolve(disk, from)?, &locks.target_of(disk, to)?);
     let folder = folder_of(to);
     prepare(disk, &folder)?;
     let _lock = locks.lock(disk, &folder)?;

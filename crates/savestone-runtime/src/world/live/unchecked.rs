@@ -33,9 +33,14 @@ impl<E: Engine> Unchecked<E> {
 
     /// The entities that have changed since the last call. They stay unchecked.
     pub(crate) fn newly_changed(&mut self, world: &mut E::World) -> Option<Vec<E::Entity>> {
+        let changed = self.ask_for_actors(world)?;
+        Some(in_order::<E>(HashSet::from_iter(changed)))
+    }
+
+    fn ask_for_actors(&mut self, world: &mut E::World) -> Option<Vec<E::Entity>> {
         let changed = self.watcher(world).and_then(|it| it.changed_actors(world));
         add::<E>(&mut self.actors, changed.as_deref());
-        changed.map(in_order::<E>)
+        changed
     }
 
     /// With the entities that have got a new owner in one of the `ownerships`.
@@ -44,7 +49,7 @@ impl<E: Engine> Unchecked<E> {
         world: &mut E::World,
         ownerships: impl Iterator<Item = &'a dyn Relation<E>>,
     ) -> Entities<E> {
-        self.newly_changed(world);
+        self.ask_for_actors(world);
         let since = std::mem::replace(&mut self.taken_at, E::change_tick(world));
         let mut actors = self.actors.take()?;
         for relation in ownerships {
@@ -113,13 +118,9 @@ fn add<E: Engine>(set: &mut Entities<E>, more: Option<&[E::Entity]>) {
     }
 }
 
-/// By index and each once, so that the same game gives out the same ids.
+/// By index, so that the same game gives out the same ids.
 pub(crate) fn in_order<E: Engine>(entities: impl IntoIterator<Item = E::Entity>) -> Vec<E::Entity> {
-    let mut seen = HashSet::default();
-    let mut entities: Vec<_> = entities
-        .into_iter()
-        .filter(|&one| seen.insert(one))
-        .collect();
+    let mut entities = Vec::from_iter(entities);
     entities.sort_unstable_by_key(|&entity| E::index(entity));
     entities
 }

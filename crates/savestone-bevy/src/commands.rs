@@ -70,8 +70,12 @@ pub trait SaveCommandsExt: Sealed {
     fn list_saves(&mut self);
 
     /// Builds a region and applies what is stored for it. [`RegionEntered`](crate::RegionEntered)
-    /// follows.
+    /// follows. With packs, it is first read in the background if it is not in memory, and later commands
+    /// wait for that.
     fn enter_region(&mut self, region: impl Into<RegionName>);
+
+    /// Starts to read a region from its pack, so that entering it later takes no extra frames.
+    fn prefetch_region(&mut self, region: impl Into<RegionName>);
 
     /// Captures a region, then despawns its actors. [`RegionLeft`](crate::RegionLeft) follows.
     fn leave_region(&mut self, region: impl Into<RegionName>);
@@ -140,11 +144,21 @@ impl SaveCommandsExt for Commands<'_, '_> {
 
     fn enter_region(&mut self, region: impl Into<RegionName>) {
         let region = region.into();
-        self.with_saves(|session| {
-            let result = session.enter_region(region.clone());
-            let (world, wait) = (session.host().world_mut(), Wait::LevelOf(region.clone()));
-            post_after(world, wait, RegionEntered { region, result });
+        queue(self, |session| {
+            session.call_with_region(region.clone(), |session, fetched| {
+                driver::post_events(session, Session::take_events);
+                let fetched = fetched
+                    .inspect_err(|error| tracing::error!(%error, "entering a region failed"));
+                let result = fetched.and_then(|()| session.enter_region(region.clone()));
+                let (world, wait) = (session.host().world_mut(), Wait::LevelOf(region.clone()));
+                post_after(world, wait, RegionEntered { region, result });
+            });
         });
+    }
+
+    fn prefetch_region(&mut self, region: impl Into<RegionName>) {
+        let region = region.into();
+        queue(self, |session| session.saves().prefetch_region(region));
     }
 
     fn leave_region(&mut self, region: impl Into<RegionName>) {

@@ -8,8 +8,8 @@ use bevy_ecs::prelude::*;
 use savestone::{Error, Event, Pending, RuntimeError, Session};
 
 use crate::{
-    Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RequestProgress, Restores, SaveFinished,
-    SavesListed, levels,
+    Bevy, LoadFinished, PlaythroughErased, RecordsArrived, RegionEntered, RequestProgress,
+    Restores, SaveFinished, SavesListed, levels,
     outbox::{Outbox, Wait, deliver_all, post, post_after},
     placed,
     resource::{Exiting, PluginState},
@@ -198,6 +198,13 @@ pub(crate) fn post_events<'a>(
                 post_after(world, wait, LoadFinished { request, result });
             }
             Event::Erased(request, result) => post(world, PlaythroughErased { request, result }),
+            Event::Entered(region, result) => {
+                post_after(
+                    world,
+                    Wait::LevelOf(region.clone()),
+                    RegionEntered { region, result },
+                );
+            }
             Event::Arrived(report) => post(world, RecordsArrived { report }),
             _ => {}
         }

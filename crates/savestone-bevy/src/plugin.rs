@@ -42,6 +42,13 @@ impl SavestonePlugin {
     pub fn with_slots(slots: Slots) -> Self {
         Self { slots }
     }
+
+    /// Keeps unloaded regions in [packs](Slots::with_packs), for a world that is too large to hold in
+    /// memory or to write whole at each save.
+    #[must_use]
+    pub fn with_packs(self) -> Self {
+        Self::with_slots(self.slots.with_packs())
+    }
 }
 
 /// The plugin's system sets.

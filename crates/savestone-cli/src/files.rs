@@ -7,28 +7,36 @@ use std::{
     sync::Arc,
 };
 
-use savestone_format::{Bytes, Limits, SaveGame, Section, SectionContent};
+use savestone_format::{Bytes, FormatError, Limits, SaveGame, Section, SectionContent};
 use savestone_store::{Durability, replace_file};
 
 use crate::{
     error::{Error, Result},
     key::{Keyring, Protection},
+    packs::{self, Packs},
     terminal,
 };
 
-/// A save whose checksums hold and whose sections agree, still packed.
+/// A save whose checksums hold and whose sections agree. Its regions are read as they are opened.
 pub(crate) struct Save<'a> {
     pub(crate) path: &'a Path,
     pub(crate) bytes: Bytes,
     pub(crate) game: SaveGame,
     pub(crate) protection: Protection,
+    pub(crate) packs: Option<Packs>,
 }
 
 impl<'a> Save<'a> {
     pub(crate) fn open(path: &'a Path, keyring: &Keyring) -> Result<Self> {
-        let bytes = read(path)?;
-        let game = SaveGame::from_bytes(bytes.clone(), &keyring.read_options())
-            .and_then(|game| game.verify(&Limits::default()).map(|()| game))
+        let (bytes, options) = (read(path)?, &keyring.read_options());
+        let (game, packs) = match SaveGame::from_bytes(bytes.clone(), options) {
+            Err(FormatError::NeedsPacks) => {
+                let (game, packs) = packs::open(path, bytes.clone(), options)?;
+                (game.into_whole(&options.limits), Some(packs))
+            }
+            game => (game, None),
+        };
+        let game = (game.and_then(|game| game.verify(&Limits::default()).map(|()| game)))
             .map_err(Error::in_save(path))?;
         let protection = Protection::of(&bytes).unwrap_or(Protection::Sealed);
         Ok(Self {
@@ -36,6 +44,7 @@ impl<'a> Save<'a> {
             bytes,
             game,
             protection,
+            packs,
         })
     }
 

@@ -7,6 +7,7 @@ mod error;
 mod files;
 mod json;
 mod key;
+mod packs;
 mod rows;
 mod terminal;
 mod values;

@@ -21,6 +21,9 @@ pub enum Error {
     /// Only an edited save can lack its player.
     #[error("this game has no player; load another save, or start a new game")]
     NoPlayer,
+    /// A region of `soak --packs` is not as the save says.
+    #[error("the region {0:?} does not hold what was saved for it")]
+    WrongWarren(savestone::RegionName),
     /// The tour's second process failed, or got another game out of the save.
     #[error("the second process {0}")]
     SecondProcess(String),

@@ -1,4 +1,6 @@
-use crate::{Limit, Part};
+use std::fmt;
+
+use crate::{Limit, Part, RegionName};
 
 /// Why a save could not be read or written. Each case calls for a different response.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -73,16 +75,97 @@ pub enum FormatError {
     /// The system gave no random bytes, without which encrypting is unsafe.
     #[error("the save was not written, because the system gave no random bytes to encrypt it: {0}")]
     NoRandomness(String),
+    /// The file is the slot of a packed save, and was given without its folder.
+    #[error(
+        "this is only the slot file of a save that keeps its regions in packs; load it from its \
+         folder, with the `packs` folder beside it, or export the save as one file"
+    )]
+    NeedsPacks,
+    /// A pack cannot be read, and its parity does not help.
+    #[error("{0}")]
+    Pack(Box<PackFault>),
+    /// A region is only in a pack, and this platform cannot wait for storage.
+    #[error("the region is being read from its pack; try again in a later frame, or prefetch it")]
+    NotInMemory,
+}
+
+/// A pack that a save needs, and cannot have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PackFault {
+    /// The name of its file, in the folder `packs`.
+    pub file: String,
+    /// What is wrong with it.
+    pub problem: PackProblem,
+    /// The regions that are needed from it, as far as that is known.
+    pub regions: Vec<RegionName>,
+}
+
+impl PackFault {
+    /// A fault whose regions are not known.
+    pub fn new(file: impl Into<String>, problem: PackProblem) -> Self {
+        Self {
+            file: file.into(),
+            problem,
+            regions: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for PackFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 5;
+        write!(f, "the pack {:?} {}", self.file, self.problem)?;
+        for (index, name) in self.regions.iter().take(SHOWN).enumerate() {
+            let joint = if index == 0 { "; it holds" } else { "," };
+            write!(f, "{joint} {}", Part::Region(name.clone()))?;
+        }
+        match self.regions.len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => write!(f, " and {more} more"),
+        }
+    }
+}
+
+/// What is wrong with a pack.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PackProblem {
+    /// It is not there. That need not be damage: cloud sync delivers files in any order.
+    #[error("is missing, or has not been synced yet")]
+    Missing,
+    /// It ends early.
+    #[error("is cut short")]
+    CutShort,
+    /// Another file has its name.
+    #[error("is not the file that was written under that name")]
+    Foreign,
+    /// More of it is damaged than its parity can mend.
+    #[error("is damaged beyond what its parity can mend")]
+    Damaged,
+    /// The storage failed, with this message.
+    #[error("cannot be read: {0}")]
+    Unreadable(String),
+}
+
+impl PackProblem {
+    /// Whether waiting will not help, so that another save or a salvage is the remedy.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::CutShort | Self::Foreign | Self::Damaged)
+    }
 }
 
 impl FormatError {
     /// Whether this was a save and has been harmed, so that a backup or [`salvage`](crate::salvage)
     /// is the remedy: it is empty, cut short or damaged.
     pub fn is_damaged(&self) -> bool {
-        matches!(
-            self,
-            Self::Empty | Self::CutShort { .. } | Self::Damaged { .. }
-        )
+        match self {
+            Self::Pack(fault) => fault.problem.is_damage(),
+            _ => matches!(
+                self,
+                Self::Empty | Self::CutShort { .. } | Self::Damaged { .. }
+            ),
+        }
     }
 }
 

@@ -40,12 +40,15 @@ mod file;
 mod limits;
 mod model;
 mod options;
+// For the other crates of Savestone, and outside the promise of a stable API.
+#[doc(hidden)]
+pub mod packs;
 mod part;
 mod wire;
 
 pub use bytes::Bytes;
 pub use encryption::{Encryption, EncryptionKey};
-pub use error::{Damage, FormatError, TooNew};
+pub use error::{Damage, FormatError, PackFault, PackProblem, TooNew};
 // Hidden, since only tests and fuzzers want a damaged file that passes its checksums.
 #[doc(hidden)]
 pub use file::mend_checksums;

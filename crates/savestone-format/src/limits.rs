@@ -36,6 +36,10 @@ pub struct Limits {
     pub max_components: u64,
     /// Bytes in a name: of a section, type, key or content id. Default: 4,096.
     pub max_name_bytes: u64,
+    /// Packs of one save. Default: 65,536, which hold up to 1 TiB.
+    pub max_packs: u64,
+    /// Entities in all the packs of one save. Default: 268,435,456.
+    pub max_packed_entities: u64,
 }
 
 impl Default for Limits {
@@ -51,6 +55,8 @@ impl Default for Limits {
             max_entities: 1 << 25,
             max_components: 1 << 28,
             max_name_bytes: 4096,
+            max_packs: 1 << 16,
+            max_packed_entities: 1 << 28,
         }
     }
 }
@@ -77,6 +83,8 @@ impl Limits {
             max_entities: u64::MAX,
             max_components: u64::MAX,
             max_name_bytes: u64::MAX,
+            max_packs: u64::MAX,
+            max_packed_entities: u64::MAX,
         }
     }
 
@@ -91,6 +99,8 @@ impl Limits {
             Limit::Entities => self.max_entities,
             Limit::Components => self.max_components,
             Limit::NameBytes => self.max_name_bytes,
+            Limit::Packs => self.max_packs,
+            Limit::PackedEntities => self.max_packed_entities,
         };
         if found > max {
             return Err(Fault::Over { limit, found, max });
@@ -121,6 +131,10 @@ pub enum Limit {
     Components,
     /// [`Limits::max_name_bytes`]
     NameBytes,
+    /// [`Limits::max_packs`]
+    Packs,
+    /// [`Limits::max_packed_entities`]
+    PackedEntities,
 }
 
 impl fmt::Display for Limit {
@@ -135,6 +149,8 @@ impl fmt::Display for Limit {
             Self::Entities => "max_entities",
             Self::Components => "max_components",
             Self::NameBytes => "max_name_bytes",
+            Self::Packs => "max_packs",
+            Self::PackedEntities => "max_packed_entities",
         })
     }
 }

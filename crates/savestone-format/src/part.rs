@@ -39,6 +39,8 @@ pub enum Part {
     Spares,
     /// The [`History`](crate::History).
     History,
+    /// The list of a save's packs, or what those hold.
+    Packs,
 }
 
 impl Ord for Part {
@@ -68,6 +70,7 @@ impl Part {
             Self::Directory => "directory",
             Self::Region(_) => "region",
             Self::History => "history",
+            Self::Packs => "packs",
             Self::Unknown { .. } => "unknown",
             Self::Spares => "spares",
         }
@@ -87,7 +90,7 @@ impl Part {
         let stretch = match self {
             Self::File => 0,
             Self::Preamble => 1,
-            Self::History | Self::Unknown { .. } => 3,
+            Self::History | Self::Packs | Self::Unknown { .. } => 3,
             Self::Spares => 4,
             _ => 2,
         };
@@ -108,6 +111,7 @@ impl Part {
             Self::Directory => 7,
             Self::Region(_) => 8,
             Self::History => 9,
+            Self::Packs => Self::PACKS_CODE,
             Self::Unknown { kind, .. } => *kind,
         }
     }
@@ -123,6 +127,7 @@ impl Part {
             (7, "") => Self::Directory,
             (8, _) => Self::Region(name.into()),
             (9, "") => Self::History,
+            (Self::PACKS_CODE, "") => Self::Packs,
             (..=Self::LAST_KNOWN_CODE, _) => return None,
             _ => Self::Unknown {
                 kind,
@@ -133,6 +138,8 @@ impl Part {
 
     /// The kinds after it are skippable, unless the header lists them as needed.
     pub(crate) const LAST_KNOWN_CODE: u32 = 8;
+
+    pub(crate) const PACKS_CODE: u32 = 12;
 }
 
 /// A phrase for messages. Names are quoted, with control characters escaped, and long ones are cut.
@@ -155,6 +162,7 @@ impl fmt::Display for Part {
             Self::Directory => f.write_str("the world directory"),
             Self::Region(_) => write!(f, "region {name}"),
             Self::History => f.write_str("the history"),
+            Self::Packs => f.write_str("the list of packs"),
             Self::Unknown { kind, .. } => write!(f, "section {name} of kind {kind}"),
             Self::Spares => f.write_str("the file's last bytes"),
         }

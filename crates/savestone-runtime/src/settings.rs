@@ -22,6 +22,12 @@ pub struct Settings {
     pub clock: Clock,
     /// The limits under which sections are opened, and how unloaded regions are packed.
     pub file: WriteOptions,
+    /// In a game that uses packs, about how many bytes of unloaded regions stay in memory. The others are
+    /// read when they are needed. The default is 16 MiB.
+    pub region_memory: u64,
+    /// Whether the game uses packs. Hidden, since the facade sets it from its slots.
+    #[doc(hidden)]
+    pub uses_packs: bool,
 }
 
 impl Default for Settings {
@@ -32,6 +38,8 @@ impl Default for Settings {
             timeout: Duration::from_secs(10),
             clock: Clock::default(),
             file: WriteOptions::default(),
+            region_memory: 16 << 20,
+            uses_packs: false,
         }
     }
 }

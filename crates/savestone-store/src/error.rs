@@ -1,6 +1,8 @@
 //! Errors, shaped by what the player or the game does next.
 
-use savestone_format::{FormatError, TooNew};
+use std::fmt;
+
+use savestone_format::{FormatError, PackFault, TooNew};
 
 use crate::{Backup, Interrupted, MAX_NAME_BYTES};
 
@@ -173,6 +175,64 @@ pub enum StoreError {
     /// The platform has no data folder for this user.
     #[error("cannot find your home folder; set the HOME variable, or choose a folder for saves")]
     NoDataFolder,
+    /// Packs that a save or the running game needs are missing, cut short, foreign or damaged. A missing
+    /// one may only be late, since cloud sync delivers files in any order.
+    #[error("{}", describe_faults(.slot.as_deref(), .faults, .usable.as_deref()))]
+    #[non_exhaustive]
+    Packs {
+        /// The slot that was being read or written, if any.
+        slot: Option<String>,
+        /// Each pack, with the regions that it holds. There is at least one.
+        faults: Vec<PackFault>,
+        /// The newest save of the playthrough that needs none of them.
+        usable: Option<Box<UsableSave>>,
+    },
+}
+
+/// A save that the player could load in place of one whose packs are gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "it is rare, and its error boxes it"
+)]
+pub enum UsableSave {
+    /// The slot with this name.
+    Slot(String),
+    /// A backup, which [`Slots::restore`](crate::Slots::restore) brings back.
+    Backup(Backup),
+}
+
+impl fmt::Display for UsableSave {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Slot(name) => write!(f, "{name:?}"),
+            Self::Backup(backup) => write!(f, "the backup {backup}"),
+        }
+    }
+}
+
+fn describe_faults(
+    slot: Option<&str>,
+    faults: &[PackFault],
+    usable: Option<&UsableSave>,
+) -> String {
+    const SHOWN: usize = 3;
+    let shown: Vec<_> = faults.iter().take(SHOWN).map(ToString::to_string).collect();
+    let mut text = slot.map_or_else(String::new, |slot| {
+        format!("the save {slot:?} is not whole: ")
+    });
+    text += &shown.join("; ");
+    if faults.len() > SHOWN {
+        text += &format!("; {} more packs cannot be read", faults.len() - SHOWN);
+    }
+    if faults.iter().any(|fault| !fault.problem.is_damage()) {
+        text += "; let cloud sync finish, and copy a save only with its `packs` folder";
+    }
+    match usable {
+        Some(usable) => format!("{text}; the newest save that can do without is {usable}"),
+        None => format!("{text}; no other save of this playthrough can do without"),
+    }
 }
 
 impl StoreError {

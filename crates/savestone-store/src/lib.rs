@@ -9,6 +9,7 @@ mod error;
 mod file;
 mod memory;
 mod names;
+mod packs;
 mod pending;
 mod queue;
 #[cfg(all(feature = "s3", not(target_arch = "wasm32")))]
@@ -19,11 +20,12 @@ mod store;
 #[cfg(all(feature = "indexeddb", target_arch = "wasm32"))]
 pub use browser::IndexedDbStore;
 pub use bytes::Bytes;
-pub use error::{BoxError, StoreError};
+pub use error::{BoxError, StoreError, UsableSave};
 #[cfg(not(target_arch = "wasm32"))]
 pub use file::{FileStore, replace_file};
 pub use memory::MemoryStore;
 pub use names::MAX_NAME_BYTES;
+// For the facade and the tool, and outside the promise of a stable API.
 pub use pending::{Completer, Interrupted, Pending};
 #[cfg(all(feature = "s3", not(target_arch = "wasm32")))]
 pub use s3::{S3Credentials, S3Options, S3Store};
@@ -33,5 +35,7 @@ pub use slots::{
     SaveOptions, Side, SlotInfo, Slots, SyncOutcome, SyncReport, SyncedSave, Written,
 };
 pub use store::{
-    Chunk, Durability, Page, PageToken, Precondition, Reply, Store, StorePath, VersionToken,
+    Chunk, Claim, Durability, Page, PageToken, Precondition, Reply, Store, StorePath, VersionToken,
 };
+#[doc(hidden)]
+pub use {packs::Fetched, slots::CheckedPacks};

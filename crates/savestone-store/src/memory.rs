@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{Bound, Range};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use bytes::Bytes;
 
 use crate::pending::lock;
 use crate::{
-    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
-    VersionToken,
+    Chunk, Claim, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError,
+    StorePath, VersionToken,
 };
 
 const PAGE_LEN: usize = 100;
@@ -23,6 +23,7 @@ pub struct MemoryStore(Arc<Mutex<Content>>);
 struct Content {
     objects: BTreeMap<String, (Bytes, VersionToken)>,
     writes: u64,
+    claims: BTreeMap<StorePath, Weak<()>>,
 }
 
 impl MemoryStore {
@@ -95,6 +96,17 @@ impl Store for MemoryStore {
         let bytes = source.map(|(bytes, _)| bytes.clone());
         let linked = bytes.map(|bytes| content.put(to, bytes, &Precondition::Absent));
         Pending::ready(linked.transpose())
+    }
+
+    fn claim(&self, path: &StorePath) -> Reply<Claim> {
+        let (mut content, claim) = (lock(&self.0), Arc::new(()));
+        content.claims.retain(|_, claim| claim.strong_count() > 0);
+        if content.claims.contains_key(path) {
+            return Pending::ready(Ok(Claim::Taken));
+        }
+        content.claims.insert(path.clone(), Arc::downgrade(&claim));
+        let made = content.put(path, Bytes::new(), &Precondition::Always);
+        Pending::ready(made.map(|_| Claim::Held(Box::new(claim))))
     }
 
     fn delete(&self, path: &StorePath, version: Option<VersionToken>) -> Reply<()> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::future::join_all;
 
 use crate::{Pending, StoreError};
 
@@ -82,6 +83,16 @@ pub trait Store: Send + Sync {
         Pending::ready(Ok(None))
     }
 
+    /// Claims `path` for this program until the result is dropped or the program ends, however it ends,
+    /// as a file lock does. It never waits. It may make an empty object there, which `delete` removes.
+    ///
+    /// This is how others learn that a game which used [packs](crate::Slots::with_packs) has gone.
+    /// Without it they wait 14 days. The default is [`Claim::Unsupported`], so a wrapper should pass
+    /// this on.
+    fn claim(&self, _path: &StorePath) -> Reply<Claim> {
+        Pending::ready(Ok(Claim::Unsupported))
+    }
+
     /// Where `path` is in this machine's file system, if the store keeps its objects there as
     /// files. It need not exist. The default is `None`, so a wrapper should pass this on.
     fn local_path(&self, _path: &StorePath) -> Option<PathBuf> {
@@ -113,6 +124,10 @@ impl<S: Store + ?Sized> Store for Arc<S> {
         to: &StorePath,
     ) -> Reply<Option<Durability>> {
         S::link(self, from, version, to)
+    }
+
+    fn claim(&self, path: &StorePath) -> Reply<Claim> {
+        S::claim(self, path)
     }
 
     fn local_path(&self, path: &StorePath) -> Option<PathBuf> {
@@ -254,6 +269,27 @@ pub enum Durability {
     Unconfirmed,
 }
 
+/// The outcome of [`Store::claim`].
+#[non_exhaustive]
+pub enum Claim {
+    /// The caller has it, until this is dropped.
+    Held(Box<dyn Send>),
+    /// A running program has it.
+    Taken,
+    /// The back end cannot tell.
+    Unsupported,
+}
+
+impl fmt::Debug for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Held(_) => "Held",
+            Self::Taken => "Taken",
+            Self::Unsupported => "Unsupported",
+        })
+    }
+}
+
 /// Every page of a folder as one, sorted.
 pub(crate) async fn list_all(store: &dyn Store, folder: &StorePath) -> Result<Page, StoreError> {
     let mut all = store.list(folder, None).await?;
@@ -266,5 +302,25 @@ pub(crate) async fn list_all(store: &dyn Store, folder: &StorePath) -> Result<Pa
     all.objects.sort_unstable();
     all.folders.sort_unstable();
     all.folders.dedup();
+    Ok(all)
+}
+
+/// Reads that are in flight at once, which matters over a network.
+const BATCH: usize = 16;
+
+/// Calls `read` for each item, several at a time, and gives the results in order.
+pub(crate) async fn read_each<I, T, F>(
+    items: impl IntoIterator<Item = I>,
+    read: impl Fn(I) -> F,
+) -> Result<Vec<T>, StoreError>
+where
+    F: Future<Output = Result<T, StoreError>>,
+{
+    let (mut items, mut all) = (items.into_iter().peekable(), Vec::new());
+    while items.peek().is_some() {
+        for result in join_all(items.by_ref().take(BATCH).map(&read)).await {
+            all.push(result?);
+        }
+    }
     Ok(all)
 }

@@ -139,7 +139,12 @@ impl Error {
                     backup: Some(_), ..
                 },
             ) => true,
+            Self::Store(error) => has_damaged_pack(error),
             Self::Format(error) => error.is_damaged(),
+            Self::Runtime(RuntimeError::Section {
+                source: source @ FormatError::Pack(_),
+                ..
+            }) => source.is_damaged(),
             _ => false,
         }
     }
@@ -187,6 +192,10 @@ impl From<Interrupted> for Error {
     fn from(interrupted: Interrupted) -> Self {
         Self::Store(interrupted.into())
     }
+}
+
+pub(crate) fn has_damaged_pack(error: &StoreError) -> bool {
+    matches!(error, StoreError::Packs { faults, .. } if faults.iter().any(|it| it.problem.is_damage()))
 }
 
 fn summary(failures: &[ModelFailure]) -> String {

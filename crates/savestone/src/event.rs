@@ -1,4 +1,4 @@
-use savestone_runtime::ProcessReport;
+use savestone_runtime::{ProcessReport, RegionName};
 
 use crate::{Error, LoadReport, RequestId, SaveReport};
 
@@ -21,6 +21,8 @@ pub enum Event {
     Arrived(ProcessReport),
     /// A playthrough has been erased, or could not be.
     Erased(RequestId, Result<(), Error>),
+    /// A region that was [asked for](crate::Saves::request_enter_region) has been entered, or could not be.
+    Entered(RegionName, Result<ProcessReport, Error>),
 }
 
 impl Event {

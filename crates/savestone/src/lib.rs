@@ -27,6 +27,7 @@ mod event;
 mod files;
 mod load;
 mod log;
+mod paging;
 mod panics;
 mod pending;
 mod playthrough;

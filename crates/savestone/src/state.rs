@@ -3,15 +3,16 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use savestone_format::{PlaythroughId, SaveGame, Versions};
-use savestone_runtime::{Engine, Host, Manager, Pace, ProcessReport, Step};
+use savestone_runtime::{Engine, Host, Manager, Pace, ProcessReport, RegionName, Step};
 use savestone_store::Slots;
 
 use crate::{
-    Event, GameInfo, Moment, ThumbnailSource,
+    Error, Event, GameInfo, Moment, ThumbnailSource,
     autosave::Timer,
     contributors::Contributions,
     data_file::{DATA_VERSION, DataVersion, nested_versions},
     log,
+    paging::{Fetch, Paging},
     panics::lock,
     playthrough::Playthrough,
     progress::{Ancestry, Profile, RunningGame, Status},
@@ -38,6 +39,7 @@ pub(crate) struct State<E: Engine> {
     pub(crate) level: Option<LevelCallback<E>>,
     pub(crate) thumbnail: Option<ThumbnailCallback<E>>,
     pub(crate) game: RunningGame,
+    paging: Paging,
     /// A copy of `info.data_version` that the handles of data files share.
     pub(crate) data_version: DataVersion,
     /// What the next tick returns.
@@ -64,6 +66,7 @@ impl<E: Engine> State<E> {
             level: None,
             thumbnail: None,
             game: RunningGame::default(),
+            paging: Paging::default(),
             data_version: DataVersion::default(),
             events: Vec::new(),
         }
@@ -104,6 +107,35 @@ impl<E: Engine> State<E> {
         if self.game.home_apart_from(&self.profile).is_some() {
             self.game.home = None;
         }
+    }
+
+    /// Keeps the unloaded regions within their budget. They go to the profile that the game belongs to.
+    pub(crate) fn page_regions(&mut self, pace: Pace) {
+        let profile = self
+            .game
+            .home_apart_from(&self.profile)
+            .unwrap_or(&self.profile);
+        let playthrough = Some(self.playthrough.id).filter(|_| self.game.status != Status::Erased);
+        // During a restore, the regions and the playthrough may be of different games.
+        if !self.manager.is_restoring() {
+            (self.paging).advance(&mut self.manager, (&profile.slots, playthrough), pace);
+        }
+    }
+
+    pub(crate) fn prefetch(&mut self, region: RegionName) {
+        (self.paging).prefetch(region, &mut self.manager, &self.profile.slots);
+    }
+
+    pub(crate) fn start_fetch(&self, region: RegionName) -> Fetch {
+        Fetch::start(region, &self.manager, &self.profile.slots)
+    }
+
+    pub(crate) fn advance_fetch(
+        &mut self,
+        fetch: &mut Fetch,
+        pace: Pace,
+    ) -> Option<Result<(), Error>> {
+        fetch.advance(&mut self.manager, &self.profile.slots, pace)
     }
 
     /// Stops all saving of the running game, if it belongs to `playthrough`.

@@ -122,6 +122,14 @@ pub(super) fn run(path: &Path, all: bool, context: &mut Context) -> Result<Verdi
             .with("placed", placed)
             .with("destroyed", destroyed)
             .with("objects", objects);
+        let json = save.packs.iter().fold(json, |json, packs| {
+            json.with(
+                "packs",
+                Json::object([])
+                    .with("count", packs.count)
+                    .with("bytes", packs.bytes),
+            )
+        });
         context.out.json(
             &tables
                 .iter()
@@ -139,6 +147,14 @@ pub(super) fn run(path: &Path, all: bool, context: &mut Context) -> Result<Verdi
         (
             "file",
             format!("{}, {}", path.display(), size(save.bytes.len() as u64)),
+        ),
+        (
+            "packs",
+            (save
+                .packs
+                .as_ref()
+                .map(|it| format!("{}, {}", it.count, size(it.bytes))))
+            .unwrap_or_default(),
         ),
         ("title", header.title.clone()),
         ("level", header.level.clone()),
@@ -203,14 +219,18 @@ fn tables(save: &Save<'_>, index: &Index) -> Result<[Table; 5]> {
     };
     let live = &save.section(&game.directory)?.live;
     let mut framing = save.bytes.len() as u64;
-    for info in
-        progress("Counting", index.sections().len() as u64).wrap_iter(index.sections().iter())
-    {
-        let (name, bytes) = (info.part().name(), info.stored_len());
+    let mut parts = Vec::new();
+    for info in index.sections() {
         let sums: &mut (usize, u64) = by_kind.entry(info.part().kind()).or_default();
-        *sums = (sums.0 + 1, sums.1 + bytes);
-        framing = framing.saturating_sub(bytes);
-        match info.part() {
+        *sums = (sums.0 + 1, sums.1 + info.stored_len());
+        framing = framing.saturating_sub(info.stored_len());
+        parts.push((info.part().clone(), info.stored_len()));
+    }
+    let in_packs = save.packs.iter().flat_map(|packs| &packs.regions);
+    parts.extend(in_packs.map(|(name, bytes)| (Part::Region(name.clone()), *bytes)));
+    for (part, bytes) in progress("Counting", parts.len() as u64).wrap_iter(parts.into_iter()) {
+        let name = part.name();
+        match part {
             Part::Static(_) if let Some(section) = game.statics.get(name) => {
                 let record = save.section(section)?;
                 tally(&record.type_name, record.version, 1, &record.bytes);

@@ -1,13 +1,15 @@
 use std::{fs, path::Path};
 
-use savestone_format::{FormatError, Header};
-use savestone_store::{Backup, BackupKind, Health, SlotInfo, Slots};
+use savestone_format::{FormatError, Header, ReadOptions, Summary};
+use savestone_store::{Backup, BackupKind, Health, SlotInfo, Slots, StoreError};
 
 use super::{Context, Verdict};
 use crate::{
     document::header_to_json,
     error::{Error, Result, explain},
+    files,
     json::Json,
+    packs,
     terminal::{Tone, date, play_time, size},
 };
 
@@ -17,10 +19,19 @@ pub(super) fn run(dir: &Path, context: &mut Context) -> Result<Verdict> {
     let slots = Slots::in_dir(dir).with_read_options(context.keyring.read_options());
     let mut kept = slots.recoverable().wait()?;
     kept.retain(|backup| backup.is_kept() || backup.kind == BackupKind::SetAside);
+    let options = slots.read_options().clone();
     let slots = slots.list().wait()?;
+    let states: Vec<_> = slots
+        .iter()
+        .map(|slot| with_packs(slot, dir, &options))
+        .collect();
+    let slots: Vec<_> = slots.iter().zip(&states).collect();
     let out = &mut context.out;
     if context.json {
-        let mut json = Json::object([("slots", Json::array(slots.iter().map(to_json)))]);
+        let mut json = Json::object([(
+            "slots",
+            Json::array(slots.iter().map(|(slot, state)| to_json(slot, state))),
+        )]);
         if !kept.is_empty() {
             json = json.with("kept", Json::array(kept.iter().map(kept_to_json)));
         }
@@ -30,26 +41,57 @@ pub(super) fn run(dir: &Path, context: &mut Context) -> Result<Verdict> {
             out.line(Tone::Plain, format!("No saves in {}", dir.display()))?;
         } else {
             let rows =
-                (slots.iter()).map(|it| row(&it.name, &it.health, it.header.as_ref(), it.size));
+                (slots.iter()).map(|(it, state)| row(&it.name, state, it.header.as_ref(), it.size));
             out.table(&headings("Slot"), &rows.collect::<Vec<_>>())?;
         }
-        for slot in &slots {
-            if let (.., Some(detail)) = health(&slot.health) {
+        for (slot, state) in &slots {
+            if let (.., Some(detail)) = state {
                 out.line(Tone::Plain, format!("{}: {detail}", slot.file_name))?;
             }
         }
         if !kept.is_empty() {
-            let rows = (kept.iter())
-                .map(|it| row(it.path().as_str(), &it.health, it.header.as_ref(), it.size));
+            let rows = (kept.iter()).map(|it| {
+                row(
+                    it.path().as_str(),
+                    &health(&it.health),
+                    it.header.as_ref(),
+                    it.size,
+                )
+            });
             out.line(Tone::Plain, "")?;
             out.table(&headings("Kept"), &rows.collect::<Vec<_>>())?;
         }
     }
-    let is_lost = |slot: &SlotInfo| matches!(health(&slot.health).0, Tone::Bad);
-    Ok(Verdict::good_if(!slots.iter().any(is_lost)))
+    Ok(Verdict::good_if(
+        !states.iter().any(|it| matches!(it.0, Tone::Bad)),
+    ))
 }
 
-fn health(health: &Health) -> (Tone, &'static str, Option<String>) {
+/// A word for the health of a file, with its tone, and more to say about it.
+type State = (Tone, &'static str, Option<String>);
+
+/// A slot file may be good, and its packs not.
+fn with_packs(slot: &SlotInfo, dir: &Path, options: &ReadOptions) -> State {
+    let path = dir.join(&slot.file_name);
+    let summary = || Summary::read(&files::start_of(&path)?, options).ok();
+    if slot.health != Health::Good || !summary().is_some_and(|it| it.has_packs()) {
+        return health(&slot.health);
+    }
+    let Err(error) = files::read(&path).and_then(|file| packs::open(&path, file, options)) else {
+        return health(&slot.health);
+    };
+    let word = match &error {
+        Error::Store(StoreError::Packs { faults, .. })
+            if !faults.iter().any(|it| it.problem.is_damage()) =>
+        {
+            "incomplete"
+        }
+        _ => "damaged",
+    };
+    (Tone::Bad, word, Some(error.to_string()))
+}
+
+fn health(health: &Health) -> State {
     match health {
         Health::Good => (Tone::Plain, "good", None),
         Health::Empty => (Tone::Bad, "empty", None),
@@ -69,8 +111,8 @@ fn headings(first: &str) -> [&str; 8] {
     ]
 }
 
-fn row(name: &str, state: &Health, header: Option<&Header>, bytes: u64) -> (Tone, Vec<String>) {
-    let (tone, health, _) = health(state);
+fn row(name: &str, state: &State, header: Option<&Header>, bytes: u64) -> (Tone, Vec<String>) {
+    let &(tone, health, _) = state;
     let played = header.map_or("-".into(), |it| play_time(it.play_time));
     let header = header.cloned().unwrap_or_default();
     let saved = date(header.saved_at);
@@ -87,8 +129,8 @@ fn row(name: &str, state: &Health, header: Option<&Header>, bytes: u64) -> (Tone
     (tone, cells.into())
 }
 
-fn to_json(slot: &SlotInfo) -> Json<'_> {
-    let (_, health, detail) = health(&slot.health);
+fn to_json<'a>(slot: &'a SlotInfo, state: &State) -> Json<'a> {
+    let (_, health, detail) = state.clone();
     Json::object([])
         .with("name", &slot.name)
         .with("file", &slot.file_name)

@@ -10,7 +10,8 @@ use crate::{
     files,
     json::Json,
     key::Protection,
-    terminal::{Tone, progress, size},
+    packs,
+    terminal::{Tone, progress, size, warning},
 };
 
 pub(super) fn run(args: &Repair, context: &mut Context) -> Result<Verdict> {
@@ -23,8 +24,20 @@ pub(super) fn run(args: &Repair, context: &mut Context) -> Result<Verdict> {
     let bar = progress("Repairing", 3);
     let bytes = files::read(&args.file)?;
     let options = context.keyring.read_options();
-    let was_intact = SaveGame::from_bytes(bytes.clone(), &options).is_ok();
-    let rescued = salvage(bytes.clone(), &options).map_err(Error::in_save(&args.file))?;
+    let read = SaveGame::from_bytes(bytes.clone(), &options);
+    let mut was_intact = matches!(read, Ok(_) | Err(FormatError::NeedsPacks));
+    let rescued = match salvage(bytes.clone(), &options) {
+        Err(FormatError::NeedsPacks) => {
+            let checked = packs::check(&args.file, bytes.clone(), &options)?;
+            checked
+                .faults
+                .iter()
+                .for_each(|fault| warning(&fault.to_string()));
+            was_intact &= checked.mendable.is_empty();
+            checked.salvage
+        }
+        rescued => rescued.map_err(Error::in_save(&args.file))?,
+    };
     bar.inc(1);
     // With the header unreadable, sealing is the choice that exposes nothing.
     let protection = Protection::of(&bytes).unwrap_or_else(|| {
@@ -105,6 +118,7 @@ fn consequence(part: &Part) -> Option<&'static str> {
     Some(match part {
         Part::Region(_) => "it counts as never visited, and its spawned entities are gone",
         Part::Directory => "level data will make placed actors anew, beside the saved ones",
+        Part::Packs => "regions that were not loaded count as never visited",
         Part::Header => "the menu data is empty, and the data version is 0",
         Part::Contributor(_) => "a game that requires it will refuse the save",
         _ => return None,

@@ -1,14 +1,16 @@
 use std::path::{Path, PathBuf};
 
 use savestone_format::{
-    Bytes, FormatError, Limits, Part, ReadOptions, Record, SaveGame, salvage, verify_checksums,
+    Bytes, FormatError, Limits, Part, ReadOptions, Record, SaveGame, Summary, verify_checksums,
 };
+use savestone_store::CheckedPacks;
 
 use super::{Context, Verdict};
 use crate::{
     error::{Error, KEY_ADVICE, Result, explain},
     files,
     json::Json,
+    packs,
     rows::fault,
     terminal::{Tone, progress, quoted},
 };
@@ -54,6 +56,10 @@ enum Status {
     Good,
     /// The checksums hold, and there is no key to check more.
     Locked,
+    /// A pack is damaged, and its parity makes up for that.
+    Mendable,
+    /// A pack is not there.
+    Incomplete,
     Damaged,
     /// Not a save, too new, over a limit or under another key.
     Refused,
@@ -65,6 +71,8 @@ impl Status {
         match self {
             Self::Good => (Tone::Good, "good"),
             Self::Locked => (Tone::Warning, "locked"),
+            Self::Mendable => (Tone::Warning, "mendable"),
+            Self::Incomplete => (Tone::Bad, "incomplete"),
             Self::Damaged => (Tone::Bad, "damaged"),
             Self::Refused => (Tone::Bad, "refused"),
             Self::Unreadable => (Tone::Bad, "unreadable"),
@@ -112,19 +120,19 @@ pub(super) fn run(paths: &[PathBuf], context: &mut Context) -> Result<Verdict> {
         }
     }
     Ok(Verdict::good_if(results.iter().all(|(_, (it, _))| {
-        matches!(it, Status::Good | Status::Locked)
+        matches!(it, Status::Good | Status::Locked | Status::Mendable)
     })))
 }
 
 fn check_file(path: &Path, options: &ReadOptions) -> (Status, Vec<Problem>) {
     match files::read(path) {
-        Ok(bytes) => check_bytes(bytes, options),
+        Ok(bytes) => check_bytes(path, bytes, options),
         Err(Error::Save { source, .. }) => (Status::Refused, vec![Problem::of(&source)]),
         Err(error) => (Status::Unreadable, vec![Problem::new(&Part::File, error)]),
     }
 }
 
-fn check_bytes(bytes: Bytes, options: &ReadOptions) -> (Status, Vec<Problem>) {
+fn check_bytes(path: &Path, bytes: Bytes, options: &ReadOptions) -> (Status, Vec<Problem>) {
     match SaveGame::from_bytes(bytes.clone(), options) {
         Ok(game) => {
             let problems = check_content(&game);
@@ -138,13 +146,22 @@ fn check_bytes(bytes: Bytes, options: &ReadOptions) -> (Status, Vec<Problem>) {
             )
         }
         Err(FormatError::KeyNeeded) => match verify_checksums(&bytes, &options.limits) {
-            Ok(()) => (Status::Locked, Vec::new()),
+            Ok(()) => {
+                let has_packs = Summary::read(&bytes, options).is_ok_and(|it| it.has_packs());
+                let unchecked =
+                    has_packs.then(|| Problem::new(&Part::File, "its packs were not checked"));
+                (Status::Locked, Vec::from_iter(unchecked))
+            }
             Err(error) => (Status::Damaged, vec![Problem::of(&error)]),
         },
+        Err(FormatError::NeedsPacks) => check_packs(path, bytes, options),
         // A read stops at the first damage. Salvage finds the rest.
         Err(error) if error.is_damaged() => {
             let mut problems = vec![Problem::of(&error)];
-            if let Ok(rescued) = salvage(bytes, options) {
+            if let Ok(CheckedPacks {
+                salvage: rescued, ..
+            }) = packs::check(path, bytes, options)
+            {
                 let first = problems[0].part.clone();
                 let others = rescued.lost.iter().filter(|loss| loss.part != first);
                 problems.extend(others.map(|loss| Problem::new(&loss.part, loss.damage)));
@@ -154,6 +171,35 @@ fn check_bytes(bytes: Bytes, options: &ReadOptions) -> (Status, Vec<Problem>) {
         }
         Err(error) => (Status::Refused, vec![Problem::of(&error)]),
     }
+}
+
+fn check_packs(path: &Path, bytes: Bytes, options: &ReadOptions) -> (Status, Vec<Problem>) {
+    let CheckedPacks {
+        salvage,
+        faults,
+        mendable,
+    } = match packs::check(path, bytes, options) {
+        Ok(checked) => checked,
+        Err(error) => return (Status::Unreadable, vec![Problem::new(&Part::File, error)]),
+    };
+    let mut problems = check_content(&salvage.game);
+    let status = if !problems.is_empty() || faults.iter().any(|it| it.problem.is_damage()) {
+        Status::Damaged
+    } else if !faults.is_empty() {
+        Status::Incomplete
+    } else if !mendable.is_empty() {
+        Status::Mendable
+    } else {
+        Status::Good
+    };
+    problems.extend(faults.iter().map(|fault| Problem::new(&Part::File, fault)));
+    problems.extend(mendable.iter().map(|file| {
+        let text = format!(
+            "the pack {file:?} is damaged, and its parity mends that when the game reads it"
+        );
+        Problem::new(&Part::File, text)
+    }));
+    (status, problems)
 }
 
 /// What checksums cannot show: sections that break the format's rules, and values that do not decode.

@@ -47,6 +47,9 @@ enum Command {
         /// How often to change and save it
         #[arg(long, value_name = "K", default_value_t = 3)]
         saves: u64,
+        /// Also play in many small regions, and keep those in packs
+        #[arg(long)]
+        packs: bool,
     },
     /// Load a slot into a fresh world, and print its save count and digest
     Load {
@@ -100,9 +103,19 @@ fn execute(Arguments { dir, command }: Arguments) -> Result<(), Error> {
             play::run(game, screen)
         }
         Command::Recover { number } => screen.show(recover::run(game, number.as_deref())?),
-        Command::Soak { entities, saves } => soak::run(game, entities, saves, screen),
+        Command::Soak {
+            entities,
+            saves,
+            packs,
+        } => {
+            if packs {
+                game.use_packs();
+            }
+            soak::run(game, entities, saves, screen)
+        }
         Command::Load { slot, look } => {
             game.load(slot)?;
+            game.check_warrens()?;
             screen.show([receipt("loaded", game)?])?;
             screen.show(if look { game.look()? } else { Vec::new() })
         }

@@ -24,6 +24,9 @@ pub(super) fn run(
     }
     for _ in 0..saves {
         game.churn()?;
+        if game.uses_packs() {
+            game.raid_warrens()?;
+        }
         game.save(SLOT)?;
         screen.show([receipt("saved", game)?])?;
     }

@@ -10,7 +10,10 @@ use savestone::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::components::{Chest, Ferryman, Health, Monster, Name, Player};
+use super::{
+    components::{Chest, Ferryman, Health, Monster, Name, Player},
+    warrens,
+};
 
 /// A streamed region. Only the one that the player is in has its entities in the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +80,10 @@ pub(super) fn build(world: &mut World, region: &RegionName, _: Visit) -> Result<
         };
         let name = Name("you".into());
         world.spawn((Saved, Placed::new("player"), name, player, Health::full(20)));
+        return Ok(());
+    }
+    if warrens::is_warren(region) {
+        warrens::build(world, region);
         return Ok(());
     }
     let place = Place::named(region.as_str()).ok_or("the map has no such place")?;

@@ -11,6 +11,7 @@ mod save_checks;
 mod saving;
 mod swarm;
 mod view;
+mod warrens;
 mod weather;
 
 use hecs::{Entity, World};

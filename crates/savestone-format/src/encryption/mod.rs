@@ -75,6 +75,10 @@ impl Encryption {
         self
     }
 
+    pub(crate) fn key_id(&self) -> [u8; KEY_ID_LEN] {
+        self.current.id()
+    }
+
     /// Puts `message` in an envelope that opens only in the same `context`.
     pub(crate) fn wrap(
         &self,

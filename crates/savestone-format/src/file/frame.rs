@@ -150,7 +150,7 @@ pub(super) struct Frame {
 impl Frame {
     pub(super) fn new(part: Part, body: Packed) -> Self {
         let descriptor = Descriptor {
-            skippable: part.code() > Part::LAST_KNOWN_CODE,
+            skippable: part.code() > Part::LAST_KNOWN_CODE && part != Part::Packs,
             part,
             protection: Protection::Plain,
             compression: body.compression,

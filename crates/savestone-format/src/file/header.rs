@@ -17,6 +17,7 @@ fn menu_context(file_id: u64) -> Vec<u8> {
 
 pub(super) fn pack(
     header: &Header,
+    has_packs: bool,
     file_id: u64,
     options: &WriteOptions,
 ) -> Result<Packed, FormatError> {
@@ -27,6 +28,7 @@ pub(super) fn pack(
         .filter(|encryption| encryption.seals_header);
     let wire = WireHeader {
         guard: header.clone(),
+        has_packs,
         menu_is_encrypted: sealer.is_some(),
         menu: match sealer {
             Some(sealer) => {
@@ -38,21 +40,35 @@ pub(super) fn pack(
     Packed::uncompressed(&wire, &Part::Header, &options.limits)
 }
 
-/// The header, and whether its menu stayed sealed for want of the key.
+/// What the header's frame holds.
+#[derive(Clone, Debug)]
+pub(super) struct Opened {
+    pub(super) header: Header,
+    /// Whether its menu stayed sealed for want of the key.
+    pub(super) is_sealed: bool,
+    pub(super) has_packs: bool,
+}
+
 pub(super) fn open(
     frame: &Frame,
     file_id: u64,
     options: &ReadOptions,
-) -> Result<(Header, bool), FormatError> {
+) -> Result<Opened, FormatError> {
     let part = &Part::Header;
     let limits = &options.limits;
     (limits.check(Limit::HeaderBytes, frame.descriptor.raw_len))
         .map_err(|over| over.reading(part))?;
     let WireHeader {
         guard: mut header,
+        has_packs,
         menu_is_encrypted,
         mut menu,
     } = frame.open(file_id, options)?;
+    let opened = |header, is_sealed| Opened {
+        header,
+        is_sealed,
+        has_packs,
+    };
     if menu_is_encrypted {
         let envelope = Envelope::parse(&menu, part)?;
         let key = match (
@@ -60,7 +76,7 @@ pub(super) fn open(
             frame.check_key(options),
         ) {
             (Ok(key), _) => key,
-            (Err(_), Err(_)) => return Ok((header, true)),
+            (Err(_), Err(_)) => return Ok(opened(header, true)),
             (Err(_), Ok(())) => return Err(Damage::Altered.at(part)),
         };
         menu = envelope.open(key, Protection::Encrypted, &menu_context(file_id), part)?;
@@ -68,5 +84,5 @@ pub(super) fn open(
     Reader::whole::<Menu>(&menu, limits)
         .map_err(|fault| fault.reading(part))?
         .fill(&mut header);
-    Ok((header, false))
+    Ok(opened(header, false))
 }

@@ -11,6 +11,7 @@ use crate::{
     Compression, Damage, FormatError, History, Limit, Part, ReadOptions, Record,
     encryption::Protection,
     error::Fault,
+    packs::PackList,
     wire::{Layout, Reader, Writer},
 };
 
@@ -150,7 +151,12 @@ impl Summary {
         if !fits {
             return Err(Damage::Malformed("its sizes do not add up to the file's").at(&Part::Index));
         }
-        Ok(Index { source, sections })
+        let index = Index { source, sections };
+        if index.packs_range().is_some() != self.has_packs() {
+            let rule = "the header and the list of sections disagree about it";
+            return Err(Damage::Malformed(rule).at(&Part::Packs));
+        }
+        Ok(index)
     }
 }
 
@@ -198,6 +204,18 @@ impl Index {
         self.open(&Part::History, &bytes, options)
     }
 
+    /// Where the list of packs is, if the save has one. Hidden, like all of [`packs`](crate::packs).
+    #[doc(hidden)]
+    pub fn packs_range(&self) -> Option<Range<u64>> {
+        self.find(&Part::Packs).map(SectionInfo::range)
+    }
+
+    /// Reads the bytes of [`packs_range`](Self::packs_range). This needs no key.
+    #[doc(hidden)]
+    pub fn read_packs(&self, bytes: Bytes, options: &ReadOptions) -> Result<PackList, FormatError> {
+        self.open_unkeyed(&Part::Packs, &bytes, options)
+    }
+
     fn open<T: Layout>(
         &self,
         part: &Part,
@@ -205,6 +223,15 @@ impl Index {
         options: &ReadOptions,
     ) -> Result<T, FormatError> {
         self.source.key.clone()?;
+        self.open_unkeyed(part, bytes, options)
+    }
+
+    fn open_unkeyed<T: Layout>(
+        &self,
+        part: &Part,
+        bytes: &Bytes,
+        options: &ReadOptions,
+    ) -> Result<T, FormatError> {
         let info = self.find(part).ok_or_else(|| Damage::Missing.at(part))?;
         self.frame(info, bytes, options)?
             .open(self.source.preamble.file_id, options)

@@ -13,9 +13,10 @@ mod write;
 
 pub use index::{Index, SectionInfo};
 pub use mend::mend_checksums;
-pub use read::verify_checksums;
-pub use salvage::{Loss, Salvage, salvage};
+pub use read::{read_slot_file, verify_checksums};
+pub use salvage::{Loss, Salvage, salvage, salvage_slot_file};
 pub use summary::Summary;
+pub use write::write_slot_file;
 
 /// The version of the file format that this build writes, and the highest that it reads.
 pub const FORMAT_VERSION: u32 = 1;

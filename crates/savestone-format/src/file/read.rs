@@ -5,6 +5,7 @@ use bytes::Bytes;
 use super::{SectionInfo, Summary, frame::Frame, scan, summary::clamp};
 use crate::{
     Damage, FormatError, Limits, Part, ReadOptions, SaveGame, Section, UnknownSection,
+    packs::PackList,
     wire::{Packed, map_in_parallel},
 };
 
@@ -17,27 +18,13 @@ impl SaveGame {
     ///
     /// # Errors
     /// If the file is [damaged](FormatError::is_damaged), foreign, too new or over a limit, or if
-    /// `options` lack its key.
+    /// `options` lack its key. [`FormatError::NeedsPacks`] for the slot file of a packed save, which
+    /// only a store can load.
     pub fn from_bytes(file: Bytes, options: &ReadOptions) -> Result<Self, FormatError> {
-        let (summary, frames) = verified_frames(&file, options)?;
-        summary.check_key()?;
-        let file_id = summary.source.preamble.file_id;
-        let to_decrypt = if summary.is_encrypted() {
-            summary.file_len()
-        } else {
-            0
-        };
-        let sections = map_in_parallel(frames, to_decrypt, |frame| {
-            Ok((frame.unprotect(file_id, options)?, frame.descriptor.part))
-        })?;
-        let mut game = Self {
-            header: summary.into_header(),
-            ..Self::default()
-        };
-        for (packed, part) in sections {
-            game.insert(part, packed, &options.limits)?;
+        match read_slot_file(file, options)? {
+            (game, None) => Ok(game),
+            (_, Some(_)) => Err(FormatError::NeedsPacks),
         }
-        Ok(game)
     }
 
     pub(super) fn insert(
@@ -69,10 +56,45 @@ impl SaveGame {
                 raw_len: packed.raw_len,
                 stored: packed.joined(),
             }),
-            Part::File | Part::Preamble | Part::Header | Part::Index | Part::Spares => {}
+            Part::File
+            | Part::Preamble
+            | Part::Header
+            | Part::Index
+            | Part::Spares
+            | Part::Packs => {}
         }
         Ok(())
     }
+}
+
+/// [`SaveGame::from_bytes`], for a file that may have packs. The game lacks all that those hold.
+pub fn read_slot_file(
+    file: Bytes,
+    options: &ReadOptions,
+) -> Result<(SaveGame, Option<PackList>), FormatError> {
+    let (summary, frames) = verified_frames(&file, options)?;
+    summary.check_key()?;
+    let file_id = summary.source.preamble.file_id;
+    let to_decrypt = if summary.is_encrypted() {
+        summary.file_len()
+    } else {
+        0
+    };
+    let sections = map_in_parallel(frames, to_decrypt, |frame| {
+        Ok((frame.unprotect(file_id, options)?, frame.descriptor.part))
+    })?;
+    let mut game = SaveGame {
+        header: summary.into_header(),
+        ..SaveGame::default()
+    };
+    let mut packs = None;
+    for (packed, part) in sections {
+        match part {
+            Part::Packs => packs = Some(packed.open(&part, &options.limits)?),
+            part => game.insert(part, packed, &options.limits)?,
+        }
+    }
+    Ok((game, packs))
 }
 
 /// Checks that every byte of a file is as it was written. It needs no key, and decompresses nothing.

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Damage, Directory, FormatError, IdList, Limits, Lineage, Objects, Part, PersistentId,
     ReadOptions, Record, Region, RegionName, SaveGame, Section, Versions, error::UNISSUED_ID,
-    model::overlapping, wire::Packed,
+    model::overlapping, packs::PackList, wire::Packed,
 };
 
 /// When the directory is lost, so is the next id. Surviving values may refer to lost entities with
@@ -41,6 +41,15 @@ impl Salvage {
     /// Whether the game is certainly all that was saved.
     pub fn is_complete(&self) -> bool {
         self.lost.is_empty() && self.all_losses_known
+    }
+
+    /// Notes what was lost with a pack. Hidden, since only the store reads those.
+    #[doc(hidden)]
+    pub fn note_lost(&mut self, part: Part, damage: Damage) {
+        if self.is_complete() {
+            start_anew(&mut self.game);
+        }
+        self.lost.push(Loss { part, damage });
     }
 }
 
@@ -68,7 +77,7 @@ pub struct Loss {
 ///
 /// # Errors
 /// If nothing verifies, and for what is not damage: a file that is foreign, too new or
-/// over a limit, or a missing or wrong key.
+/// over a limit, a missing or wrong key, or [a slot file without its packs](FormatError::NeedsPacks).
 ///
 /// # Examples
 /// ```
@@ -87,6 +96,17 @@ pub struct Loss {
 /// # Ok::<(), savestone_format::FormatError>(())
 /// ```
 pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatError> {
+    match salvage_slot_file(file, options)? {
+        (salvage, None) => Ok(salvage),
+        (_, Some(_)) => Err(FormatError::NeedsPacks),
+    }
+}
+
+/// [`salvage`], for a file that may have packs. The game lacks all that those hold.
+pub fn salvage_slot_file(
+    file: Bytes,
+    options: &ReadOptions,
+) -> Result<(Salvage, Option<PackList>), FormatError> {
     let limits = &options.limits;
     limits.check_file_len(file.len() as u64)?;
     let preamble = match Preamble::read(&file, limits) {
@@ -107,6 +127,7 @@ pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatErro
         file_id,
         frames: BTreeMap::new(),
         lost: BTreeMap::new(),
+        packs: None,
     };
     let unreadable = rescue.gather(found, file.len() as u64, preamble.is_ok());
     if rescue.frames.is_empty() {
@@ -115,23 +136,25 @@ pub fn salvage(file: Bytes, options: &ReadOptions) -> Result<Salvage, FormatErro
     }
     rescue.check_keys()?;
     let all_losses_known = rescue.compare_with_index()?;
-    let mut game = rescue.build()?;
-    let lost = rescue
-        .lost
-        .into_iter()
-        .map(|(part, damage)| Loss { part, damage })
-        .collect::<Vec<_>>();
-    if !lost.is_empty() || !all_losses_known {
-        game.header.lineage = Lineage::default().successor();
-        let stored = game.stored_history.is_some();
-        game.stored_history = stored.then(|| game.history().edited(&game.header));
-    }
-    Ok(Salvage {
+    let game = rescue.build()?;
+    let lost = rescue.lost.into_iter();
+    let mut salvage = Salvage {
         game,
-        lost,
+        lost: lost.map(|(part, damage)| Loss { part, damage }).collect(),
         all_losses_known,
         unreadable,
-    })
+    };
+    if !salvage.is_complete() {
+        start_anew(&mut salvage.game);
+    }
+    Ok((salvage, rescue.packs))
+}
+
+/// Keeps a game that has lost something from passing for an intact copy, or for its successor.
+fn start_anew(game: &mut SaveGame) {
+    game.header.lineage = Lineage::default().successor();
+    let stored = game.stored_history.is_some();
+    game.stored_history = stored.then(|| game.history().edited(&game.header));
 }
 
 /// The id in a damaged preamble if any frame confirms it, or else that of the last frame. That is
@@ -154,6 +177,7 @@ struct Rescue<'a> {
     file_id: u64,
     frames: BTreeMap<Part, Frame>,
     lost: BTreeMap<Part, Damage>,
+    packs: Option<PackList>,
 }
 
 impl Rescue<'_> {
@@ -255,10 +279,14 @@ impl Rescue<'_> {
     fn build(&mut self) -> Result<SaveGame, FormatError> {
         let (options, file_id) = (self.options, self.file_id);
         let mut game = SaveGame::default();
-        let mut survey = Survey::default();
+        let (mut survey, mut has_packs) = (Survey::default(), false);
         for (part, frame) in std::mem::take(&mut self.frames) {
             let kept = if part == Part::Header {
-                header::open(&frame, file_id, options).map(|(header, _)| game.header = header)
+                header::open(&frame, file_id, options).map(|opened| {
+                    (game.header, has_packs) = (opened.header, opened.has_packs);
+                })
+            } else if part == Part::Packs {
+                (frame.open(file_id, options)).map(|packs| self.packs = Some(packs))
             } else {
                 frame.unprotect(file_id, options).and_then(|packed| {
                     survey.open(&part, &packed, &options.limits)?;
@@ -266,6 +294,9 @@ impl Rescue<'_> {
                 })
             };
             self.tolerate(kept)?;
+        }
+        if has_packs && self.packs.is_none() {
+            self.lost.entry(Part::Packs).or_insert(Damage::Missing);
         }
         if self.lost.contains_key(&Part::Header) {
             let schemas = game

@@ -39,8 +39,7 @@ use crate::{Damage, FormatError, Header, Limits, Part, ReadOptions, Thumbnail};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Summary {
-    header: Header,
-    sealed: bool,
+    opened: header::Opened,
     pub(super) source: Source,
 }
 
@@ -92,27 +91,23 @@ impl Summary {
         let range = preamble.header();
         let bytes = Bytes::copy_from_slice(&prefix[clamp(&range, prefix.len())]);
         let frame = Frame::read(&bytes, range, &Part::Header, &preamble, &options.limits)?;
-        let (header, sealed) = header::open(&frame, preamble.file_id, options)?;
+        let opened = header::open(&frame, preamble.file_id, options)?;
         let source = Source {
             preamble,
             is_plain: frame.is_plain(),
             key: frame.check_key(options),
         };
-        Ok(Self {
-            header,
-            sealed,
-            source,
-        })
+        Ok(Self { opened, source })
     }
 
     /// The header. If it [is sealed](Self::is_sealed), the fields for menus are empty.
     pub fn header(&self) -> &Header {
-        &self.header
+        &self.opened.header
     }
 
     /// Gives up the header.
     pub fn into_header(self) -> Header {
-        self.header
+        self.opened.header
     }
 
     /// The length that the file was written with.
@@ -133,7 +128,12 @@ impl Summary {
     /// Whether the title, level, play time, game version and content list could not be read, for
     /// want of the key.
     pub fn is_sealed(&self) -> bool {
-        self.sealed
+        self.opened.is_sealed
+    }
+
+    /// Whether the file is the slot of a save that keeps its unloaded regions in packs.
+    pub fn has_packs(&self) -> bool {
+        self.opened.has_packs
     }
 
     /// Fails as a load would if the key is missing or wrong, or if the file is plain and must not

@@ -9,6 +9,7 @@ use crate::{
     UnknownSection, WriteOptions,
     encryption::{Protection, secure_random},
     error::Fault,
+    packs::PackList,
     wire::{Packed, map_in_parallel},
 };
 
@@ -49,10 +50,17 @@ impl Pack for History {
     }
 }
 
+impl Pack for PackList {
+    fn to_packed(&self, part: &Part, options: &WriteOptions) -> Result<Packed, FormatError> {
+        Packed::new(self, part, options)
+    }
+}
+
 impl Pack for UnknownSection {
     fn to_packed(&self, part: &Part, _: &WriteOptions) -> Result<Packed, FormatError> {
         Fault::unless(
-            self.kind > Part::LAST_KNOWN_CODE,
+            self.kind > Part::LAST_KNOWN_CODE
+                && Part::from_code(self.kind, &self.name) != Some(Part::Packs),
             "its kind is not an unknown one",
         )
         .map_err(|fault| fault.writing(part))?;
@@ -72,30 +80,28 @@ impl SaveGame {
     ///
     /// # Errors
     /// [`FormatError::Invalid`] or [`FormatError::OverLimit`] if the file would not read back, and
-    /// [`FormatError::NoRandomness`] if it cannot be encrypted.
+    /// [`FormatError::NoRandomness`] if it cannot be encrypted. The file holds the whole game, so
+    /// regions that are in packs are read, which may fail too.
     pub fn to_bytes(&self, options: &WriteOptions) -> Result<Vec<u8>, FormatError> {
-        let Some(encryption) = &options.encryption else {
-            return assemble(self.frames(0, options)?, None, options);
-        };
-        let file_id = u64::from_le_bytes(secure_random()?);
-        let frames = self.frames(file_id, options)?;
-        let bytes = frames.iter().map(|frame| frame.body.stored_len).sum();
-        let frames = map_in_parallel(frames, bytes, |frame| {
-            let protection = match frame.descriptor.part {
-                Part::Header => Protection::Authenticated,
-                Part::Thumbnail if !encryption.seals_header => Protection::Authenticated,
-                _ => Protection::Encrypted,
-            };
-            frame.protect(protection, encryption, file_id)
-        })?;
-        assemble(frames, Some(file_id), options)
+        match &self.packed {
+            Some(world) => {
+                world.check_fits_one_file(&options.limits)?;
+                write_slot_file(&self.clone().into_whole(&options.limits)?, None, options)
+            }
+            None => write_slot_file(self, None, options),
+        }
     }
 
     /// Every section but the index, in file order.
-    fn frames(&self, file_id: u64, options: &WriteOptions) -> Result<Vec<Frame>, FormatError> {
+    fn frames(
+        &self,
+        packs: Option<&PackList>,
+        file_id: u64,
+        options: &WriteOptions,
+    ) -> Result<Vec<Frame>, FormatError> {
         let mut frames = vec![Frame::new(
             Part::Header,
-            header::pack(&self.header, file_id, options)?,
+            header::pack(&self.header, packs.is_some(), file_id, options)?,
         )];
         if let Some(thumbnail) = &self.thumbnail {
             frames.push(Frame::new(
@@ -120,6 +126,9 @@ impl SaveGame {
         if let Some(history) = &self.stored_history {
             jobs.push((Part::History, history));
         }
+        if let Some(packs) = packs {
+            jobs.push((Part::Packs, packs));
+        }
         for section in &self.unknown {
             let (kind, name) = (section.kind, section.name.clone());
             let part = match Part::from_code(kind, &name) {
@@ -142,6 +151,30 @@ impl SaveGame {
         })?);
         Ok(frames)
     }
+}
+
+/// Writes a game without its packed world, for which `packs` stands.
+pub fn write_slot_file(
+    game: &SaveGame,
+    packs: Option<&PackList>,
+    options: &WriteOptions,
+) -> Result<Vec<u8>, FormatError> {
+    let Some(encryption) = &options.encryption else {
+        return assemble(game.frames(packs, 0, options)?, None, options);
+    };
+    let file_id = u64::from_le_bytes(secure_random()?);
+    let frames = game.frames(packs, file_id, options)?;
+    let bytes = frames.iter().map(|frame| frame.body.stored_len).sum();
+    let frames = map_in_parallel(frames, bytes, |frame| {
+        let protection = match frame.descriptor.part {
+            // A program without the key must still see which packs are needed.
+            Part::Header | Part::Packs => Protection::Authenticated,
+            Part::Thumbnail if !encryption.seals_header => Protection::Authenticated,
+            _ => Protection::Encrypted,
+        };
+        frame.protect(protection, encryption, file_id)
+    })?;
+    assemble(frames, Some(file_id), options)
 }
 
 /// Adds the index and the preamble to `frames`. An encrypted file has chosen its id already; a

@@ -8,7 +8,9 @@ use bytes::Bytes;
 
 use crate::{
     ContributorRecord, Damage, Directory, FormatError, Header, History, IdList, Limits, Objects,
-    Part, Record, Region, RegionName, Section, Thumbnail, error::UNISSUED_ID,
+    Part, Record, Region, RegionName, Section, Thumbnail,
+    error::UNISSUED_ID,
+    packs::{PackedWorld, unpack},
 };
 
 /// Everything that one save file holds. The default is an empty game.
@@ -30,12 +32,16 @@ pub struct SaveGame {
     pub objects: Section<Objects>,
     /// Which entities exist, and where.
     pub directory: Section<Directory>,
-    /// Every region ever visited.
+    /// Every region ever visited. With packs, the live ones: see [`into_whole`](Self::into_whole).
     pub regions: BTreeMap<RegionName, Section<Region>>,
     /// The section that [`history`](Self::history) reads. It may describe an earlier save.
     pub stored_history: Option<History>,
     /// What a later build wrote and marked as safe to skip, kept for the next save.
     pub unknown: Vec<UnknownSection>,
+    /// The rest of `regions` and `directory`, in a game that uses packs. Hidden, since only the runtime
+    /// and the store work with it. [`into_whole`](Self::into_whole) moves it there.
+    #[doc(hidden)]
+    pub packed: Option<PackedWorld>,
 }
 
 impl SaveGame {
@@ -44,11 +50,21 @@ impl SaveGame {
         History::of(&self.header, self.stored_history.as_ref())
     }
 
+    /// This game with all of its world in [`regions`](Self::regions) and [`directory`](Self::directory).
+    /// It changes only a game that uses packs, whose regions are then read as they are opened.
+    pub fn into_whole(mut self, limits: &Limits) -> Result<Self, FormatError> {
+        unpack(&mut self, |_| true, |_, _| true, limits)?;
+        Ok(self)
+    }
+
     /// Opens every section, one at a time, and checks that the regions agree with the directory.
     ///
     /// [`from_bytes`](Self::from_bytes) proves that the bytes are the ones that were written. This
     /// also finds what a faulty writer or an editor got wrong. It does not decode the game's values.
     pub fn verify(&self, limits: &Limits) -> Result<(), FormatError> {
+        if self.packed.is_some() {
+            return self.clone().into_whole(limits)?.verify(limits);
+        }
         for section in self.statics.values() {
             section.open(limits)?;
         }

@@ -71,7 +71,11 @@ pub struct Section<T>(Arc<Mutex<State<T>>>);
 enum State<T> {
     Value(Arc<T>),
     Packed(Part, Packed),
+    /// It is read from its pack each time that it is opened.
+    Lazy(Arc<Read<T>>),
 }
+
+type Read<T> = dyn Fn(&Limits) -> Result<Arc<T>, FormatError> + Send + Sync;
 
 impl<T> Section<T> {
     /// A section that holds `value`. Nothing is encoded or checked until it is packed.
@@ -82,7 +86,7 @@ impl<T> Section<T> {
     /// The size in a file, if the section is packed.
     pub fn packed_len(&self) -> Option<u64> {
         match &*self.lock() {
-            State::Value(_) => None,
+            State::Value(_) | State::Lazy(_) => None,
             State::Packed(_, packed) => Some(packed.stored_len),
         }
     }
@@ -96,6 +100,19 @@ impl<T> Section<T> {
         Self(Arc::new(Mutex::new(State::Packed(part, packed))))
     }
 
+    pub(crate) fn lazy(
+        read: impl Fn(&Limits) -> Result<Arc<T>, FormatError> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(Mutex::new(State::Lazy(Arc::new(read)))))
+    }
+
+    /// Stops sharing the buffer of the file that it was read from.
+    pub(crate) fn detach(&self) {
+        if let State::Packed(_, packed) = &mut *self.lock() {
+            *packed = packed.clone().compacted();
+        }
+    }
+
     /// The lock is never held across work, so the game's thread never waits for a packing one.
     fn lock(&self) -> MutexGuard<'_, State<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
@@ -105,6 +122,7 @@ impl<T> Section<T> {
         match &*self.lock() {
             State::Value(value) => State::Value(value.clone()),
             State::Packed(part, packed) => State::Packed(part.clone(), packed.clone()),
+            State::Lazy(read) => State::Lazy(Arc::clone(read)),
         }
     }
 }
@@ -115,6 +133,7 @@ impl<T: SectionContent> Section<T> {
         match self.state() {
             State::Value(value) => Ok(value),
             State::Packed(part, packed) => packed.open(&part, limits).map(Arc::new),
+            State::Lazy(read) => read(limits),
         }
     }
 
@@ -141,14 +160,21 @@ impl<T: SectionContent> Section<T> {
                 Ok(packed)
             }
             State::Packed(_, packed) => Ok(packed),
+            State::Lazy(read) => Packed::new(&*read(&options.limits)?, part, options),
         }
+    }
+
+    /// Roughly how much memory it takes. Hidden, since it is only good enough for a budget.
+    #[doc(hidden)]
+    pub fn footprint(&self) -> u64 {
+        (self.packed_len()).unwrap_or_else(|| self.pending_bytes() as u64)
     }
 
     /// Roughly how many bytes packing has yet to work through.
     pub(crate) fn pending_bytes(&self) -> usize {
         match self.state() {
             State::Value(value) => value.weight(),
-            State::Packed(..) => 0,
+            State::Packed(..) | State::Lazy(_) => 0,
         }
     }
 

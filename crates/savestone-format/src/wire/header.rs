@@ -11,6 +11,7 @@ use crate::{
 pub(crate) struct WireHeader {
     /// The fields of the menu are not written from here, and are read as their defaults.
     pub(crate) guard: Header,
+    pub(crate) has_packs: bool,
     pub(crate) menu_is_encrypted: bool,
     pub(crate) menu: Bytes,
 }
@@ -42,7 +43,9 @@ impl Layout for WireHeader {
             versions,
             ..
         } = &self.guard;
-        out.list(&versions.needed_kinds(), number)?;
+        let mut needed = versions.needed_kinds();
+        needed.extend(self.has_packs.then_some(Part::PACKS_CODE));
+        out.list(&needed, number)?;
         out.number(versions.data);
         out.map(&versions.types, String::as_str, number)?;
         out.map(&versions.contributors, String::as_str, number)?;
@@ -67,10 +70,13 @@ impl Layout for WireHeader {
 
     fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
         // This comes first, since a build that needs a new kind may have changed the layout after it.
-        let mut needed = input.list(Reader::number)?.into_iter();
-        if let Some(kind) = needed
-            .find(|&kind| kind > Part::LAST_KNOWN_CODE && !Versions::NEEDED_KINDS.contains(&kind))
-        {
+        let needed: Vec<u32> = input.list(Reader::number)?;
+        let is_known = |kind| {
+            kind <= Part::LAST_KNOWN_CODE
+                || kind == Part::PACKS_CODE
+                || Versions::NEEDED_KINDS.contains(&kind)
+        };
+        if let Some(&kind) = needed.iter().find(|&&kind| !is_known(kind)) {
             return Err(Fault::Needs { kind });
         }
         Ok(Self {
@@ -86,6 +92,7 @@ impl Layout for WireHeader {
                 lineage: read_lineage(input)?,
                 ..Header::default()
             },
+            has_packs: needed.contains(&Part::PACKS_CODE),
             menu_is_encrypted: input.flag()?,
             menu: input.payload()?,
         })

@@ -130,6 +130,7 @@ impl Layout for Region {
         let blocks = self.blocks.iter().map(|block| block.bytes.len());
         blocks
             .chain(self.data.iter().map(Record::weight))
+            .chain([self.registered.len() * 48, self.blocks.len() * 256])
             .fold(0, usize::saturating_add)
     }
 }

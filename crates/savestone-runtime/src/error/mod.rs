@@ -228,6 +228,17 @@ impl RuntimeError {
             _ => false,
         }
     }
+
+    /// Whether it only has to be tried again, once a region has been read from its pack.
+    pub(crate) fn is_not_in_memory(&self) -> bool {
+        matches!(
+            self,
+            Self::Section {
+                source: FormatError::NotInMemory,
+                ..
+            }
+        )
+    }
 }
 
 /// Names the stored type once, whether or not `record` does.

@@ -9,7 +9,7 @@ use crate::{
     Engine, RuntimeError, Tolerance,
     model::decode_state,
     schema::{Decoded, Kind},
-    stored::{IdSet, UnloadedRegions, is_global, open_static},
+    stored::{IdSet, UnloadedRegions, describe_region, is_global, open_static},
     world::{Decoder, OpenedRegion, Part, warn_unknown},
 };
 
@@ -34,6 +34,8 @@ pub(super) enum Job {
 
 pub(super) enum Outcome {
     Nothing,
+    /// Its region is being read from a pack.
+    Later(Job, RuntimeError),
     Resource(usize, Decoded),
     Unreadable(String),
     States(Vec<(SaveKey, Decoded)>),
@@ -67,11 +69,14 @@ impl<E: Engine> Reader<'_, E> {
                     .unwrap_or(Outcome::Unreadable(name))
             }
             Job::Records(keys) => Outcome::States(self.read_records(keys, &mut notes)?),
-            Job::Unloaded(name) => {
-                let checked = self.check_unloaded(&name, &mut notes);
-                tolerance.absorb(checked, &mut notes)?;
-                Outcome::Nothing
-            }
+            Job::Unloaded(name) => match self.check_unloaded(&name, &mut notes) {
+                Err(error) if error.is_not_in_memory() => {
+                    Outcome::Later(Job::Unloaded(name), error)
+                }
+                checked => tolerance
+                    .absorb(checked, &mut notes)
+                    .map(|_| Outcome::Nothing)?,
+            },
             Job::Live(index, item) => {
                 let region = self.regions[index];
                 let parts = self.decoder.item(region, item, &mut notes);
@@ -141,9 +146,26 @@ impl<E: Engine> Reader<'_, E> {
         name: &RegionName,
         notes: &mut ImportReport,
     ) -> Result<(), RuntimeError> {
+        if let (Depth::Live, Some(region)) = (self.depth, self.unloaded.in_pack(name)) {
+            // The table of its pack has its types, but not how many values there are of each.
+            return region.pieces().try_for_each(|piece| {
+                let types = piece
+                    .types(self.limits)
+                    .map_err(|source| RuntimeError::Section {
+                        part: describe_region(name),
+                        source,
+                    })?;
+                (self.decoder).check(name, types.iter().map(|it| (&*it.0, it.1, 1)), notes)
+            });
+        }
         let region = self.unloaded.open(name, self.limits)?;
         match self.depth {
-            Depth::Live => self.decoder.check(name, &region, notes),
+            Depth::Live => {
+                let blocks =
+                    (region.blocks.iter()).map(|it| (&*it.type_name, it.version, it.ids.len()));
+                let data = region.data.iter().map(|it| (&*it.type_name, it.version, 1));
+                self.decoder.check(name, blocks.chain(data), notes)
+            }
             Depth::Everything => self.decoder.whole(name.clone(), region, notes).map(drop),
         }
     }

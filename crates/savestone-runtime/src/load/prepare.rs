@@ -7,14 +7,14 @@ use std::{
 };
 
 use savestone_format::{Limits, SaveGame};
-use savestone_serial::Code;
+use savestone_serial::{Code, ImportReport};
 
 use super::{
     jobs::{Depth, Job, Outcome, Reader},
     prepared::PreparedLoad,
 };
 use crate::{
-    Engine, Progress, Registry, RuntimeError, Tolerance,
+    Engine, Progress, Registry, RuntimeError, Settings, Tolerance,
     error::{guarded, ignoring_panic},
     global_region, parallel,
     schema::{Kind, Schema, TypeTable},
@@ -26,6 +26,8 @@ use crate::{
 
 /// How many records of models are decoded as one job.
 const RECORDS_PER_JOB: usize = 256;
+/// What the jobs have looked up in a packed world is freed after this many.
+const JOBS_PER_BATCH: usize = 4096;
 
 /// A value that is not declared may yet be asked for, so it is only suspect where the save also lacks
 /// one that is. Even that can be in order, so it is no warning.
@@ -53,6 +55,7 @@ fn note_renamed_values(table: &TypeTable, prepared: &mut PreparedLoad) {
 pub struct Preparation<E: Engine> {
     registry: Arc<Registry<E>>,
     limits: Limits,
+    uses_packs: bool,
     depth: Depth,
     /// Until it is opened.
     game: Option<SaveGame>,
@@ -62,20 +65,23 @@ pub struct Preparation<E: Engine> {
     total: usize,
     unusable: BTreeSet<usize>,
     has_failed: bool,
+    /// Why the last call could not go on, where nothing may wait for a pack.
+    waiting: Option<RuntimeError>,
 }
 
 impl<E: Engine> Preparation<E> {
     pub(crate) fn new(
         game: SaveGame,
         registry: Arc<Registry<E>>,
-        limits: Limits,
+        settings: &Settings,
         tolerance: Tolerance,
         depth: Depth,
     ) -> Self {
         Self {
             prepared: PreparedLoad::of_records(&game, registry.table.migrations(), tolerance),
             registry,
-            limits,
+            limits: settings.file.limits,
+            uses_packs: settings.uses_packs,
             depth,
             game: Some(game),
             live_members: IdSet::default(),
@@ -83,6 +89,7 @@ impl<E: Engine> Preparation<E> {
             total: 0,
             unusable: BTreeSet::new(),
             has_failed: false,
+            waiting: None,
         }
     }
 
@@ -96,14 +103,15 @@ impl<E: Engine> Preparation<E> {
         if std::mem::replace(&mut self.has_failed, true) {
             return Err(RuntimeError::Cancelled);
         }
+        self.waiting = None;
         let work = || match self.game.take() {
-            Some(game) => self.open(&game),
+            Some(game) => self.open_or_wait(game),
             None => self.run_jobs(jobs),
         };
         guarded(|| "reading the save".to_owned(), work)??;
         self.has_failed = false;
         Ok(Progress {
-            done: self.total - self.jobs.len() + 1,
+            done: self.total - self.jobs.len() + usize::from(self.game.is_none()),
             total: self.total + 1,
         })
     }
@@ -115,11 +123,24 @@ impl<E: Engine> Preparation<E> {
     pub fn finish(mut self) -> Result<PreparedLoad, RuntimeError> {
         while self.has_failed || self.game.is_some() || !self.jobs.is_empty() {
             self.advance(usize::MAX)?;
+            self.waiting.take().map_or(Ok(()), Err)?;
         }
         for &index in self.unusable.iter().rev() {
             ignoring_panic(|| drop(self.prepared.regions.remove(index)));
         }
         Ok(self.prepared)
+    }
+
+    fn open_or_wait(&mut self, game: SaveGame) -> Result<(), RuntimeError> {
+        match self.open(&game) {
+            Err(error) if error.is_not_in_memory() => {
+                (self.prepared.notes, self.waiting) = (ImportReport::new(), Some(error));
+                self.prepared.regions.clear();
+                self.game = Some(game);
+                Ok(())
+            }
+            opened => opened,
+        }
     }
 
     fn open(&mut self, game: &SaveGame) -> Result<(), RuntimeError> {
@@ -137,6 +158,8 @@ impl<E: Engine> Preparation<E> {
         let mut live;
         (prepared.world, live) = StoredWorld::read(game, migrations, &self.limits)?;
         live.insert(global_region());
+        prepared.world.unloaded.use_packs(self.uses_packs);
+        (prepared.world).compact(|name| live.contains(name), migrations, &self.limits);
         for name in &live {
             let tolerance = if is_global(name) {
                 Tolerance::Strict
@@ -186,7 +209,17 @@ impl<E: Engine> Preparation<E> {
     }
 
     fn run_jobs(&mut self, jobs: usize) -> Result<(), RuntimeError> {
-        let batch: Vec<_> = self.jobs.drain(..jobs.min(self.jobs.len())).collect();
+        let mut left = jobs.min(self.jobs.len());
+        while left > 0 && self.waiting.is_none() {
+            let batch: Vec<_> = self.jobs.drain(..left.min(JOBS_PER_BATCH)).collect();
+            left -= batch.len();
+            self.run_batch(batch)?;
+            self.prepared.world.directory.close_compact();
+        }
+        Ok(())
+    }
+
+    fn run_batch(&mut self, batch: Vec<Job>) -> Result<(), RuntimeError> {
         let shared = Reader {
             decoder: Decoder {
                 table: &self.registry.table,
@@ -220,6 +253,10 @@ impl<E: Engine> Preparation<E> {
         let prepared = &mut self.prepared;
         match done {
             Outcome::Nothing => {}
+            Outcome::Later(job, error) => {
+                self.jobs.push_front(job);
+                self.waiting = Some(error);
+            }
             Outcome::Resource(index, value) => drop(prepared.resources.insert(index, value)),
             Outcome::Unreadable(name) => drop(prepared.unreadable.insert(name)),
             Outcome::States(states) => prepared.states.extend(states),

@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod objects;
+mod paging;
 mod placed;
 mod queue;
 mod records;
@@ -119,6 +120,10 @@ impl<E: Engine> Manager<E> {
         report: &mut ProcessReport,
         work: impl FnOnce(&mut Tick<'_, E>) -> R,
     ) -> Result<R, RuntimeError> {
+        self.game
+            .stored
+            .unloaded
+            .use_packs(self.settings.uses_packs);
         let mut tick = Tick {
             game: &mut self.game,
             host: host.reborrow(),

@@ -117,7 +117,7 @@ impl<E: Engine> Manager<E> {
         Preparation::new(
             game,
             Arc::clone(&self.registry),
-            self.settings.file.limits,
+            &self.settings,
             tolerance,
             depth,
         )

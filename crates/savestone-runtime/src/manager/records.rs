@@ -13,7 +13,7 @@ use crate::{
     read_static,
     schema::Schema,
     state::Game,
-    stored::{open_objects, renamed_statics, upgrade_save},
+    stored::{open_objects, renamed_statics},
 };
 
 /// What becomes of cached and static models when the manager gets other records.
@@ -116,7 +116,7 @@ impl<E: Engine> Manager<E> {
         let (name, game, limits) = (&*schema.name, &self.game, &self.settings.file.limits);
         limits::check_name(name, limits)?;
         if !game.statics.records().contains_key(name) {
-            let regions = game.regions.names().count() + game.stored.unloaded.len();
+            let regions = game.regions.names().count() + game.stored.unloaded.sections();
             let values = game.statics.records().len();
             limits::check_new_section(name, values, regions, limits)?;
         }
@@ -234,12 +234,7 @@ impl<E: Engine> Manager<E> {
         game: &SaveGame,
         report: &mut ImportReport,
     ) -> Result<SaveGame, RuntimeError> {
-        upgrade_save(
-            game,
-            &self.registry.table,
-            &self.settings.file.limits,
-            report,
-        )
+        self.upgrade_paged(game, report, &mut |_| false)
     }
 
     /// Drops for good all that is stored under a type name, such as the data of a removed mod. What

@@ -3,10 +3,18 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use savestone_format::{Directory, PlacedActor, RegionName};
+use savestone_format::{
+    Directory, PlacedActor, RegionName,
+    packs::{PackedWorld, PlacedKey, PlacedKeys},
+};
 use savestone_serial::{Migrations, PersistentId, SaveKey};
 
-use super::{records::renamed_key, region_names::renamed_region, shared_map::SharedMap};
+use super::{
+    compact_keys::{Actor, CompactKeys},
+    records::renamed_key,
+    region_names::renamed_region,
+    shared_map::SharedMap,
+};
 use crate::RuntimeError;
 
 /// Far above what a playthrough reaches, and low enough that counting on cannot overflow.
@@ -19,6 +27,8 @@ pub(crate) struct WorldDirectory {
     keys: HashMap<PersistentId, SaveKey>,
     by_home: HashMap<RegionName, BTreeSet<PersistentId>>,
     tombstones: SharedMap<PersistentId, ()>,
+    /// A region's placed actors are either all in the tables above, or all here.
+    compact: CompactKeys,
 }
 
 /// The directory at the instant of a save.
@@ -26,11 +36,13 @@ pub(super) struct DirectorySnapshot {
     next_id: PersistentId,
     placed: SharedMap<SaveKey, PlacedActor>,
     tombstones: SharedMap<PersistentId, ()>,
+    compact: SharedMap<RegionName, PlacedKeys>,
 }
 
 impl DirectorySnapshot {
-    /// Its stored form, which lists no regions yet.
-    pub(super) fn write(self) -> Directory {
+    /// Its stored form, which lists no regions yet. What belongs in packs goes to `packed`.
+    pub(super) fn write(self, packed: &mut PackedWorld) -> Directory {
+        packed.placed = self.compact.into_entries();
         let mut directory = Directory::new(self.next_id);
         directory.placed = self.placed.into_entries();
         directory.tombstones = self.tombstones.iter().map(|(&id, ())| id).collect();
@@ -46,13 +58,18 @@ impl Default for WorldDirectory {
             keys: HashMap::default(),
             by_home: HashMap::default(),
             tombstones: SharedMap::default(),
+            compact: CompactKeys::default(),
         }
     }
 }
 
 impl WorldDirectory {
     /// The directory of a save, under today's names.
-    pub(super) fn read(stored: &Directory, migrations: &Migrations) -> Result<Self, RuntimeError> {
+    pub(super) fn read(
+        stored: &Directory,
+        packed: Option<&PackedWorld>,
+        migrations: &Migrations,
+    ) -> Result<Self, RuntimeError> {
         if stored.next_id.get() > HIGHEST_NEXT_ID {
             return Err(RuntimeError::Inconsistent {
                 part: "the world directory".to_owned(),
@@ -62,11 +79,20 @@ impl WorldDirectory {
         let mut directory = Self {
             next_id: stored.next_id,
             tombstones: stored.tombstones.iter().map(|&id| (id, ())).collect(),
+            compact: packed
+                .map(|it| CompactKeys::of(&it.placed))
+                .unwrap_or_default(),
             ..Self::default()
         };
+        if directory.compact.highest_id() >= Some(stored.next_id.get()) {
+            return Err(RuntimeError::Inconsistent {
+                part: "the world directory".to_owned(),
+                problem: "it holds an id that was never given out",
+            });
+        }
         for (key, placed) in stored.placed.iter() {
             let key = renamed_key(key, migrations);
-            if let Some(first) = directory.placed.get(&key) {
+            if let Some(first) = directory.placed(&key) {
                 return Err(RuntimeError::DuplicateKey {
                     key,
                     first: format!("stored actor {}", first.id),
@@ -83,7 +109,74 @@ impl WorldDirectory {
             next_id: self.next_id,
             placed: self.placed.clone(),
             tombstones: self.tombstones.clone(),
+            compact: self.compact.snapshot(),
         }
+    }
+
+    /// Makes the placed actors of each region compact that is not `is_live`. Those that a save would
+    /// refuse stay as they are, where it looks for them.
+    pub(super) fn compact(
+        &mut self,
+        is_live: impl Fn(&RegionName) -> bool,
+        is_storable: impl Fn(&RegionName, &SaveKey) -> bool,
+    ) {
+        self.compact.close_all(&is_live);
+        let keys = &self.keys;
+        let is_due = |home: &RegionName, ids: &mut BTreeSet<PersistentId>| {
+            !is_live(home)
+                && ids
+                    .iter()
+                    .filter_map(|id| keys.get(id))
+                    .all(|key| is_storable(home, key))
+        };
+        let due: Vec<_> = self.by_home.extract_if(is_due).collect();
+        for (home, ids) in due.into_iter().filter(|(_, ids)| !ids.is_empty()) {
+            let keys: Vec<_> = ids
+                .iter()
+                .filter_map(|id| self.keys.remove_entry(id))
+                .collect();
+            let actors = keys.iter().map(|(id, key)| {
+                self.placed.remove(key);
+                let is_destroyed = self.tombstones.remove(id).is_some();
+                PlacedKey {
+                    key: key.as_str(),
+                    id: *id,
+                    is_destroyed,
+                }
+            });
+            self.compact
+                .insert(&home, PlacedKeys::new(actors.collect()));
+        }
+        // A save of one file has just brought all the keys of its world.
+        if self.keys.capacity() > 8 * self.keys.len().max(1024) {
+            self.keys.shrink_to_fit();
+            self.by_home.shrink_to_fit();
+        }
+    }
+
+    /// Frees what was decoded to look at actors of regions that are not loaded.
+    pub(crate) fn close_compact(&mut self) {
+        self.compact.close_all(|_| false);
+    }
+
+    /// Moves the placed actors of a region to the tables in which they can change.
+    fn expand(&mut self, home: Option<RegionName>) {
+        let actors = home.map(|home| self.compact.remove(&home));
+        for Actor {
+            key,
+            placed,
+            is_destroyed,
+        } in actors.into_iter().flatten()
+        {
+            if is_destroyed {
+                self.tombstones.insert(placed.id, ());
+            }
+            self.insert(key, placed.id, placed.home);
+        }
+    }
+
+    fn expand_home_of(&mut self, id: PersistentId) {
+        self.expand(self.compact.with_id(id).map(|it| it.placed.home.clone()));
     }
 
     /// Whether this playthrough has never had an actor.
@@ -99,11 +192,11 @@ impl WorldDirectory {
     }
 
     pub(crate) fn placed(&self, key: &SaveKey) -> Option<&PlacedActor> {
-        self.placed.get(key)
+        (self.placed.get(key)).or_else(|| Some(&self.compact.with_key(key)?.placed))
     }
 
     pub(crate) fn id(&self, key: &SaveKey) -> Option<PersistentId> {
-        Some(self.placed.get(key)?.id)
+        Some(self.placed(key)?.id)
     }
 
     /// Whether the level data of `region` places the actor with this key.
@@ -113,10 +206,16 @@ impl WorldDirectory {
     }
 
     pub(crate) fn key(&self, id: PersistentId) -> Option<&SaveKey> {
-        self.keys.get(&id)
+        (self.keys.get(&id)).or_else(|| Some(&self.compact.with_id(id)?.key))
     }
 
     pub(crate) fn place(&mut self, key: SaveKey, id: PersistentId, home: RegionName) {
+        self.expand(self.compact.with_key(&key).map(|it| it.placed.home.clone()));
+        self.expand(Some(home.clone()));
+        self.insert(key, id, home);
+    }
+
+    fn insert(&mut self, key: SaveKey, id: PersistentId, home: RegionName) {
         self.keys.insert(id, key.clone());
         let before = self.placed.insert(key, PlacedActor::new(id, home.clone()));
         self.leave_home(before);
@@ -151,6 +250,7 @@ impl WorldDirectory {
 
     /// Drops the key of a placed actor, and its tombstone.
     pub(super) fn forget(&mut self, id: PersistentId) {
+        self.expand_home_of(id);
         self.tombstones.remove(&id);
         if let Some(key) = self.keys.remove(&id) {
             let before = self.placed.remove(&key);
@@ -160,19 +260,23 @@ impl WorldDirectory {
 
     /// The actors that the level data of `region` has placed.
     pub(crate) fn placed_from(&self, region: &RegionName) -> impl Iterator<Item = PersistentId> {
-        self.by_home.get(region).into_iter().flatten().copied()
+        let ids = self.by_home.get(region).into_iter().flatten().copied();
+        ids.chain(self.compact.placed_from(region))
     }
 
     pub(crate) fn has_tombstone(&self, id: PersistentId) -> bool {
         self.tombstones.get(&id).is_some()
+            || self.compact.with_id(id).is_some_and(|it| it.is_destroyed)
     }
 
     pub(super) fn add_tombstone(&mut self, id: PersistentId) {
+        self.expand_home_of(id);
         self.tombstones.insert(id, ());
     }
 
     /// Unlike [`Self::revive`], it keeps the actor's key and id.
     pub(crate) fn remove_tombstone(&mut self, id: PersistentId) {
+        self.expand_home_of(id);
         self.tombstones.remove(&id);
     }
 }

@@ -1,6 +1,7 @@
 //! The stored side of a game: what a save holds that is not in the world now. It knows no engine.
 
 mod block;
+mod compact_keys;
 mod copies;
 mod directory;
 mod divide;
@@ -9,10 +10,12 @@ mod link;
 mod pending;
 mod reconcile;
 mod records;
+mod redirected;
 mod region_names;
 mod regroup;
 mod renames;
 mod reset;
+mod resident;
 pub(crate) mod rows;
 mod shared_map;
 mod single_value;
@@ -22,7 +25,7 @@ pub(crate) mod versions;
 
 use std::collections::BTreeSet;
 
-use savestone_format::{Directory, Limits, Region, RegionName, SaveGame};
+use savestone_format::{Directory, Limits, RegionName, SaveGame, packs::PackedWorld};
 use savestone_serial::{Migrations, PersistentId};
 
 pub(crate) use self::{
@@ -41,7 +44,7 @@ pub(crate) use self::{
     regroup::regroup_region,
     reset::{Visitors, reset_region},
     rows::Row,
-    unloaded::{UnloadedRegion, UnloadedRegions},
+    unloaded::{Overflow, StoredRegion, UnloadedRegions},
     upgrade::upgrade_save,
     versions::{StoredVersions, raise},
 };
@@ -50,7 +53,10 @@ use self::{
     renames::RenameLog, unloaded::RegionsSnapshot,
 };
 pub use self::{region_names::global_region, single_value::find_static};
-use crate::RuntimeError;
+use crate::{
+    RuntimeError,
+    schema::{check_key, check_region},
+};
 
 /// The part of a world that has no entities.
 #[derive(Default)]
@@ -73,8 +79,10 @@ pub(crate) struct StoredSnapshot {
 impl StoredSnapshot {
     /// Gives `game` the unloaded regions, and returns a directory that lacks only the live ones.
     pub(crate) fn write(self, game: &mut SaveGame) -> Directory {
-        let mut directory = self.directory.write();
-        self.regions.write(game, &mut directory);
+        let mut packed = PackedWorld::default();
+        let mut directory = self.directory.write(&mut packed);
+        self.regions.write(game, &mut directory, &mut packed);
+        game.packed = Some(packed).filter(|it| !it.is_empty());
         directory
     }
 }
@@ -89,7 +97,7 @@ impl StoredWorld {
     ) -> Result<(Self, BTreeSet<RegionName>), RuntimeError> {
         let directory = open_section(&game.directory, limits, || "the world directory".to_owned())?;
         let world = Self {
-            directory: WorldDirectory::read(&directory, migrations)?,
+            directory: WorldDirectory::read(&directory, game.packed.as_ref(), migrations)?,
             unloaded: UnloadedRegions::read(game, &directory, migrations)?,
             renames: RenameLog::read(game, limits).unwrap_or_default(),
             ..Self::default()
@@ -113,6 +121,22 @@ impl StoredWorld {
         }
     }
 
+    /// With packs, shrinks the directory of the regions that are not `is_live`.
+    pub(crate) fn compact(
+        &mut self,
+        is_live: impl Fn(&RegionName) -> bool,
+        migrations: &Migrations,
+        limits: &Limits,
+    ) {
+        if self.unloaded.uses_packs() {
+            self.directory.compact(is_live, |home, key| {
+                check_region(home, migrations, limits)
+                    .and(check_key(key, migrations, limits))
+                    .is_ok()
+            });
+        }
+    }
+
     /// Whether an actor that is not alive is stored, and so can return.
     pub(crate) fn holds(&self, id: PersistentId) -> bool {
         self.pending.deferred_in(id).is_some() || self.unloaded.holds(id)
@@ -129,13 +153,7 @@ impl StoredWorld {
 
     /// Drops all values of one type.
     pub(crate) fn purge(&mut self, type_name: &str, limits: &Limits) -> Result<(), RuntimeError> {
-        self.unloaded.rewrite(limits, |_, region| {
-            let mut kept = region.clone();
-            kept.blocks.retain(|block| block.type_name != type_name);
-            kept.data.retain(|record| record.type_name != type_name);
-            let items = |region: &Region| region.blocks.len() + region.data.len();
-            Ok((items(&kept) < items(region)).then_some(kept))
-        })?;
+        self.unloaded.purge(type_name, limits)?;
         self.pending.purge(type_name);
         Ok(())
     }

@@ -8,6 +8,7 @@ use savestone_serial::{ImportReport, Migrations, NameKind, SaveKey};
 use super::{
     divide::{divide, joined, with_owned},
     records::{open_section, open_static},
+    redirected::unpack_redirected,
     region_names::{describe_region, is_global},
     regroup::Regrouper,
     renames::{Chooser, aside, warn_of_copy},
@@ -27,6 +28,7 @@ pub(crate) fn reconcile<'g>(
     let migrations = table.migrations();
     let chooser = Chooser::new(game, migrations, limits);
     let mut game = reconcile_values(game, &chooser, limits, tolerance, report)?;
+    unpack_redirected(&mut game, migrations, limits)?;
     if migrations.old_names(NameKind::Key).next().is_some() {
         set_keys_aside(&mut game, &chooser, limits, report)?;
     }
@@ -199,7 +201,10 @@ fn set_region_aside(
 ) -> Result<(), RuntimeError> {
     let aside = copy.set_aside(
         "region",
-        |name| game.regions.contains_key(&RegionName::from(name)),
+        |name| {
+            game.regions.contains_key(name)
+                || game.packed.iter().any(|it| it.regions.contains_key(name))
+        },
         report,
     );
     let [winner, loser, aside] =

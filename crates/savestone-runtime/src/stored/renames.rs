@@ -126,10 +126,13 @@ impl<'a> Chooser<'a> {
     }
 }
 
+/// Follows the name of a copy that has lost.
+pub(super) const ASIDE: &str = " (set aside";
+
 /// A name for the copy that has lost, which nothing else has.
 pub(super) fn aside(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2_u64..).map(|number| format!("{name} (set aside {number})"));
-    let mut names = [format!("{name} (set aside)")].into_iter().chain(numbered);
+    let numbered = (2_u64..).map(|number| format!("{name}{ASIDE} {number})"));
+    let mut names = [format!("{name}{ASIDE})")].into_iter().chain(numbered);
     names.find(|name| !is_taken(name)).unwrap_or_default()
 }
 

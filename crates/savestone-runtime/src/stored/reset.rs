@@ -1,7 +1,7 @@
 //! Resetting an unloaded region to how it was authored, or forgetting it.
 
 use foldhash::HashSet;
-use savestone_format::{Limits, RegionName, WriteOptions};
+use savestone_format::{Limits, Region, RegionName, WriteOptions};
 use savestone_serial::{Code, ImportReport, Message, PersistentId, Severity};
 
 use super::{
@@ -31,17 +31,18 @@ pub(crate) fn reset_region(
 ) -> Result<HashSet<PersistentId>, RuntimeError> {
     let limits: &Limits = &file.limits;
     let directory = &mut stored.directory;
-    let region = match stored.unloaded.open(name, limits) {
-        // A damaged region is one reason to forget it.
-        Err(_) if visitors == Visitors::GoHome => Default::default(),
-        region => region?,
-    };
     let is_visitor = |id| {
         directory
             .key(id)
             .is_some_and(|key| !directory.is_from(key, name))
     };
     let stays = |id| visitors == Visitors::Stay && is_visitor(id);
+    // Only those that stay need its content, which may be damaged, or in a pack.
+    let members = stored.unloaded.members_of(name);
+    let region = match members.iter().any(stays) {
+        true => stored.unloaded.open(name, limits)?,
+        false => Region::new(members, Vec::new()).into(),
+    };
     let stay = with_owned(&region, stays, table)?;
     let (staying, rest) = divide(&region, |id| stay.contains(&id), limits.values)?;
 

@@ -81,10 +81,15 @@ fn apply<K: Ord, V>(entries: &mut BTreeMap<K, V>, key: K, value: Option<V>) -> O
 
 impl<K: Ord, V> FromIterator<(K, V)> for SharedMap<K, V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
-        let entries = BTreeMap::from_iter(entries);
+        Arc::new(BTreeMap::from_iter(entries)).into()
+    }
+}
+
+impl<K, V> From<Arc<BTreeMap<K, V>>> for SharedMap<K, V> {
+    fn from(shared: Arc<BTreeMap<K, V>>) -> Self {
         Self {
-            len: entries.len(),
-            shared: Arc::new(entries),
+            len: shared.len(),
+            shared,
             changes: BTreeMap::new(),
         }
     }

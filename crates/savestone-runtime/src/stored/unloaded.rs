@@ -1,50 +1,86 @@
 //! The regions that are stored and not loaded.
 //!
-//! Only this file knows where their bytes are. The live side asks for one region at a time, by name,
-//! and [opening](UnloadedRegions::open) it can fail.
+//! Only this file knows where their bytes are: in memory, or in packs. The live side asks for one region
+//! at a time, by name, and [opening](UnloadedRegions::open) it can fail.
 
 use std::sync::Arc;
 
+pub(crate) use savestone_format::packs::StoredRegion;
 use savestone_format::{
     Directory, IdList, Limits, Region, RegionName, SaveGame, Section, WriteOptions,
+    packs::{PackedWorld, Piece},
 };
-use savestone_serial::{Migrations, PersistentId};
+use savestone_serial::{Migrations, NameKind, PersistentId};
 
 use super::{
+    divide::joined,
     id_set::IdSet,
-    records::open_section,
     region_names::{describe_region, renamed_region},
+    resident::Resident,
     shared_map::SharedMap,
 };
 use crate::RuntimeError;
 
-/// All that is kept of one region. Cloning it does not copy its bytes.
-#[derive(Clone)]
-pub(crate) struct UnloadedRegion {
-    members: IdList,
-    section: Section<Region>,
-}
+/// The most that is handed to storage at a time, which is about what a pack holds.
+const MOST_PAGED_OUT: u64 = 15 << 20;
+/// What a piece takes in memory besides its bytes, roughly.
+const PIECE_OVERHEAD: u64 = 256;
+
+/// Regions that must be written to packs before their memory can be freed.
+pub(crate) type Overflow = Vec<(RegionName, Piece)>;
 
 #[derive(Default)]
 pub(crate) struct UnloadedRegions {
-    regions: SharedMap<RegionName, UnloadedRegion>,
+    regions: SharedMap<RegionName, StoredRegion>,
     /// The members of all of them, so that looking for an actor opens no region.
     members: IdSet,
+    uses_packs: bool,
+    /// Kept once the game has used packs, or has come from a save that did.
+    resident: Option<Resident>,
 }
 
 /// The unloaded regions at the instant of a save.
-pub(super) struct RegionsSnapshot(SharedMap<RegionName, UnloadedRegion>);
+pub(super) struct RegionsSnapshot {
+    regions: SharedMap<RegionName, StoredRegion>,
+    is_packed: bool,
+}
 
 impl RegionsSnapshot {
-    /// Adds every region to a save.
-    pub(super) fn write(self, game: &mut SaveGame, directory: &mut Directory) {
-        let regions = || self.0.iter().map(|(name, one)| (name.clone(), one));
-        directory.members = regions()
-            .map(|(name, one)| (name, one.members.clone()))
-            .collect();
-        game.regions = regions()
-            .map(|(name, one)| (name, one.section.clone()))
-            .collect();
+    /// Adds every region to a save, or to its packed world.
+    pub(super) fn write(
+        self,
+        game: &mut SaveGame,
+        directory: &mut Directory,
+        packed: &mut PackedWorld,
+    ) {
+        game.regions.clear();
+        if self.is_packed {
+            packed.regions = self.regions.into_entries();
+            return;
+        }
+        let regions = || self.regions.iter().map(|(name, one)| (name.clone(), one));
+        directory.members = regions().map(|(name, one)| (name, one.members())).collect();
+        game.regions = regions().map(|(name, one)| (name, one.section())).collect();
+    }
+}
+
+fn in_memory(region: Region) -> Piece {
+    Piece::new(region.members.clone(), Section::new(region))
+}
+
+fn is_in_memory(region: &StoredRegion) -> bool {
+    region.pieces().all(|piece| piece.content().is_some())
+}
+
+fn footprint(region: &StoredRegion) -> u64 {
+    let contents = region.pieces().filter_map(Piece::content);
+    contents.map(|it| it.footprint() + PIECE_OVERHEAD).sum()
+}
+
+fn unreadable(name: &RegionName) -> impl FnOnce(savestone_format::FormatError) -> RuntimeError {
+    |source| RuntimeError::Section {
+        part: describe_region(name),
+        source,
     }
 }
 
@@ -62,25 +98,74 @@ impl UnloadedRegions {
                 problem: "the directory lists it, but the save does not hold it",
             });
         }
-        let mut unloaded = Self::default();
-        for (stored, section) in &game.regions {
-            let region = renamed_region(stored, migrations);
+        let mut unloaded = match &game.packed {
+            Some(world) => Self::of_packed(world, directory.next_id)?,
+            None => Self::default(),
+        };
+        let old_names = migrations.old_names(NameKind::Region).map(RegionName::from);
+        let renamed = old_names.filter_map(|name| Some((unloaded.remove(&name)?, name)));
+        let renamed: Vec<_> = renamed.collect();
+        let own = game.regions.iter().map(|(name, section)| {
+            let members = directory.members.get(name).cloned().unwrap_or_default();
+            (Piece::new(members, section.clone()).into(), name.clone())
+        });
+        for (stored, name) in renamed.into_iter().chain(own) {
+            let region = renamed_region(&name, migrations);
             if unloaded.regions.get(&region).is_some() {
                 return Err(RuntimeError::DuplicateRegion { region });
             }
-            let members = directory.members.get(stored).cloned().unwrap_or_default();
-            let section = section.clone();
-            unloaded.insert(region, UnloadedRegion { members, section });
+            unloaded.insert(region, stored);
         }
         Ok(unloaded)
     }
 
-    pub(super) fn snapshot(&self) -> RegionsSnapshot {
-        RegionsSnapshot(self.regions.clone())
+    fn of_packed(world: &PackedWorld, next_id: PersistentId) -> Result<Self, RuntimeError> {
+        let (mut members, mut resident) = (IdSet::default(), Resident::default());
+        for (name, region) in world.regions.iter() {
+            let ids = region.members();
+            if ids.last() >= Some(next_id) {
+                return Err(RuntimeError::Inconsistent {
+                    part: describe_region(name),
+                    problem: "it holds an id that was never given out",
+                });
+            }
+            ids.iter().for_each(|id| members.insert(id));
+            resident.insert(name, footprint(region));
+        }
+        Ok(Self {
+            regions: Arc::clone(&world.regions).into(),
+            members,
+            uses_packs: false,
+            resident: Some(resident),
+        })
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.regions.len()
+    pub(super) fn uses_packs(&self) -> bool {
+        self.uses_packs
+    }
+
+    pub(crate) fn use_packs(&mut self, uses_packs: bool) {
+        if !std::mem::replace(&mut self.uses_packs, uses_packs) && uses_packs {
+            let resident = self.resident.get_or_insert_default();
+            (self.regions.iter())
+                .for_each(|(name, region)| resident.insert(name, footprint(region)));
+        }
+    }
+
+    pub(super) fn snapshot(&self) -> RegionsSnapshot {
+        RegionsSnapshot {
+            regions: self.regions.clone(),
+            is_packed: self.resident.is_some(),
+        }
+    }
+
+    /// How many sections of a save file they take.
+    pub(crate) fn sections(&self) -> usize {
+        if self.uses_packs {
+            0
+        } else {
+            self.regions.len()
+        }
     }
 
     pub(crate) fn holds(&self, id: PersistentId) -> bool {
@@ -96,9 +181,24 @@ impl UnloadedRegions {
 
     /// Each with the number of its actors.
     pub(crate) fn sizes(&self) -> impl Iterator<Item = (&RegionName, usize)> {
+        let size = |region: &StoredRegion| region.pieces().map(Piece::entities).sum();
         self.regions
             .iter()
-            .map(|(name, one)| (name, one.members.len()))
+            .map(move |(name, one)| (name, size(one)))
+    }
+
+    pub(crate) fn members_of(&self, name: &RegionName) -> IdList {
+        self.regions
+            .get(name)
+            .map(StoredRegion::members)
+            .unwrap_or_default()
+    }
+
+    /// A region that cannot be opened without reading a pack.
+    pub(crate) fn in_pack(&self, name: &RegionName) -> Option<&StoredRegion> {
+        self.regions
+            .get(name)
+            .filter(|region| !is_in_memory(region))
     }
 
     /// What is stored for a region: nothing, if it was never visited.
@@ -107,66 +207,142 @@ impl UnloadedRegions {
         name: &RegionName,
         limits: &Limits,
     ) -> Result<Arc<Region>, RuntimeError> {
-        match self.regions.get(name) {
-            Some(region) => open_section(&region.section, limits, || describe_region(name)),
-            None => Ok(Arc::default()),
-        }
+        let region = self.regions.get(name);
+        region.map_or(Ok(Arc::default()), |it| {
+            it.open(limits).map_err(unreadable(name))
+        })
     }
 
-    /// Keeps a region that was just captured, and compresses it on another thread. Without threads
-    /// the next save does that.
+    /// Keeps a region that was just captured. Unless it is bound for a pack, it is compressed on another
+    /// thread, or without threads by the next save.
     pub(crate) fn store(&mut self, name: RegionName, region: Region, options: &WriteOptions) {
-        let (members, section) = (region.members.clone(), Section::new(region));
-        if cfg!(not(target_family = "wasm")) {
-            let (section, options) = (section.clone(), options.clone());
+        let piece = in_memory(region);
+        if cfg!(not(target_family = "wasm"))
+            && let Some(section) = piece.content().filter(|_| !self.uses_packs)
+        {
+            let options = options.clone();
             rayon::spawn(move || {
                 if let Err(error) = section.pack(&options) {
                     tracing::warn!(%error, "an unloaded region cannot be packed, so saving will fail");
                 }
             });
         }
-        self.insert(name, UnloadedRegion { members, section });
+        self.insert(name, piece.into());
+    }
+
+    /// Adds actors to a region that is [in a pack](Self::in_pack), without reading that.
+    pub(crate) fn add_joining(&mut self, name: RegionName, joining: Region, limits: &Limits) {
+        let Some(mut region) = self.get(&name) else {
+            return self.replace(name, joined(&Region::default(), joining));
+        };
+        let at_hand = |piece: &Piece| piece.content()?.open(limits).ok();
+        let found = region
+            .pieces_mut()
+            .find_map(|piece| Some((at_hand(piece)?, piece)));
+        match found {
+            Some((content, piece)) => *piece = in_memory(joined(&content, joining)),
+            None => region.push(in_memory(joined(&Region::default(), joining))),
+        }
+        self.insert(name, region);
     }
 
     /// For [`Self::insert`], should a restore of this region be rolled back.
-    pub(crate) fn get(&self, name: &RegionName) -> Option<UnloadedRegion> {
+    pub(crate) fn get(&self, name: &RegionName) -> Option<StoredRegion> {
         self.regions.get(name).cloned()
     }
 
-    pub(crate) fn insert(&mut self, name: RegionName, region: UnloadedRegion) {
-        region.members.iter().for_each(|id| self.members.insert(id));
-        self.regions.insert(name, region);
+    pub(crate) fn insert(&mut self, name: RegionName, region: StoredRegion) {
+        (region.pieces().flat_map(Piece::members)).for_each(|id| self.members.insert(id));
+        self.regions.insert(name.clone(), region);
+        self.note_resident(&name);
     }
 
     /// Keeps `region` in place of one with other members.
     pub(crate) fn replace(&mut self, name: RegionName, region: Region) {
         self.remove(&name);
-        let (members, section) = (region.members.clone(), Section::new(region));
-        self.insert(name, UnloadedRegion { members, section });
+        self.insert(name, in_memory(region).into());
     }
 
     /// Drops what is stored for a region, as when it is live.
-    pub(crate) fn remove(&mut self, name: &RegionName) {
-        if let Some(region) = self.regions.remove(name) {
-            region.members.iter().for_each(|id| self.members.remove(id));
+    pub(crate) fn remove(&mut self, name: &RegionName) -> Option<StoredRegion> {
+        let region = self.regions.remove(name)?;
+        (region.pieces().flat_map(Piece::members)).for_each(|id| self.members.remove(id));
+        self.resident.iter_mut().for_each(|it| it.remove(name));
+        Some(region)
+    }
+
+    /// Drops all values of one type. It reads no pack.
+    pub(super) fn purge(&mut self, type_name: &str, limits: &Limits) -> Result<(), RuntimeError> {
+        let mut changed = Vec::new();
+        for (name, region) in self.regions.iter() {
+            let (mut region, mut has_changed) = (region.clone(), false);
+            for piece in region.pieces_mut() {
+                if let Some(kept) = piece.without(type_name, limits).map_err(unreadable(name))? {
+                    (*piece, has_changed) = (kept, true);
+                }
+            }
+            changed.extend(has_changed.then(|| (name.clone(), region)));
+        }
+        (changed.into_iter()).for_each(|(name, region)| self.insert(name, region));
+        Ok(())
+    }
+
+    /// Counts a region's bytes in memory anew, as the last to be evicted.
+    pub(crate) fn note_resident(&mut self, name: &RegionName) {
+        if let (Some(resident), Some(region)) = (&mut self.resident, self.regions.get(name)) {
+            resident.insert(name, footprint(region));
         }
     }
 
-    /// Replaces each region for which `change` returns another with the same members.
-    pub(super) fn rewrite(
-        &mut self,
-        limits: &Limits,
-        mut change: impl FnMut(&RegionName, &Region) -> Result<Option<Region>, RuntimeError>,
-    ) -> Result<(), RuntimeError> {
-        for name in self.names().cloned().collect::<Vec<_>>() {
-            if let Some(region) = change(&name, &*self.open(&name, limits)?)?
-                && let Some(stored) = self.get(&name)
-            {
-                let section = Section::new(region);
-                self.regions
-                    .insert(name, UnloadedRegion { section, ..stored });
+    /// The bytes of all regions that have come into memory so far.
+    pub(crate) fn bytes_added(&self) -> u64 {
+        self.resident.as_ref().map_or(0, Resident::added)
+    }
+
+    /// Frees the oldest regions until the rest fit in `budget`. If it meets one that no pack has yet, it
+    /// returns that and others like it.
+    pub(crate) fn evict(&mut self, budget: u64) -> Overflow {
+        let Some(resident) = &mut self.resident else {
+            return Overflow::new();
+        };
+        let pieces = |name| {
+            self.regions
+                .get(name)
+                .into_iter()
+                .flat_map(StoredRegion::pieces)
+        };
+        loop {
+            let oldest = resident
+                .oldest_first()
+                .next()
+                .filter(|_| resident.bytes() > budget);
+            let Some((name, _)) = oldest.cloned() else {
+                return Overflow::new();
+            };
+            let region = self
+                .regions
+                .get(&name)
+                .into_iter()
+                .flat_map(StoredRegion::pieces);
+            if region.filter(|piece| !piece.evict()).count() > 0 && self.uses_packs {
+                break;
+            }
+            resident.remove(&name);
+        }
+        let (mut overflow, mut bytes) = (Overflow::new(), 0);
+        for (name, footprint) in resident.oldest_first() {
+            let before = overflow.len();
+            let unwritten = pieces(name).filter(|piece| piece.with_place(|it, _| it.is_none()));
+            overflow.extend(unwritten.map(|piece| (name.clone(), piece.clone())));
+            bytes += if overflow.len() > before {
+                *footprint
+            } else {
+                0
+            };
+            if bytes >= MOST_PAGED_OUT {
+                break;
             }
         }
-        Ok(())
+        overflow
     }
 }

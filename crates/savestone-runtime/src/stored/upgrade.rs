@@ -2,27 +2,30 @@
 
 use std::sync::Arc;
 
-use savestone_format::{Limits, Objects, Record, SaveGame, Section};
+use savestone_format::{Objects, Record, SaveGame, Section, packs::unpack};
 use savestone_serial::ImportReport;
 
 use super::{
-    StoredWorld,
+    Overflow, StoredWorld,
     reconcile::reconcile,
     records::{open_objects, open_static, renamed_statics},
     region_names::{describe_type, global_region},
     regroup::regroup_region,
     versions::{self, raise},
 };
-use crate::{RuntimeError, Tolerance, schema::TypeTable};
+use crate::{RuntimeError, Settings, Tolerance, schema::TypeTable};
 
-/// The save with every known type at today's version and under today's name.
+/// The save with every known type at today's version and under today's name. With packs,
+/// `page_out` writes the regions that are done and says whether it could, so that they need not all fit in
+/// memory.
 pub(crate) fn upgrade_save(
     game: &SaveGame,
     table: &TypeTable,
-    limits: &Limits,
+    settings: &Settings,
     report: &mut ImportReport,
+    page_out: &mut dyn FnMut(Overflow) -> bool,
 ) -> Result<SaveGame, RuntimeError> {
-    let migrations = table.migrations();
+    let (migrations, limits) = (table.migrations(), &settings.file.limits);
     let game = &*reconcile(game, table, limits, Tolerance::Strict, report)?;
     let mut upgraded = game.clone();
     let (mut nested, mut notes) = (versions::Listed::new(), ImportReport::new());
@@ -50,10 +53,13 @@ pub(crate) fn upgrade_save(
     upgraded.objects = Section::new(Objects::new(records));
 
     let (mut world, live) = StoredWorld::read(game, migrations, limits)?;
-    world.unloaded.rewrite(limits, |name, region| {
+    world.unloaded.use_packs(settings.uses_packs);
+    world.compact(|name| live.contains(name), migrations, limits);
+    let mut can_page_out = true;
+    for name in &world.unloaded.names().cloned().collect::<Vec<_>>() {
         let region = regroup_region(
             name,
-            Arc::new(region.clone()),
+            world.unloaded.open(name, limits)?,
             migrations,
             Tolerance::Strict,
             &mut notes,
@@ -73,11 +79,23 @@ pub(crate) fn upgrade_save(
         for name in &mut region.registered {
             *name = migrations.type_name(name).to_owned();
         }
-        Ok(Some(region))
-    })?;
+        world.unloaded.replace(name.clone(), region);
+        let overflow = world.unloaded.evict(settings.region_memory);
+        can_page_out &= overflow.is_empty() || (can_page_out && page_out(overflow));
+    }
     let mut directory = (world.snapshot(&mut upgraded, migrations)).write(&mut upgraded);
-    directory.live = live;
+    directory.live.clone_from(&live);
     upgraded.directory = Section::new(directory);
+    unpack(
+        &mut upgraded,
+        |name| live.contains(name),
+        |_, _| false,
+        limits,
+    )
+    .map_err(|source| {
+        let part = "the world directory".to_owned();
+        RuntimeError::Section { part, source }
+    })?;
 
     let types = &mut upgraded.header.versions.types;
     types.retain(|name, _| table.find(name).is_none());

@@ -118,14 +118,18 @@ pub(crate) fn stream_out<E: Engine>(
         return Ok(());
     };
     let limits = file.limits;
-    // An actor that has moved to an unloaded region joins that, if it can be opened and saved.
+    // An actor that has moved to an unloaded region joins that, if it can be opened and saved. One
+    // that is in a pack is not read.
     let is_here = |entity| tick.actors.get(entity).is_some_and(|it| it.region == slot);
     let moves = marks.moves.iter().filter(|&(&entity, _)| is_here(entity));
     let destinations: BTreeSet<_> = moves.map(|(_, name)| name).collect();
     let destinations: Vec<_> = destinations
         .into_iter()
         .filter(|name| check_region(name, tick.table.migrations(), &limits).is_ok())
-        .filter_map(|name| Some((name, tick.stored.unloaded.open(name, &limits).ok()?)))
+        .filter_map(|name| match tick.stored.unloaded.in_pack(name) {
+            Some(_) => Some((name, None)),
+            None => Some((name, Some(tick.stored.unloaded.open(name, &limits).ok()?))),
+        })
         .collect();
 
     let mut groups = vec![Group::Region(name.clone())];
@@ -148,15 +152,22 @@ pub(crate) fn stream_out<E: Engine>(
 
     let mut leaving = HashSet::default();
     let stored = [None].into_iter().chain(destinations.iter().map(Some));
-    for ((name, mut region), stored) in captured.finish(tick.report)?.into_iter().zip(stored) {
+    for ((name, region), stored) in captured.finish(tick.report)?.into_iter().zip(stored) {
         leaving.extend(region.members.iter());
-        if let Some((_, stored)) = stored {
-            region = joined(stored, region);
-        }
         versions::note_nested_in(&mut tick.stored.listed, &region, &limits.values);
-        tick.stored.unloaded.store(name, region, file);
+        let unloaded = &mut tick.stored.unloaded;
+        match stored {
+            None => unloaded.store(name, region, file),
+            Some((_, Some(stored))) => unloaded.store(name, joined(stored, region), file),
+            Some((_, None)) => unloaded.add_joining(name, region, &limits),
+        }
     }
     unload(tick, slot, name, &leaving);
+    (tick.stored).compact(
+        |name| tick.regions.contains(name),
+        tick.table.migrations(),
+        &limits,
+    );
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::Page;
+use crate::{Claim, Page};
 
 pub(super) trait Disk: Send + Sync {
     fn is_windows(&self) -> bool;
@@ -32,7 +32,7 @@ pub(super) trait Disk: Send + Sync {
     fn create_folders(&self, folder: &Path) -> io::Result<()>;
     fn sync_folder(&self, folder: &Path) -> io::Result<()>;
     /// Makes the file if need be. The lock ends with the guard, or with the process.
-    fn try_lock(&self, path: &Path) -> io::Result<Lock>;
+    fn try_lock(&self, path: &Path) -> io::Result<Claim>;
     fn pause(&self, time: Duration);
 }
 
@@ -45,12 +45,6 @@ pub(super) trait Reader {
 pub(super) trait Writer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
     fn sync(&mut self) -> io::Result<()>;
-}
-
-pub(super) enum Lock {
-    Held { _guard: Box<dyn Send> },
-    Taken,
-    Unsupported,
 }
 
 pub(super) struct OsDisk;
@@ -138,18 +132,16 @@ impl Disk for OsDisk {
         File::open(folder)?.sync_all()
     }
 
-    fn try_lock(&self, path: &Path) -> io::Result<Lock> {
+    fn try_lock(&self, path: &Path) -> io::Result<Claim> {
         let mut options = File::options();
         let file = (options.write(true).create(true).truncate(false)).open(path)?;
         Ok(match file.try_lock() {
-            Ok(()) => Lock::Held {
-                _guard: Box::new(Unlock(file)),
-            },
-            Err(TryLockError::WouldBlock) => Lock::Taken,
+            Ok(()) => Claim::Held(Box::new(Unlock(file))),
+            Err(TryLockError::WouldBlock) => Claim::Taken,
             // Network shares refuse in several ways, and none is a reason not to save.
             Err(TryLockError::Error(error)) => {
                 tracing::warn!(?path, %error, "cannot lock here; saving without a lock");
-                Lock::Unsupported
+                Claim::Unsupported
             }
         })
     }

@@ -9,12 +9,12 @@ use std::time::UNIX_EPOCH;
 
 use super::disk::{Disk, Reader, folder_of, is_absent};
 use super::drives::require_reachable;
-use super::errors::{read_error, retry, write_error};
+use super::errors::{create_error, read_error, retry, write_error};
 use super::links::resolve;
 use super::lock::{FolderLocks, TEMP_PREFIX, prepare};
 use super::placeholders::{evicted_file, placeholders, require_not_evicted};
 use super::replace::{discard, put_in_place, replace, sync_content, temp_beside};
-use crate::{Chunk, Durability, Page, Precondition, StoreError, VersionToken, names};
+use crate::{Chunk, Claim, Durability, Page, Precondition, StoreError, VersionToken, names};
 
 /// How much of each end of a file goes into its version.
 const SAMPLE_LEN: u64 = 1024;
@@ -121,6 +121,15 @@ pub(super) fn link(
         return Ok(None);
     }
     put_in_place(disk, &temp, to, content, is_free).map(Some)
+}
+
+pub(super) fn claim(disk: &dyn Disk, path: &Path) -> Result<Claim, StoreError> {
+    let path = &resolve(disk, path)?;
+    prepare(disk, &folder_of(path))?;
+    retry(disk, || {
+        disk.try_lock(path)
+            .map_err(|error| create_error(disk, path, error))
+    })
 }
 
 pub(super) fn delete(

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::disk::{Disk, Lock, folder_of};
+use super::disk::{Disk, folder_of};
 use super::errors::{cannot_sync, create_error, retry_for, write_error};
 use super::links::resolve;
-use crate::{StoreError, pending};
+use crate::{Claim, StoreError, pending};
 
 const LOCK_FILE: &str = ".savestone.lock";
 pub(super) const TEMP_PREFIX: &str = ".savestone-";
@@ -28,16 +28,16 @@ pub(super) struct FolderLocks {
 
 impl FolderLocks {
     /// Takes the folder's lock and clears away what crashed writers left.
-    pub(super) fn lock(&self, disk: &dyn Disk, folder: &Path) -> Result<Lock, StoreError> {
+    pub(super) fn lock(&self, disk: &dyn Disk, folder: &Path) -> Result<Claim, StoreError> {
         let path = folder.join(LOCK_FILE);
         let lock = retry_for(disk, LOCK_TIMEOUT, || match disk.try_lock(&path) {
-            Ok(Lock::Taken) => Err(StoreError::Busy {
+            Ok(Claim::Taken) => Err(StoreError::Busy {
                 location: folder.display().to_string(),
                 source: "another process is writing there".into(),
             }),
             result => result.map_err(|error| create_error(disk, folder, error)),
         })?;
-        if matches!(lock, Lock::Held { .. }) && pending::lock(&self.swept).insert(folder.into()) {
+        if matches!(lock, Claim::Held(_)) && pending::lock(&self.swept).insert(folder.into()) {
             sweep(disk, folder);
         }
         Ok(lock)

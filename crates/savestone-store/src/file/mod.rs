@@ -24,8 +24,8 @@ use self::lock::FolderLocks;
 pub use self::replace::replace_file;
 use crate::queue::{Queue, worker};
 use crate::{
-    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
-    VersionToken, names,
+    Chunk, Claim, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError,
+    StorePath, VersionToken, names,
 };
 
 /// A [`Store`] in a folder, one file per object. Several processes may share the folder.
@@ -135,6 +135,10 @@ impl Store for FileStore {
         self.run(to, move |disk, locks, to| {
             folder::link(disk, locks, (&from, version), to)
         })
+    }
+
+    fn claim(&self, path: &StorePath) -> Reply<Claim> {
+        self.run(path, |disk, _, path| folder::claim(disk, path))
     }
 
     fn local_path(&self, path: &StorePath) -> Option<PathBuf> {

@@ -12,7 +12,7 @@ use super::folder::{SaveFile, SlotFolder};
 use crate::store::list_all;
 use crate::{Precondition, Store, StoreError, StorePath, names};
 
-const FOLDER: &str = "backups";
+pub(super) const FOLDER: &str = "backups";
 /// How many numbers a new file tries. A try fails only if another writer has taken the number.
 const TRIES: u64 = 64;
 

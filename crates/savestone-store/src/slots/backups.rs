@@ -6,8 +6,9 @@ use std::fmt;
 use savestone_format::Header;
 
 use super::backup_folder::{BackupFile, Role, key};
-use super::folder::{SaveFile, SlotFolder, read_each};
+use super::folder::{SaveFile, SlotFolder};
 
+use crate::store::read_each;
 use crate::{Health, Reply, Slots, StoreError, StorePath};
 
 /// A file that a slot once held.
@@ -119,12 +120,12 @@ impl Slots {
     /// Removes one backup for good.
     pub fn discard(&self, backup: &Backup) -> Reply<()> {
         let path = backup.path().clone();
-        self.run(|folder| async move { folder.store.delete(&path, None).await })
+        self.run(|folder| async move { folder.removing(folder.store.delete(&path, None)).await })
     }
 }
 
 impl SlotFolder {
-    async fn describe_backups(
+    pub(super) async fn describe_backups(
         &self,
         files: Vec<(&String, &BackupFile)>,
     ) -> Result<Vec<Backup>, StoreError> {

@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
+use savestone_format::packs::salvage_slot_file;
 use savestone_format::{Header, History, PlaythroughId, SaveGame};
 
 use super::folder::{SlotFolder, retry_on_conflict};
@@ -40,7 +41,9 @@ impl Slots {
     /// If a file cannot be read, and so may be one of them, the rest are removed and that is the error.
     pub fn erase_playthrough(&self, playthrough: PlaythroughId) -> Reply<()> {
         self.run(|folder| async move {
-            retry_on_conflict(|| folder.erase_playthrough(playthrough)).await
+            folder
+                .removing(retry_on_conflict(|| folder.erase_playthrough(playthrough)))
+                .await
         })
     }
 }
@@ -133,9 +136,8 @@ impl SlotFolder {
             Err(_) if header.is_some() => None,
             found => found?,
         };
-        let salvaged =
-            found.and_then(|it| savestone_format::salvage(it.bytes, &self.settings.read).ok());
-        let known = match salvaged.map(|it| it.game) {
+        let salvaged = found.and_then(|it| salvage_slot_file(it.bytes, &self.settings.read).ok());
+        let known = match salvaged.map(|(it, _)| it.game) {
             Some(game) => Some((game.history(), game.header)),
             None => header.map(|header| (History::of(&header, None), header)),
         };

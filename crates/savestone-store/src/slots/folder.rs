@@ -2,22 +2,20 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use bytes::Bytes;
-use futures_util::future::join_all;
+use savestone_format::packs::{PackList, read_slot_file};
 use savestone_format::{
     FormatError, Header, Lineage, ReadOptions, SaveGame, Summary, TooNew, Versions, WriteOptions,
 };
 
+use crate::packs::{PackFolder, Roots};
 use crate::{Chunk, Store, StoreError, StorePath, VersionToken};
 
 /// The subfolders that hold the profiles and the data files.
 pub(super) const PROFILES: &str = "profiles";
 pub(super) const DATA: &str = "data";
-
-/// Reads that are in flight at once, which matters over a network.
-const BATCH: usize = 16;
 
 pub(super) const DEFAULT_KEPT: usize = 10;
 
@@ -36,6 +34,7 @@ pub(super) struct Settings {
     /// Whether the game set `read`. If it did not, `read` is derived from `write`.
     pub(super) read_was_given: bool,
     pub(super) write: WriteOptions,
+    pub(super) uses_packs: bool,
 }
 
 impl Settings {
@@ -56,6 +55,15 @@ pub(super) struct SlotFolder {
     pub(super) settings: Arc<Settings>,
     /// The highest [order](savestone_format::History::order) seen in each folder of the store.
     pub(super) last_orders: Arc<Mutex<HashMap<StorePath, u64>>>,
+    /// Each folder of the store that is known to have packs.
+    pub(super) packs: Arc<Mutex<HashMap<StorePath, KnownPacks>>>,
+}
+
+#[derive(Default)]
+pub(super) struct KnownPacks {
+    pub(super) folder: Weak<PackFolder>,
+    /// What each save was last found to need.
+    pub(super) roots: Roots,
 }
 
 /// The start of a file.
@@ -71,7 +79,9 @@ pub(super) struct SaveFile {
     pub(super) bytes: Bytes,
     /// A damaged file may still have a readable header.
     pub(super) header: Option<Header>,
+    /// It lacks what `packs` hold.
     pub(super) game: Result<SaveGame, FormatError>,
+    pub(super) packs: Option<PackList>,
 }
 
 impl SaveFile {
@@ -167,11 +177,16 @@ impl SlotFolder {
         let Some(chunk) = chunk else { return Ok(None) };
         (options.limits.check_file_len(chunk.size))
             .map_err(|error| StoreError::reading(slot, error))?;
+        let (game, packs) = match read_slot_file(chunk.bytes.clone(), options) {
+            Ok((game, packs)) => (Ok(game), packs),
+            Err(error) => (Err(error), None),
+        };
         Ok(Some(SaveFile {
             path: path.clone(),
             version: chunk.version,
             header: (Summary::read(&chunk.bytes, options).ok()).map(Summary::into_header),
-            game: SaveGame::from_bytes(chunk.bytes.clone(), options),
+            game,
+            packs,
             bytes: chunk.bytes,
         }))
     }
@@ -197,23 +212,6 @@ where
         }
     }
     attempt().await
-}
-
-/// Calls `read` for each item, several at a time, and gives the results in order.
-pub(super) async fn read_each<I, T, F>(
-    items: impl IntoIterator<Item = I>,
-    read: impl Fn(I) -> F,
-) -> Result<Vec<T>, StoreError>
-where
-    F: Future<Output = Result<T, StoreError>>,
-{
-    let (mut items, mut all) = (items.into_iter().peekable(), Vec::new());
-    while items.peek().is_some() {
-        for result in join_all(items.by_ref().take(BATCH).map(&read)).await {
-            all.push(result?);
-        }
-    }
-    Ok(all)
 }
 
 /// Logs a failure of the clean-up after an operation. Returning it would tell the caller that the

@@ -52,7 +52,10 @@ impl SlotFolder {
             stored = Some(history);
         }
         let content = (index.sections().iter()).filter(|section| {
-            !matches!(section.part(), Part::Header | Part::Index | Part::History)
+            !matches!(
+                section.part(),
+                Part::Header | Part::Index | Part::History | Part::Packs
+            )
         });
         Ok(Some(Outline {
             header: summary.header().clone(),
@@ -62,7 +65,7 @@ impl SlotFolder {
     }
 
     /// Reads `range` of the file, unless `peek` holds it already, as it does for a small save.
-    async fn part_of(
+    pub(super) async fn part_of(
         &self,
         path: &StorePath,
         peek: &Peek,

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::folder::{SaveFile, SlotFolder};
 use crate::names::{self, SAVE_EXTENSION};
+use crate::pending::lock;
 use crate::store::list_all;
-use crate::{StoreError, StorePath};
+use crate::{StoreError, StorePath, packs};
 
 pub(super) struct Index {
     /// Each slot's file, by slot name.
@@ -37,6 +38,9 @@ impl Index {
 impl SlotFolder {
     pub(super) async fn index(&self) -> Result<Index, StoreError> {
         let page = list_all(&*self.store, &self.path).await?;
+        if page.folders.iter().any(|folder| folder == packs::FOLDER) {
+            lock(&self.packs).entry(self.path.clone()).or_default();
+        }
         let mut saves = Vec::new();
         for file in &page.objects {
             if let Some(stem) = names::save_stem(file)

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::backup_folder::{BackupFile, BackupFolder, Role, key};
-use super::folder::{SlotFolder, read_each};
+use super::folder::SlotFolder;
 use super::history::{Outline, unless_unreadable};
 use super::order::MAX_SCANNED_SLOTS;
+use crate::store::read_each;
 use crate::{StoreError, StorePath};
 
 /// A slot's save or a kept one, which this build could load as far as its outline tells.

@@ -4,7 +4,8 @@ use std::fmt;
 
 use savestone_format::{FormatError, Header, Summary, TooNew};
 
-use super::folder::{Peek, SlotFolder, read_each};
+use super::folder::{Peek, SlotFolder};
+use crate::store::read_each;
 use crate::{Reply, Slots, StoreError, StorePath};
 
 /// One slot in a listing.

@@ -10,8 +10,11 @@ mod kept;
 mod listing;
 mod options;
 mod order;
+mod packed;
+mod paging;
 mod read;
 mod remove;
+mod roots;
 mod rotation;
 mod side_files;
 mod sync;
@@ -28,6 +31,8 @@ pub use self::backups::{Backup, BackupKind};
 use self::folder::{DATA, PROFILES, Settings, SlotFolder};
 pub use self::listing::{Health, SlotInfo};
 pub use self::options::{Fallback, LoadOptions, Loaded, Overwrite, SaveOptions, Written};
+#[doc(hidden)]
+pub use self::paging::CheckedPacks;
 pub use self::sync::{Divergence, Fork, Side, SyncOutcome, SyncReport, SyncedSave};
 use crate::queue::Queue;
 use crate::store::list_all;
@@ -106,6 +111,7 @@ impl Slots {
             read: ReadOptions::default(),
             read_was_given: false,
             write: WriteOptions::default(),
+            uses_packs: false,
         };
         let folder = SlotFolder {
             store: Arc::new(store),
@@ -113,6 +119,7 @@ impl Slots {
             settings: Arc::new(settings),
             holds_data: false,
             last_orders: Arc::default(),
+            packs: Arc::default(),
         };
         let queue = Queue::default();
         Self { folder, queue }
@@ -137,6 +144,25 @@ impl Slots {
     pub fn with_kept(mut self, count: usize) -> Self {
         Arc::make_mut(&mut self.folder.settings).kept = Some(count);
         self
+    }
+
+    /// Keeps the unloaded regions of a world in *packs*: files in the subfolder `packs`, which all saves
+    /// of a playthrough share. A save then writes only what has changed, and a world may be far larger
+    /// than memory. Either kind of save loads with or without this.
+    ///
+    /// ```
+    /// let slots = savestone_store::Slots::in_dir("saves").with_packs();
+    /// assert!(slots.uses_packs());
+    /// ```
+    #[must_use]
+    pub fn with_packs(mut self) -> Self {
+        Arc::make_mut(&mut self.folder.settings).uses_packs = true;
+        self
+    }
+
+    /// Whether [`with_packs`](Self::with_packs) was used.
+    pub fn uses_packs(&self) -> bool {
+        self.folder.settings.uses_packs
     }
 
     /// Gives this build's versions. A save with a higher one is too new: it is listed as such, does

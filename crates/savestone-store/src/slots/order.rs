@@ -7,9 +7,10 @@ use std::cmp::Reverse;
 
 use savestone_format::{History, SaveGame, Timestamp};
 
-use super::folder::{SlotFolder, read_each};
+use super::folder::SlotFolder;
 use super::index::Index;
 use crate::pending::lock;
+use crate::store::read_each;
 use crate::{Reply, SlotInfo, Slots, StoreError, StorePath};
 
 /// A write reads every slot's history only in a folder with at most this many slots. In a larger

@@ -4,11 +4,15 @@ use bytes::Bytes;
 use savestone_format::{Record, Salvage, SaveGame, Thumbnail};
 
 use super::folder::{Peek, SaveFile, SlotFolder, retry_on_conflict};
+use super::packed::Layout;
 use crate::{Backup, Fallback, LoadOptions, Loaded, Reply, Slots, StoreError, StorePath};
 
 impl Slots {
     /// Reads a slot and verifies every checksum. If it is damaged, the error names the part and the
-    /// newest good backup, which [`LoadOptions::fall_back()`] loads instead. No file is changed.
+    /// newest good backup, which [`LoadOptions::fall_back()`] loads instead. No save is changed.
+    ///
+    /// Of a save with [packs](Self::with_packs), it verifies the slot file and the table of each pack.
+    /// A region is verified when it is read.
     pub fn load(&self, name: &str, options: LoadOptions) -> Reply<Loaded> {
         self.run_on(name, |folder, name| async move {
             let folder = folder.with_versions(options.versions);
@@ -32,10 +36,18 @@ impl Slots {
     }
 
     /// The slot's file exactly as it is, even if damaged: to hand to the player, or to support.
-    /// [`import`](Self::import) takes it back.
+    /// [`import`](Self::import) takes it back. A save with packs is made into one file that holds it all.
     pub fn export(&self, name: &str) -> Reply<Bytes> {
         self.run_on(name, |folder, name| async move {
-            Ok(folder.fetch_slot(&name).await?.bytes)
+            retry_on_conflict(|| async {
+                let found = folder.fetch_slot(&name).await?;
+                if found.packs.is_none() {
+                    return Ok(found.bytes);
+                }
+                let game = folder.with_packs(&name, &found).await?;
+                Ok(folder.encode_save(&name, &game, Layout::OneFile).await?.0)
+            })
+            .await
         })
     }
 
@@ -44,18 +56,18 @@ impl Slots {
     pub fn salvage(&self, name: &str) -> Reply<Salvage> {
         self.run_on(name, |folder, name| async move {
             let bytes = folder.fetch_slot(&name).await?.bytes;
-            savestone_format::salvage(bytes, &folder.settings.read)
-                .map_err(|error| StoreError::reading(&name, error))
+            Ok(folder
+                .salvage(&name, bytes, || folder.pack_folder())
+                .await?
+                .0)
         })
     }
 }
 
 impl SlotFolder {
     pub(super) async fn load(&self, slot: &str, fall_back: bool) -> Result<Loaded, StoreError> {
-        let path = self.locate(slot).await?;
-        let found = self.fetch(slot, &path).await;
-        let found = found.and_then(|found| found.ok_or_else(|| StoreError::missing(slot)));
-        let mut cause = match found.and_then(|found| self.loadable(slot, &found)) {
+        let read = || async { self.loadable(slot, &self.fetch_slot(slot).await?).await };
+        let mut cause = match retry_on_conflict(read).await {
             Ok(game) => {
                 return Ok(Loaded {
                     game,
@@ -68,6 +80,11 @@ impl SlotFolder {
             StoreError::Damaged { backup, .. } | StoreError::Foreign { backup, .. } => backup,
             // A bad sector shows as a failed read.
             StoreError::Io { .. } if fall_back => &mut None,
+            StoreError::Packs { faults, .. }
+                if fall_back && faults.iter().any(|it| it.problem.is_damage()) =>
+            {
+                &mut None
+            }
             _ => return Err(cause),
         };
         let Some((backup, game)) = self.newest_good_backup(slot).await else {
@@ -82,16 +99,16 @@ impl SlotFolder {
         Ok(Loaded { game, fallback })
     }
 
-    fn loadable(&self, slot: &str, found: &SaveFile) -> Result<SaveGame, StoreError> {
+    async fn loadable(&self, slot: &str, found: &SaveFile) -> Result<SaveGame, StoreError> {
         self.refuse_too_new(slot, found)?;
-        found.verified(slot)
+        self.with_packs(slot, found).await
     }
 
     /// The newest backup that loads. Errors are ignored: the caller has a more useful one to report.
     pub(super) async fn newest_good_backup(&self, slot: &str) -> Option<(Backup, SaveGame)> {
         for file in self.backup_folder().await.ok()?.earlier(slot) {
             if let Ok(Some(found)) = self.fetch(slot, &file.path).await
-                && let Ok(game) = self.loadable(slot, &found)
+                && let Ok(game) = self.loadable(slot, &found).await
             {
                 return Some((Backup::verified(slot, file, &found), game));
             }

@@ -5,18 +5,17 @@ use savestone_format::{Lineage, SaveGame};
 use super::backup_folder::{BackupFolder, Content, Role};
 use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
 use super::history::Ancestry;
-use super::write::Incoming;
 use crate::{Durability, Reply, SaveOptions, Slots, StoreError, StorePath, Written};
 
 impl Slots {
     /// Removes a slot. Its save becomes a backup, which [`restore`](Self::restore) brings back.
     pub fn delete(&self, name: &str) -> Reply<()> {
         self.run_on(name, |folder, name| async move {
-            retry_on_conflict(|| async {
+            let delete = || async {
                 let found = folder.fetch_slot(&name).await?;
                 (folder.delete(&name, &found, folder.role_for(Some(&found), None))).await
-            })
-            .await
+            };
+            folder.removing(retry_on_conflict(delete)).await
         })
     }
 
@@ -24,7 +23,9 @@ impl Slots {
     /// and on a slot that is already deleted. All that stays is a marker with no game data, by
     /// which [`sync`](Self::sync) erases the other copies.
     pub fn erase(&self, name: &str) -> Reply<()> {
-        self.run_on(name, async |folder, name| folder.erase(&name).await)
+        self.run_on(name, async |folder, name| {
+            folder.removing(folder.erase(&name)).await
+        })
     }
 
     /// Gives a slot, with its backups, another name. If this is cut off the save may be under both
@@ -136,7 +137,7 @@ impl SlotFolder {
                 kept: Vec::new(),
             });
         }
-        let saved = (self.write(to, Incoming::file(from, &source)?, options)).await?;
+        let saved = (self.write(to, self.incoming(from, &source).await?, options)).await?;
         // A power cut may still undo an unconfirmed write, so the old file is then set aside.
         let unsure = saved.durability == Durability::Unconfirmed;
         (self.delete(from, &source, unsure.then_some(Role::SetAside))).await?;

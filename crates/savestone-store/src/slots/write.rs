@@ -9,7 +9,9 @@ use super::folder::{SaveFile, SlotFolder, log_tidy_failure, retry_on_conflict};
 use super::history::Ancestry;
 use super::index::Index;
 use super::order;
+use super::packed::Layout;
 use super::rotation::NewBackup;
+use crate::packs::{Compaction, Missing};
 use crate::{
     Backup, Durability, Overwrite, Precondition, Reply, SaveOptions, Slots, StoreError, StorePath,
     Written,
@@ -41,8 +43,11 @@ impl Slots {
         self.run_on(name, |folder, name| async move {
             let game = SaveGame::from_bytes(file.clone(), &folder.settings.read)
                 .map_err(|error| StoreError::reading(&name, error))?;
-            let file = Some(file);
-            folder.write(&name, Incoming { game, file }, options).await
+            let incoming = Incoming {
+                file: Some(file),
+                ..Incoming::new(game)
+            };
+            folder.write(&name, incoming, options).await
         })
     }
 
@@ -51,7 +56,7 @@ impl Slots {
         let from = from.to_owned();
         self.run_on(to, |folder, to| async move {
             let source = folder.fetch_slot(&from).await?;
-            (folder.write(&to, Incoming::file(&from, &source)?, options)).await
+            (folder.write(&to, folder.incoming(&from, &source).await?, options)).await
         })
     }
 
@@ -75,7 +80,7 @@ impl Slots {
                 return Err(StoreError::MissingBackup { slot });
             };
             folder
-                .write(&to, Incoming::file(&slot, &found)?, options.latest())
+                .write(&to, folder.incoming(&slot, &found).await?, options.latest())
                 .await
         })
     }
@@ -92,16 +97,25 @@ pub(super) struct Incoming {
     game: SaveGame,
     /// The file that it was read from, if it is imported, copied or restored.
     file: Option<Bytes>,
+    /// Whether that file has packs. It keeps them, whatever the settings say.
+    has_packs: bool,
 }
 
 impl Incoming {
     pub(super) fn new(game: SaveGame) -> Self {
-        Self { game, file: None }
+        Self {
+            game,
+            file: None,
+            has_packs: false,
+        }
     }
 
-    pub(super) fn file(slot: &str, found: &SaveFile) -> Result<Self, StoreError> {
-        let (game, file) = (found.verified(slot)?, Some(found.bytes.clone()));
-        Ok(Self { game, file })
+    /// An existing file is written unchanged, unless sync would then take it for older than `parent`,
+    /// which it replaces.
+    fn unchanged_after(&self, parent: &Lineage) -> Option<&Bytes> {
+        let own = &self.game.header.lineage;
+        let is_first = parent.generation() == 0 && own.generation() > 0;
+        (self.file.as_ref()).filter(|_| is_first || own.compare(parent) == LineageOrder::Ahead)
     }
 }
 
@@ -125,6 +139,18 @@ impl Target {
 }
 
 impl SlotFolder {
+    pub(super) async fn incoming(
+        &self,
+        slot: &str,
+        found: &SaveFile,
+    ) -> Result<Incoming, StoreError> {
+        Ok(Incoming {
+            game: self.with_packs(slot, found).await?,
+            file: Some(found.bytes.clone()),
+            has_packs: found.packs.is_some(),
+        })
+    }
+
     pub(super) async fn write(
         &self,
         slot: &str,
@@ -139,9 +165,50 @@ impl SlotFolder {
             let order = (incoming.file.take()).map_or(next, |_| order::of_choice(next));
             order::raise(&mut incoming.game, order);
         }
-        // Only the first attempt uses this listing: a conflict means that the folder has changed.
-        let mut index = Some(index);
-        let mut attempt = || folder.try_write(slot, &incoming, &options, index.take());
+        let missing = if options.force {
+            Missing::Keep
+        } else {
+            Missing::Refuse
+        };
+        let uses_packs = folder.settings.uses_packs || incoming.has_packs;
+        let layout = |compaction| match uses_packs {
+            true => Layout::Packs(compaction, missing),
+            false => Layout::OneFile,
+        };
+        let mut written = (folder.retry_write(
+            slot,
+            &incoming,
+            &options,
+            layout(Compaction::Run),
+            Some(index),
+        ))
+        .await;
+        if uses_packs
+            && incoming.game.packed.is_some()
+            && matches!(written, Err(StoreError::Full { .. }))
+        {
+            // Unused packs, or the compaction itself, may have taken the room that the save needs.
+            folder.collect_packs().await;
+            written =
+                (folder.retry_write(slot, &incoming, &options, layout(Compaction::Skip), None))
+                    .await;
+        }
+        if written.is_ok() {
+            folder.collect_packs().await;
+        }
+        written
+    }
+
+    async fn retry_write(
+        &self,
+        slot: &str,
+        incoming: &Incoming,
+        options: &SaveOptions,
+        layout: Layout,
+        mut index: Option<Index>,
+    ) -> Result<Written, StoreError> {
+        // Only the first attempt uses the listing: a conflict means that the folder has changed.
+        let mut attempt = || self.try_write(slot, incoming, options, layout, index.take());
         match options.overwrite {
             Overwrite::Only(_) | Overwrite::Known(_) => attempt().await,
             _ => retry_on_conflict(attempt).await,
@@ -153,6 +220,7 @@ impl SlotFolder {
         slot: &str,
         incoming: &Incoming,
         options: &SaveOptions,
+        layout: Layout,
         index: Option<Index>,
     ) -> Result<Written, StoreError> {
         let target = self.target(slot, options, index).await?;
@@ -179,10 +247,25 @@ impl SlotFolder {
 
         let mut backups = self.backup_folder().await?;
         let parent = self.last_lineage(slot, current, &backups).await?;
-        let (bytes, lineage) = self.stamp(slot, incoming, &parent)?;
+        let mut game = incoming.game.clone();
+        let (bytes, packs) = match incoming.unchanged_after(&parent) {
+            Some(file) => (file.clone(), None),
+            None => {
+                game.header.lineage = parent.successor();
+                self.encode_save(slot, &game, layout).await?
+            }
+        };
         let (size, role) = (bytes.len() as u64, self.role_for(current, Some(&ancestry)));
-        let (durability, kept) =
-            (self.commit(slot, &target, &mut backups, (bytes, ancestry), role)).await?;
+        let committed = (self.commit(slot, &target, &mut backups, (bytes, ancestry), role)).await;
+        let (durability, kept) = match (committed, packs) {
+            (Err(error @ StoreError::Full { .. }), Some(packs)) => {
+                packs.undo_compaction();
+                return Err(error);
+            }
+            (Ok((Durability::Durable, kept)), Some(packs)) => (packs.durability, kept),
+            (committed, _) => committed?,
+        };
+        let lineage = game.header.lineage;
         Ok(Written {
             lineage,
             size,
@@ -253,26 +336,6 @@ impl SlotFolder {
             Err(StoreError::Io { .. }) => Ok(None),
             Err(error) => Err(error),
         }
-    }
-
-    /// The bytes to write, and their lineage, which follows `parent`. An existing file is written
-    /// unchanged, unless sync would then take it for older than what it replaces.
-    fn stamp(
-        &self,
-        slot: &str,
-        incoming: &Incoming,
-        parent: &Lineage,
-    ) -> Result<(Bytes, Lineage), StoreError> {
-        let own = &incoming.game.header.lineage;
-        let first = parent.generation() == 0 && own.generation() > 0;
-        if let Some(file) = &incoming.file
-            && (first || own.compare(parent) == LineageOrder::Ahead)
-        {
-            return Ok((file.clone(), own.clone()));
-        }
-        let mut game = incoming.game.clone();
-        game.header.lineage = parent.successor();
-        Ok((self.encode(slot, &game)?, game.header.lineage))
     }
 
     /// How a file is kept, if at all, when `successor` replaces it or it is deleted.

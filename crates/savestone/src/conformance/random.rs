@@ -20,15 +20,20 @@ pub(super) fn random_play_matches_a_simple_model<H: Harness>() {
 }
 
 /// Plays one random game for each seed, and compares the world with a simple model after every step.
-/// The suite plays a few, and this is for playing more.
+/// Odd seeds play with packs. The suite plays a few, and this is for playing more.
 ///
 /// # Panics
 ///
 /// At the first difference, with the seed and the steps that led to it.
 pub fn play_randomly<H: Harness>(seeds: Range<u64>) {
     for seed in seeds {
+        let slots = Slots::in_memory();
         let mut run = Run::<H> {
-            game: start(Slots::in_memory()),
+            game: start(if seed % 2 == 0 {
+                slots
+            } else {
+                slots.with_packs()
+            }),
             model: Model::default(),
             saved: Vec::new(),
             random: seed,
@@ -47,7 +52,10 @@ pub fn play_randomly<H: Harness>(seeds: Range<u64>) {
 }
 
 fn start<H: Harness>(slots: Slots) -> Game<H> {
-    Game::on(slots).with_level(|world: &mut World<H>, region| {
+    let mut game = Game::on(slots);
+    // With packs, every region that is left then goes out of memory.
+    game.saves.manager_mut().settings_mut().region_memory = 0;
+    game.with_level(|world: &mut World<H>, region| {
         if region != GLOBAL {
             let placed = placed_in(region).map(|name| H::place(world, &name, 10));
             placed

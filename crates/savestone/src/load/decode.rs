@@ -88,10 +88,14 @@ impl<E: Engine> Decoding<E> {
         };
         if pace == Pace::Frame {
             let deadline = settings.clock.now().saturating_add(settings.budget);
+            let mut before = None;
             while let progress = preparation.advance(1)?
                 && progress.done != progress.total
             {
-                if settings.clock.now() >= deadline {
+                // It makes no progress while it waits for a pack.
+                if before.replace(progress.done) == Some(progress.done)
+                    || settings.clock.now() >= deadline
+                {
                     return Ok(Continue(Self::Here(preparation, progress.fraction())));
                 }
             }

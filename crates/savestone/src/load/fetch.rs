@@ -9,6 +9,7 @@ use super::Load;
 use crate::{
     Error, LoadReport, autosave,
     contributors::{for_build, too_new_payload},
+    error::has_damaged_pack,
     files::warn_of_fallback,
     request::{Rescue, Source},
     state::State,
@@ -34,7 +35,7 @@ impl<E: Engine> Load<E> {
         self.checkpoint_ancestry = checkpoint.map(|it| it.ancestry.fork());
         let checkpoint = checkpoint.map(|it| it.game.clone());
         Pending::spawn(async move {
-            let (game, mut report) = match source {
+            let (mut game, mut report) = match source {
                 Source::NewGame => Fetched::default(),
                 Source::Checkpoint(name) => whole(checkpoint.ok_or(Error::NoCheckpoint { name })?),
                 Source::Bytes(file) => from_bytes(file.0, &slots, rescue)?,
@@ -49,6 +50,9 @@ impl<E: Engine> Load<E> {
                 }
                 let notes = &mut report.process.notes;
                 notes.add_error(Code::TOO_NEW, "header", too_new.to_string());
+            }
+            if slots.uses_packs() && game.packed.is_none() {
+                savestone_format::packs::detach(&mut game);
             }
             report.header = game.header.clone();
             Ok((game, report))
@@ -82,11 +86,11 @@ async fn from_file(slots: &Slots, name: &str, rescue: Rescue) -> Result<Fetched,
             Ok((game, report))
         }
         // A save whose first bytes are lost looks foreign.
-        Err(error @ (StoreError::Damaged { .. } | StoreError::Foreign { .. }))
-            if rescue.salvage =>
-        {
-            slots.salvage(name).await.map(salvaged).map_err(|_| error)
-        }
+        Err(
+            error @ (StoreError::Damaged { .. }
+            | StoreError::Foreign { .. }
+            | StoreError::Packs { .. }),
+        ) if rescue.salvage => slots.salvage(name).await.map(salvaged).map_err(|_| error),
         Err(error) => Err(error),
     }
 }
@@ -144,8 +148,13 @@ async fn latest(slots: &Slots, rescue: Rescue) -> Result<Fetched, Error> {
             }
             // With no backup, nothing says that it was ever a save of ours.
             Err(StoreError::Foreign { backup: None, .. }) => {}
+            // A pack that is missing may only be late, and an older save would then lose progress.
+            Err(error @ StoreError::Packs { .. }) if !has_damaged_pack(&error) => {
+                return Err(error.into());
+            }
             Err(
                 error @ (StoreError::Damaged { .. }
+                | StoreError::Packs { .. }
                 | StoreError::Foreign { .. }
                 | StoreError::TooNew { .. }
                 | StoreError::Refused { .. }

@@ -40,6 +40,9 @@ impl Rules {
         let written = match place {
             Place::Bytes => {
                 game.header.lineage = game.header.lineage.successor();
+                if game.packed.is_some() {
+                    game = slots.fetch_all(game).await?;
+                }
                 report.bytes = game.to_bytes(slots.write_options())?;
                 report.size = report.bytes.len() as u64;
                 return Ok(());

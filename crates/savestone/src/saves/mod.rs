@@ -16,7 +16,10 @@ pub use self::session::Session;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::{EraseRequest, LoadReport, LoadRequest, SaveReport, SaveRequest};
 use crate::{
-    Error, Event, GameInfo, ThumbnailSource, progress::Profile, scheduler::Scheduler, state::State,
+    Error, Event, GameInfo, ThumbnailSource,
+    progress::{Profile, Status},
+    scheduler::Scheduler,
+    state::State,
 };
 
 /// The one object that a game holds to save and load.
@@ -78,12 +81,29 @@ impl<E: Engine> Saves<E> {
         saves
     }
 
+    /// Keeps unloaded regions in [packs](Slots::with_packs), for a world that is too large to hold in
+    /// memory or to write whole at each save.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let saves: savestone::Saves = savestone::Saves::in_dir(&folder).with_packs();
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_packs(mut self) -> Self {
+        self.set_slots(Slots::clone(&self.state.profile.slots).with_packs());
+        self
+    }
+
     /// Uses other slots from now on, as when the player picks a profile. Their limits become those of
-    /// the manager and the migrations.
+    /// the manager and the migrations. A game that uses packs goes on using them.
     ///
     /// Requests that were made before stay with the earlier slots. So do the timer's autosaves of a
     /// game from another [profile](Slots::profile), until the next load, new game, save or `put`.
-    pub fn set_slots(&mut self, slots: Slots) {
+    pub fn set_slots(&mut self, mut slots: Slots) {
+        if self.state.profile.slots.uses_packs() {
+            slots = slots.with_packs();
+        }
         self.earlier_work.retain_mut(|work| work.poll().is_none());
         self.earlier_work.push(self.state.profile.slots.flush());
         self.state.profile = Profile::new(slots);
@@ -93,7 +113,8 @@ impl<E: Engine> Saves<E> {
     fn adopt_limits(&mut self) {
         let file = self.state.profile.slots.write_options().clone();
         self.register().migrations().set_limits(file.limits.values);
-        self.state.manager.settings_mut().file = file;
+        let settings = self.state.manager.settings_mut();
+        (settings.file, settings.uses_packs) = (file, self.state.profile.slots.uses_packs());
     }
 
     #[cfg(not(target_arch = "wasm32"))]
@@ -269,6 +290,12 @@ impl Saves<NoWorld> {
 impl<E: Engine> Drop for Saves<E> {
     fn drop(&mut self) {
         self.scheduler.close();
+        let state = &mut self.state;
+        if state.game.status == Status::Erased && state.profile.slots.uses_packs() {
+            // The packs of an erased playthrough have stayed only for the game that still ran.
+            state.manager = Manager::new();
+            drop(state.profile.slots.collect_packs());
+        }
         #[cfg(not(target_arch = "wasm32"))]
         self.flush();
     }

@@ -1,11 +1,12 @@
 //! Making requests, and the switches that stop or pause autosaves.
 
-use savestone_runtime::Engine;
+use savestone_runtime::{Engine, RegionName};
 
-use super::Saves;
+use super::{Saves, session::Call};
 use crate::{
-    Autosave, AutosaveHold, EraseRequest, LoadRequest, Moment, RequestId, SaveRequest,
+    Autosave, AutosaveHold, EraseRequest, Event, LoadRequest, Moment, RequestId, SaveRequest,
     erase::Erase,
+    log,
     progress::{Start, Status},
     save::Save,
     scheduler::Request,
@@ -53,6 +54,32 @@ impl<E: Engine> Saves<E> {
             removal: None,
         };
         self.push(request.id(), Request::Erase(erase))
+    }
+
+    /// Asks to enter a region, which a later tick does without waiting for storage.
+    /// [`Event::Entered`](crate::Event::Entered) follows, and later requests wait for that.
+    ///
+    /// With [packs](Self::with_packs), this is how a game streams: the region is read in the background
+    /// first, if it is not in memory.
+    pub fn request_enter_region(&mut self, region: impl Into<RegionName>) {
+        let region = region.into();
+        let fetch = self.state.start_fetch(region.clone());
+        self.scheduler
+            .push_call(Call::new(Some(fetch), |session, fetched| {
+                let fetched = fetched.inspect_err(|error| log::failure("entering a region", error));
+                let result = fetched.and_then(|()| session.enter_region(&region));
+                session
+                    .saves()
+                    .state
+                    .events
+                    .push(Event::Entered(region, result));
+            }));
+    }
+
+    /// Starts to read a region from its pack, so that entering it later need not wait. Call it for the
+    /// regions that the player is nearing. It does nothing if the region is in memory, as without packs.
+    pub fn prefetch_region(&mut self, region: impl Into<RegionName>) {
+        self.state.prefetch(region.into());
     }
 
     fn push(&mut self, id: RequestId, request: Request<E>) -> RequestId {

@@ -26,13 +26,22 @@ impl<E: Engine, C> Scheduler<E, C> {
         self.calls.push_back((call, Queue::new()));
     }
 
+    /// The calls that wait. While one runs, those after it are not among them.
+    pub(crate) fn calls_mut(&mut self) -> impl Iterator<Item = &mut C> {
+        self.calls.iter_mut().map(|(call, _)| call)
+    }
+
     #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn has_calls(&self) -> bool {
         !self.calls.is_empty()
     }
 
-    /// The first call, if its turn has come. Run it, then [`resume`](Self::resume).
-    pub(crate) fn next_call(&mut self, tick: &mut Tick<'_, '_, E>) -> Option<(C, AfterCall<E, C>)> {
+    /// The first call, if its turn has come and it `is_ready`. Run it, then [`resume`](Self::resume).
+    pub(crate) fn next_call(
+        &mut self,
+        tick: &mut Tick<'_, '_, E>,
+        is_ready: impl FnOnce(&mut C, &mut State<E>) -> bool,
+    ) -> Option<(C, AfterCall<E, C>)> {
         if self.calls.is_empty() || matches!(self.active, Some((_, Active::Load(..)))) {
             return None;
         }
@@ -40,7 +49,9 @@ impl<E: Engine, C> Scheduler<E, C> {
         let may_pass =
             |it: &Request<E>| it.is_autosave_and(|it| it.is_timed || delay.applies_to(it));
         let is_turn = self.waiting.iter().all(|(_, request)| may_pass(request));
-        let (call, requests) = self.calls.pop_front_if(|_| is_turn)?;
+        let (call, requests) = self
+            .calls
+            .pop_front_if(|(call, _)| is_turn && is_ready(call, tick.state))?;
         let after = AfterCall {
             requests,
             calls: mem::take(&mut self.calls),

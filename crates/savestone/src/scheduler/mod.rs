@@ -6,7 +6,8 @@
 //! - An autosave that has to wait lets later requests pass. It is cancelled if one of them replaces
 //!   the game, or if a later autosave waits too.
 //! - A call of `Session::call_in_turn` runs once earlier loads have ended, and earlier saves and
-//!   erases have begun. Later requests wait for it.
+//!   erases have begun. One that enters a region also waits until that is in memory. Later requests
+//!   wait for it.
 
 mod calls;
 mod turns;

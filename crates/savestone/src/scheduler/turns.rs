@@ -56,6 +56,7 @@ impl<E: Engine, C> Scheduler<E, C> {
             }
         }
         tick.state.report_arrivals();
+        tick.state.page_regions(Pace::Frame);
     }
 
     /// Does one step of the save whose turn it is, and says whether there was one. It starts no other

@@ -4,7 +4,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use savestone_format::{Bytes, FormatError, ReadOptions, SaveGame};
+use savestone_format::{Bytes, FormatError, ReadOptions, SaveGame, Summary};
 use savestone_runtime::{Engine, ProcessReport};
 use savestone_serial::{BoxError, Code, Message, Severity};
 
@@ -13,7 +13,7 @@ use super::{
     causes::Causes,
     game::{in_session, start},
 };
-use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session};
+use crate::{Error, Event, LoadReport, LoadRequest, Saves, Session, Slots};
 
 const UNKNOWN_REGION: Code = Code::new("UnknownRegion");
 
@@ -96,7 +96,10 @@ impl OldSaves {
                 problems: Vec::new(),
             };
             in_session(&mut start(&mut setup)?, |session| {
-                check.load(session, &file)
+                match as_one_file(session.saves().slots(), &path, &file) {
+                    Ok(file) => check.load(session, &file),
+                    Err(error) => check.refuse(error),
+                }
             })?;
             let name = path.strip_prefix(&self.folder).unwrap_or(&path).display();
             count += 1;
@@ -169,6 +172,17 @@ fn is_save(path: &Path, file: &Bytes) -> bool {
             SaveGame::from_bytes(file.clone(), &ReadOptions::default()),
             Err(FormatError::Foreign | FormatError::Empty)
         )
+}
+
+/// A save with packs is checked with all that those hold.
+fn as_one_file(slots: Slots, path: &Path, file: &Bytes) -> Result<Bytes, Error> {
+    if !Summary::read(file, slots.read_options()).is_ok_and(|summary| summary.has_packs()) {
+        return Ok(file.clone());
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let around = Slots::around(path).with_read_options(slots.read_options().clone());
+    let (game, _) = around.open_file(&name, file.clone()).wait()?;
+    Ok(game.to_bytes(slots.write_options())?.into())
 }
 
 /// Each path of a step that has run, and whether it has matched in any save.

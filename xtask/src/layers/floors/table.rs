@@ -21,7 +21,7 @@ pub(crate) const TABLE: &[Floors] = &[
             &["erase", "load", "save"],
             &["state"],
             &["autosave", "data_file", "event"],
-            &["files", "log", "progress", "request"],
+            &["files", "log", "paging", "progress", "request"],
             &["error", "thumbnail"],
             &["contributors", "panics", "pending", "playthrough", "report"],
             &["dialogue"],
@@ -94,6 +94,17 @@ pub(crate) const TABLE: &[Floors] = &[
         ],
     },
     Floors {
+        parent: "savestone-format::packs",
+        floors: &[
+            &["builder", "world"],
+            &["table"],
+            &["keys", "list"],
+            &["piece"],
+            &["blocks", "body"],
+            &["name"],
+        ],
+    },
+    Floors {
         parent: "savestone-runtime",
         floors: &[
             &["manager", "tracer"],
@@ -143,7 +154,7 @@ pub(crate) const TABLE: &[Floors] = &[
             &["self"],
             &["single_value"],
             &["directory", "pending", "reconcile", "unloaded"],
-            &["divide", "regroup"],
+            &["compact_keys", "divide", "redirected", "regroup"],
             &["copies"],
             &["records", "rows"],
             &[
@@ -152,6 +163,7 @@ pub(crate) const TABLE: &[Floors] = &[
                 "link",
                 "region_names",
                 "renames",
+                "resident",
                 "shared_map",
                 "versions",
             ],
@@ -211,6 +223,18 @@ pub(crate) const TABLE: &[Floors] = &[
         ],
     },
     Floors {
+        parent: "savestone-store::packs",
+        floors: &[
+            &["collect", "open", "write"],
+            &["bodies", "compaction"],
+            &["pack"],
+            &["folder"],
+            &["pins"],
+            &["files"],
+            &["error"],
+        ],
+    },
+    Floors {
         parent: "savestone-store::s3",
         floors: &[
             &["retry"],
@@ -225,7 +249,9 @@ pub(crate) const TABLE: &[Floors] = &[
             &["sync", "update"],
             &["erase", "remove"],
             &["write"],
-            &["kept", "read", "rotation"],
+            &["kept", "paging", "read", "rotation"],
+            &["packed"],
+            &["roots"],
             &["options", "order"],
             &["backups", "history"],
             &["listing"],

@@ -10,7 +10,7 @@ use savestone_serial::{PersistentId, SaveKey};
 use super::decode::{DecodedRegion, OpenedRegion, Position};
 use crate::{
     Engine,
-    stored::{PendingLink, Row, StoredWorld, UnloadedRegion},
+    stored::{PendingLink, Row, StoredRegion, StoredWorld},
     world::{live::Revived, placed::Candidate},
 };
 
@@ -58,7 +58,7 @@ impl<E: Engine> Created<E> {
 #[derive(Default)]
 pub(super) struct Undo {
     /// Each with its content, and with its stored form unless it was never visited.
-    pub(super) regions: Vec<(RegionName, Arc<Region>, Option<UnloadedRegion>)>,
+    pub(super) regions: Vec<(RegionName, Arc<Region>, Option<StoredRegion>)>,
     pub(super) deferred: Vec<(PersistentId, RegionName, Vec<Row>)>,
     pub(super) links: Vec<PendingLink>,
     /// The keys of the actors that the game before a load had from their records alone.

@@ -150,22 +150,15 @@ impl<E: Engine> Decoder<'_, E> {
         }
     }
 
-    /// Checks that every known type in a region could be migrated, and reports the unknown ones.
-    pub(crate) fn check(
+    /// Checks that every known type in a region could be migrated, and reports the unknown ones. Each of
+    /// `types` is a name, a version and a count of values.
+    pub(crate) fn check<'t>(
         &self,
         name: &RegionName,
-        region: &Region,
+        types: impl Iterator<Item = (&'t str, u32, usize)>,
         report: &mut ImportReport,
     ) -> Result<(), RuntimeError> {
-        let blocks = region
-            .blocks
-            .iter()
-            .map(|block| (&block.type_name, block.version, block.ids.len()));
-        let data = region
-            .data
-            .iter()
-            .map(|record| (&record.type_name, record.version, 1));
-        for (type_name, version, count) in blocks.chain(data) {
+        for (type_name, version, count) in types {
             match self.table.find(type_name) {
                 Some((_, schema)) => {
                     let checked = schema.check(self.table.migrations(), version, || {
@@ -173,7 +166,7 @@ impl<E: Engine> Decoder<'_, E> {
                     });
                     self.tolerance.absorb(checked, report)?;
                 }
-                None if [CLASS, MARKER, REGISTERED].contains(&type_name.as_str()) => {}
+                None if [CLASS, MARKER, REGISTERED].contains(&type_name) => {}
                 None if self.table.migrations().regroups(type_name, version) => {}
                 None => warn_unknown(report, type_name, count),
             }

@@ -47,7 +47,8 @@ pub(super) fn match_placed<E: Engine>(
     let (mut bound, mut removed) = (Vec::new(), Vec::new());
 
     for candidate in candidates {
-        if let Err(error) = follow_to_new_home(tick, &candidate) {
+        let followed = follow_to_new_home(tick, &candidate);
+        if let Err(error) = &followed {
             tick.report
                 .add_warning(Code::CORRUPT, candidate.key.as_str(), error.to_string());
         }
@@ -69,8 +70,12 @@ pub(super) fn match_placed<E: Engine>(
             }
             None => decide(tick, &candidate, expected, &mut matched),
         };
-        if candidate.origin == Origin::Level && !matches!(decision, Decision::Wait) {
-            // A patch may have moved it to another region's level data.
+        if candidate.origin == Origin::Level
+            && !matches!(decision, Decision::Wait)
+            && followed.is_ok()
+        {
+            // A patch may have moved it to another region's level data. If its record could not follow,
+            // the next visit tries again.
             tick.stored
                 .directory
                 .rehome(&candidate.key, &candidate.home);

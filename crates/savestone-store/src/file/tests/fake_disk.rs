@@ -8,8 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use super::image::{DiskImage, FileData, Os};
 use crate::file::FileStore;
-use crate::file::disk::{Disk, Lock, Reader, Writer};
-use crate::{Page, Slots};
+use crate::file::disk::{Disk, Reader, Writer};
+use crate::{Claim, Page, Slots};
 
 pub(super) const FOLDER: &str = "/home/game/saves";
 
@@ -227,19 +227,17 @@ impl Disk for FakeDisk {
         Ok(())
     }
 
-    fn try_lock(&self, path: &Path) -> io::Result<Lock> {
+    fn try_lock(&self, path: &Path) -> io::Result<Claim> {
         let mut state = self.begin(Op::Lock, path)?;
         if state.image.find(path).is_err() {
             new_file(&mut state.image, path)?;
         }
         if !state.can_lock {
-            return Ok(Lock::Unsupported);
+            return Ok(Claim::Unsupported);
         }
         Ok(match state.locks.insert(path.into()) {
-            true => Lock::Held {
-                _guard: Box::new(Held(self.clone(), path.into())),
-            },
-            false => Lock::Taken,
+            true => Claim::Held(Box::new(Held(self.clone(), path.into()))),
+            false => Claim::Taken,
         })
     }
 

@@ -7,6 +7,7 @@ mod drives;
 mod failures;
 mod fake_disk;
 mod image;
+mod packs;
 mod platforms;
 mod power_cuts;
 mod scenarios;

@@ -18,6 +18,8 @@ use super::backup_folder::Role;
 use super::folder::{Settings, SlotFolder};
 use super::history::Ancestry;
 use super::order;
+use super::packed::Layout;
+use crate::packs::{Compaction, Missing};
 use crate::{Reply, Slots, StoreError};
 
 impl Slots {
@@ -53,6 +55,8 @@ impl Slots {
                 };
                 report.slots.extend(outcome.map(|outcome| (slot, outcome)));
             }
+            local.close().await;
+            remote.close().await;
             report.forks = forks::find(&local, &remote, &report.slots);
             report.kept = [local.kept, remote.kept].concat();
             Ok(report)
@@ -77,17 +81,25 @@ impl Slots {
                 sides.reverse();
             }
             let [(winner, won), (loser, lost)] = sides;
-            let mut game = won.verified(slot)?;
+            won.verified(slot)?;
             winner.folder.refuse_too_new(slot, &won)?;
+            let mut game = winner.folder.with_packs(slot, &won).await?;
             // Ahead of both, so that a third device with the loser does not ask again.
             game.header.lineage = shown.local.lineage.successor_of_both(&shown.remote.lineage);
             if !Ancestry::of(&game).is_anonymous {
                 order::raise(&mut game, order::of_choice(next));
             }
             game.stored_history = game.stored_history.map(History::into_resolution);
-            let save = (winner.folder.encode(slot, &game)?, Ancestry::of(&game));
+            let layout = Layout::Packs(Compaction::Skip, Missing::Refuse);
+            let (bytes, packs) = winner.folder.encode_save(slot, &game, layout).await?;
+            if let Some(packs) = &packs {
+                loser.copy_packs(slot, winner, &packs.list).await?;
+            }
+            let save = (bytes, Ancestry::of(&game));
             (loser.replace(slot, Some(lost), save.clone(), Some(Role::SetAside))).await?;
-            winner.replace(slot, Some(won), save, None).await
+            winner.replace(slot, Some(won), save, None).await?;
+            loser.close().await;
+            Ok(())
         })
     }
 
@@ -96,6 +108,8 @@ impl Slots {
         // This waits only for the remote's earlier work, so two opposite syncs cannot deadlock.
         let earlier = remote.flush();
         let (local, mut remote) = (self.folder.clone(), remote.folder.clone());
+        // This work is not in the order of the remote's own, so it pins packs as another program would.
+        remote.packs = Arc::default();
         remote.settings = Arc::new(Settings {
             backups: remote.settings.backups,
             kept: remote.settings.kept,

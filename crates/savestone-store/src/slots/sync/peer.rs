@@ -1,10 +1,14 @@
 //! One side of a sync.
 
+use std::collections::HashMap;
+
 use bytes::Bytes;
+use savestone_format::packs::{PackList, PackName};
 use savestone_format::{Header, History, Lineage};
 
 use super::{Side, SyncOutcome, SyncedSave};
 use crate::StoreError;
+use crate::packs::Hold;
 use crate::slots::backup_folder::{BackupFolder, Role};
 use crate::slots::folder::{SaveFile, SlotFolder};
 use crate::slots::history::Ancestry;
@@ -22,6 +26,8 @@ pub(super) struct Peer {
     pub(super) saves: Vec<(SyncedSave, History)>,
     /// The saves that this sync has kept on this side.
     pub(super) kept: Vec<SyncedSave>,
+    /// The packs that this side is known to have, which many slots may share.
+    packs: HashMap<PackName, Hold>,
 }
 
 /// What one side has of a slot.
@@ -49,6 +55,7 @@ impl Peer {
             folder,
             saves: Vec::new(),
             kept: Vec::new(),
+            packs: HashMap::new(),
         })
     }
 
@@ -108,17 +115,57 @@ impl Peer {
         }
     }
 
-    /// Takes the other side's save, if it verifies, in place of `current`.
+    /// Gets the packs of the other side's `save` that this side lacks, and says whether there were any.
+    pub(super) async fn receive_packs(
+        &mut self,
+        slot: &str,
+        (other, save): (&Self, &SaveFile),
+    ) -> Result<bool, StoreError> {
+        let Some(list) = &save.packs else {
+            return Ok(false);
+        };
+        let _holds = other.folder.hold_packs(save, list).await?;
+        self.copy_packs(slot, other, list).await
+    }
+
+    pub(super) async fn copy_packs(
+        &mut self,
+        slot: &str,
+        other: &Self,
+        list: &PackList,
+    ) -> Result<bool, StoreError> {
+        let all = list.0.iter().map(|pack| &pack.info);
+        let new: Vec<_> = all
+            .filter(|info| !self.packs.contains_key(&info.name))
+            .collect();
+        let (folder, source) = (self.folder.pack_folder(), other.folder.pack_folder());
+        let copied = folder.copy_from(&source, &new).await;
+        let (holds, has_copied) = other.folder.explained(Some(slot), copied).await?;
+        self.packs
+            .extend(new.iter().map(|info| info.name).zip(holds));
+        Ok(has_copied)
+    }
+
+    /// Collects the packs of the saves that the sync has replaced or removed.
+    pub(super) async fn close(&mut self) {
+        // Its pin must last until the packs that it has received are marked.
+        let _folder = (!self.packs.is_empty()).then(|| self.folder.pack_folder());
+        self.packs.clear();
+        self.folder.collect_packs().await;
+    }
+
+    /// Takes the other side's save, if it verifies, in place of `current`. Its packs come first.
     pub(super) async fn receive(
         &mut self,
         slot: &str,
-        save: &SaveFile,
+        (other, save): (&Self, &SaveFile),
         current: Option<SaveFile>,
     ) -> Result<SyncOutcome, StoreError> {
         // A too-new save would leave this build with a slot that it can neither load nor replace.
         self.folder.refuse_too_new(slot, save)?;
         let ancestry = Ancestry::of(&save.verified(slot)?);
         let role = self.folder.role_for(current.as_ref(), Some(&ancestry));
+        self.receive_packs(slot, (other, save)).await?;
         (self.replace(slot, current, (save.bytes.clone(), ancestry), role)).await?;
         Ok(match self.side {
             Side::Local => SyncOutcome::Pulled,

@@ -51,7 +51,8 @@ pub enum SyncOutcome {
     Pushed,
     /// The remote save was copied to the local side.
     Pulled,
-    /// This side's file was damaged. It was set aside, and the other side's save took its place.
+    /// This side's file was damaged. It was set aside, and the other side's save took its place. Or it
+    /// lacked packs of the save, and has them now.
     Repaired(Side),
     /// The slot was removed from this side, because the other had deleted or erased it.
     Removed(Side),

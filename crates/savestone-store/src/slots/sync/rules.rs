@@ -21,7 +21,7 @@ pub(super) async fn sync_slot(
         && found.game.is_ok()
         && remote.seems_to_hold(slot, found).await?
     {
-        return Ok(Some(SyncOutcome::InStep));
+        return share_packs(slot, found, local, remote).await.map(Some);
     }
     match (ours, remote.state(slot).await?) {
         (State::File(ours), State::File(theirs)) => {
@@ -48,20 +48,48 @@ pub(super) async fn sync_slot(
     }
 }
 
+/// Both sides have the save, but either may lack some of its packs.
+async fn share_packs(
+    slot: &str,
+    found: &SaveFile,
+    local: &mut Peer,
+    remote: &mut Peer,
+) -> Result<SyncOutcome, StoreError> {
+    let Some(list) = &found.packs else {
+        return Ok(SyncOutcome::InStep);
+    };
+    let pulled = local.copy_packs(slot, remote, list).await?;
+    Ok(
+        match (pulled, remote.copy_packs(slot, local, list).await?) {
+            (true, _) => SyncOutcome::Repaired(local.side),
+            (_, true) => SyncOutcome::Repaired(remote.side),
+            _ => SyncOutcome::InStep,
+        },
+    )
+}
+
 /// Both sides have a file.
 async fn reconcile(
     slot: &str,
     (local, ours): (&mut Peer, SaveFile),
     (remote, theirs): (&mut Peer, SaveFile),
 ) -> Result<SyncOutcome, StoreError> {
-    let (good, peer, bad) = match (&ours.game, &theirs.game) {
+    let (good, source, peer, bad) = match (&ours.game, &theirs.game) {
         (Ok(_), Ok(_)) if ours.bytes == theirs.bytes => return Ok(SyncOutcome::InStep),
         (Ok(a), Ok(b)) => {
             return match a.header.lineage.compare(&b.header.lineage) {
-                LineageOrder::Ahead => remote.receive(slot, &ours, Some(theirs)).await,
-                LineageOrder::Behind => local.receive(slot, &theirs, Some(ours)).await,
+                LineageOrder::Ahead => remote.receive(slot, (local, &ours), Some(theirs)).await,
+                LineageOrder::Behind => local.receive(slot, (remote, &theirs), Some(ours)).await,
                 // The same save, compressed or encrypted differently.
-                LineageOrder::Same if a == b => Ok(SyncOutcome::InStep),
+                LineageOrder::Same if a == b && ours.packs.is_none() && theirs.packs.is_none() => {
+                    Ok(SyncOutcome::InStep)
+                }
+                // An export that was imported is the same save, in one file.
+                LineageOrder::Same
+                    if a.header == b.header && ours.packs.is_some() != theirs.packs.is_some() =>
+                {
+                    Ok(SyncOutcome::InStep)
+                }
                 _ => Ok(SyncOutcome::Diverged(Box::new(Divergence {
                     slot: slot.into(),
                     local: a.header.clone(),
@@ -69,8 +97,8 @@ async fn reconcile(
                 }))),
             };
         }
-        (Ok(_), Err(_)) => (ours, remote, theirs),
-        (Err(_), Ok(_)) => (theirs, local, ours),
+        (Ok(_), Err(_)) => (ours, local, remote, theirs),
+        (Err(_), Ok(_)) => (theirs, remote, local, ours),
         (Err(error), Err(_)) => return Err(StoreError::reading(slot, error.clone())),
     };
     // A damaged file is replaced only if it holds no later progress, which the player could salvage.
@@ -83,7 +111,7 @@ async fn reconcile(
     {
         return Err(StoreError::reading(slot, error.clone()));
     }
-    peer.receive(slot, &good, Some(bad)).await?;
+    peer.receive(slot, (source, &good), Some(bad)).await?;
     Ok(SyncOutcome::Repaired(peer.side))
 }
 
@@ -99,5 +127,5 @@ async fn sync_one_sided(
         holder.end(slot, Some(&found), role, end).await?;
         return Ok(SyncOutcome::Removed(holder.side));
     }
-    other.receive(slot, &found, None).await
+    other.receive(slot, (holder, &found), None).await
 }

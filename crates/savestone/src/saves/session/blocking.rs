@@ -53,7 +53,7 @@ impl<E: Engine> Session<'_, E> {
     /// Carries out the requests and the calls up to `goal`, or all of them.
     fn run_until(&mut self, goal: Option<RequestId>) {
         loop {
-            self.run_calls();
+            self.run_calls_at(Pace::Blocking);
             self.with_tick(Pace::Blocking, |it, tick| it.advance(tick, goal));
             if !self.saves.scheduler.has_calls() {
                 return;
@@ -131,7 +131,13 @@ impl<E: Engine> Session<'_, E> {
         let stored = slots.load(slot, LoadOptions::default()).wait()?.game;
         let mut notes = ImportReport::new();
         let (state, host) = (&mut self.saves.state, &mut self.host);
-        let mut game = state.manager.upgrade(&stored, &mut notes)?;
+        let mut page_out = |regions| {
+            slots
+                .page_out(stored.header.playthrough, regions)
+                .wait()
+                .is_ok()
+        };
+        let mut game = (state.manager).upgrade_paged(&stored, &mut notes, &mut page_out)?;
         let (records, options) = (&game.contributors, PreflightOptions::default());
         let plan = (state.contributions).preflight(host, records, options, &mut notes)?;
         game.contributors

@@ -14,9 +14,32 @@ use std::{
 use savestone_runtime::{Engine, Host, Object, Pace, RegisterOptions, SaveKey};
 use savestone_serial::KeyIssue;
 
-use crate::{Error, Event, RequestId, Saves, scheduler::Scheduler, state::Tick};
+use crate::{
+    Error, Event, RequestId, Saves,
+    paging::Fetch,
+    scheduler::Scheduler,
+    state::{State, Tick},
+};
 
-pub(super) type Call<E> = Box<dyn FnOnce(&mut Session<'_, E>) + Send>;
+/// A call that waits for its turn.
+pub(super) struct Call<E: Engine> {
+    #[expect(clippy::type_complexity, reason = "it is spelled out once")]
+    run: Box<dyn FnOnce(&mut Session<'_, E>, Result<(), Error>) + Send>,
+    /// The region that must be in memory first.
+    fetch: Option<Fetch>,
+}
+
+impl<E: Engine> Call<E> {
+    pub(super) fn new(
+        fetch: Option<Fetch>,
+        run: impl FnOnce(&mut Session<'_, E>, Result<(), Error>) + Send + 'static,
+    ) -> Self {
+        Self {
+            run: Box::new(run),
+            fetch,
+        }
+    }
+}
 
 /// [`Saves`] together with the game that it borrows for a call.
 ///
@@ -103,7 +126,9 @@ impl<'a, E: Engine> Session<'a, E> {
     /// # Ok::<(), savestone::Error>(())
     /// ```
     pub fn call_in_turn(&mut self, call: impl FnOnce(&mut Session<'_, E>) + Send + 'static) {
-        self.saves.scheduler.push_call(Box::new(call));
+        self.saves
+            .scheduler
+            .push_call(Call::new(None, |session, _| call(session)));
         self.run_calls();
     }
 
@@ -132,9 +157,24 @@ impl<'a, E: Engine> Session<'a, E> {
 
     /// Runs the calls whose turn has come.
     fn run_calls(&mut self) {
-        while let Some((call, after)) = self.with_tick(Pace::Frame, Scheduler::next_call) {
+        self.run_calls_at(Pace::Frame);
+    }
+
+    /// A blocking pace waits for the regions that they need.
+    fn run_calls_at(&mut self, pace: Pace) {
+        loop {
+            let mut fetched = None;
+            let is_ready = |call: &mut Call<E>, state: &mut State<E>| {
+                fetched =
+                    (call.fetch.as_mut()).map_or(Some(Ok(())), |it| state.advance_fetch(it, pace));
+                fetched.is_some()
+            };
+            let next = self.with_tick(Pace::Frame, |it, tick| it.next_call(tick, is_ready));
+            let Some(((call, after), fetched)) = next.zip(fetched) else {
+                return;
+            };
             // A panic must not lose the requests that come after the call.
-            let outcome = catch_unwind(AssertUnwindSafe(|| call(self)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| (call.run)(self, fetched)));
             self.saves.scheduler.resume(after, &mut self.saves.state);
             outcome.unwrap_or_else(|panic| resume_unwind(panic));
         }

@@ -1,13 +1,18 @@
 //! Entering, leaving, resetting and forgetting regions.
 
-use savestone_runtime::{Engine, ProcessReport, RegionName, RuntimeError, Tolerance};
+use savestone_runtime::{Engine, Pace, ProcessReport, RegionName, RuntimeError, Tolerance};
 
+use super::Call;
 use crate::{Error, Session, log};
 
 impl<E: Engine> Session<'_, E> {
     /// Builds a region through the level callback, applies what is stored for it, and reports on that.
     /// It does nothing to a region that is loaded. If models need more frames, a later tick brings the
     /// rest of the report, as [`Event::Arrived`](crate::Event::Arrived).
+    ///
+    /// With [packs](crate::Saves::with_packs), it waits for storage if the region is not in memory, and
+    /// in a browser it fails then. [`Saves::request_enter_region`](crate::Saves::request_enter_region)
+    /// does neither.
     ///
     /// # Errors
     /// If the stored region cannot be read or the level callback fails. The region then stays unloaded
@@ -25,7 +30,26 @@ impl<E: Engine> Session<'_, E> {
         self.enter(&region.into(), Tolerance::BestEffort)
     }
 
+    /// [`call_in_turn`](Self::call_in_turn), once `region` is in memory, so that `call` can enter or
+    /// reset it without waiting for a pack. It gets the error if the region could not be read.
+    pub fn call_with_region(
+        &mut self,
+        region: impl Into<RegionName>,
+        call: impl FnOnce(&mut Session<'_, E>, Result<(), Error>) + Send + 'static,
+    ) {
+        let fetch = self.saves.state.start_fetch(region.into());
+        self.saves.scheduler.push_call(Call::new(Some(fetch), call));
+        self.run_calls();
+    }
+
     fn enter(&mut self, region: &RegionName, tolerance: Tolerance) -> Result<ProcessReport, Error> {
+        let state = &mut self.saves.state;
+        if cfg!(not(target_arch = "wasm32")) && !state.manager.is_restoring() {
+            // The manager could read it too, but only the store can tell which other save would do.
+            let fetched =
+                state.advance_fetch(&mut state.start_fetch(region.clone()), Pace::Blocking);
+            (fetched.transpose()).inspect_err(|error| log::failure("entering a region", error))?;
+        }
         // What arrived before is no part of this report.
         self.saves.state.report_arrivals();
         let manager = &mut self.saves.state.manager;
@@ -38,6 +62,8 @@ impl<E: Engine> Session<'_, E> {
     }
 
     /// Captures a region as it is now, then removes its actors. On an error the region stays.
+    ///
+    /// A request to enter it that still waits ends in [`Error::Cancelled`].
     pub fn leave_region(&mut self, region: impl Into<RegionName>) -> Result<ProcessReport, Error> {
         self.leave(&region.into(), Tolerance::Strict)
     }
@@ -52,6 +78,13 @@ impl<E: Engine> Session<'_, E> {
     }
 
     fn leave(&mut self, region: &RegionName, tolerance: Tolerance) -> Result<ProcessReport, Error> {
+        // Otherwise the region would be entered after this, and stay.
+        let fetches = self
+            .saves
+            .scheduler
+            .calls_mut()
+            .filter_map(|call| call.fetch.as_mut());
+        fetches.for_each(|fetch| fetch.withdraw(region));
         let left = (self.saves.state.manager).leave_region_with(&mut self.host, region, tolerance);
         if let Ok(report) = &left {
             let game = &mut self.saves.state.game;
@@ -63,6 +96,7 @@ impl<E: Engine> Session<'_, E> {
                 game.reset_actors(E::has_actors(self.host.world()));
             }
         }
+        self.saves.state.page_regions(Pace::Blocking);
         left.map_err(Error::from)
             .inspect(|report| log::process("leaving a region", report))
             .inspect_err(|error| log::failure("leaving a region", error))

@@ -24,22 +24,23 @@ impl<E: Engine> Session<'_, E> {
         // Each step has a frame's budget, so a save gets a second one only if the first was short.
         while steps < STEPS_TO_CAPTURE
             && (steps < 2 || self.saves.state.now() < until)
-            && self.step_save()
+            && self.step_save(Pace::Frame)
         {
             steps = self.saves.scheduler.capturing().map_or(0, |_| steps + 1);
         }
     }
 
     /// Has the requested saves capture the game now, whatever the frame's budget. Call it before tearing
-    /// the world down. It starts no load, and does not wait for storage or for a thumbnail.
+    /// the world down. It starts no load, and does not wait for a thumbnail. It waits for storage only if
+    /// a region that was asked for before those saves is still being read from its pack.
     ///
     /// It returns the saves that could not capture, since a model needs another frame or autosaves are held.
     pub fn capture_now(&mut self) -> Vec<RequestId> {
         let settings = self.saves.state.manager.settings_mut();
         let budget = std::mem::replace(&mut settings.budget, Duration::MAX);
-        self.run_calls();
+        self.run_calls_at(Pace::Blocking);
         let mut steps = 0;
-        while steps < STEPS_TO_CAPTURE && self.step_save() {
+        while steps < STEPS_TO_CAPTURE && self.step_save(Pace::Blocking) {
             steps = self.saves.scheduler.capturing().map_or(0, |_| steps + 1);
         }
         self.saves.state.manager.settings_mut().budget = budget;
@@ -56,9 +57,9 @@ impl<E: Engine> Session<'_, E> {
         });
     }
 
-    fn step_save(&mut self) -> bool {
+    fn step_save(&mut self, calls: Pace) -> bool {
         let has_stepped = self.with_tick(Pace::Frame, Scheduler::step_save);
-        self.run_calls();
+        self.run_calls_at(calls);
         has_stepped
     }
 }

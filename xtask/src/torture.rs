@@ -1,4 +1,4 @@
-//! `cargo xtask torture [--kills N] [--seed S]`: kills a process while it saves, over and over.
+//! `cargo xtask torture [--kills N] [--seed S] [--packs]`: kills a process while it saves, over and over.
 //!
 //! The process is the demo's `soak`, which prints each save once it is durable. After each kill the
 //! slot must load, and hold the last save that was printed or the one after it.
@@ -15,16 +15,23 @@ use std::{
 
 use crate::{Result, cargo};
 
-const USAGE: &str = "usage: cargo xtask torture [--kills N] [--seed S], where N is at least 1";
+const USAGE: &str =
+    "usage: cargo xtask torture [--kills N] [--seed S] [--packs], where N is at least 1";
 /// Few, so that most of the time goes to files.
 const ENTITIES: &str = "200";
 /// How many a slot keeps by default.
 const BACKUPS: usize = 3;
+/// Well above what the warrens need, and far below one for each kill.
+const MOST_PACKS: usize = 40;
 
 pub(crate) fn run() -> Result {
-    let (mut kills, mut seed) = (1000, 1);
+    let (mut kills, mut seed, mut packs) = (1000, 1, false);
     let mut words = env::args_os().skip(2);
     while let Some(option) = words.next() {
+        if option == "--packs" {
+            packs = true;
+            continue;
+        }
         let value = words.next().and_then(|word| word.to_str()?.parse().ok());
         match (option.to_str(), value) {
             (Some("--kills"), Some(value @ 1..)) => kills = value,
@@ -33,17 +40,18 @@ pub(crate) fn run() -> Result {
         }
     }
     let build = "build --package savestone-demo";
-    round(&cargo::binary(build, "savestone-demo")?, kills, seed)
+    round(&cargo::binary(build, "savestone-demo")?, kills, seed, packs)
 }
 
 pub(crate) fn short_round(program: &Path) -> Result {
-    round(program, 30, 1)
+    round(program, 30, 1, false)?;
+    round(program, 30, 1, true)
 }
 
-fn round(program: &Path, kills: u64, seed: u64) -> Result {
+fn round(program: &Path, kills: u64, seed: u64, packs: bool) -> Result {
     // Beside the build, since the system's temp folder may be in memory.
     let root = tempfile::tempdir_in(program.parent().ok_or("the demo has no folder")?)?;
-    torture(program, root.path(), kills, seed).map_err(|error| {
+    torture(program, root.path(), kills, seed, packs).map_err(|error| {
         let kept = root.keep();
         format!(
             "{error}\nThe seed was {seed}, and the files are in {}",
@@ -53,15 +61,16 @@ fn round(program: &Path, kills: u64, seed: u64) -> Result {
     })
 }
 
-fn torture(program: &Path, root: &Path, kills: u64, seed: u64) -> Result {
+fn torture(program: &Path, root: &Path, kills: u64, seed: u64, packs: bool) -> Result {
     let demo = |name| Demo {
         program,
         folder: root.join(name),
+        packs,
     };
     let (victim, mut ledger) = (demo("killed"), Ledger::default());
     let pace = victim.measure(&mut ledger)?;
     let mut random = fastrand::Rng::with_seed(seed);
-    let (mut in_slot, mut in_backup, mut unacknowledged) = (0, 0, 0);
+    let (mut in_slot, mut in_backup, mut in_packs, mut unacknowledged) = (0, 0, 0, 0);
 
     for kill in 1..=kills {
         let mut once = || -> Result {
@@ -73,12 +82,13 @@ fn torture(program: &Path, root: &Path, kills: u64, seed: u64) -> Result {
             let temps = victim.files("tmp");
             match temps.difference(&earlier).next() {
                 Some(temp) if temp.parent() == Some(&victim.folder) => in_slot += 1,
+                Some(temp) if temp.starts_with(victim.folder.join("packs")) => in_packs += 1,
                 Some(_) => in_backup += 1,
                 None => {}
             }
             // A write clears its own folder, and a save that ends prunes the backups.
             victim.require_tidy(
-                2,
+                2 + usize::from(packs),
                 if printed.is_empty() {
                     usize::MAX
                 } else {
@@ -93,6 +103,14 @@ fn torture(program: &Path, root: &Path, kills: u64, seed: u64) -> Result {
     }
     ledger.acknowledge(&output(&mut victim.soak(1))?)?;
     victim.require_tidy(0, BACKUPS)?;
+    for (extension, most) in [
+        ("pack", MOST_PACKS),
+        ("held", MOST_PACKS),
+        ("pin", 1),
+        ("lock", 4),
+    ] {
+        victim.require_at_most(extension, most)?;
+    }
     // The world goes the same way in every run, so this knows the digest of each unprinted save too.
     let mut unbroken = Ledger::default();
     unbroken.acknowledge(&output(&mut demo("unbroken").soak(ledger.count))?)?;
@@ -113,13 +131,16 @@ fn torture(program: &Path, root: &Path, kills: u64, seed: u64) -> Result {
     );
     println!("{in_slot:6} while writing the new save");
     println!("{in_backup:6} while linking the backup");
+    if packs {
+        println!("{in_packs:6} while writing a pack, a mark or a pin");
+    }
     println!("{unacknowledged:6} with the new save in place but not yet acknowledged");
     println!(
         "{:6} at other moments",
-        kills.saturating_sub(in_slot + in_backup + unacknowledged)
+        kills.saturating_sub(in_slot + in_backup + in_packs + unacknowledged)
     );
-    if kills >= 30 && in_slot == 0 {
-        return Err("no kill fell inside a write of the slot, so this round shows nothing".into());
+    if kills >= 30 && (if packs { in_packs } else { in_slot }) == 0 {
+        return Err("no kill fell inside a write, so this round shows nothing".into());
     }
     Ok(())
 }
@@ -143,6 +164,15 @@ fn controls(victim: &Demo<'_>, ledger: &mut Ledger) -> Result {
             return Err(format!("the checks did not notice {fault}").into());
         }
         println!("Control: {fault} is noticed.");
+    }
+    if victim.packs {
+        fs::write(&slot, current)?;
+        victim.load()?;
+        fs::remove_dir_all(victim.folder.join("packs"))?;
+        if victim.load().is_ok() {
+            return Err("the checks did not notice lost packs".into());
+        }
+        println!("Control: lost packs are noticed.");
     }
     Ok(())
 }
@@ -207,6 +237,7 @@ struct Pace {
 struct Demo<'a> {
     program: &'a Path,
     folder: PathBuf,
+    packs: bool,
 }
 
 impl Demo<'_> {
@@ -225,6 +256,7 @@ impl Demo<'_> {
             "--saves",
             &saves.to_string(),
         ]);
+        command.args(self.packs.then_some("--packs"));
         command
     }
 
@@ -256,20 +288,20 @@ impl Demo<'_> {
         let mut stdout = BufReader::new(child.0.stdout.take().ok_or("no pipe")?);
         let mut printed = String::new();
 
-        let (kind, fraction) = (random.u8(..10), random.f64());
+        let (kind, fraction) = (random.u8(..if self.packs { 18 } else { 10 }), random.f64());
         if kind == 0 {
             // While it starts, loads and clears up after the last kill.
             sleep(pace.first_save.mul_f64(fraction));
-        } else if kind < 3 {
+        } else if !(3..14).contains(&kind) {
             stdout.read_line(&mut printed)?;
             sleep(pace.save.mul_f64(2.0 * fraction));
         } else {
-            // Soon after a write has begun: that of the backup, or that of the slot.
+            // Soon after a write has begun: that of the backup, the slot or a pack.
             stdout.read_line(&mut printed)?;
-            let folder = if kind < 6 {
-                self.folder.join("backups")
-            } else {
-                self.folder.clone()
+            let folder = match kind {
+                ..6 => self.folder.join("backups"),
+                6..10 => self.folder.clone(),
+                _ => self.folder.join("packs"),
             };
             let give_up = Instant::now() + 20 * pace.save;
             while files_in(&folder, "tmp").all(|temp| earlier.contains(&temp))
@@ -289,23 +321,30 @@ impl Demo<'_> {
     }
 
     fn files(&self, extension: &str) -> BTreeSet<PathBuf> {
-        let backups = self.folder.join("backups");
-        files_in(&self.folder, extension)
-            .chain(files_in(&backups, extension))
+        let folders = [
+            self.folder.clone(),
+            self.folder.join("backups"),
+            self.folder.join("packs"),
+        ];
+        folders
+            .iter()
+            .flat_map(|folder| files_in(folder, extension))
             .collect()
     }
 
     /// `kept` files are damaged saves that were set aside, so there must never be one.
     fn require_tidy(&self, temps: usize, backups: usize) -> Result {
         for (extension, most) in [("tmp", temps), ("bak", backups), ("kept", 0), ("sav", 1)] {
-            let files = self.files(extension);
-            if files.len() > most {
-                return Err(
-                    format!("more than {most} .{extension} files are left: {files:?}").into(),
-                );
-            }
+            self.require_at_most(extension, most)?;
         }
         Ok(())
+    }
+
+    fn require_at_most(&self, extension: &str, most: usize) -> Result {
+        match self.files(extension) {
+            files if files.len() <= most => Ok(()),
+            files => Err(format!("more than {most} .{extension} files are left: {files:?}").into()),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use savestone::{
-    Bytes, Slots,
+    Bytes, FormatError, Slots,
     format::{ReadOptions, SaveGame},
     store::{BackupKind, MemoryStore, Precondition, Store, StorePath, VersionToken},
 };
@@ -28,14 +28,14 @@ pub(crate) struct File {
     pub(crate) path: StorePath,
     pub(crate) role: Role,
     pub(crate) bytes: Bytes,
-    /// `None` unless the whole file verifies.
+    /// `None` unless the whole file verifies, and its packs are there.
     pub(crate) save: Option<SaveId>,
 }
 
 pub(crate) struct Folder {
     store: MemoryStore,
     profile: &'static str,
-    verified: HashMap<VersionToken, Option<SaveId>>,
+    verified: HashMap<VersionToken, Result<SaveId, FormatError>>,
     /// As of the last look.
     pub(crate) files: Vec<File>,
     pub(crate) ever_held: BTreeSet<SaveId>,
@@ -95,10 +95,18 @@ impl Folder {
 
     fn file(&mut self, slot: String, path: StorePath, role: Role) -> File {
         let chunk = self.store.read(&path, 0..u64::MAX).wait().unwrap().unwrap();
-        let save = *self.verified.entry(chunk.version).or_insert_with(|| {
-            let game = SaveGame::from_bytes(chunk.bytes.clone(), &ReadOptions::default());
-            game.ok().map(|game| game.header.title.parse().unwrap())
+        let id = |game: SaveGame| game.header.title.parse().unwrap();
+        let read = self.verified.entry(chunk.version).or_insert_with(|| {
+            SaveGame::from_bytes(chunk.bytes.clone(), &ReadOptions::default()).map(id)
         });
+        let save = match read.clone() {
+            // Its packs may have gone since the last look, though the file has not changed.
+            Err(FormatError::NeedsPacks) => {
+                let opened = self.slots().open_file(&slot, chunk.bytes.clone()).wait();
+                opened.ok().map(|(game, _)| id(game))
+            }
+            read => read.ok(),
+        };
         File {
             slot,
             path,

@@ -1,4 +1,4 @@
-//! One running copy of a tiny game: a hero, and a bag whose charm one build does not know.
+//! One running copy of a tiny game: a hero, a bag whose charm one build does not know, and caves.
 
 use std::{
     sync::{
@@ -9,7 +9,7 @@ use std::{
 };
 
 use savestone::{
-    Key, Saves, Session, Shared, Slots, Timestamp,
+    Key, RegionName, Saves, Session, Shared, Slots, Timestamp,
     hecs::{Class, Hecs},
     runtime::Clock,
 };
@@ -68,6 +68,8 @@ pub(crate) struct Game {
     pub(crate) position: Position,
     pub(crate) checkpoint: Option<Position>,
     uptime: Arc<AtomicU64>,
+    /// What is written on the wall of the cave that is loaded.
+    wall: Shared<Option<SaveId>>,
 }
 
 impl Game {
@@ -83,6 +85,7 @@ impl Game {
         saves.manager_mut().settings_mut().clock =
             Clock::new(move || Duration::from_secs(seconds.load(Relaxed)));
         saves.set_wall_clock(move || Timestamp::from_unix_millis(wall_clock.load(Relaxed)));
+        saves.manager_mut().settings_mut().region_memory = 0;
         saves.autosave_mut().interval = Some(AUTOSAVE_INTERVAL);
 
         let panics_in = |place| {
@@ -100,6 +103,21 @@ impl Game {
         });
         let registry = saves.register().component::<Hero>("hero").unwrap();
         registry.spawner("hero", move |_, _| in_spawner()).unwrap();
+        let wall = Shared::new(None);
+        let (read, write) = (wall.clone(), wall.clone());
+        let is_cave = |region: &RegionName| !region.as_str().is_empty();
+        registry
+            .region_data(
+                "wall",
+                move |_, region, save: &mut dyn FnMut(&SaveId)| {
+                    read.lock()
+                        .iter()
+                        .filter(|_| is_cave(region))
+                        .for_each(save);
+                },
+                move |_, _, stored: Option<SaveId>| *write.lock() = stored,
+            )
+            .unwrap();
         match build {
             Build::Full => _ = registry.value(BAG).unwrap(),
             Build::Plain => _ = registry.value(PLAIN_BAG).unwrap(),
@@ -117,6 +135,7 @@ impl Game {
             position: Position::default(),
             checkpoint: None,
             uptime,
+            wall,
         }
     }
 
@@ -130,6 +149,7 @@ impl Game {
 
     /// Brings the game to the state that the save `id` is to hold.
     pub(crate) fn play(&mut self, id: SaveId) {
+        self.in_cave(id, |wall| *wall = Some(id));
         self.despawn_all();
         self.world.spawn((Class::new("hero"), Hero(id)));
         match self.build {
@@ -146,6 +166,21 @@ impl Game {
             Build::Broken => self.saves.put(Key::<u8>::new("bag"), &1),
         }
         .unwrap();
+    }
+
+    /// Visits the cave whose wall names the save `id`, if that has been made.
+    fn in_cave<R>(&mut self, id: SaveId, visit: impl FnOnce(&mut Option<SaveId>) -> R) -> R {
+        let cave = format!("cave {}", id % 3);
+        self.session().enter_region(&*cave).unwrap();
+        let result = visit(&mut self.wall.lock());
+        self.session().leave_region(cave).unwrap();
+        // A region that is on its way to storage would make the life depend on timing.
+        self.saves.slots().flush().wait();
+        result
+    }
+
+    pub(crate) fn has_wall(&mut self, id: SaveId) -> bool {
+        self.in_cave(id, |wall| *wall == Some(id))
     }
 
     pub(crate) fn read_bag(&self) {

@@ -46,6 +46,7 @@ pub(crate) struct Life {
     pub(crate) rule: Rule,
     pub(crate) backups: usize,
     bound: usize,
+    uses_packs: bool,
     stores: [MemoryStore; 3],
     pub(crate) wall_clocks: [Arc<AtomicU64>; 2],
     pub(crate) folders: HashMap<Place, Folder>,
@@ -72,6 +73,7 @@ impl Life {
             backups: [1, 1, 2, Slots::DEFAULT_BACKUPS][rng.usize(..4)],
             // A short life only reaches a low bound.
             bound: [1, 1, 2, Slots::DEFAULT_KEPT][rng.usize(..4)],
+            uses_packs: seed % 4 == 1,
             rng,
             rule,
             folders: places.map(|place| (place, folder(place))).collect(),
@@ -87,6 +89,9 @@ impl Life {
     }
 
     pub(crate) fn live(&mut self) -> Result<(), Fault> {
+        if self.uses_packs {
+            self.count("lives with packs");
+        }
         let mut games = DEVICE_OF_GAME.map(|device| self.launch((device, 0), Build::Full));
         if self.rng.bool() {
             self.share_a_save(&mut games)?;
@@ -116,6 +121,11 @@ impl Life {
 
     fn configured(&self, slots: Slots) -> Slots {
         let kept = if self.rule == Rule::On { self.bound } else { 0 };
+        let slots = if self.uses_packs {
+            slots.with_packs()
+        } else {
+            slots
+        };
         slots.with_backups(self.backups).with_kept(kept)
     }
 

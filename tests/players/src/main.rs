@@ -119,6 +119,7 @@ mod tests {
             "loads that panicked",
             "loads that dropped a field",
             "runs erased",
+            "lives with packs",
         ] {
             assert!(outcome.counts.contains_key(what), "there were no {what}");
         }

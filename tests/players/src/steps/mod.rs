@@ -246,6 +246,10 @@ impl Life {
         let save = &self.model.saves[id];
         let is_right = !is_whole || game.has_hero(id) == save.has_hero;
         ensure(is_right, "a load gave another save's hero")?;
+        ensure(
+            !is_whole || !save.has_hero || game.has_wall(id),
+            "a load gave another save's cave",
+        )?;
         game.read_bag();
         let drops_charm = save.has_charm && game.build != Build::Full;
         game.position = Position {

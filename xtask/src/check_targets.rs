@@ -18,6 +18,8 @@ pub(crate) fn run() -> Result {
 
 pub(crate) fn windows() -> Result {
     let mut check = tools::cross_cargo(WINDOWS, "check --workspace --all-targets")?;
+    // It builds SQLite, which is C too.
+    check.args(["--exclude", "savestone-bench"]);
     for member in Workspace::ours()?.members {
         for feature in member
             .light_features()

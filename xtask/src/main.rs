@@ -10,6 +10,7 @@ mod check_targets;
 mod checks;
 mod ci;
 mod exports;
+mod large_world;
 mod layers;
 mod packages;
 mod test_bevy;
@@ -82,8 +83,13 @@ const TASKS: &[Task] = &[
     },
     Task {
         name: "torture",
-        about: "Kills a process while it saves, and checks the slot [--kills N] [--seed S]",
+        about: "Kills a process while it saves, and checks the slot [--kills N] [--seed S] [--packs]",
         run: torture::run,
+    },
+    Task {
+        name: "large-world",
+        about: "Makes, saves, loads and checks a world of 10 GB in 1 GB of memory [GB]",
+        run: large_world::run,
     },
     Task {
         name: "bench",
@@ -97,10 +103,10 @@ fn main() -> ExitCode {
         return exit_code(outcome);
     }
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    // These two read their options themselves.
+    // These read their options themselves.
     let has_options = arguments
         .first()
-        .is_some_and(|name| name == "torture" || name == "bench");
+        .is_some_and(|name| name == "torture" || name == "large-world" || name == "bench");
     let name = &arguments[..if has_options { 1 } else { arguments.len() }];
     let Some(task) = TASKS.iter().find(|task| name == [task.name]) else {
         eprintln!("Usage: cargo xtask <task>\n");

@@ -11,6 +11,9 @@ use savestone::{
 
 use crate::{Result, village::Health};
 
+/// How many regions are played in between two saves.
+pub const CHANGED_REGIONS: usize = 9;
+
 /// What each region holds.
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -50,7 +53,16 @@ pub fn level_data(name: &RegionName, visit: Visit, size: Size) -> (Vec<String>, 
 }
 
 pub fn tiles(rng: &mut Rng, bytes: usize) -> Vec<u8> {
-    (0..bytes).map(|_| rng.u8(..128)).collect()
+    let mut tiles = vec![0; bytes];
+    rng.fill(&mut tiles);
+    tiles.iter_mut().for_each(|tile| *tile >>= 1);
+    tiles
+}
+
+pub fn tiles_of(name: &RegionName, size: Size) -> Vec<u8> {
+    let seed =
+        (name.as_str().bytes()).fold(0, |seed: u64, byte| seed.rotate_left(7) ^ u64::from(byte));
+    tiles(&mut Rng::with_seed(seed), size.tile_bytes)
 }
 
 pub struct Continent {
@@ -71,10 +83,7 @@ impl Continent {
                 .for_each(save);
         };
         let write = move |world: &mut World, name: &RegionName, stored: Option<Vec<u8>>| {
-            let seed = (name.as_str().bytes())
-                .fold(0, |seed: u64, byte| seed.rotate_left(7) ^ u64::from(byte));
-            let stored =
-                stored.unwrap_or_else(|| tiles(&mut Rng::with_seed(seed), size.tile_bytes));
+            let stored = stored.unwrap_or_else(|| tiles_of(name, size));
             if let Ok(terrain) = world.query_one_mut::<&mut Terrain>(terrain) {
                 terrain.0.insert(name.clone(), stored);
             }
@@ -116,6 +125,23 @@ impl Continent {
         self.saves
             .with(&mut self.world)
             .leave_region(region(number))?;
+        Ok(())
+    }
+
+    /// Enters and leaves a region, and fails unless it is as so many [plays](Self::play_in) leave it.
+    pub fn check(&mut self, number: usize, plays: usize, size: Size) -> Result {
+        let name = region(number);
+        self.enter(number)?;
+        let mut terrain = self.world.query_mut::<&Terrain>().into_iter();
+        let has_tiles = terrain.any(|it| it.0.get(&name) == Some(&tiles_of(&name, size)));
+        let health = self.world.query_mut::<&Health>().into_iter();
+        let hurt = health.filter(|it| {
+            (FRESH.current - it.current) as usize == plays.min(FRESH.current as usize)
+        });
+        if !has_tiles || hurt.count() != size.actors - plays.min(size.actors / 2) {
+            return Err(format!("{name} is not as it was saved").into());
+        }
+        self.saves.with(&mut self.world).leave_region(name)?;
         Ok(())
     }
 

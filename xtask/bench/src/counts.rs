@@ -34,7 +34,7 @@ pub fn run(figures: &mut Figures) -> Result {
         (10_000, 11),
         worst_autosave_frame,
     )?;
-    growth(figures, "sync_growth", (500, 3), first_sync)
+    growth(figures, "sync_growth", (500, 7), first_sync)
 }
 
 /// Sets `key` to the time at ten times `count` against that at `count`, and `KEY_ms` to the larger.

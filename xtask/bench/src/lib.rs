@@ -12,6 +12,7 @@
 pub mod baseline;
 pub mod codec;
 pub mod continent;
+pub mod counting;
 pub mod counts;
 pub mod evolved;
 pub mod listing;
@@ -19,6 +20,7 @@ pub mod measure;
 pub mod models;
 pub mod on_bevy;
 pub mod on_hecs;
+pub mod packed;
 pub mod running;
 pub mod shapes;
 pub mod traffic;

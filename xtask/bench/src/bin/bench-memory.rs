@@ -10,6 +10,7 @@ use savestone_bench::{
     entities_argument,
     measure::{Contender, Figures},
     on_bevy::{OnBevy, load, read_back, save},
+    packed::{self, Played},
     village::Village,
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -51,6 +52,17 @@ fn put_share<T: Serialize + DeserializeOwned + PartialEq + 'static>(value: &T) -
     Ok(extra / LARGE_VALUE as f64)
 }
 
+/// The peak of loading the continent and playing all its rounds, against its size.
+fn packed_share() -> Result<f64> {
+    let folder = tempfile::tempdir()?;
+    Played::make(Slots::in_dir(&folder), packed::REGIONS)?;
+    let (peak, ()) = peak(|| {
+        let mut game = Played::load(Slots::in_dir(&folder), packed::REGIONS)?;
+        (0..packed::SAVES).try_for_each(|_| game.round().map(drop))
+    })?;
+    Ok(peak / packed::world_bytes(packed::REGIONS))
+}
+
 fn main() -> Result {
     let entities = entities_argument()?;
     let village = Village::new(entities);
@@ -70,5 +82,6 @@ fn main() -> Result {
         .collect();
     figures.set("put_memory_share", put_share(&regions)?);
     figures.set("put_flat_memory_share", put_share(&regions.concat())?);
+    figures.set("packed_memory_share", packed_share()?);
     figures.print()
 }

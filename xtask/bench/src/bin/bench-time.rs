@@ -8,13 +8,13 @@ use savestone_bench::{
     models::PerObject,
     on_bevy::OnBevy,
     on_hecs::OnHecs,
-    running, shapes, traffic,
+    packed, running, shapes, traffic,
     village::Village,
 };
 
 type Group = fn(&Village, &mut Figures) -> Result;
 
-const GROUPS: [(&str, Group); 12] = [
+const GROUPS: [(&str, Group); 13] = [
     ("codec", codec::run),
     ("world", world),
     ("paths", other_paths),
@@ -27,6 +27,7 @@ const GROUPS: [(&str, Group); 12] = [
     ("shapes", |_, figures| shapes::run(figures)),
     ("counts", |_, figures| counts::run(figures)),
     ("traffic", |_, figures| traffic::run(figures)),
+    ("packed", |_, figures| packed::run(figures)),
 ];
 
 fn main() -> Result {

@@ -30,12 +30,17 @@ pub(crate) fn under(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     files
 }
 
-pub(crate) fn copy_of(folder: &Path) -> TempDir {
-    let copy = tempfile::tempdir().unwrap();
-    for (name, bytes) in under(folder) {
-        let file = copy.path().join(name);
+/// The reverse of [`under`].
+pub(crate) fn put(folder: &Path, files: BTreeMap<String, Vec<u8>>) {
+    for (name, bytes) in files {
+        let file = folder.join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, bytes).unwrap();
     }
+}
+
+pub(crate) fn copy_of(folder: &Path) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    put(copy.path(), under(folder));
     copy
 }

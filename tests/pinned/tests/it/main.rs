@@ -18,6 +18,7 @@ const SETS: &[(&str, u64)] = &[
     ("v1", 0x421a_58d6_ae5c_8d2f),
     ("v1-progress", 0xad37_91d3_8173_117b),
     ("v1-patches", 0xca70_c669_bc24_b00c),
+    ("v1-packs", 0xd628_ab74_e6f0_e2bb),
 ];
 
 #[test]

@@ -1,7 +1,7 @@
 //! Notes what a save file holds.
 
 use savestone::format::{
-    Encoding, Encryption, Index, Limits, ReadOptions, SaveGame, SaveKind, Summary,
+    Encoding, Encryption, FormatError, Index, Limits, ReadOptions, SaveGame, SaveKind, Summary,
 };
 
 use super::{Found, block};
@@ -32,10 +32,13 @@ pub(super) enum InFile {
     RegionData,
     UnloadedRegion,
     UnvisitedRegion,
+    SlotWithPacks {
+        encrypted: bool,
+    },
 }
 
 impl InFile {
-    pub(super) const OTHERS: [Self; 16] = [
+    pub(super) const OTHERS: [Self; 18] = [
         Self::SkippableSection,
         Self::SeveralChunks,
         Self::SealedMenu,
@@ -58,6 +61,8 @@ impl InFile {
         Self::RegionData,
         Self::UnloadedRegion,
         Self::UnvisitedRegion,
+        Self::SlotWithPacks { encrypted: false },
+        Self::SlotWithPacks { encrypted: true },
     ];
 }
 
@@ -77,12 +82,8 @@ impl Found {
 pub(super) fn survey(file: &[u8], found: &mut Found) {
     let mut options = ReadOptions::default();
     options.encryption = Some(Encryption::new(encrypted::key()).accept_plain());
-    found.note_if(
-        Summary::read(file, &ReadOptions::default())
-            .unwrap()
-            .is_sealed(),
-        InFile::SealedMenu,
-    );
+    let summary = Summary::read(file, &ReadOptions::default()).unwrap();
+    found.note_if(summary.is_sealed(), InFile::SealedMenu);
     for section in Index::read(file, &options).unwrap().sections() {
         // After the frame's marker and the file's id.
         let mut descriptor = &file[section.range().start as usize + 12..];
@@ -100,10 +101,14 @@ pub(super) fn survey(file: &[u8], found: &mut Found) {
             InFile::SeveralChunks,
         );
     }
-    content(
-        &SaveGame::from_bytes(file.to_vec().into(), &options).unwrap(),
-        found,
-    );
+    match SaveGame::from_bytes(file.to_vec().into(), &options) {
+        // Only a store can open it. The scene `packs` checks what it holds.
+        Err(FormatError::NeedsPacks) => {
+            let encrypted = summary.is_encrypted();
+            found.in_files.insert(InFile::SlotWithPacks { encrypted });
+        }
+        game => content(&game.unwrap(), found),
+    }
 }
 
 fn leb128(input: &mut &[u8]) -> u32 {

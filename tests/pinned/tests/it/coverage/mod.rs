@@ -95,6 +95,6 @@ fn every_kind_of_value_is_pinned() {
 #[test]
 fn every_kind_of_file_in_a_save_folder_is_pinned() {
     let endings = pinned_files().filter_map(|(name, _)| Some(name.rsplit_once('.')?.1.to_owned()));
-    let wanted = ["sav", "bak", "kept", "deleted", "erased", "run"];
+    let wanted = ["sav", "bak", "kept", "deleted", "erased", "run", "pack"];
     assert_has(&endings.collect(), wanted.map(str::to_owned));
 }

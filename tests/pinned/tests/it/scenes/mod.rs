@@ -33,13 +33,14 @@ mod later_build;
 mod models;
 mod on_bevy;
 mod on_hecs;
+mod packs;
 mod patches;
 mod plugins;
 mod progress;
 mod store;
 mod values;
 
-scenes!(encrypted later_build models on_bevy on_hecs patches plugins progress store values);
+scenes!(encrypted later_build models on_bevy on_hecs packs patches plugins progress store values);
 
 fn check_pinned(scene: &str, check: fn(&Path)) {
     let folders = SETS.iter().map(|(set, _)| files::pinned(set).join(scene));

@@ -1,6 +1,6 @@
 //! Moving unloaded regions between memory and packs, while the game runs.
 
-use savestone_format::{FormatError, PlaythroughId};
+use savestone_format::PlaythroughId;
 use savestone_runtime::{Engine, Manager, Pace, RegionName};
 use savestone_store::{Fetched, Reply, Slots};
 
@@ -9,6 +9,8 @@ use crate::{Error, pending::take_result};
 /// Brings one region into memory.
 pub(crate) struct Fetch {
     region: RegionName,
+    /// Begun with the request, so it may be of a game that has been replaced since.
+    early: Option<Reply<Fetched>>,
     read: Option<Reply<Fetched>>,
     is_withdrawn: bool,
 }
@@ -21,10 +23,11 @@ impl Fetch {
         slots: &Slots,
     ) -> Self {
         let stored = manager.region_in_pack(&region);
-        let read = stored.map(|stored| slots.fetch_region(region.clone(), stored));
+        let early = stored.map(|stored| slots.fetch_region(region.clone(), stored));
         Self {
             region,
-            read,
+            early,
+            read: None,
             is_withdrawn: false,
         }
     }
@@ -46,12 +49,16 @@ impl Fetch {
         }
         // The region may have been evicted or replaced since the start, as by a load.
         while let Some(stored) = manager.region_in_pack(&self.region) {
+            if let Some(early) = &mut self.early {
+                take_result(early, pace)?
+                    .into_iter()
+                    .for_each(Fetched::keep);
+                self.early = None;
+                continue;
+            }
             let read =
                 (self.read).get_or_insert_with(|| slots.fetch_region(self.region.clone(), stored));
-            let Some(fetched) = take_result(read, pace) else {
-                // Only a browser cannot wait when it is asked to.
-                return (pace == Pace::Blocking).then(|| Err(FormatError::NotInMemory.into()));
-            };
+            let fetched = take_result(read, pace)?;
             self.read = None;
             match fetched {
                 Ok(fetched) => fetched.keep(),
@@ -82,8 +89,8 @@ impl Paging {
     ) {
         if self.prefetches.iter().all(|(own, _)| *own != region) {
             manager.note_fetched(&region);
-            let Fetch { region, read, .. } = Fetch::start(region, manager, slots);
-            self.prefetches.extend(read.map(|read| (region, read)));
+            let Fetch { region, early, .. } = Fetch::start(region, manager, slots);
+            self.prefetches.extend(early.map(|read| (region, read)));
         }
     }
 

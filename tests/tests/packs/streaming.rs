@@ -1,6 +1,6 @@
-use std::sync::atomic::Ordering::Relaxed;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
-use savestone::{Error, Event, Slots};
+use savestone::{Error, Event, LoadRequest, SaveRequest, Slots};
 
 use crate::{
     land::{Land, TILE_BYTES, cell},
@@ -144,4 +144,51 @@ fn the_directory_of_a_region_in_a_pack_can_change() {
     assert!(land.chest("cell 1/0").is_some() && land.chest("cell 4/2").is_none());
     land.check_cell(2, 0);
     land.check_cell(4, 1);
+}
+
+#[test]
+fn with_no_save_to_capture_a_teardown_does_not_wait_for_a_region() {
+    let (store, slots) = Watched::new();
+    let mut land = saved_and_loaded(slots);
+    store.hold_reads();
+    land.saves.request_enter_region(cell(3));
+    assert_eq!(land.session().capture_now(), []);
+    store.release_reads();
+    assert!(matches!(land.run_frames()[..], [Event::Entered(_, Ok(_))]));
+}
+
+#[test]
+fn the_timer_does_not_save_between_one_region_and_the_next() {
+    let (store, slots) = Watched::new();
+    let mut land = saved_and_loaded(slots.clone());
+    store.hold_reads();
+    land.saves.request_enter_region(cell(3));
+    land.saves.autosave_mut().interval = Some(Duration::ZERO);
+    for _ in 0..10 {
+        assert!(land.session().tick().is_empty());
+    }
+    land.saves.autosave_mut().interval = None;
+    store.release_reads();
+    land.run_frames();
+    Land::loaded(slots, LoadRequest::latest()).check_cell(3, 1);
+}
+
+#[test]
+fn a_checkpoint_does_not_hold_the_regions_that_are_entered_after_it() {
+    let mut land = saved_and_loaded(Slots::in_memory().with_packs());
+    land.saves.manager_mut().settings_mut().region_memory = u64::MAX;
+    land.save(SaveRequest::checkpoint("door"));
+    land.dig(3);
+    land.load(LoadRequest::checkpoint("door")).unwrap();
+    assert!(land.saves.manager().region_in_pack(&cell(3)).is_some());
+    assert_eq!(land.check(), 12);
+}
+
+#[test]
+fn a_prefetch_is_no_backlog_for_storage() {
+    let mut land = saved_and_loaded(Slots::in_memory().with_packs());
+    land.dig(3);
+    let before = land.saves.manager().region_bytes_added();
+    land.saves.prefetch_region(cell(3));
+    assert_eq!(land.saves.manager().region_bytes_added(), before);
 }

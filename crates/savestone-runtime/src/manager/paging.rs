@@ -27,7 +27,7 @@ impl<E: Engine> Manager<E> {
         self.game.stored.unloaded.evict(self.settings.region_memory)
     }
 
-    /// The bytes of all unloaded regions that have come into memory in this game.
+    /// The bytes of all regions that this game has stored, which packs must take.
     pub fn region_bytes_added(&self) -> u64 {
         self.game.stored.unloaded.bytes_added()
     }

@@ -10,8 +10,7 @@ pub(super) struct Resident {
     by_turn: BTreeMap<u64, (RegionName, u64)>,
     turns: HashMap<RegionName, u64>,
     bytes: u64,
-    /// All the bytes that were ever added. It also numbers the turns.
-    added: u64,
+    last_turn: u64,
 }
 
 impl Resident {
@@ -19,9 +18,9 @@ impl Resident {
     pub(super) fn insert(&mut self, name: &RegionName, bytes: u64) {
         self.remove(name);
         if bytes > 0 {
-            (self.bytes, self.added) = (self.bytes + bytes, self.added + bytes);
-            self.by_turn.insert(self.added, (name.clone(), bytes));
-            self.turns.insert(name.clone(), self.added);
+            (self.bytes, self.last_turn) = (self.bytes + bytes, self.last_turn + 1);
+            self.by_turn.insert(self.last_turn, (name.clone(), bytes));
+            self.turns.insert(name.clone(), self.last_turn);
         }
     }
 
@@ -34,10 +33,6 @@ impl Resident {
 
     pub(super) fn bytes(&self) -> u64 {
         self.bytes
-    }
-
-    pub(super) fn added(&self) -> u64 {
-        self.added
     }
 
     pub(super) fn oldest_first(&self) -> impl Iterator<Item = &(RegionName, u64)> {

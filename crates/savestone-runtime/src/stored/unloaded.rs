@@ -37,6 +37,7 @@ pub(crate) struct UnloadedRegions {
     uses_packs: bool,
     /// Kept once the game has used packs, or has come from a save that did.
     resident: Option<Resident>,
+    bytes_added: u64,
 }
 
 /// The unloaded regions at the instant of a save.
@@ -137,6 +138,7 @@ impl UnloadedRegions {
             members,
             uses_packs: false,
             resident: Some(resident),
+            bytes_added: 0,
         })
     }
 
@@ -253,6 +255,9 @@ impl UnloadedRegions {
 
     pub(crate) fn insert(&mut self, name: RegionName, region: StoredRegion) {
         (region.pieces().flat_map(Piece::members)).for_each(|id| self.members.insert(id));
+        if self.uses_packs {
+            self.bytes_added += footprint(&region);
+        }
         self.regions.insert(name.clone(), region);
         self.note_resident(&name);
     }
@@ -267,7 +272,11 @@ impl UnloadedRegions {
     pub(crate) fn remove(&mut self, name: &RegionName) -> Option<StoredRegion> {
         let region = self.regions.remove(name)?;
         (region.pieces().flat_map(Piece::members)).for_each(|id| self.members.remove(id));
-        self.resident.iter_mut().for_each(|it| it.remove(name));
+        if let Some(resident) = &mut self.resident {
+            resident.remove(name);
+            // A checkpoint may share them, where no budget would count them.
+            region.pieces().for_each(|piece| _ = piece.evict());
+        }
         Some(region)
     }
 
@@ -294,9 +303,9 @@ impl UnloadedRegions {
         }
     }
 
-    /// The bytes of all regions that have come into memory so far.
+    /// The bytes of all regions that have been stored so far, which packs must take.
     pub(crate) fn bytes_added(&self) -> u64 {
-        self.resident.as_ref().map_or(0, Resident::added)
+        self.bytes_added
     }
 
     /// Frees the oldest regions until the rest fit in `budget`. If it meets one that no pack has yet, it

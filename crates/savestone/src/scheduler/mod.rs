@@ -43,6 +43,8 @@ impl<E: Engine> Request<E> {
 
     fn set_moment(&mut self, moment: Moment) {
         match self {
+            // It belongs to the running game, whatever the profile is by now.
+            Self::Save(save) if save.is_timed => {}
             Self::Save(save) => save.moment = moment,
             Self::Load(_, own) => *own = moment,
             Self::Erase(erase) => erase.moment = moment,
@@ -119,7 +121,7 @@ impl<E: Engine, C> Scheduler<E, C> {
             state.note_play();
         }
         let is_needless = self.active.is_some()
-            || self.waiting.iter().any(|(_, request)| match request {
+            || self.queues().flatten().any(|(_, request)| match request {
                 Request::Save(save) => save.is_autosave(),
                 Request::Load(load, _) => load.replaces_game(),
                 Request::Erase(_) => false,
@@ -134,7 +136,8 @@ impl<E: Engine, C> Scheduler<E, C> {
             if let Some(home) = state.game.home_apart_from(&state.profile) {
                 save.moment.profile = home.clone();
             }
-            (self.waiting).push_back((save.request.id(), Request::Save(save)));
+            // After the calls: between leaving one region and entering the next, the player is in neither.
+            self.push(save.request.id(), Request::Save(save), state);
         }
     }
 

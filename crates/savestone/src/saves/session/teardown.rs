@@ -11,7 +11,8 @@ const STEPS_TO_CAPTURE: usize = 8;
 
 impl<E: Engine> Session<'_, E> {
     /// Starts the saves whose turn has come, without a tick. Those that need little time capture the game
-    /// now, so they are written even if no other frame follows. It starts no load.
+    /// now, so they are written even if no other frame follows. It starts no load, and a save that was
+    /// requested after a region waits until that has been read from its pack.
     pub fn start_saves(&mut self) {
         self.run_calls();
         if self.saves.scheduler.capturing().is_some() {
@@ -34,13 +35,18 @@ impl<E: Engine> Session<'_, E> {
     /// the world down. It starts no load, and does not wait for a thumbnail. It waits for storage only if
     /// a region that was asked for before those saves is still being read from its pack.
     ///
-    /// It returns the saves that could not capture, since a model needs another frame or autosaves are held.
+    /// It returns the saves that could not capture, since a model needs another frame, autosaves are
+    /// held, or a browser is still reading such a region.
     pub fn capture_now(&mut self) -> Vec<RequestId> {
         let settings = self.saves.state.manager.settings_mut();
         let budget = std::mem::replace(&mut settings.budget, Duration::MAX);
-        self.run_calls_at(Pace::Blocking);
+        let calls = match self.saves.scheduler.uncaptured().is_empty() {
+            true => Pace::Frame,
+            false => Pace::Blocking,
+        };
+        self.run_calls_at(calls);
         let mut steps = 0;
-        while steps < STEPS_TO_CAPTURE && self.step_save(Pace::Blocking) {
+        while steps < STEPS_TO_CAPTURE && self.step_save(calls) {
             steps = self.saves.scheduler.capturing().map_or(0, |_| steps + 1);
         }
         self.saves.state.manager.settings_mut().budget = budget;

@@ -20,7 +20,8 @@ use savestone_format::SaveGame;
 
 use crate::store::list_all;
 use crate::{
-    Chunk, Interrupted, LoadOptions, Precondition, SaveOptions, Slots, Store, StoreError, StorePath,
+    Chunk, Claim, Interrupted, LoadOptions, Precondition, SaveOptions, Slots, Store, StoreError,
+    StorePath,
 };
 
 /// A rule that a back end broke.
@@ -54,6 +55,7 @@ pub async fn run(store: Arc<dyn Store>) -> Checked {
     conditional_puts(&*store, &root.child("puts")).await?;
     conditional_deletes(&*store, &root.child("deletes")).await?;
     links(&*store, &root.child("links")).await?;
+    claims(&*store, &root.child("claims")).await?;
     races(&*store, &root.child("races")).await?;
     folders(&*store, &root).await?;
     paging(&*store, &root.child("paging")).await?;
@@ -185,6 +187,27 @@ async fn links(store: &dyn Store, folder: &StorePath) -> Checked {
     store.delete(&from, None).await?;
     let now = whole(store, &to).await?;
     require(now.bytes == "other", "a link outlasts its source")
+}
+
+async fn claims(store: &dyn Store, folder: &StorePath) -> Checked {
+    let path = folder.child("claim");
+    let first = store.claim(&path).await?;
+    if matches!(first, Claim::Unsupported) {
+        return Ok(());
+    }
+    require(matches!(first, Claim::Held(_)), "a free path is claimed")?;
+    let is_taken = matches!(store.claim(&path).await?, Claim::Taken);
+    require(is_taken, "a path has one claim at a time")?;
+    drop(first);
+    // A browser releases a lock a moment later.
+    for _ in 0..100 {
+        let is_there = store.read(&path, 0..0).await?.is_some();
+        require(is_there, "a claim leaves an object")?;
+        if matches!(store.claim(&path).await?, Claim::Held(_)) {
+            return Ok(store.delete(&path, None).await?);
+        }
+    }
+    Err(Violation::Rule("a claim ends when it is dropped"))
 }
 
 async fn races(store: &dyn Store, folder: &StorePath) -> Checked {

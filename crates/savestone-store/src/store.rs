@@ -84,7 +84,7 @@ pub trait Store: Send + Sync {
     }
 
     /// Claims `path` for this program until the result is dropped or the program ends, however it ends,
-    /// as a file lock does. It never waits. It may make an empty object there, which `delete` removes.
+    /// as a file lock does. It never waits. It leaves an empty object there, which `delete` removes.
     ///
     /// This is how others learn that a game which used [packs](crate::Slots::with_packs) has gone.
     /// Without it they wait 14 days. The default is [`Claim::Unsupported`], so a wrapper should pass

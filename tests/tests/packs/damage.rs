@@ -1,13 +1,13 @@
 use std::{fs, path::PathBuf};
 
 use savestone::{
-    Error, LoadRequest, SaveRequest, Slots, StoreError,
-    format::{PackFault, PackProblem, Part},
+    Error, Event, LoadRequest, SaveRequest, Slots, StoreError,
+    format::{Encryption, EncryptionKey, PackFault, PackProblem, Part},
     store::UsableSave,
 };
 use tempfile::TempDir;
 
-use crate::land::{Land, cell, files, mark_of, name_of, remove_pack};
+use crate::land::{Land, cell, encrypted, files, mark_of, name_of, remove_pack};
 
 /// The slot `old` needs only the first pack, which has ten cells. `new` also needs the second, with
 /// the cells 2 and 3, and the third, with cell 4.
@@ -266,4 +266,75 @@ fn other_files_among_the_packs_are_left_alone() {
     }
     assert!(others.iter().all(|path| path.exists()));
     assert_eq!(files(&folder, "pack").len(), 1);
+}
+
+#[test]
+fn a_region_that_is_beyond_repair_stops_no_save_under_a_new_key() {
+    let (folder, [pack, ..]) = three_packs();
+    ruin(&pack);
+    let encryption = Encryption::new(EncryptionKey::new([1; 32])).accept_plain();
+    let slots = encrypted(folder.path(), encryption);
+    let mut land = Land::loaded(slots.clone(), "new");
+    land.dig(9);
+    land.save("new");
+    Land::loaded(slots, "new").dig(9);
+}
+
+#[test]
+fn a_request_to_enter_after_a_load_does_not_fail_for_the_game_before() {
+    let (folder, [_, pack, _]) = three_packs();
+    let mut land = Land::loaded(Slots::in_dir(&folder).with_packs(), "new");
+    remove_pack(&pack);
+    land.saves.request_load("old");
+    land.saves.request_enter_region(cell(2));
+    let events = land.run_frames();
+    assert!(matches!(events.last(), Some(Event::Entered(_, Ok(_)))));
+    land.check_cell(2, 1);
+}
+
+#[test]
+fn the_last_backup_without_a_lost_pack_does_not_rotate_away() {
+    let (folder, [.., pack]) = three_packs();
+    let slots = Slots::in_dir(&folder).with_packs();
+    let mut land = Land::loaded(slots.clone(), "new");
+    remove_pack(&pack);
+    for _ in 0..8 {
+        land.dig(9);
+        land.save(SaveRequest::slot("new").force());
+    }
+    let backups = slots.backups("new").wait().unwrap();
+    assert_eq!(backups.iter().filter(|it| it.is_kept()).count(), 1);
+    let error = land.load("new").unwrap_err();
+    assert!(matches!(faults(&error).1, Some(UsableSave::Backup(it)) if it.is_kept()));
+}
+
+#[test]
+fn a_backup_whose_pack_only_this_device_still_has_is_offered() {
+    let (folder, [_, second, third]) = three_packs();
+    fs::remove_file(second).unwrap();
+    remove_pack(&third);
+    let error = Land::in_dir(&folder).load("new").unwrap_err();
+    assert!(matches!(faults(&error).1, Some(UsableSave::Backup(_))));
+}
+
+#[test]
+fn a_sync_replaces_a_pack_that_was_found_to_be_beyond_repair() {
+    let (folder, [pack, ..]) = three_packs();
+    let (slots, cloud) = (Slots::in_dir(&folder).with_packs(), Slots::in_memory());
+    slots.sync(&cloud).wait().unwrap();
+    ruin(&pack);
+    let mut land = Land::loaded(slots.clone(), "new");
+    assert!(land.session().enter_region(cell(0)).is_err());
+    slots.sync(&cloud).wait().unwrap();
+    assert_eq!(land.check(), 13);
+}
+
+#[test]
+fn a_link_that_could_not_be_made_is_made_by_a_later_save() {
+    let (folder, [pack, ..]) = three_packs();
+    fs::remove_file(mark_of(&pack)).unwrap();
+    fs::write(mark_of(&pack).with_extension("seen"), "").unwrap();
+    Land::loaded(Slots::in_dir(&folder).with_packs(), "new").save("new");
+    fs::remove_file(pack).unwrap();
+    assert_eq!(Land::loaded(Slots::in_dir(&folder), "old").check(), 10);
 }

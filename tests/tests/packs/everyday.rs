@@ -7,7 +7,7 @@ use savestone::{
 };
 
 use crate::{
-    land::{Land, TILE_BYTES, cell, files},
+    land::{Land, TILE_BYTES, cell, encrypted, files},
     watched::Watched,
 };
 
@@ -267,15 +267,6 @@ fn erasing_a_playthrough_takes_its_packs_and_no_others() {
     drop(land);
     assert_eq!(files(&folder, "pack"), others);
     assert_eq!(Land::loaded(slots(), "other").check(), 10);
-}
-
-fn encrypted(folder: &std::path::Path, encryption: Encryption) -> Slots {
-    let mut options = WriteOptions::default();
-    options.encryption = Some(encryption);
-    Slots::in_dir(folder)
-        .with_packs()
-        .with_backups(0)
-        .with_write_options(options)
 }
 
 #[test]

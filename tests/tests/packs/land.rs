@@ -10,6 +10,7 @@ use hecs::{Entity, World};
 use savestone::{
     Error, Event, Key, LoadReport, LoadRequest, RegionName, SaveReport, SaveRequest, Saves,
     Session, Shared, Slots,
+    format::{Encryption, WriteOptions},
     hecs::{Hecs, InRegion, Placed},
 };
 use serde::{Deserialize, Serialize};
@@ -217,4 +218,13 @@ pub(crate) fn mark_of(pack: &Path) -> PathBuf {
 pub(crate) fn remove_pack(pack: &Path) {
     fs::remove_file(pack).unwrap();
     fs::remove_file(mark_of(pack)).unwrap();
+}
+
+pub(crate) fn encrypted(folder: &Path, encryption: Encryption) -> Slots {
+    let mut options = WriteOptions::default();
+    options.encryption = Some(encryption);
+    Slots::in_dir(folder)
+        .with_packs()
+        .with_backups(0)
+        .with_write_options(options)
 }

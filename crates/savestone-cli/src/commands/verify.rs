@@ -183,6 +183,13 @@ fn check_packs(path: &Path, bytes: Bytes, options: &ReadOptions) -> (Status, Vec
         Err(error) => return (Status::Unreadable, vec![Problem::new(&Part::File, error)]),
     };
     let mut problems = check_content(&salvage.game);
+    // A salvage leaves out what is malformed.
+    let is_explained = |part: &Part| match part {
+        Part::Region(name) => faults.iter().any(|it| it.regions.contains(name)),
+        part => *part == Part::Packs && !faults.is_empty(),
+    };
+    let lost = salvage.lost.iter().filter(|it| !is_explained(&it.part));
+    problems.extend(lost.map(|loss| Problem::new(&loss.part, loss.damage)));
     let status = if !problems.is_empty() || faults.iter().any(|it| it.problem.is_damage()) {
         Status::Damaged
     } else if !faults.is_empty() {

@@ -7,6 +7,7 @@ mod editing;
 mod exact_values;
 mod looking;
 mod mistakes;
+mod packs;
 mod reports;
 mod secrets;
 mod support;

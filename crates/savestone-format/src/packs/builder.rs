@@ -10,7 +10,7 @@ use super::{
     keys::PlacedKeys,
     list::PackInfo,
     name::PackName,
-    piece::{RegionTypes, UsedTypes},
+    place::{RegionTypes, UsedTypes},
     table::{Entry, Item, Table},
 };
 use crate::{

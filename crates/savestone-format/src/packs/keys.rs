@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::piece::{Place, lock};
+use super::place::{Address, AddressCell, Place, lock};
 use crate::{
     Limit, Limits, PersistentId,
     error::Fault,
@@ -26,6 +26,7 @@ pub struct PlacedKeys(Arc<Inner>);
 
 #[derive(Debug)]
 struct Inner {
+    address: AddressCell,
     bytes: Box<[u8]>,
     place: Mutex<Option<Place>>,
 }
@@ -50,8 +51,12 @@ impl PlacedKeys {
     }
 
     fn unchecked(bytes: Box<[u8]>) -> Self {
-        let place = Mutex::default();
-        Self(Arc::new(Inner { bytes, place }))
+        let (address, place) = Default::default();
+        Self(Arc::new(Inner {
+            address,
+            bytes,
+            place,
+        }))
     }
 
     pub(super) fn read(bytes: &[u8], limits: &Limits) -> Result<Self, Fault> {
@@ -82,8 +87,21 @@ impl PlacedKeys {
     }
 
     /// Where it was last written, if it was.
-    pub fn place(&self) -> impl std::ops::DerefMut<Target = Option<Place>> {
-        lock(&self.0.place)
+    pub fn place(&self) -> Option<Place> {
+        lock(&self.0.place).clone()
+    }
+
+    /// The address of that place.
+    #[inline]
+    pub fn address(&self) -> Option<Address> {
+        self.0.address.get()
+    }
+
+    /// Notes where it has been written, and returns where it was.
+    pub fn move_to(&self, place: Place) -> Option<Place> {
+        let mut own = lock(&self.0.place);
+        self.0.address.set(Some(place.address));
+        own.replace(place)
     }
 }
 

@@ -52,6 +52,7 @@ pub enum Spare {
 
 impl ListedPack {
     /// Makes an entry part of the save.
+    #[inline]
     pub fn need(&mut self, entry: u32) {
         let byte = entry as usize / 8;
         if self.needed.len() <= byte {

@@ -10,6 +10,7 @@ mod keys;
 mod list;
 mod name;
 mod piece;
+mod place;
 mod table;
 mod world;
 
@@ -20,7 +21,8 @@ pub use self::{
     keys::{PlacedKey, PlacedKeys},
     list::{ListedPack, PackInfo, PackList, Spare},
     name::{PackName, WriterId},
-    piece::{PackReader, Piece, Place, RegionTypes, StoredRegion, UsedTypes},
+    piece::{Piece, StoredRegion},
+    place::{Address, PackReader, Place, RegionTypes, UsedTypes},
     table::{Entry, Item, read_table},
     world::{PackedWorld, check_limit, detach, unpack},
 };

@@ -1,73 +1,17 @@
 //! An unloaded region, whose bytes may be in memory, in a pack, or both.
 
 use std::{
-    any::Any,
-    fmt, iter,
-    ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    iter,
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use bytes::Bytes;
 
-use super::body;
-use crate::{Damage, FormatError, IdList, Limits, Part, Region, RegionName, Section};
-
-/// A pack that is in use. It is not collected for as long as this lives.
-pub trait PackReader: Any + fmt::Debug + Send + Sync {
-    /// The body at `range`, verified and decrypted. It waits for storage where the platform can.
-    /// Elsewhere it starts the read, and is [`FormatError::NotInMemory`] until that has ended.
-    fn read_now(self: Arc<Self>, range: Range<u64>) -> Result<Bytes, FormatError>;
-}
-
-/// Where an entry is stored.
-#[derive(Clone, Debug)]
-pub struct Place {
-    /// The pack.
-    pub pack: Arc<dyn PackReader>,
-    /// Its number in the pack's table.
-    pub entry: u32,
-    /// Its name there.
-    pub name: RegionName,
-    /// Where a region's body is. Placed keys are in the table, so only the length counts for them.
-    pub range: Range<u64>,
-    /// The types of a region.
-    pub types: RegionTypes,
-}
-
-/// What a pack's table says of the types in a region. The regions of a pack share equal lists.
-#[derive(Clone, Debug, Default)]
-pub struct RegionTypes {
-    /// [`Region::registered`].
-    pub registered: Arc<[String]>,
-    /// The name and version of each type that it has values of, so that a load need not open it.
-    pub used: UsedTypes,
-}
-
-/// Names of types, each with a version.
-pub type UsedTypes = Arc<[(Arc<str>, u32)]>;
-
-impl RegionTypes {
-    /// Those of `region`.
-    pub fn of(region: &Region) -> Self {
-        let blocks = region.blocks.iter().map(|it| (&it.type_name, it.version));
-        let data = region.data.iter().map(|it| (&it.type_name, it.version));
-        let mut used: Vec<_> = blocks.chain(data).collect();
-        used.sort_unstable();
-        used.dedup();
-        let used = used
-            .into_iter()
-            .map(|(name, at)| (name.as_str().into(), at));
-        Self {
-            registered: region.registered.as_slice().into(),
-            used: used.collect(),
-        }
-    }
-}
-
-/// No lock here guards a half-made change.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use super::{
+    body,
+    place::{Address, AddressCell, Place, RegionTypes, UsedTypes, lock},
+};
+use crate::{Damage, FormatError, IdList, Limits, Part, Region, Section};
 
 /// A region, or some actors that have joined one. Its content never changes, but where that is kept
 /// does, for all clones at once.
@@ -75,10 +19,12 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Piece(Arc<Inner>);
 
 #[derive(Debug)]
+#[repr(C)] // What every save reads shares a cache line.
 struct Inner {
-    members: IdList,
+    address: AddressCell,
     /// The length of `members`, which every save adds up.
     entities: usize,
+    members: IdList,
     state: Mutex<State>,
 }
 
@@ -91,10 +37,20 @@ struct State {
     purged: Vec<String>,
 }
 
+impl State {
+    fn address(&self) -> Option<Address> {
+        let place = self.place.as_ref().filter(|_| self.purged.is_empty());
+        place.map(|it| it.address)
+    }
+}
+
 impl Piece {
     fn with(members: IdList, state: State) -> Self {
+        let address = AddressCell::default();
+        address.set(state.address());
         let (entities, state) = (members.len(), Mutex::new(state));
         Self(Arc::new(Inner {
+            address,
             members,
             entities,
             state,
@@ -145,6 +101,7 @@ impl Piece {
     }
 
     /// How many actors it has.
+    #[inline]
     pub fn entities(&self) -> usize {
         self.0.entities
     }
@@ -159,6 +116,12 @@ impl Piece {
         self.state().place.clone()
     }
 
+    /// The entry that has exactly its content, if one has.
+    #[inline]
+    pub fn address(&self) -> Option<Address> {
+        self.0.address.get()
+    }
+
     /// Looks at its place, and at whether that still has values which were purged.
     pub fn with_place<R>(&self, look: impl FnOnce(Option<&Place>, bool) -> R) -> R {
         let state = self.state();
@@ -170,7 +133,9 @@ impl Piece {
         let mut state = self.state();
         let is_there = |name: &String| place.types.used.iter().any(|it| *it.0 == **name);
         state.purged.retain(is_there);
-        state.place.replace(place)
+        let before = state.place.replace(place);
+        self.0.address.set(state.address());
+        before
     }
 
     /// Keeps its content in memory.
@@ -237,7 +202,7 @@ impl Piece {
         Ok(region)
     }
 
-    /// Its content, which is [read](PackReader::read_now) if it is not in memory.
+    /// Its content, which is [read](super::PackReader::read_now) if it is not in memory.
     pub fn open(&self, limits: &Limits) -> Result<Arc<Region>, FormatError> {
         let State { content, place, .. } = self.state().clone();
         let (None, Some(place)) = (&content, place) else {
@@ -273,6 +238,7 @@ impl From<Piece> for StoredRegion {
 
 impl StoredRegion {
     /// Its pieces. There is at least one.
+    #[inline]
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
         iter::once(&self.first).chain(&self.joined)
     }

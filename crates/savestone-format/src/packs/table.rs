@@ -8,7 +8,7 @@ use super::{
     body::{decode, unseal},
     keys::PlacedKeys,
     list::PackInfo,
-    piece::RegionTypes,
+    place::RegionTypes,
 };
 use crate::{
     Damage, FormatError, IdList, Part, ReadOptions, RegionName,

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use js_sys::{Array, Function, Promise, Reflect};
-use wasm_bindgen::{JsCast, JsValue};
+use js_sys::{Array, Function, Object, Promise, Reflect};
+use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use wasm_bindgen_futures::JsFuture;
 
 pub(super) fn get(object: &JsValue, property: &str) -> Result<JsValue, JsValue> {
@@ -52,6 +52,27 @@ pub(super) async fn persist() -> Result<bool, JsValue> {
     let storage = get(&get(&js_sys::global(), "navigator")?, "storage")?;
     let answer: Promise = call(&storage, "persist", &[])?.dyn_into()?;
     Ok(JsFuture::from(answer).await?.is_truthy())
+}
+
+/// Takes a Web Lock without waiting, and gives the function that releases it. `None` if it is taken.
+/// It fails where there are no locks, as on a page that came over plain HTTP.
+pub(super) async fn try_lock(name: &str) -> Result<Option<Function>, JsValue> {
+    let locks = get(&get(&js_sys::global(), "navigator")?, "locks")?;
+    let options = Object::new();
+    Reflect::set(&options, &"ifAvailable".into(), &true.into())?;
+    let (answer, tell) = signal();
+    let on_failure = tell.clone();
+    // The lock is held until the promise that this returns is settled.
+    let on_answer = Closure::once_into_js(move |lock: JsValue| {
+        Promise::new(&mut |release, _| match lock.is_null() {
+            true => _ = (tell.call1(&lock, &lock), release.call0(&lock)),
+            false => _ = tell.call1(&lock, &release),
+        })
+    });
+    let request = call(&locks, "request", &[&name.into(), &options, &on_answer])?;
+    call(&request, "catch", &[&on_failure])?;
+    let answer = answer.await?;
+    (!answer.is_null()).then(|| answer.dyn_into()).transpose()
 }
 
 /// A thrown value, as an error that can be sent between threads.

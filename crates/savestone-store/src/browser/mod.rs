@@ -14,8 +14,8 @@ use wasm_bindgen_futures::spawn_local;
 
 use self::database::{Failure, Mode, Transaction};
 use crate::{
-    Chunk, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError, StorePath,
-    VersionToken, names,
+    Chunk, Claim, Durability, Page, PageToken, Pending, Precondition, Reply, Store, StoreError,
+    StorePath, VersionToken, names,
 };
 
 /// A [`Store`] in the browser's IndexedDB, for pages and workers. Tabs may share it.
@@ -116,5 +116,26 @@ impl Store for IndexedDbStore {
         self.run(path, Mode::Write, async |transaction, path| {
             (objects::replace(transaction, path, None, when).await).map(drop)
         })
+    }
+
+    fn claim(&self, path: &StorePath) -> Reply<Claim> {
+        let (store, path) = (self.clone(), path.clone());
+        let (completer, pending) = Pending::channel();
+        spawn_local(async move {
+            let release = match js::try_lock(&format!("{}/{path}", store.database)).await {
+                Ok(Some(release)) => release,
+                Ok(None) => return completer.complete(Ok(Claim::Taken)),
+                Err(_) => return completer.complete(Ok(Claim::Unsupported)),
+            };
+            // A claim may be sent to another thread, and the function that releases it may not.
+            let (holder, dropped) = Pending::channel_or(|| ());
+            let made = store.run(&path, Mode::Write, async |transaction, path| {
+                objects::replace(transaction, path, Some(Bytes::new()), Precondition::Always).await
+            });
+            completer.complete(made.await.map(|_| Claim::Held(Box::new(holder))));
+            dropped.await;
+            let _ = release.call0(&release);
+        });
+        pending
     }
 }

@@ -14,15 +14,15 @@ use super::pack::Pack;
 const WINDOW: u64 = 1 << 20;
 
 /// Orders places so that neighbours follow each other.
-pub(super) fn position(place: &Place) -> (usize, u64) {
-    (Arc::as_ptr(&place.pack).addr(), place.range.start)
+pub(super) fn position(place: &Place) -> (u32, u64) {
+    (place.address.pack.get(), place.range.start)
 }
 
 /// Reads bodies in the order of their [`position`].
 #[derive(Default)]
 pub(super) struct Bodies {
     /// What was read last, and its position.
-    window: ((usize, u64), Bytes),
+    window: ((u32, u64), Bytes),
 }
 
 impl Bodies {

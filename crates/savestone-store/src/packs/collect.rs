@@ -54,7 +54,8 @@ impl PackFolder {
         }
         let roots = read_roots().await?;
         let needed = self.needed_by(&roots, &mut listing).await?;
-        let is_known = |name: &PackName| listing.packs[name].mark || name.writer() == self.writer;
+        let is_known =
+            |name: &PackName| listing.packs[name].is_marked() || name.writer() == self.writer;
         let mut unused: Vec<_> = listing.packs.keys().copied().collect();
         unused.retain(|name| {
             !needed.contains(name) && is_known(name) && !pinned.has(*name) && !self.is_held(*name)
@@ -69,7 +70,7 @@ impl PackFolder {
             return Ok(());
         }
         for name in unused.into_iter().filter(|&name| !pinned.has(name)) {
-            self.files.delete(name).await?;
+            self.files.delete(name, listing.packs[&name]).await?;
         }
         Ok(())
     }
@@ -125,7 +126,9 @@ impl PackFolder {
         let mut packs: BTreeSet<_> = listing.packs.keys().copied().collect();
         packs.retain(|name| playthrough.is_none_or(|id| id == name.playthrough));
         let noted = Pin::new(packs, false);
-        noted.write(&self.files, stem, Local::Needs).await?;
+        if let Err(error) = noted.write(&self.files, stem, Local::Needs).await {
+            tracing::debug!(%error, "what an unreadable save may need is not noted");
+        }
         Ok(noted.packs)
     }
 }

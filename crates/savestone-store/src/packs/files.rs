@@ -2,7 +2,7 @@
 //!
 //! A pack has two names. Cloud sync delivers and deletes `<name>.pack` as other devices please. The
 //! *mark* is this device's own: a second link to the pack, which outlasts such a deletion, or an empty
-//! file where there are no links. Only a marked pack is ever collected, since a pack without a mark may
+//! file until a link can be made. Only a marked pack is ever collected, since a pack without a mark may
 //! belong to a save that is still on its way.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,7 +23,9 @@ const LOCAL: &str = "~$";
 /// The kinds of file that are not packs.
 #[derive(Clone, Copy)]
 pub(super) enum Local {
-    Mark,
+    Link,
+    /// The mark of a pack that has no link.
+    Seen,
     Pin,
     /// What the writer of a pin claims while it runs.
     Claim,
@@ -34,7 +36,8 @@ pub(super) enum Local {
 impl Local {
     fn extension(self) -> &'static str {
         match self {
-            Self::Mark => ".held",
+            Self::Link => ".held",
+            Self::Seen => ".seen",
             Self::Pin => ".pin",
             Self::Claim => ".lock",
             Self::Needs => ".needs",
@@ -50,7 +53,14 @@ impl Local {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Names {
     pub(super) shared: bool,
-    pub(super) mark: bool,
+    link: bool,
+    seen: bool,
+}
+
+impl Names {
+    pub(super) fn is_marked(self) -> bool {
+        self.link || self.seen
+    }
 }
 
 #[derive(Default)]
@@ -63,7 +73,7 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn has(&self, name: PackName) -> bool {
-        self.packs.get(&name).is_some_and(|names| names.shared)
+        self.packs.get(&name).is_some_and(|it| it.shared || it.link)
     }
 }
 
@@ -99,7 +109,7 @@ impl Files {
 
     /// Where a pack may be read.
     pub(super) fn both(&self, name: PackName) -> [StorePath; 2] {
-        [self.shared(name), self.local(name, Local::Mark)]
+        [self.shared(name), self.local(name, Local::Link)]
     }
 
     pub(super) async fn list(&self) -> Result<Listing, StoreError> {
@@ -107,8 +117,10 @@ impl Files {
         for file in list_all(&*self.store, &self.path).await?.objects {
             if let Some(name) = file.strip_suffix(".pack").and_then(PackName::parse) {
                 listing.packs.entry(name).or_default().shared = true;
-            } else if let Some(name) = Local::Mark.stem(&file).and_then(PackName::parse) {
-                listing.packs.entry(name).or_default().mark = true;
+            } else if let Some(name) = Local::Link.stem(&file).and_then(PackName::parse) {
+                listing.packs.entry(name).or_default().link = true;
+            } else if let Some(name) = Local::Seen.stem(&file).and_then(PackName::parse) {
+                listing.packs.entry(name).or_default().seen = true;
             }
             (listing.pins).extend(Local::Pin.stem(&file).and_then(WriterId::parse));
             (listing.claims).extend(Local::Claim.stem(&file).and_then(WriterId::parse));
@@ -125,36 +137,30 @@ impl Files {
         len: Option<u64>,
         names: &mut Names,
     ) -> Result<bool, StoreError> {
-        let [shared, mark] = self.both(name);
-        let (from, to) = match *names {
-            Names {
-                shared: true,
-                mark: false,
-            } => (shared, mark),
-            Names {
-                shared: false,
-                mark: true,
-            } => (mark, shared),
-            Names { shared, .. } => return Ok(shared),
+        let [shared, link] = self.both(name);
+        // In a file system a link may only have failed because another program held the file.
+        let may_link = !names.seen || self.store.local_path(&shared).is_some();
+        let (from, to) = match (names.shared, names.link) {
+            (true, false) if may_link => (shared, link),
+            (false, true) => (link, shared),
+            (shared, _) => return Ok(shared),
         };
         let found = self.store.read(&from, 0..0).await?;
         // One that is still being delivered gets its mark later.
         let Some(found) = found.filter(|it| len.is_none_or(|len| len == it.size)) else {
             return Ok(names.shared);
         };
-        let made = match self.store.link(&from, &found.version, &to).await {
-            Ok(None) if names.shared => {
-                let put = self.store.put(&to, Bytes::new(), Precondition::Always);
-                put.await.map(|_| true)
+        match self.store.link(&from, &found.version, &to).await {
+            Ok(Some(_)) | Err(StoreError::Conflict { .. }) => {
+                (names.shared, names.link) = (true, true)
             }
-            Err(StoreError::Conflict { .. }) => Ok(true),
-            linked => linked.map(|it| it.is_some()),
-        };
-        if made? {
-            *names = Names {
-                shared: true,
-                mark: true,
-            };
+            Ok(None) if !names.is_marked() => {
+                let seen = self.local(name, Local::Seen);
+                (self.store.put(&seen, Bytes::new(), Precondition::Always)).await?;
+                names.seen = true;
+            }
+            Ok(None) => {}
+            Err(error) => return Err(error),
         }
         Ok(true)
     }
@@ -167,14 +173,16 @@ impl Files {
         self.store.delete(&mark, None).await?;
         let names = &mut Names {
             shared: true,
-            mark: false,
+            ..Names::default()
         };
         self.complete(name, None, names).await.map(drop)
     }
 
-    pub(super) async fn delete(&self, name: PackName) -> Result<(), StoreError> {
+    pub(super) async fn delete(&self, name: PackName, names: Names) -> Result<(), StoreError> {
         // The mark goes last, or a crash would leave a pack that is never collected.
-        for path in self.both(name) {
+        let marks = [(names.link, Local::Link), (names.seen, Local::Seen)];
+        let marks = (marks.into_iter().filter(|it| it.0)).map(|it| self.local(name, it.1));
+        for path in std::iter::once(self.shared(name)).chain(marks) {
             self.store.delete(&path, None).await?;
         }
         Ok(())
@@ -185,7 +193,6 @@ impl Files {
         let (mut best, mut failure) = (None::<(usize, Whole)>, PackProblem::Missing);
         for (index, path) in self.both(name).iter().enumerate() {
             let (bytes, size) = match self.read_what_is_left(path, len).await {
-                Ok(Some((_, 0))) if index > 0 => continue,
                 Ok(Some(found)) => found,
                 Ok(None) => continue,
                 Err(error @ StoreError::Io { .. }) => {

@@ -31,6 +31,8 @@ pub(super) struct State {
     holds: HashMap<PackName, usize>,
     claim: Option<Claim>,
     pin: Option<Pin>,
+    /// The packs in use that have turned out to be missing, or damaged beyond their parity.
+    pub(super) lost: BTreeSet<PackName>,
     /// Whether the storage has failed to confirm any pack.
     pub(super) is_unconfirmed: bool,
     /// The bytes of new regions since the last compaction.
@@ -76,6 +78,14 @@ impl PackFolder {
 
     pub(super) fn is_held(&self, name: PackName) -> bool {
         self.state().holds.contains_key(&name)
+    }
+
+    pub(crate) fn is_lost(&self, name: PackName) -> bool {
+        self.state().lost.contains(&name)
+    }
+
+    pub(crate) fn has_lost_any(&self) -> bool {
+        !self.state().lost.is_empty()
     }
 
     pub(super) fn new_name(&self, playthrough: PlaythroughId) -> PackName {
@@ -125,7 +135,7 @@ impl PackFolder {
         self.list().await
     }
 
-    /// Gives this folder the packs that it lacks or has at another size, out of `source`. It returns
+    /// Gives this folder the packs that it lacks, has at another size or has found to be lost, out of `source`. It returns
     /// their holds, and whether it copied any.
     pub(crate) async fn copy_from(
         self: &Arc<Self>,
@@ -148,11 +158,14 @@ impl PackFolder {
         let mut has_copied = false;
         for (info, size) in packs.iter().zip(sizes.await?) {
             let (name, len) = (info.name, file_len(info.table.end));
-            if size == Some(len) {
+            let fits = size == Some(len);
+            if fits && !self.is_lost(name) {
                 continue;
             }
             let whole = match source.files.whole(name, len).await {
                 Ok(whole) if whole.problem.is_none() => whole,
+                // The rest of it is still of use here.
+                _ if fits => continue,
                 // Its mark may still have it here.
                 found => match self.files.whole(name, len).await {
                     Ok(own) if own.problem.is_none() => own,
@@ -164,6 +177,7 @@ impl PackFolder {
             } else {
                 self.put(name, whole.file).await?;
             }
+            self.state().lost.remove(&name);
             has_copied = true;
         }
         Ok((holds, has_copied))

@@ -11,6 +11,9 @@ mod folder;
 mod open;
 mod pack;
 mod pins;
+#[cfg(target_arch = "wasm32")]
+mod retries;
+mod survey;
 mod write;
 
 pub use self::bodies::Fetched;

@@ -135,7 +135,7 @@ impl Opened {
                     self.add_piece(name, Piece::in_pack(members.clone(), place));
                 }
                 Item::Keys(keys) => {
-                    *keys.place() = Some(place);
+                    keys.move_to(place);
                     if self.placed.insert(name.clone(), keys.clone()).is_some() {
                         return Err(malformed("it has the placed actors of a region twice"));
                     }

@@ -1,15 +1,17 @@
 //! One pack that is in use, and reading from it.
 
 use std::any::Any;
+use std::num::NonZeroU32;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use savestone_format::packs::{
-    Entry, Item, PackInfo, PackReader, Place, Spare, blocks_of, content_in, file_len, unseal,
+    Address, Entry, Item, PackInfo, PackReader, Place, Spare, blocks_of, content_in, file_len,
+    unseal,
 };
-use savestone_format::{FormatError, ReadOptions};
+use savestone_format::{FormatError, ReadOptions, RegionName};
 
 use super::error::PackError;
 use super::files::Whole;
@@ -22,15 +24,16 @@ const ENTRY_LEN: u64 = 32;
 #[derive(Debug)]
 pub(super) struct Pack {
     hold: Hold,
+    number: NonZeroU32,
+    /// The name and the [`weight`] of each entry.
+    pub(super) entries: Box<[(RegionName, u64)]>,
     pub(super) info: PackInfo,
     pub(super) options: ReadOptions,
     pub(super) spare: Mutex<Spare>,
     /// The [`weight`] of all its entries, whether any save needs them or not.
     pub(super) weight: u64,
-    /// Set once a read has failed for good, so that no compaction tries it again.
-    pub(super) is_damaged: AtomicBool,
     #[cfg(target_arch = "wasm32")]
-    reads: Mutex<std::collections::VecDeque<(u64, Read)>>,
+    reads: Mutex<super::retries::Reads>,
 }
 
 /// What an entry counts for when packs are compacted.
@@ -52,13 +55,18 @@ impl Pack {
         entries: &[Entry],
         options: &ReadOptions,
     ) -> Arc<Self> {
+        static OPENED: AtomicU32 = AtomicU32::new(0);
+        let named = |it: &Entry| (it.name.clone(), weight(&range_of(&it.item)));
+        let entries: Box<[_]> = entries.iter().map(named).collect();
+        folder.state().lost.remove(&info.name);
         Arc::new(Self {
             hold: folder.hold(info.name),
             info,
             options: options.clone(),
             spare: Mutex::new(spare),
-            weight: entries.iter().map(|it| weight(&range_of(&it.item))).sum(),
-            is_damaged: AtomicBool::new(false),
+            number: NonZeroU32::MIN.saturating_add(OPENED.fetch_add(1, Relaxed)),
+            weight: entries.iter().map(|it| it.1).sum(),
+            entries,
             #[cfg(target_arch = "wasm32")]
             reads: Mutex::default(),
         })
@@ -74,7 +82,10 @@ impl Pack {
     pub(super) fn place(self: &Arc<Self>, number: u32, entry: &Entry) -> Place {
         Place {
             pack: self.clone(),
-            entry: number,
+            address: Address {
+                pack: self.number,
+                entry: number,
+            },
             name: entry.name.clone(),
             range: range_of(&entry.item),
             types: match &entry.item {
@@ -86,8 +97,15 @@ impl Pack {
 
     pub(super) async fn read(&self, range: &Range<u64>) -> Result<Bytes, PackError> {
         let read = read(&self.hold.folder, &self.info, range).await;
-        (self.is_damaged).fetch_or(matches!(read, Err(PackError::Faults(_))), Relaxed);
+        if matches!(read, Err(PackError::Faults(_))) {
+            self.hold.folder.state().lost.insert(self.info.name);
+        }
         read
+    }
+
+    /// Whether a read has failed for good, so that no compaction need try it again.
+    pub(super) fn is_lost(&self) -> bool {
+        self.hold.folder.is_lost(self.info.name)
     }
 
     /// Decrypts the body that was read at `offset`.
@@ -155,37 +173,10 @@ impl PackReader for Pack {
 }
 
 #[cfg(target_arch = "wasm32")]
-#[derive(Debug)]
-enum Read {
-    Running(Pending<Result<Bytes, PackError>>),
-    Done(Bytes),
-}
-
-#[cfg(target_arch = "wasm32")]
 impl PackReader for Pack {
     fn read_now(self: Arc<Self>, range: Range<u64>) -> Result<Bytes, FormatError> {
-        /// A caller that needs several bodies at once asks for all again, until the last has come.
-        const KEPT: usize = 4;
-        let (offset, mut reads) = (
-            range.start,
-            std::mem::take(&mut *crate::pending::lock(&self.reads)),
-        );
-        let earlier = reads.iter().position(|(at, _)| *at == offset);
-        let read = match earlier.and_then(|index| reads.remove(index)) {
-            Some((_, read)) => read,
-            None => Read::Running(Arc::clone(&self).start_reading(range)),
-        };
-        let (read, result) = match read {
-            Read::Done(body) => (Some(Read::Done(body.clone())), Ok(body)),
-            Read::Running(mut running) => match running.poll() {
-                None => (Some(Read::Running(running)), Err(FormatError::NotInMemory)),
-                Some(Ok(body)) => (Some(Read::Done(body.clone())), Ok(body)),
-                Some(Err(error)) => (None, Err(error.into_format(self.info.name))),
-            },
-        };
-        reads.extend(read.map(|read| (offset, read)));
-        reads.drain(..reads.len().saturating_sub(KEPT));
-        *crate::pending::lock(&self.reads) = reads;
-        result
+        let start = || Arc::clone(&self).start_reading(range.clone());
+        let read = crate::pending::lock(&self.reads).poll(range.start, start);
+        (read.ok_or(FormatError::NotInMemory)?).map_err(|error| error.into_format(self.info.name))
     }
 }

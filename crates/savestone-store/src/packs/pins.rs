@@ -132,10 +132,15 @@ impl Pinned {
                 continue;
             }
             // Whatever it left behind was made or used here, so no save of it is still on its way.
+            let mut has_failed = false;
             for (&name, names) in &mut listing.packs {
-                if !names.mark && (name.writer() == writer || pin.packs.contains(&name)) {
-                    files.complete(name, None, names).await?;
+                if !names.is_marked() && (name.writer() == writer || pin.packs.contains(&name)) {
+                    has_failed |= files.complete(name, None, names).await.is_err();
                 }
+            }
+            // A full disk must not stop the collection that would free it. The next tries again.
+            if has_failed {
+                continue;
             }
             for kind in [Local::Pin, Local::Claim] {
                 files.store.delete(&files.local(writer, kind), None).await?;

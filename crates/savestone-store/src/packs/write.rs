@@ -1,12 +1,10 @@
-//! Writing what is new of a world into packs, and listing the packs that it then needs.
+//! Writing what is new of a world into packs.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use savestone_format::packs::{
-    BuiltPack, ListedPack, PackBuilder, PackList, PackName, PackedWorld, Piece, Place, PlacedKeys,
-    RegionTypes, Spare, check_limit, file_len, key_id, region_body,
+    BuiltPack, PackBuilder, PackList, PackName, PackedWorld, Piece, Place, RegionTypes, Spare,
+    check_limit, file_len, key_id, region_body,
 };
 use savestone_format::{
     Limit, PackFault, Part, PlaythroughId, ReadOptions, RegionName, WriteOptions,
@@ -17,6 +15,7 @@ use super::compaction::{MAX_PACK, Usage, choose};
 use super::error::{PackError, add_fault};
 use super::folder::{Hold, PackFolder};
 use super::pack::{Pack, weight};
+use super::survey::{Member, Survey, Thing, Used, list, unspared};
 use crate::Durability;
 use crate::pending::lock;
 
@@ -33,102 +32,6 @@ pub(crate) enum Missing {
     Refuse,
     /// It goes on listing the pack, which may yet come back.
     Keep,
-}
-
-#[derive(Clone, Copy)]
-enum Thing<'a> {
-    Piece(&'a Piece),
-    Keys(&'a PlacedKeys),
-}
-
-/// One entry of a world.
-#[derive(Clone, Copy)]
-struct Member<'a> {
-    name: &'a RegionName,
-    thing: Thing<'a>,
-}
-
-impl Member<'_> {
-    /// Looks at its place, and at whether it must be rewritten all the same.
-    fn with_place<R>(self, look: impl FnOnce(Option<&Place>, bool) -> R) -> R {
-        match self.thing {
-            Thing::Piece(piece) => piece.with_place(look),
-            Thing::Keys(keys) => look(keys.place().as_ref(), false),
-        }
-    }
-
-    fn move_to(self, place: Place) -> Option<Place> {
-        match self.thing {
-            Thing::Piece(piece) => piece.move_to(place),
-            Thing::Keys(keys) => keys.place().replace(place),
-        }
-    }
-}
-
-/// What a world has in one pack.
-struct Used<'a> {
-    pack: Arc<Pack>,
-    listed: ListedPack,
-    members: Vec<Member<'a>>,
-    live: u64,
-}
-
-#[derive(Default)]
-struct Survey<'a> {
-    /// The packs of a world, by their address.
-    packs: foldhash::HashMap<usize, Used<'a>>,
-    /// Those of the members that have been purged of a type, which stay there if they cannot be read.
-    outdated: Vec<Arc<Pack>>,
-}
-
-impl<'a> Survey<'a> {
-    fn add(&mut self, member: Member<'a>, place: &Place) {
-        let used = match self.packs.entry(position(place).0) {
-            std::collections::hash_map::Entry::Occupied(used) => used.into_mut(),
-            vacant => {
-                let Some(pack) = Pack::of(place) else { return };
-                let listed = ListedPack {
-                    info: pack.info.clone(),
-                    needed: Vec::new(),
-                    renamed: Vec::new(),
-                    spare: Spare::None,
-                };
-                let (members, live) = (Vec::new(), 0);
-                vacant.or_insert(Used {
-                    pack,
-                    listed,
-                    members,
-                    live,
-                })
-            }
-        };
-        used.listed.need(place.entry);
-        // Nearly always it is the very same text, which then need not be looked at.
-        if !std::ptr::eq(place.name.as_str(), member.name.as_str()) && place.name != *member.name {
-            used.listed.renamed.push((place.entry, member.name.clone()));
-        }
-        used.live += weight(&place.range);
-        used.members.push(member);
-    }
-
-    fn all_packs(&self) -> impl Iterator<Item = &Arc<Pack>> {
-        self.packs
-            .values()
-            .map(|used| &used.pack)
-            .chain(&self.outdated)
-    }
-
-    /// Adds members wherever they are now.
-    fn add_all(&mut self, members: &[Member<'a>]) {
-        for &member in members {
-            member.with_place(|place, _| place.map(|place| self.add(member, place)));
-        }
-    }
-
-    fn take(&mut self, is_taken: impl Fn(&Used<'a>) -> bool) -> Vec<Member<'a>> {
-        let taken = self.packs.extract_if(|_, used| is_taken(used));
-        taken.flat_map(|(_, used)| used.members).collect()
-    }
 }
 
 /// The packs of a save that is about to be committed.
@@ -193,8 +96,13 @@ impl PackWriter<'_> {
             .all_packs()
             .map(|it| self.folder.hold(it.info.name))
             .collect();
-        let usable = self.usable(&survey).await?;
-        new.extend(survey.take(|used| !usable.contains(&used.pack.info.name)));
+        let present = self.present(&survey).await?;
+        let key = key_id(self.write);
+        new.extend(
+            survey.take(|Used { pack, .. }| {
+                !present.contains(&pack.info.name) || pack.info.key != key
+            }),
+        );
 
         let mut stored = Stored::default();
         let result = self.store(&new, unspared(&survey), &mut stored).await;
@@ -204,7 +112,8 @@ impl PackWriter<'_> {
         for (member, own) in stored.failed {
             let pack = member.with_place(|place, _| place.and_then(Pack::of));
             let may_stay = pack.is_some_and(|pack| {
-                usable.contains(&pack.info.name) || (missing == Missing::Keep && self.suits(&pack))
+                // Even under an old key: a region that is beyond repair must not stop all saving.
+                present.contains(&pack.info.name) || (missing == Missing::Keep && self.owns(&pack))
             });
             (own.into_iter().filter(|_| !may_stay)).for_each(|it| add_fault(&mut faults, it));
         }
@@ -239,10 +148,9 @@ impl PackWriter<'_> {
         let (mut survey, mut new, mut entities) = (Survey::default(), Vec::new(), 0);
         let mut add = |name, thing| {
             let member = Member { name, thing };
-            member.with_place(|place, is_outdated| match place {
-                Some(place) if !is_outdated => survey.add(member, place),
-                _ => new.push(member),
-            });
+            if !survey.add_if_stored(member) {
+                new.push(member);
+            }
         };
         for (name, region) in world.regions.iter() {
             for piece in region.pieces() {
@@ -262,33 +170,30 @@ impl PackWriter<'_> {
         Ok((survey, new))
     }
 
-    fn suits(&self, pack: &Pack) -> bool {
-        pack.info.name.playthrough == self.playthrough && pack.info.key == key_id(self.write)
+    fn owns(&self, pack: &Pack) -> bool {
+        pack.info.name.playthrough == self.playthrough
     }
 
-    /// The packs that the save can go on using. Each is checked again, since any program may have
+    /// The packs of the playthrough that are in this folder. Each is checked again, since any program may have
     /// removed it.
-    async fn usable(&self, survey: &Survey<'_>) -> Result<foldhash::HashSet<PackName>, PackError> {
+    async fn present(&self, survey: &Survey<'_>) -> Result<foldhash::HashSet<PackName>, PackError> {
         let mut listing = self.folder.pin_and_list().await?;
-        let mut usable = foldhash::HashSet::default();
+        let mut present = foldhash::HashSet::default();
         let packs: Vec<_> = survey.all_packs().collect();
-        for pack in packs.into_iter().filter(|pack| self.suits(pack)) {
+        for pack in packs.into_iter().filter(|pack| self.owns(pack)) {
             let (name, len) = (pack.info.name, Some(file_len(pack.info.table.end)));
             if let Some(names) = listing.packs.get_mut(&name)
                 && (names.shared || self.folder.files.complete(name, len, names).await?)
             {
-                usable.insert(name);
+                present.insert(name);
             }
         }
-        Ok(usable)
+        Ok(present)
     }
 
     /// A failure here is no reason not to save.
     async fn compact<'w>(&self, survey: &mut Survey<'w>) -> Vec<(Member<'w>, Place)> {
-        let sound = survey
-            .packs
-            .values()
-            .filter(|used| !used.pack.is_damaged.load(Relaxed));
+        let sound = survey.packs.values().filter(|used| !used.pack.is_lost());
         let (names, usages): (Vec<_>, Vec<_>) = sound
             .map(|Used { pack, live, .. }| {
                 let (live, dead) = (*live, pack.weight.saturating_sub(*live));
@@ -457,36 +362,4 @@ impl<'a> Job<'a> {
         (faults.iter_mut()).for_each(|fault| fault.regions = vec![self.member.name.clone()]);
         Ok(faults)
     }
-}
-
-/// The packs whose spare table would otherwise go into the slot file.
-fn unspared(survey: &Survey<'_>) -> Vec<Arc<Pack>> {
-    let packs = survey.packs.values().map(|used| &used.pack);
-    (packs
-        .filter(|pack| matches!(*lock(&pack.spare), Spare::Here(_)))
-        .cloned())
-    .collect()
-}
-
-/// The list for the slot file. A spare table whose holder is no longer needed moves into it.
-async fn list(survey: Survey<'_>) -> PackList {
-    let by_name: BTreeMap<_, _> = (survey.packs.into_values())
-        .map(|used| (used.pack.info.name, (used.pack, used.listed)))
-        .collect();
-    let mut list = PackList::default();
-    for (pack, listed) in by_name.values() {
-        let spare = lock(&pack.spare).clone();
-        let spare = match spare {
-            Spare::In(holder, _) if by_name.contains_key(&holder) => spare,
-            Spare::Here(_) => spare,
-            _ if pack.is_damaged.load(Relaxed) => Spare::None,
-            _ => (pack.read(&pack.info.table).await).map_or(Spare::None, Spare::Here),
-        };
-        *lock(&pack.spare) = spare.clone();
-        list.0.push(ListedPack {
-            spare,
-            ..listed.clone()
-        });
-    }
-    list
 }

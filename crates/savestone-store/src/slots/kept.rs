@@ -78,8 +78,10 @@ impl SlotFolder {
                 && substitute.is_intact.is_none()
             {
                 let found = self.fetch(&substitute.slot, &substitute.path).await;
-                substitute.is_intact =
-                    Some(unless_unreadable(found)?.is_some_and(|it| it.game.is_ok()));
+                substitute.is_intact = Some(
+                    unless_unreadable(found)?
+                        .is_some_and(|it| it.game.is_ok() && !self.needs_lost_pack(&it)),
+                );
                 continue;
             }
             let Save { slot, surplus, .. } = saves.swap_remove(least);

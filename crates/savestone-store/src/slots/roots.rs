@@ -5,7 +5,7 @@ use std::sync::Arc;
 use savestone_format::FormatError;
 use savestone_format::packs::{PackList, file_len, salvage_slot_file};
 
-use super::folder::{Peek, SlotFolder};
+use super::folder::{Peek, SaveFile, SlotFolder};
 use crate::packs::{Needs, PackFolder, Root, Roots};
 use crate::pending::lock;
 use crate::store::read_each;
@@ -30,6 +30,17 @@ impl SlotFolder {
             known.folder = Arc::downgrade(&folder);
             folder
         })
+    }
+
+    /// That use, if it has met a pack that is missing or beyond repair.
+    pub(super) fn with_lost_packs(&self) -> Option<Arc<PackFolder>> {
+        let folder = lock(&self.packs).get(&self.path)?.folder.upgrade();
+        folder.filter(|it| it.has_lost_any())
+    }
+
+    pub(super) fn needs_lost_pack(&self, save: &SaveFile) -> bool {
+        let mut packs = save.packs.iter().flat_map(PackList::names);
+        (self.with_lost_packs()).is_some_and(|folder| packs.any(|name| folder.is_lost(name)))
     }
 
     /// Removes the packs that nothing needs. It costs nothing in a folder that was not seen to have

@@ -20,6 +20,7 @@ struct Survivor {
     file: BackupFile,
     hash: u64,
     ancestry: Ancestry,
+    needs_lost_pack: bool,
 }
 
 impl SlotFolder {
@@ -50,8 +51,11 @@ impl SlotFolder {
                     || newer.any(|newer| newer.supersedes(ancestry))
             };
             let is_surplus = file.role == Role::Earlier && survivors.len() >= self.settings.backups;
+            let all_need_lost_packs =
+                !survivors.is_empty() && survivors.iter().all(|it| it.needs_lost_pack);
             // The usual case, which needs no more of the file than its history.
             if is_surplus
+                && !all_need_lost_packs
                 && let Some(outline) = self.outline(&file.path).await?
                 && may_go(&survivors, &outline.ancestry)
             {
@@ -81,8 +85,11 @@ impl SlotFolder {
             let hash = names::hash(&found.bytes);
             let duplicate = survivors.iter().position(|newer| newer.hash == hash);
             let duplicate = duplicate.map(|index| survivors.remove(index));
+            let needs_lost_pack = self.needs_lost_pack(found);
             let needs_keeping = match &duplicate {
                 Some(duplicate) => duplicate.file.role == Role::Kept,
+                // It has the last copy of the regions in those packs.
+                None if all_need_lost_packs && !needs_lost_pack => true,
                 None => !may_go(&survivors, &ancestry),
             };
             let is_new =
@@ -105,6 +112,7 @@ impl SlotFolder {
                 file,
                 hash,
                 ancestry,
+                needs_lost_pack,
             });
         }
         Ok(())

@@ -193,7 +193,8 @@ impl SlotFolder {
                 (folder.retry_write(slot, &incoming, &options, layout(Compaction::Skip), None))
                     .await;
         }
-        if written.is_ok() {
+        // A power cut may yet bring back the save that an unconfirmed one has replaced.
+        if (written.as_ref()).is_ok_and(|it| it.durability == Durability::Durable) {
             folder.collect_packs().await;
         }
         written

@@ -5,6 +5,7 @@
 
 mod bevy;
 mod hecs;
+mod packs;
 
 use wasm_bindgen_test::wasm_bindgen_test;
 
@@ -31,4 +32,9 @@ async fn a_bevy_world_survives_a_reload() {
     let expected = "chapter 3: 5001 actors, 12497507 health, \
                     the hunter follows health 4999 and rides health 12";
     assert_eq!(after_a_reload("bevy").await, expected);
+}
+
+#[wasm_bindgen_test]
+async fn a_world_in_packs_survives_a_reload() {
+    assert_eq!(after_a_reload("packs").await, "12 caves, 78000 gold");
 }

@@ -1,5 +1,8 @@
+use std::ops::Range;
 use std::sync::Arc;
 
+use savestone_format::packs::{PackedWorld, Piece};
+use savestone_format::{IdList, Limits, Record, Region, Section};
 use savestone_store::*;
 
 use super::proxy::{Fate, Proxy};
@@ -143,4 +146,45 @@ fn a_save_outlives_its_store_and_works_inside_the_games_own_runtime() {
         put.await.unwrap();
     });
     assert_eq!(whole(&direct(&prefix), "x").unwrap().bytes, "kept");
+}
+
+#[test]
+#[ignore = "needs a server: cargo xtask test-s3"]
+fn packs_live_in_a_bucket_and_travel_once() {
+    let limits = &Limits::default();
+    let change = |slots: &Slots, regions: Range<u8>, tile: u8| {
+        let mut game = load(slots, "a").unwrap_or_else(|_| game("world"));
+        let world = game.packed.get_or_insert_with(PackedWorld::default);
+        for name in regions {
+            let mut region = Region::new(IdList::default(), Vec::new());
+            (region.data).push(Record::opaque("tiles", 1, vec![tile]));
+            let piece = Piece::new(IdList::default(), Section::new(region));
+            Arc::make_mut(&mut world.regions).insert(name.to_string().into(), piece.into());
+        }
+        slots.save("a", game, plain()).wait().unwrap();
+    };
+    let tiles = |slots: &Slots| -> Vec<u8> {
+        let game = load(slots, "a").unwrap().into_whole(limits).unwrap();
+        let regions = game.regions.values().map(|it| it.open(limits).unwrap());
+        regions.map(|it| it.data[0].bytes[0]).collect()
+    };
+    let prefix = new_prefix();
+    let proxy = Proxy::start(Some(server_port()), |_, _| Fate::Pass);
+    let cloud = Slots::new(S3Store::new(options(proxy.port, &prefix)).unwrap()).with_packs();
+    let packs_put = || {
+        let puts = proxy.requests("PUT");
+        puts.iter().filter(|it| it.contains(".pack ")).count()
+    };
+
+    change(&cloud, 0..3, 1);
+    change(&cloud, 1..2, 2);
+    assert_eq!(tiles(&Slots::new(direct(&prefix))), [1, 2, 1]);
+
+    let folder = tempfile::tempdir().unwrap();
+    let desk = Slots::in_dir(&folder).with_packs();
+    desk.sync(&cloud).wait().unwrap();
+    change(&desk, 2..3, 3);
+    desk.sync(&cloud).wait().unwrap();
+    assert_eq!(tiles(&Slots::new(direct(&prefix))), [1, 2, 3]);
+    assert_eq!(packs_put(), 3);
 }

@@ -4,11 +4,11 @@
 //! difference in what they load comes from Savestone.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     io::{Seek, Write},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Command, Output, Stdio},
 };
 
 use super::{mixed::Mixed, tree::Trees};
@@ -46,13 +46,43 @@ pub(super) fn run() -> Result {
     let released = game("the released build", as_released)?;
 
     today.hand_over(FIRST_SITTING, &released)?;
-    let lasting = lasting_files(folder.path())?;
+    // A game rotates saves and backups away as it saves.
+    let mut lasting = contents(folder.path())?;
+    lasting.retain(|file, _| !file.ends_with(".sav") && !file.ends_with(".bak"));
     released.hand_over(&format!("load game, save game, {LATER_SITTING}"), &today)?;
-    if let Some(file) = lasting.iter().find(|file| !file.exists()) {
-        return Err(format!("the released build removed {}", file.display()).into());
+    if let Some(file) = lasting.keys().find(|file| !Path::new(file).exists()) {
+        return Err(format!("the released build removed {file}").into());
     }
     // This save descends from one whose new sections the released build carried, unread.
-    today.hand_over("load game, save game", &released)
+    today.hand_over("load game, save game", &released)?;
+
+    let with_packs = cargo::command(&cargo::root(), &format!("build --package {DEMO}"));
+    update_to_packs(&released, &game("today's demo", with_packs)?)
+}
+
+/// The game turns packs on, which the released demo cannot, and then the player rolls back.
+fn update_to_packs(released: &Game<'_>, today: &Game<'_>) -> Result {
+    released.run(&["soak", "--entities", "50", "--saves", "2"], "")?;
+    let saved = today.run(&["soak", "--packs", "--saves", "1"], "")?;
+    let has_packs = |files: &Contents| files.keys().any(|it| it.ends_with(".pack"));
+    let before = contents(today.saves)?;
+    if !saved.starts_with("saved 3 ") || !has_packs(&before) {
+        return Err(format!("the released save did not go on in packs:\n{saved}").into());
+    }
+
+    let menu = released.play("slots")?;
+    if !(menu.lines()).any(|line| line.contains("\"soak\"") && line.contains("too new")) {
+        return Err(format!("a save with packs is not listed as too new:\n{menu}").into());
+    }
+    released.output(&["play"], "load soak\nnew\nsave soak\nsave soak")?;
+    if released.output(&["soak"], "")?.status.success() || contents(today.saves)? != before {
+        return Err("the released build did not leave a save with packs alone".into());
+    }
+    if today.run(&["load", "--slot", "soak"], "")? != saved.replace("saved", "loaded") {
+        return Err("the save with packs no longer loads as it was saved".into());
+    }
+    println!("The released build leaves a save with packs alone.");
+    Ok(())
 }
 
 struct Game<'a> {
@@ -101,17 +131,21 @@ impl Game<'_> {
         self.run(&["play"], &moves.replace(", ", "\n"))
     }
 
-    fn run(&self, arguments: &[&str], typed: &str) -> Result<String> {
+    fn output(&self, arguments: &[&str], typed: &str) -> Result<Output> {
         let mut input = tempfile::tempfile()?;
         input.write_all(typed.as_bytes())?;
         input.rewind()?;
-        let output = Command::new(&self.program)
+        Ok(Command::new(&self.program)
             .args(arguments)
             .arg("--dir")
             .arg(self.saves)
             .env_remove("CLICOLOR_FORCE")
             .stdin(Stdio::from(input))
-            .output()?;
+            .output()?)
+    }
+
+    fn run(&self, arguments: &[&str], typed: &str) -> Result<String> {
+        let output = self.output(arguments, typed)?;
         // `play` prints the error of a move, and goes on.
         if !output.status.success() || !output.stderr.is_empty() {
             let (command, errors) = (arguments.join(" "), String::from_utf8_lossy(&output.stderr));
@@ -121,18 +155,17 @@ impl Game<'_> {
     }
 }
 
-/// All files under `folder` but for saves and backups, which a game rotates away as it saves.
-fn lasting_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+/// The bytes of files, by their path.
+type Contents = BTreeMap<String, Vec<u8>>;
+
+fn contents(folder: &Path) -> Result<Contents> {
+    let mut files = Contents::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_dir() {
-            files.extend(lasting_files(&path)?);
-        } else if !path
-            .extension()
-            .is_some_and(|it| it == "sav" || it == "bak")
-        {
-            files.push(path);
+            files.extend(contents(&path)?);
+        } else {
+            files.insert(path.display().to_string(), fs::read(path)?);
         }
     }
     Ok(files)

@@ -53,3 +53,17 @@ fn a_crowd_is_counted_rather_than_listed() {
         "... and 279 more",
     );
 }
+
+#[test]
+fn a_world_in_packs_is_resumed_and_needs_them() {
+    let folder = Folder::new();
+    let mut resumed = folder.run("soak --entities 20 --saves 5 --packs").ok();
+    resumed += &folder.run("soak --saves 5 --packs").ok();
+    let at_once = Folder::new().run("soak --entities 20 --saves 10 --packs");
+    assert_eq!(resumed, at_once.ok());
+    let last = resumed.lines().last().unwrap().replace("saved", "loaded");
+    assert_eq!(folder.run("load --slot soak").ok(), last + "\n");
+
+    std::fs::remove_dir_all(folder.path().join("packs")).unwrap();
+    assert_has(&folder.run("load --slot soak").failure(), ".pack");
+}

@@ -36,6 +36,7 @@ pages! {
     identity: "docs/identity.md",
     models: "docs/models.md",
     moving_over: "docs/moving-over.md",
+    packs: "docs/packs.md",
     performance: "docs/performance.md",
     reliability: "docs/reliability.md",
     saving: "docs/saving.md",

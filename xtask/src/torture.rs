@@ -309,7 +309,10 @@ impl Demo<'_> {
             {
                 sleep(Duration::from_micros(50));
             }
-            sleep(pace.save.mul_f64(fraction.powi(3) / 8.0));
+            // With packs, playing takes so much of the pace that most pauses outlast the write.
+            if !self.packs || random.u8(..3) == 0 {
+                sleep(pace.save.mul_f64(fraction.powi(3) / 8.0));
+            }
         }
         if let Some(status) = child.0.try_wait()? {
             return Err(format!("`soak` ended by itself ({status})").into());

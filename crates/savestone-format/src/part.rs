@@ -127,7 +127,6 @@ impl Part {
             (7, "") => Self::Directory,
             (8, _) => Self::Region(name.into()),
             (9, "") => Self::History,
-            (Self::PACKS_CODE, "") => Self::Packs,
             (..=Self::LAST_KNOWN_CODE, _) => return None,
             _ => Self::Unknown {
                 kind,

@@ -56,10 +56,15 @@ impl Descriptor {
 
     pub(super) fn read(input: &mut Reader<'_>) -> Result<Self, Fault> {
         use Protection::{Authenticated, Encrypted, Plain};
+        let (kind, name) = (input.number()?, input.name()?);
+        let part = Part::from_code(kind, name)
+            .ok_or(Fault::Broken("a section's kind does not fit its name"))?;
+        let skippable = input.flag()?;
+        // The first release lets a program write a skippable section of any higher kind.
+        let is_packs = kind == Part::PACKS_CODE && name.is_empty() && !skippable;
         Ok(Self {
-            part: Part::from_code(input.number()?, input.name()?)
-                .ok_or(Fault::Broken("a section's kind does not fit its name"))?,
-            skippable: input.flag()?,
+            part: if is_packs { Part::Packs } else { part },
+            skippable,
             protection: input.choice(&[Plain, Authenticated, Encrypted])?,
             compression: input.byte()?,
             raw_len: input.number()?,

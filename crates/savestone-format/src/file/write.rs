@@ -59,8 +59,7 @@ impl Pack for PackList {
 impl Pack for UnknownSection {
     fn to_packed(&self, part: &Part, _: &WriteOptions) -> Result<Packed, FormatError> {
         Fault::unless(
-            self.kind > Part::LAST_KNOWN_CODE
-                && Part::from_code(self.kind, &self.name) != Some(Part::Packs),
+            self.kind > Part::LAST_KNOWN_CODE,
             "its kind is not an unknown one",
         )
         .map_err(|fault| fault.writing(part))?;

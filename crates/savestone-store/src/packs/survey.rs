@@ -94,9 +94,27 @@ impl<'a> Used<'a> {
 }
 
 impl<'a> Survey<'a> {
+    /// Empties `batch`, and returns the number of its actors. What no pack has goes to `new`.
+    pub(super) fn add_stored(
+        &mut self,
+        batch: &mut Vec<Member<'a>>,
+        new: &mut Vec<Member<'a>>,
+    ) -> u64 {
+        // In so short a loop the cache misses overlap.
+        let mut entities = 0;
+        for member in batch.iter() {
+            match member.thing {
+                Thing::Piece(piece) => entities += piece.entities() as u64,
+                Thing::Keys(keys) => _ = std::hint::black_box(keys.address()),
+            }
+        }
+        new.extend(batch.drain(..).filter(|&it| !self.add_if_stored(it)));
+        entities
+    }
+
     /// Adds a member if a pack has exactly its content, and says whether one has.
     #[inline]
-    pub(super) fn add_if_stored(&mut self, member: Member<'a>) -> bool {
+    fn add_if_stored(&mut self, member: Member<'a>) -> bool {
         if let Some(address) = member.address()
             && let Some(used) = self.packs.get_mut(&address.pack)
         {

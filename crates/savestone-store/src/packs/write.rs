@@ -19,6 +19,9 @@ use super::survey::{Member, Survey, Thing, Used, list, unspared};
 use crate::Durability;
 use crate::pending::lock;
 
+/// Few enough to stay in the cache between two passes.
+const SURVEYED_AT_ONCE: usize = 256;
+
 /// Whether a save also rewrites packs that are small or mostly dead.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Compaction {
@@ -146,19 +149,18 @@ impl PackWriter<'_> {
         world: &'w PackedWorld,
     ) -> Result<(Survey<'w>, Vec<Member<'w>>), PackError> {
         let (mut survey, mut new, mut entities) = (Survey::default(), Vec::new(), 0);
+        let mut batch = Vec::with_capacity(SURVEYED_AT_ONCE);
         let mut add = |name, thing| {
-            let member = Member { name, thing };
-            if !survey.add_if_stored(member) {
-                new.push(member);
+            batch.push(Member { name, thing });
+            if batch.len() == SURVEYED_AT_ONCE {
+                entities += survey.add_stored(&mut batch, &mut new);
             }
         };
         for (name, region) in world.regions.iter() {
-            for piece in region.pieces() {
-                entities += piece.entities() as u64;
-                add(name, Thing::Piece(piece));
-            }
+            (region.pieces()).for_each(|piece| add(name, Thing::Piece(piece)));
         }
         (world.placed.iter()).for_each(|(name, keys)| add(name, Thing::Keys(keys)));
+        entities += survey.add_stored(&mut batch, &mut new);
         check_limit(&self.write.limits, Limit::PackedEntities, entities)?;
         let entries = world.regions.len().max(world.placed.len());
         check_limit(&self.write.limits, Limit::Entries, entries as u64)?;

@@ -2,10 +2,10 @@
 
 use hecs::World;
 use savestone::{
-    Event, LoadRequest, Saves, Store, StorePath,
+    Event, LoadRequest, Saves,
     hecs::{Hecs, InRegion, Saved},
 };
-use savestone_store::IndexedDbStore;
+use savestone_store::{IndexedDbStore, Store, StorePath};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 

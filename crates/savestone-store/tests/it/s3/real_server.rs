@@ -153,7 +153,7 @@ fn a_save_outlives_its_store_and_works_inside_the_games_own_runtime() {
 fn packs_live_in_a_bucket_and_travel_once() {
     let limits = &Limits::default();
     let change = |slots: &Slots, regions: Range<u8>, tile: u8| {
-        let mut game = load(slots, "a").unwrap_or_else(|_| game("world"));
+        let mut game = load(slots, "a").unwrap_or_default();
         let world = game.packed.get_or_insert_with(PackedWorld::default);
         for name in regions {
             let mut region = Region::new(IdList::default(), Vec::new());

@@ -60,7 +60,9 @@ fn is_known(kind: u32) -> bool {
 fn every_kind_of_section_is_pinned() {
     let kinds = manual::first_cells("format.md", "| Kind | Section |");
     let kinds: Vec<u32> = kinds.iter().map(|kind| kind.parse().unwrap()).collect();
-    let known: Vec<_> = (1..=255).filter(|&kind| is_known(kind)).collect();
+    let mut known: Vec<_> = (1..=255).filter(|&kind| is_known(kind)).collect();
+    // The list of packs is not skippable, and a skippable section of its kind stays a program's own.
+    known.push(12);
     assert_eq!(kinds, known, "the manual and the code differ");
 
     let found = found().in_files;

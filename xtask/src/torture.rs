@@ -77,9 +77,10 @@ fn torture(program: &Path, root: &Path, kills: u64, seed: u64, packs: bool) -> R
             let earlier = victim.files("tmp");
             let printed = victim.kill(&mut random, &pace, &earlier)?;
             ledger.acknowledge(&printed)?;
+            // Before the load, whose pin clears the folder of packs.
+            let temps = victim.files("tmp");
             unacknowledged += u64::from(ledger.check(&victim.load()?)?);
 
-            let temps = victim.files("tmp");
             match temps.difference(&earlier).next() {
                 Some(temp) if temp.parent() == Some(&victim.folder) => in_slot += 1,
                 Some(temp) if temp.starts_with(victim.folder.join("packs")) => in_packs += 1,
@@ -309,8 +310,8 @@ impl Demo<'_> {
             {
                 sleep(Duration::from_micros(50));
             }
-            // With packs, playing takes so much of the pace that most pauses outlast the write.
-            if !self.packs || random.u8(..3) == 0 {
+            // With packs, playing takes much of the pace, so a pause may outlast the write.
+            if !self.packs || random.bool() {
                 sleep(pace.save.mul_f64(fraction.powi(3) / 8.0));
             }
         }
